@@ -11,8 +11,8 @@ const only = (names) => ({ regex: folder(names), message: 'This import goes agai
 const typesOf = (names) => ({ ...only(names), allowTypeImports: true, message: 'Only types may cross here.' });
 
 /** The engine's folders, lowest first. Each takes values only from those before it, so there are no cycles. */
-const engine = `text system envelope transport settings pairing store events peers credentials transfers acks sending
-  receiving upkeep threads setup doctor codex jobs watching agents service telegram api`.split(/\s+/);
+const engine = `text system envelope transport settings store peers outbox inbox history workcopy integrations review
+  daemon api`.split(/\s+/);
 const surfaces = only('cli|main|preload|renderer|locales');
 const above = (index) => typesOf(['engine', ...engine.slice(index + 1)].join('|'));
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import type { Transfer } from '../src/core/transfers/transfer';
+import type { Transfer } from '../src/core/store/transfer';
 import { askToRun, say } from './support/model';
 import { available } from './support/needs';
 import { deliver, jobOf, sidesWithCodex } from './support/sides-with-codex';

@@ -4,7 +4,7 @@ import { JSONRPCClient, type JSONRPCResponse } from 'json-rpc-2.0';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import * as z from 'zod';
 import { type OperationName, operations, type Output } from '../src/core/api';
-import type { EngineEvent } from '../src/core/events/event';
+import type { EngineEvent } from '../src/core/store/events';
 import { must, pair, type Side, startSide } from './support/waybill';
 
 type Schemas = Record<string, Record<'params' | 'result', z.core.JSONSchema.JSONSchema>>;

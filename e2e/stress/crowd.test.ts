@@ -7,7 +7,7 @@ import { JSONRPCClient, type JSONRPCResponse } from 'json-rpc-2.0';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { ensureTailscale } from '../../scripts/setup/tailscale';
 import { buildEnvelope, type Recipe } from '../../src/core/envelope/testing/build';
-import { loadKey } from '../../src/core/pairing/key';
+import { loadKey } from '../../src/core/peers/trust';
 import { keyFileOf } from '../../src/core/settings/places';
 import { readReceipt } from '../../src/core/store/record';
 import { unlessMissing } from '../../src/core/system/files';

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Call } from '../core/api/operation';
-import { misuse } from '../core/errors';
 import { builtInName } from '../core/peers/choose';
+import { misuse } from '../core/system/errors';
 
 /** For an option that may be given several times. */
 export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];

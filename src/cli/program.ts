@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
-import { explain, misuse } from '../core/errors';
+import { explain, misuse } from '../core/system/errors';
 import { plainLine } from '../core/text/plain';
 import { addAgentCommands } from './commands/agents';
 import { addCodexCommands } from './commands/codex';

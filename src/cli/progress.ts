@@ -1,5 +1,5 @@
-import type { Bus } from '../core/events/bus';
-import type { Progress } from '../core/events/event';
+import type { Bus } from '../core/store/bus';
+import type { Progress } from '../core/store/events';
 import { formatBytes } from '../core/text/format';
 
 const PHASES: Record<Progress['phase'], string> = {

@@ -1,8 +1,8 @@
 import { type Input, invoke, type OperationName, type Output } from '../core/api';
 import type { Call } from '../core/api/operation';
 import { createEngine, type Engine } from '../core/engine';
-import { STATUS_OF } from '../core/errors';
-import type { Listener } from '../core/events/bus';
+import type { Listener } from '../core/store/bus';
+import { STATUS_OF } from '../core/system/errors';
 import { escapedJson, plainText } from '../core/text/plain';
 import { showProgress } from './progress';
 import { problemText } from './render/problem';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import { Finding, Verdict } from '../core/envelope/manifest';
-import { explain, misuse } from '../core/errors';
+import { explain, misuse } from '../core/system/errors';
 import { describeIssue, readJson } from '../core/system/json';
 
 export interface VerdictOptions {

@@ -1,11 +1,10 @@
 import type { KeyObject } from 'node:crypto';
 import path from 'node:path';
-import { type Bus, openBus } from './events/bus';
-import { loadKey } from './pairing/key';
-import { loadTrust, type Trust } from './pairing/trust';
+import { loadKey, loadTrust, type Trust } from './peers/trust';
 import { loadSettings } from './settings/load';
 import { configDirOf, keyFileOf, runDirOf, secretsDirOf, storeDirOf } from './settings/places';
 import type { Settings } from './settings/schema';
+import { type Bus, openBus } from './store/bus';
 import { openStore, type Store } from './store/store';
 import { type Document, openDocument } from './system/document';
 import { type Log, openLog } from './system/log';

@@ -1,10 +1,10 @@
 import type { TFunction } from 'i18next';
 import type { Refusal } from '../core/envelope/refusal';
 import type { PeerView } from '../core/peers/overview';
-import type { Problem } from '../core/problem';
+import type { Transfer } from '../core/store/transfer';
+import type { Problem } from '../core/system/errors';
 import { shortId } from '../core/text/format';
 import { plainLine } from '../core/text/plain';
-import type { Transfer } from '../core/transfers/transfer';
 
 const TITLE_LENGTH = 200;
 

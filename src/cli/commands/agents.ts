@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import { AgentName, type AgentStatus } from '../../core/agents/known';
+import { AgentName, type AgentStatus } from '../../core/integrations/agents/known';
 import { formatJson } from '../../core/system/json';
 import { nameOf } from '../arguments';
 import { lines, table } from '../render/layout';

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { type Command, Option } from 'commander';
-import type { CodexItem } from '../../core/events/codex-item';
+import type { CodexItem } from '../../core/store/codex-item';
 import { shortId } from '../../core/text/format';
 import { questionText, streamItems } from '../render/codex';
 import { lines } from '../render/layout';

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
-import { isWatched } from '../../core/events/presence';
+import type { Query } from '../../core/history/list';
+import { isWatched } from '../../core/store/bus';
+import type { Transfer } from '../../core/store/transfer';
 import { counted, formatBytes, shortId } from '../../core/text/format';
-import type { Query } from '../../core/transfers/list';
-import type { Transfer } from '../../core/transfers/transfer';
 import { duration, wholeNumber } from '../arguments';
 import { lines, table } from '../render/layout';
 import { transferTable, transferText } from '../render/transfer';

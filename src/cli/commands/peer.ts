@@ -1,7 +1,7 @@
-import { type Command } from 'commander';
-import { misuse } from '../../core/errors';
+import type { Command } from 'commander';
 import type { PeerView } from '../../core/peers/overview';
 import type { ArrivalRule } from '../../core/settings/schema';
+import { misuse } from '../../core/system/errors';
 import { nameOf, onOrOff, repeated } from '../arguments';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import type { Received } from '../../core/daemon/receive';
+import { startWatching } from '../../core/daemon/watch';
 import { parseRef } from '../../core/store/record';
 import { counted, shortId } from '../../core/text/format';
 import { plainLine } from '../../core/text/plain';
-import type { Received } from '../../core/upkeep/receive';
-import { startWatching } from '../../core/watching/watcher';
 import { narrate } from '../render/event';
 import { lines } from '../render/layout';
 import { problemText } from '../render/problem';

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { refused } from '../../core/errors';
+import type { ReviewOutcome } from '../../core/review/rounds';
+import { refused } from '../../core/system/errors';
 import { shortId } from '../../core/text/format';
 import { plainLine, plainText } from '../../core/text/plain';
-import type { ReviewOutcome } from '../../core/threads/outcome';
 import { type ParcelOptions, wholeNumber, withFilters, withRecipient, withTimeout } from '../arguments';
 import { lines } from '../render/layout';
 import { findingsText } from '../render/verdict';

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { Verdict } from '../../core/envelope/manifest';
-import { misuse } from '../../core/errors';
-import type { Sent } from '../../core/sending/send';
+import type { Sent } from '../../core/outbox/send';
+import { misuse } from '../../core/system/errors';
 import { shortId } from '../../core/text/format';
 import { parcelOf, type ParcelOptions, withParcel, withRecipient, withTimeout } from '../arguments';
 import { lines } from '../render/layout';

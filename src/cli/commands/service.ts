@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import type { ServiceStatus } from '../../core/service/service';
+import type { ServiceStatus } from '../../core/integrations/service/service';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
 import type { Session } from '../session';
 
-const service = () => import('../../core/service/service');
+const service = () => import('../../core/integrations/service/service');
 
 const STANDING: Record<ServiceStatus['state'], string> = {
   absent: 'The service is not installed. `waybill service install` keeps `waybill watch` running.',

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
-import { misuse } from '../../core/errors';
 import { Preferences, type Settings } from '../../core/settings/schema';
+import { misuse } from '../../core/system/errors';
 import { fullPath } from '../../core/system/files';
 import { byteCount, duration, lowerCase, nameOf, onOrOff, repeated } from '../arguments';
 import { lines, table } from '../render/layout';

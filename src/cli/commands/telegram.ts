@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import type { Output } from '../../core/api';
-import type { Forwarded } from '../../core/telegram/forward';
+import type { Forwarded } from '../../core/integrations/telegram/forward';
 import { counted } from '../../core/text/format';
 import { lines, table } from '../render/layout';
 import type { Ending, Session } from '../session';

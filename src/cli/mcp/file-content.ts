@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import type { ContentBlock } from '@modelcontextprotocol/server';
-import { misuse } from '../../core/errors';
+import { misuse } from '../../core/system/errors';
 import { plainText } from '../../core/text/plain';
 
 /** Codex cuts the middle out of a result past 10,000 bytes, unless it knows that the model takes more. */

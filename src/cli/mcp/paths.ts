@@ -2,13 +2,13 @@ import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import * as z from 'zod';
-import { AgentName, placesOf } from '../../core/agents/known';
-import { placeRisk } from '../../core/credentials/destination';
-import { credentialKind } from '../../core/credentials/guard';
 import type { Engine } from '../../core/engine';
-import { refused } from '../../core/errors';
+import { AgentName, placesOf } from '../../core/integrations/agents/known';
+import { credentialKind } from '../../core/outbox/secrets';
+import type { TransferDetails } from '../../core/store/transfer';
+import { refused } from '../../core/system/errors';
 import { isWithin, unlessMissing } from '../../core/system/files';
-import type { TransferDetails } from '../../core/transfers/transfer';
+import { placeRisk } from '../../core/workcopy/destination';
 
 /** The server's working folder is not the agent's, so a relative path would name some other file. */
 export const AbsolutePath = z

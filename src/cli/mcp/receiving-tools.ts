@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { refused } from '../../core/errors';
-import { Query } from '../../core/transfers/list';
-import type { Transfer } from '../../core/transfers/transfer';
+import { Query } from '../../core/history/list';
+import type { Transfer } from '../../core/store/transfer';
+import { refused } from '../../core/system/errors';
 import { fileContent } from './file-content';
 import { AbsolutePath, safeDestination } from './paths';
 import { answer, Id, KEEPS_BOOKS, LOOKS, REACHES_OUT, tool, type ToolContext } from './tool';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { Verdict } from '../../core/envelope/manifest';
-import { hasCode } from '../../core/errors';
-import { Parcel } from '../../core/sending/parcel';
-import type { Sent } from '../../core/sending/send';
-import type { ReviewOutcome } from '../../core/threads/outcome';
+import { Parcel } from '../../core/outbox/gather';
+import type { Sent } from '../../core/outbox/send';
+import type { ReviewOutcome } from '../../core/review/rounds';
+import { hasCode } from '../../core/system/errors';
 import { AbsolutePath, checkSendable } from './paths';
 import { answer, Id, KEEPS_BOOKS, LOOKS, REACHES_OUT, Timeout, tool } from './tool';
 import { factsOf, omittedOf, problemView, rowOf, unlessEmpty } from './views';

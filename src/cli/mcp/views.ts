@@ -1,5 +1,5 @@
-import type { Problem } from '../../core/problem';
-import type { State, Transfer } from '../../core/transfers/transfer';
+import type { State, Transfer } from '../../core/store/transfer';
+import type { Problem } from '../../core/system/errors';
 
 const NOTE_PREVIEW = 120;
 const OMITTED_SHOWN = 30;

@@ -1,4 +1,4 @@
-import type { CodexItem } from '../../core/events/codex-item';
+import type { CodexItem } from '../../core/store/codex-item';
 import { plainLine, plainText } from '../../core/text/plain';
 import { lines, quoted } from './layout';
 

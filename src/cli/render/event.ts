@@ -1,10 +1,10 @@
 import type { Engine } from '../../core/engine';
-import type { EngineEvent } from '../../core/events/event';
-import { describeRequests } from '../../core/pairing/requests';
+import { describeRequests } from '../../core/peers/requests';
+import type { EngineEvent } from '../../core/store/events';
 import { loadRecord } from '../../core/store/record';
 import type { EventName } from '../../core/store/timeline';
+import { describeTransfer } from '../../core/store/transfer';
 import { shortId } from '../../core/text/format';
-import { describeTransfer } from '../../core/transfers/describe';
 import { lines } from './layout';
 import { problemText } from './problem';
 import { arrivalText, partyOf, standing } from './transfer';

@@ -1,6 +1,6 @@
+import type { State, Transfer, TransferDetails } from '../../core/store/transfer';
 import { counted, formatBytes, shortId } from '../../core/text/format';
 import { plainLine } from '../../core/text/plain';
-import type { State, Transfer, TransferDetails } from '../../core/transfers/transfer';
 import { lines, quoted, table } from './layout';
 import { problemText } from './problem';
 import { verdictText } from './verdict';

@@ -1,9 +1,8 @@
 import * as z from 'zod';
 import { version } from '../../../package.json';
 import { operations } from '../../core/api';
-import { STATUS_OF } from '../../core/errors';
-import { EngineEvent } from '../../core/events/event';
-import { Problem } from '../../core/problem';
+import { EngineEvent } from '../../core/store/events';
+import { Problem, STATUS_OF } from '../../core/system/errors';
 
 /** Goes up only when a client that worked would break. */
 const PROTOCOL_VERSION = 1;

@@ -10,11 +10,10 @@ import {
 } from 'json-rpc-2.0';
 import type * as z from 'zod';
 import { type Input, invoke, isOperationName, type OperationName } from '../../core/api';
+import { startWatching } from '../../core/daemon/watch';
 import type { Engine } from '../../core/engine';
-import { explain, misuse, STATUS_OF } from '../../core/errors';
-import { problemOf } from '../../core/problem';
+import { explain, misuse, problemOf, STATUS_OF } from '../../core/system/errors';
 import { describeIssue } from '../../core/system/json';
-import { startWatching } from '../../core/watching/watcher';
 import { cancelRequest, GREETING, initialize } from './protocol';
 
 interface Connection {

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import type { Engine } from '../engine';
-import { misuse } from '../errors';
-import { restoreAfterPowerCut } from '../receiving/durability';
+import { restoreAfterPowerCut } from '../inbox/durability';
+import { misuse } from '../system/errors';
 import { describeIssue, UNCOMPILED } from '../system/json';
 import type { Call, Operation } from './operation';
 import { agentOperations } from './operations/agents';

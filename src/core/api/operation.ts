@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import * as z from 'zod';
 import type { Engine } from '../engine';
-import type { ReviewOutcome } from '../threads/outcome';
+import type { ReviewOutcome } from '../review/rounds';
 
 /** What the surface making a call lends it, beside the input. None of it can come from outside the process. */
 export interface Call {

@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs';
-import { hasCode, misuse, refused } from '../errors';
+import { hasCode, misuse, refused } from '../system/errors';
 import { plainLine } from '../text/plain';
 import type { Omitted } from './manifest';
 import { Refused } from './refusal';

@@ -1,6 +1,6 @@
 import { accessSync, constants, type Dirent, lstatSync, readdirSync, type Stats } from 'node:fs';
 import { join, posix } from 'node:path';
-import { misuse, refused } from '../errors';
+import { misuse, refused } from '../system/errors';
 import { plainLine } from '../text/plain';
 import { asSendError, type Contents, reading, type SourceFile, versionOf } from './contents';
 import type { GitRules } from './gitignore';

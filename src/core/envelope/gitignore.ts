@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
+import { hasCode } from '../system/errors';
 import ignore, { type Ignore } from 'ignore';
-import { hasCode } from '../errors';
 
 /** The ignore files that govern one folder, outermost first. */
 export class GitRules {

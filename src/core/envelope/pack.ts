@@ -1,7 +1,7 @@
 import type { KeyObject } from 'node:crypto';
 import { createWriteStream, openSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { refused } from '../errors';
+import { refused } from '../system/errors';
 import { asSendError, type Contents, type SourceFile } from './contents';
 import { checkLimit } from './limits';
 import { type FileEntry, type Manifest, MANIFEST_ENTRY, type ManifestDraft } from './manifest';

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
-import { misuse } from '../errors';
+import { misuse } from '../system/errors';
 import { reading } from './contents';
 
 /** A file or folder that was named directly. */

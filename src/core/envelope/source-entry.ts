@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { closeSync, fstatSync } from 'node:fs';
-import { refused } from '../errors';
 import { orAbort } from '../system/abort';
+import { refused } from '../system/errors';
 import { openToRead } from '../system/files';
 import { plainLine } from '../text/plain';
 import { reading, type SourceFile, versionOf } from './contents';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { closeSync, futimesSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { join, posix, sep } from 'node:path';
-import { hasCode } from '../errors';
+import { hasCode } from '../system/errors';
 import type { FileEntry, Manifest } from './manifest';
 import { parentOf } from './paths';
 import { substitutePaths } from './storable';

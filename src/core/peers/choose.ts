@@ -1,5 +1,5 @@
-import { misuse } from '../errors';
 import type { Peer, Settings } from '../settings/schema';
+import { misuse } from '../system/errors';
 
 const BUILT_IN_ALIASES = new Map([
   ['코덱스', 'codex'],

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { Identity } from '../envelope/refusal';
-import { describeRequests, RequestView } from '../pairing/requests';
-import { pairingWith } from '../pairing/trust';
-import { Problem, problemOf } from '../problem';
 import { Peer } from '../settings/schema';
+import { Problem, problemOf } from '../system/errors';
 import { usesTaildrop } from './choose';
 import { partiesWith, routeTo } from './reach';
+import { describeRequests, RequestView } from './requests';
+import { pairingWith } from './trust';
 
 export const PeerView = z.object({
   ...Peer.shape,

@@ -1,7 +1,7 @@
 import type { Engine } from '../engine';
 import type { Party } from '../envelope/manifest';
-import { WaybillError } from '../errors';
 import type { Peer } from '../settings/schema';
+import { WaybillError } from '../system/errors';
 import { fullPath } from '../system/files';
 import type { Route } from '../transport/transport';
 import { peerNamed } from './choose';

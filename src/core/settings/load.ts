@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { hasCode, misuse } from '../errors';
+import { hasCode, misuse } from '../system/errors';
 import { describeIssue, readJson, UNCOMPILED } from '../system/json';
 import { DEFAULT_PREFERENCES, Settings, SETTINGS_VERSION } from './schema';
 

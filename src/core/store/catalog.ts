@@ -1,9 +1,8 @@
 import { appendFileSync, readFileSync, statSync } from 'node:fs';
-import { hasCode } from '../errors';
+import { hasCode } from '../system/errors';
 import { makeFolder, unlessMissing } from '../system/files';
 import { settleMark } from './due';
 import { listRefs, loadRecord, readManifest, type TransferRecord } from './record';
-import { viaSnapshot } from './snapshot';
 import { happened } from './state';
 import { catalogFile, type Store } from './store';
 import { lastEvent } from './timeline';
@@ -58,7 +57,7 @@ export function addToCatalog(store: Store, rows: CatalogRow[]): void {
 
 /** Every listed transfer, newest first. */
 export function readCatalog(store: Store): CatalogRow[] {
-  const rows = viaSnapshot(store, () => reconcile(store));
+  const rows = reconcile(store);
   return rows.map((row) => (row.thread ? { ...row, thread: row.thread.replace(/^[^:]+/, store.nameNow) } : row));
 }
 

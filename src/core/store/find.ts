@@ -1,4 +1,4 @@
-import { misuse } from '../errors';
+import { misuse } from '../system/errors';
 import { shortId } from '../text/format';
 import { arrivalTime } from './catalog';
 import { type Area, LISTED_AREAS, listRefs, loadRecord, parseRef, type TransferRecord } from './record';

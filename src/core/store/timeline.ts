@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { AckState, Verdict } from '../envelope/manifest';
 import { Identity, Reason } from '../envelope/refusal';
-import { Problem } from '../problem';
+import { Problem } from '../system/errors';
 import { unlessMissing } from '../system/files';
 import { parseLines } from '../system/json';
 

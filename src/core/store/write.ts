@@ -4,8 +4,7 @@ import { makeFolder, move, removeTree, syncFolder } from '../system/files';
 import { addToCatalog, catalogRow } from './catalog';
 import { markDue, settleMark } from './due';
 import { parseRef, recordAt, type TransferRecord } from './record';
-import { keepReserve } from './reserve';
-import { type Store, withStaging } from './store';
+import { keepReserve, type Store, withStaging } from './store';
 import { appendTimeline, type NewEvent, readTimeline, type TimelineEvent } from './timeline';
 
 /** For a file in a staged folder, which nobody reads until the folder is committed. */

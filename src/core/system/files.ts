@@ -3,8 +3,8 @@ import { open, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { FREE_SOME_SPACE, hasCode, misuse, notYet } from '../errors';
 import { formatBytes } from '../text/format';
+import { FREE_SOME_SPACE, hasCode, misuse, notYet } from './errors';
 
 export function unlessMissing<T>(read: () => T): T | undefined {
   try {
@@ -114,4 +114,13 @@ export function makeDestination(folder: string): void {
     throw misuse('no-such-folder', `${folder} is a file.`, { fix: 'Give a folder.', params: { folder } });
   }
   makeFolder(folder, 0o777);
+}
+
+export function existingFolder(typed: string): string {
+  const folder = fullPath(typed);
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
+  throw misuse('no-such-folder', `There is no folder ${folder}.`, {
+    fix: 'Create it first, or check the path.',
+    params: { folder },
+  });
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type * as z from 'zod';
-import { hasCode } from '../errors';
+import { hasCode } from './errors';
 import { replaceFile } from './replace';
 
 /** zod compiles a schema when it is first used, which costs a short command more than it saves. */

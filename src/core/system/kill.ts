@@ -1,5 +1,5 @@
 import { type ChildProcess, spawnSync } from 'node:child_process';
-import { hasCode } from '../errors';
+import { hasCode } from './errors';
 
 /**
  * Signals a child and, where the system allows, what it started: on Windows its whole tree, since a `.cmd` is only a

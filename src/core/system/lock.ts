@@ -1,7 +1,7 @@
 import { mkdtempSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode } from '../errors';
+import { hasCode } from './errors';
 import { makeFolder, namesIn } from './files';
 import { keepLease, newOwnerName, sweepAbandoned } from './owner';
 

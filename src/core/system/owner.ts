@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { readlinkSync, rmSync, statSync, utimes, utimesSync } from 'node:fs';
 import { hostname } from 'node:os';
 import path from 'node:path';
-import { hasCode } from '../errors';
+import { hasCode } from './errors';
 import { namesIn, unlessMissing } from './files';
 
 /*

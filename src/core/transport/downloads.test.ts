@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import type { Host } from '../system/host';
 import { defaultWatchFolders, localAgentFolders } from './downloads';
-import type { Host } from './host';
 import { put, putProgram, scratch } from './testing/scratch';
 
 function computer(system: Host['system']) {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { unlessMissing } from '../system/files';
-import { findProgram, outputOf, thisHost, type Host } from './host';
+import { findProgram, type Host, outputOf, thisHost } from '../system/host';
 
 const POWERSHELL_FOLDER = 'Windows/System32/WindowsPowerShell/v1.0';
 /** Asks the shell, since people move Downloads. Without the first statement, a name such as 다운로드 is garbled. */

@@ -1,4 +1,4 @@
-import type { Transfer } from '../../core/transfers/transfer';
+import type { Transfer } from '../../core/store/transfer';
 import { createTranslator } from '..';
 
 export const english = createTranslator().getFixedT('en');

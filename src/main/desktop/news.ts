@@ -1,7 +1,7 @@
 import type { TFunction } from 'i18next';
-import type { EngineEvent } from '../../core/events/event';
-import type { Problem } from '../../core/problem';
-import type { Transfer } from '../../core/transfers/transfer';
+import type { EngineEvent } from '../../core/store/events';
+import type { Transfer } from '../../core/store/transfer';
+import type { Problem } from '../../core/system/errors';
 import { problemWords, reasonWords, titleOf } from '../../locales/phrases';
 import type { Route } from '../windows/inbox';
 

@@ -1,5 +1,5 @@
 import { clipboard, nativeImage, shell } from 'electron';
-import { refused } from '../../core/errors';
+import { refused } from '../../core/system/errors';
 import { builtFile } from '../places';
 import { inboxWindow } from '../windows/inbox';
 import { call, view } from '../worker/owner';

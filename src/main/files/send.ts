@@ -1,5 +1,5 @@
 import { app, dialog } from 'electron';
-import { problemOf } from '../../core/problem';
+import { problemOf } from '../../core/system/errors';
 import { announce } from '../desktop/notifications';
 import { wording } from '../status/language';
 import { status } from '../status/status';

@@ -1,5 +1,4 @@
-import { notYet, refused } from '../../core/errors';
-import { type Problem, problemOf } from '../../core/problem';
+import { notYet, type Problem, problemOf, refused } from '../../core/system/errors';
 
 /** An error loses its code on the way between processes, so it travels as data. */
 export type Outcome<T> = { value: T } | { problem: Problem };

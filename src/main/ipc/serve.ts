@@ -1,6 +1,6 @@
 import { ipcMain, type IpcMainInvokeEvent } from 'electron';
 import * as z from 'zod';
-import { misuse } from '../../core/errors';
+import { misuse } from '../../core/system/errors';
 import { describeIssue } from '../../core/system/json';
 import { addToDraft } from '../files/draft';
 import { endsOwnDrag } from '../files/received';

@@ -1,6 +1,5 @@
 import { app } from 'electron';
-import { hasCode } from '../../core/errors';
-import type { Problem } from '../../core/problem';
+import { hasCode, type Problem } from '../../core/system/errors';
 import { chooseLanguage } from '../../locales';
 import { call, onWorkerEvent } from '../worker/owner';
 import { coalesce } from './coalesce';

@@ -1,4 +1,4 @@
-import type { MendableProblem } from '../../core/problem';
+import type { MendableProblem } from '../../core/system/errors';
 
 /** These have a place of their own: first run, the peer's status, or a pairing request. */
 const SHOWN_ELSEWHERE = ['not-set-up', 'no-peer', 'peer-offline', 'new-key', 'other-name'];

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { createStore } from 'zustand/vanilla';
 import type { Output } from '../../core/api';
-import type { Transfer } from '../../core/transfers/transfer';
+import type { Transfer } from '../../core/store/transfer';
 import type { Language } from '../../locales';
 import type { Work } from './work';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Progress } from '../../core/events/event';
+import type { Progress } from '../../core/store/events';
 import { overallProgress, SILENCE_MS, withEvent, withoutSilent, type Work } from './work';
 
 const activity = { transferId: 'a', direction: 'out', peer: 'hermes' } as const;

@@ -1,4 +1,4 @@
-import type { Activity, EngineEvent, Progress } from '../../core/events/event';
+import type { Activity, EngineEvent, Progress } from '../../core/store/events';
 
 /** A transfer that is being packed, handed off, collected or verified right now. */
 export interface Work extends Activity {

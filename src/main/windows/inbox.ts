@@ -1,6 +1,6 @@
 import { app, type BrowserWindow } from 'electron';
-import type { EngineEvent } from '../../core/events/event';
-import type { Problem } from '../../core/problem';
+import type { EngineEvent } from '../../core/store/events';
+import type { Problem } from '../../core/system/errors';
 import type { DraftItem } from '../files/draft';
 import { builtFile } from '../places';
 import { refreshSetup } from '../status/follow';

@@ -1,6 +1,6 @@
 import { JSONRPCClient, JSONRPCServer, JSONRPCServerAndClient, type TypedJSONRPCServerAndClient } from 'json-rpc-2.0';
 import type { OperationName } from '../../core/api';
-import type { EngineEvent } from '../../core/events/event';
+import type { EngineEvent } from '../../core/store/events';
 import type { Outcome } from '../ipc/outcome';
 import type { ViewName } from './views';
 

@@ -1,9 +1,9 @@
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
+import samplePicture from '../../../assets/icons/sample.png';
 import { invoke } from '../../core/api';
 import { createEngine, type Engine } from '../../core/engine';
-import { explain } from '../../core/errors';
-import samplePicture from '../../../assets/icons/sample.png';
+import { explain } from '../../core/system/errors';
 
 interface Trial {
   dir: string;

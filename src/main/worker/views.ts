@@ -2,10 +2,9 @@ import path from 'node:path';
 import type { Engine } from '../../core/engine';
 import type { FileEntry } from '../../core/envelope/manifest';
 import { findRecord } from '../../core/store/find';
+import { payloadFiles } from '../../core/store/payload';
 import { payloadDir, readManifest } from '../../core/store/record';
-import { showTransfer } from '../../core/transfers/describe';
-import { payloadFiles } from '../../core/transfers/payload';
-import type { Transfer } from '../../core/transfers/transfer';
+import { showTransfer, type Transfer } from '../../core/store/transfer';
 
 /** A transfer, or one file of it by its manifest path. */
 export interface Target {

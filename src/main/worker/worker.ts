@@ -1,7 +1,7 @@
 import { type Input, invoke, type OperationName } from '../../core/api';
+import { startWatching } from '../../core/daemon/watch';
 import { createEngine, type Engine } from '../../core/engine';
-import { explain } from '../../core/errors';
-import { startWatching } from '../../core/watching/watcher';
+import { explain } from '../../core/system/errors';
 import { outcomeOf } from '../ipc/outcome';
 import { type MainMethods, openChannel, type WorkerMethods } from './channel';
 import { playPeer, setUpTrial } from './trial';

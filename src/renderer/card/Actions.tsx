@@ -1,7 +1,7 @@
 import { Ellipsis } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { Transfer } from '../../core/transfers/transfer';
+import type { Transfer } from '../../core/store/transfer';
 import { useStatus } from '../state/status';
 import { Button } from '../ui/Button';
 import { Menu } from '../ui/Menu';

@@ -1,9 +1,9 @@
 import type { TFunction } from 'i18next';
 import { memo } from 'react';
 import { useTranslation } from 'react-i18next';
+import type { Transfer } from '../../core/store/transfer';
 import { formatBytes } from '../../core/text/format';
 import { plainLine, plainText } from '../../core/text/plain';
-import type { Transfer } from '../../core/transfers/transfer';
 import { titleOf } from '../../locales/phrases';
 import { agoWords } from '../../locales/time';
 import type { Work } from '../../main/status/work';
@@ -17,9 +17,9 @@ import { Actions, MoreActions } from './Actions';
 import { Frame } from './Frame';
 import { Previews } from './Previews';
 import { Relations } from './Relations';
-import { stepsOf, stepsOfWork } from './steps';
 import { Timeline } from './Timeline';
 import { Trouble } from './Trouble';
+import { stepsOf, stepsOfWork } from './steps';
 
 function factsOf(t: TFunction, { direction, peer, identity, state, fileCount, totalBytes }: Transfer): string[] {
   const proven = identity === 'proven';

@@ -2,9 +2,9 @@ import { File, Files } from 'lucide-react';
 import { type DragEvent, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { FileEntry } from '../../core/envelope/manifest';
+import type { Transfer } from '../../core/store/transfer';
 import { formatBytes } from '../../core/text/format';
 import { plainLine } from '../../core/text/plain';
-import type { Transfer } from '../../core/transfers/transfer';
 import { act, useAnswer } from '../state/requests';
 import { openSheet } from '../state/view';
 

@@ -1,7 +1,7 @@
 import { CornerUpLeft, Forward, MessageSquareReply } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
+import type { Transfer } from '../../core/store/transfer';
 import { shortId } from '../../core/text/format';
-import type { Transfer } from '../../core/transfers/transfer';
 import { clockWords } from '../../locales/time';
 import { follow } from '../state/view';
 

@@ -1,5 +1,5 @@
 import { useTranslation } from 'react-i18next';
-import type { Transfer } from '../../core/transfers/transfer';
+import type { Transfer } from '../../core/store/transfer';
 import { presentState, reasonWords, refusalWords } from '../../locales/phrases';
 import { Callout, ProblemCallout } from '../ui/Callout';
 

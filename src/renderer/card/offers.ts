@@ -1,4 +1,4 @@
-import type { Transfer } from '../../core/transfers/transfer';
+import type { Transfer } from '../../core/store/transfer';
 
 export type Action =
   | 'open'

@@ -1,5 +1,5 @@
 import type { TFunction } from 'i18next';
-import type { Transfer } from '../../core/transfers/transfer';
+import type { Transfer } from '../../core/store/transfer';
 import { problemWords, refusalWords } from '../../locales/phrases';
 import { setConversationOpen } from '../state/conversations';
 import { tell } from '../state/notices';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { OUTGOING_STATES } from '../../core/store/state';
-import type { Transfer } from '../../core/transfers/transfer';
+import type { Transfer } from '../../core/store/transfer';
 import { english, transferThrough } from '../../locales/testing/sample';
 import { stepsOf } from './steps';
 

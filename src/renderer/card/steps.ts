@@ -1,6 +1,6 @@
 import type { TFunction } from 'i18next';
+import type { Transfer } from '../../core/store/transfer';
 import { formatBytes } from '../../core/text/format';
-import type { Transfer } from '../../core/transfers/transfer';
 import { presentState } from '../../locales/phrases';
 import { timeLeftWords } from '../../locales/time';
 import type { Work } from '../../main/status/work';

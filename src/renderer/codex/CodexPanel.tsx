@@ -2,7 +2,7 @@ import './codex.css';
 import { ChevronRight } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { Transfer } from '../../core/transfers/transfer';
+import type { Transfer } from '../../core/store/transfer';
 import { type Conversation, loadConversation, setConversationOpen, useConversations } from '../state/conversations';
 import { tell } from '../state/notices';
 import { act } from '../state/requests';

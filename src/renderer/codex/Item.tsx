@@ -1,5 +1,5 @@
 import { useTranslation } from 'react-i18next';
-import type { CodexItem } from '../../core/events/codex-item';
+import type { CodexItem } from '../../core/store/codex-item';
 import { plainText } from '../../core/text/plain';
 import { act } from '../state/requests';
 import { Button } from '../ui/Button';

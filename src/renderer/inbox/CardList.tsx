@@ -1,7 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { useCallback, useEffect, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { Transfer } from '../../core/transfers/transfer';
+import type { Transfer } from '../../core/store/transfer';
 import { Card, WorkCard } from '../card/Card';
 import { useClock } from '../state/clock';
 import { useLatestOnly } from '../state/requests';

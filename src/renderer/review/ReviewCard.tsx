@@ -1,15 +1,15 @@
 import './review.css';
 import type { ComponentProps } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { Transfer } from '../../core/transfers/transfer';
+import type { Transfer } from '../../core/store/transfer';
 import { titleOf } from '../../locales/phrases';
 import type { Work } from '../../main/status/work';
 import { Actions, MoreActions } from '../card/Actions';
 import { Frame } from '../card/Frame';
 import { Previews } from '../card/Previews';
-import { stepsOf } from '../card/steps';
 import { Timeline } from '../card/Timeline';
 import { Trouble } from '../card/Trouble';
+import { stepsOf } from '../card/steps';
 import { CodexPanel } from '../codex/CodexPanel';
 import { act, useAnswer } from '../state/requests';
 import { useStatus } from '../state/status';

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { AgentStatus } from '../../core/agents/known';
+import type { AgentStatus } from '../../core/integrations/agents/known';
 import { problemWords } from '../../locales/phrases';
 import { tell } from '../state/notices';
 import { act, useAnswer } from '../state/requests';

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { Problem } from '../../core/problem';
+import type { Problem } from '../../core/system/errors';
 
 /** The result of the person's last action. Good news leaves by itself; the rest stays until dismissed. */
 export type Notice = { tone: 'good' | 'warn'; text: string } | { tone: 'bad'; problem: Problem };

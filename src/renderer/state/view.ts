@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import type { Input } from '../../core/api';
-import type { Transfer } from '../../core/transfers/transfer';
+import type { Transfer } from '../../core/store/transfer';
 import type { DraftItem } from '../../main/files/draft';
 import type { Route } from '../../main/windows/inbox';
 import { tell } from './notices';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { Problem } from '../../core/problem';
+import type { Problem } from '../../core/system/errors';
 import { problemWords } from '../../locales/phrases';
 
 export type Tone = 'plain' | 'info' | 'good' | 'warn' | 'bad';

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { AgentName, AgentStatus } from '../../agents/known';
+import { AgentName, AgentStatus } from '../../integrations/agents/known';
 import { Nothing, operation } from '../operation';
 
 const ByAgent = z.strictObject({ agent: AgentName });
 
 /** Its parsers are too heavy to load for every command. */
-const installer = () => import('../../agents/install');
+const installer = () => import('../../integrations/agents/install');
 
 export const agentOperations = {
   agents: operation({

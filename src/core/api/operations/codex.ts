@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { sendAnswer } from '../../codex/answer';
-import { answerApproval, showConversation, stopCodex } from '../../codex/conversation';
-import { hand, Handed, HandRequest } from '../../codex/hand';
-import { Conversation } from '../../events/codex-item';
-import { Sent } from '../../sending/send';
+import { sendAnswer } from '../../integrations/codex/answer';
+import { answerApproval, showConversation, stopCodex } from '../../integrations/codex/conversation';
+import { hand, Handed, HandRequest } from '../../integrations/codex/hand';
+import { Sent } from '../../outbox/send';
+import { Conversation } from '../../store/codex-item';
 import { ById, Id, operation } from '../operation';
 
 export const codexOperations = {

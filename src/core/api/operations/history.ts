@@ -1,11 +1,10 @@
 import * as z from 'zod';
-import { markRead } from '../../receiving/read';
-import { showTransfer } from '../../transfers/describe';
-import { Listing, listTransfers, Query } from '../../transfers/list';
-import { Located, locate } from '../../transfers/payload';
-import { deleteTransfer, prune, Pruned } from '../../transfers/remove';
-import { save } from '../../transfers/save';
-import { Transfer, TransferDetails } from '../../transfers/transfer';
+import { Listing, listTransfers, Query } from '../../history/list';
+import { deleteTransfer, prune, Pruned } from '../../history/remove';
+import { save } from '../../history/save';
+import { markRead } from '../../inbox/acks';
+import { locate, Located } from '../../store/payload';
+import { showTransfer, Transfer, TransferDetails } from '../../store/transfer';
 import { ById, Id, operation, Seconds } from '../operation';
 
 export const historyOperations = {

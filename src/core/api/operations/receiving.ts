@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { quarantineByHand, release } from '../../receiving/quarantine';
-import { Checked, verify } from '../../receiving/verify';
-import { Transfer } from '../../transfers/transfer';
-import { Received, receive } from '../../upkeep/receive';
+import { receive, Received } from '../../daemon/receive';
+import { Checked, verify } from '../../history/verify';
+import { quarantineByHand, release } from '../../inbox/quarantine';
+import { Transfer } from '../../store/transfer';
 import { ById, operation } from '../operation';
 
 export const receivingOperations = {

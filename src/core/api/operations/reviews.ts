@@ -1,6 +1,5 @@
-import { ReviewOutcome } from '../../threads/outcome';
-import { review, ReviewRequest } from '../../threads/review';
-import { showThread, ThreadView } from '../../threads/rounds';
+import { review, ReviewRequest } from '../../review/review';
+import { ReviewOutcome, showThread, ThreadView } from '../../review/rounds';
 import { ById, operation } from '../operation';
 
 export const reviewOperations = {

@@ -1,12 +1,11 @@
 import * as z from 'zod';
+import { waitFor } from '../../daemon/wait';
 import { Verdict } from '../../envelope/manifest';
-import { cancel, resend } from '../../sending/control';
-import { stopPacking } from '../../sending/packing';
-import { Parcel } from '../../sending/parcel';
-import { packOnly, send, Sent } from '../../sending/send';
-import { reply } from '../../threads/reply';
-import { Transfer } from '../../transfers/transfer';
-import { waitFor } from '../../upkeep/wait';
+import { cancel, resend } from '../../outbox/control';
+import { Parcel } from '../../outbox/gather';
+import { reply } from '../../outbox/reply';
+import { packOnly, send, Sent, stopPacking } from '../../outbox/send';
+import { Transfer } from '../../store/transfer';
 import { ById, Id, operation, Seconds } from '../operation';
 
 const to = z.string().optional().describe('A peer’s name or alias; the default peer if absent');

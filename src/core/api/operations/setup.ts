@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { diagnose, Diagnosis } from '../../doctor/diagnose';
 import { Name } from '../../envelope/name';
-import { ignoreRequest } from '../../pairing/requests';
+import { addPeer, pairAgain, removePeer, updatePeer } from '../../peers/manage';
 import { describePeers, PeerList, PeerView } from '../../peers/overview';
+import { ignoreRequest } from '../../peers/requests';
+import { initialise, Survey, survey } from '../../peers/self';
 import { ArrivalRule, Preferences, Settings } from '../../settings/schema';
-import { configure, initialise } from '../../setup/initialise';
-import { addPeer, pairAgain, removePeer, updatePeer } from '../../setup/peers';
-import { Survey, survey } from '../../setup/survey';
+import { diagnose, Diagnosis } from '../doctor';
+import { configure } from '../../store/configure';
 import { Nothing, operation } from '../operation';
 
 const Who = z.string().min(1).describe('A peer’s name or alias');

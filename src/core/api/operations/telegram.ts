@@ -1,6 +1,12 @@
 import * as z from 'zod';
-import { connectTelegram, disconnectTelegram, TelegramChat, telegramChat, TelegramLogin } from '../../telegram/account';
-import { forward, Forwarded } from '../../telegram/forward';
+import {
+  connectTelegram,
+  disconnectTelegram,
+  TelegramChat,
+  telegramChat,
+  TelegramLogin,
+} from '../../integrations/telegram/account';
+import { forward, Forwarded } from '../../integrations/telegram/forward';
 import { Id, Nothing, operation } from '../operation';
 
 export const telegramOperations = {

@@ -1,6 +1,6 @@
 import { pipeline, Readable } from 'node:stream';
 import { constants, crc32, createInflateRaw, type InflateRaw, inflateRawSync } from 'node:zlib';
-import { hasCode } from '../../errors';
+import { hasCode } from '../../system/errors';
 import { PAYLOAD_PREFIX } from '../manifest';
 import { malformed, quoted, refuse } from '../refusal';
 import { CHUNK } from './chunk';

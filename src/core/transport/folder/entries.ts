@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import { lstat, readdir, stat } from 'node:fs/promises';
 import { parseEnvelopeName } from '../../envelope/name';
-import { hasCode, notYet } from '../../errors';
+import { hasCode, notYet } from '../../system/errors';
 
 /** How a missing path, an unplugged drive or a lost network share shows itself. */
 const GONE = ['ENOENT', 'ENOTDIR', 'ENODEV', 'ESTALE', 'ENOTCONN', 'EHOSTDOWN', 'EHOSTUNREACH', 'ETIMEDOUT', 'UNKNOWN'];

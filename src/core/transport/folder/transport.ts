@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { lstat, open, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
-import { hasCode } from '../../errors';
+import { hasCode } from '../../system/errors';
 import { move, requireSpace, syncFolder } from '../../system/files';
 import { copyName } from '../copy-name';
 import { pump } from '../pump';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseEnvelopeName } from '../../envelope/name';
-import { hasCode } from '../../errors';
+import { hasCode } from '../../system/errors';
 import type { WaitingFile } from '../tailscale/daemon';
 import type { Tailscale } from '../tailscale/tailscale';
 import type { Arrival, Source } from '../transport';

@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode } from '../../errors';
+import { hasCode } from '../../system/errors';
 import { copyName } from '../copy-name';
 import { findPeer, isTarget, obstacle, readTailnet } from '../tailscale/machines';
 import { peerOffline, peerUnreachable, uploadStalled } from '../tailscale/problems';

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, readlinkSync } from 'node:fs';
 import path from 'node:path';
-import type { WaybillError } from '../../errors';
+import type { WaybillError } from '../../system/errors';
 import { unlessMissing } from '../../system/files';
-import { findProgram, outputOf, type Host } from '../host';
+import { findProgram, type Host, outputOf } from '../../system/host';
 import { namedSocketDead, tailscaleMissing, tailscaleStopped } from './problems';
 
 export type Endpoint = { socketPath: string } | { port: number; token: string };

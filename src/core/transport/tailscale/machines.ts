@@ -1,4 +1,4 @@
-import { misuse, notYet, type WaybillError } from '../../errors';
+import { misuse, notYet, type WaybillError } from '../../system/errors';
 import type { Address } from '../transport';
 import type { Daemon } from './daemon';
 import { connectedSelf, type Peer } from './status';

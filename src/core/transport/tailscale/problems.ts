@@ -1,4 +1,4 @@
-import { misuse, notYet, refused, type WaybillError } from '../../errors';
+import { misuse, notYet, refused, type WaybillError } from '../../system/errors';
 import { plainLine } from '../../text/plain';
 
 const onLinux = process.platform === 'linux';

@@ -1,7 +1,7 @@
-import { request, type ClientRequest, type IncomingMessage, type RequestOptions } from 'node:http';
+import { type ClientRequest, type IncomingMessage, request, type RequestOptions } from 'node:http';
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { hasCode } from '../../errors';
+import { hasCode } from '../../system/errors';
 import type { Endpoint } from './find';
 import { notOperator, tailscaleStopped } from './problems';
 

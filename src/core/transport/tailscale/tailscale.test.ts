@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo, ListenOptions } from 'node:net';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import type { Host } from '../host';
+import type { Host } from '../../system/host';
 import { put, putProgram, scratch } from '../testing/scratch';
 import { connectTailscale } from './tailscale';
 

@@ -1,7 +1,7 @@
-import { WaybillError } from '../../errors';
-import { thisHost, type Host } from '../host';
+import { WaybillError } from '../../system/errors';
+import { type Host, thisHost } from '../../system/host';
 import type { Daemon } from './daemon';
-import { waysToDaemon, whyAbsent, type Way } from './find';
+import { type Way, waysToDaemon, whyAbsent } from './find';
 import { obstacle, readTailnet } from './machines';
 import { connectedSelf } from './status';
 

@@ -1,0 +1,130 @@
+import { accessSync, constants, existsSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Engine } from '../engine';
+import { look, needsTailscale } from '../inbox/collect';
+import { noPeer } from '../peers/choose';
+import { describePeers } from '../peers/overview';
+import { partiesWith } from '../peers/reach';
+import { describeRequests } from '../peers/requests';
+import { pairingWith } from '../peers/trust';
+import { isWatched } from '../store/bus';
+import { distinct, FREE_SOME_SPACE, MendableProblem, notYet, problemOf } from '../system/errors';
+import { freeBytes, fullPath } from '../system/files';
+import { logFile } from '../system/log';
+import { formatBytes } from '../text/format';
+import { defaultWatchFolders } from '../transport/downloads';
+
+export const Diagnosis = z.object({
+  ok: z.boolean(),
+  problems: z.array(MendableProblem),
+  watcherRunning: z.boolean(),
+  log: z.string(),
+});
+export type Diagnosis = z.infer<typeof Diagnosis>;
+
+/** A check gives the problems that it finds, or throws one. */
+type Check = (engine: Engine) => MendableProblem[] | Promise<MendableProblem[]>;
+
+const LOW_SPACE_BYTES = 100 * 2 ** 20;
+
+const key: Check = (engine) => {
+  if (engine.settings.exists()) engine.key();
+  return [];
+};
+
+const store: Check = (engine) => {
+  let dir = engine.store().root;
+  while (!existsSync(dir) && dir !== path.dirname(dir)) dir = path.dirname(dir);
+  accessSync(dir, constants.W_OK);
+  const free = freeBytes(dir);
+  if (free >= LOW_SPACE_BYTES) return [];
+  const params = { free: formatBytes(free), folder: dir };
+  throw notYet('disk-full', `Only ${params.free} is free in ${dir}, and an arrival needs twice its size.`, {
+    fix: FREE_SOME_SPACE,
+    params,
+  });
+};
+
+const tailscale: Check = async (engine) => {
+  if (!engine.settings.exists() || needsTailscale(engine.settings.read())) await engine.tailscale.check();
+  return [];
+};
+
+/** A server has no Downloads, and that is no fault. */
+const watchedFolders: Check = async (engine) => {
+  const missing = engine.settings
+    .read()
+    .watch.map(fullPath)
+    .filter((folder) => !existsSync(folder));
+  const defaults = missing.length > 0 ? await defaultWatchFolders(engine.env) : [];
+  return missing
+    .filter((folder) => !defaults.includes(folder))
+    .map((folder) => ({
+      code: 'watch-folder-missing',
+      message: `The watched folder ${folder} is not there.`,
+      fix: 'Create or mount it, or choose others with `waybill init --watch DIR`.',
+      params: { folder },
+    }));
+};
+
+const peers: Check = async (engine) => {
+  const listed = (await describePeers(engine)).peers;
+  if (listed.length === 0) return [problemOf(noPeer())];
+  return listed.flatMap((peer): MendableProblem[] => {
+    if (peer.problem) return [peer.problem];
+    if (peer.pairing === 'done') return [];
+    const { name, node } = partiesWith(engine, peer).sender;
+    const hello = pairingWith(engine.trust.read(), peer.name)?.hello;
+    const params = { peer: peer.name, node: peer.node, name, ownNode: node };
+    if (hello && !hello.rejected) {
+      const first = peer.toAddUs
+        ? `On ${peer.node}, check that Waybill is called ${peer.name}, and run \`${peer.toAddUs}\`. `
+        : '';
+      const fix = `${first}Both sides must collect: with the app, \`waybill watch\` or \`waybill receive\`.`;
+      return [
+        {
+          code: 'pairing-waiting',
+          message: `${peer.name} has not answered our hello yet.`,
+          fix,
+          params,
+          temporary: true,
+        },
+      ];
+    }
+    const message = hello ? `${peer.name} refused our hello (${hello.rejected ?? ''}).` : `${peer.name} is not paired.`;
+    const fix = `Check its node, then run \`waybill peer pair ${peer.name} --node NODE\`.`;
+    return [{ code: 'not-paired', message, fix, params, mend: { operation: 'pairPeer', input: { name: peer.name } } }];
+  });
+};
+
+const arrivals: Check = async (engine) => {
+  const found = { misaddressed: [], problems: [] };
+  await look(engine, found);
+  return found.problems;
+};
+
+const disagreements: Check = (engine) =>
+  describeRequests(engine)
+    .filter(({ kind }) => kind !== 'new')
+    .map(({ kind, message, fix, mend, name, node, knownAs = name }) => ({
+      code: kind,
+      message,
+      fix,
+      mend,
+      params: { name, node, knownAs },
+    }));
+
+const CHECKS = [store, key, tailscale, watchedFolders, peers, arrivals, disagreements];
+
+export async function diagnose(engine: Engine): Promise<Diagnosis> {
+  const run = async (check: Check) => {
+    try {
+      return await check(engine);
+    } catch (error) {
+      return [problemOf(error)];
+    }
+  };
+  const problems = distinct((await Promise.all(CHECKS.map(run))).flat());
+  return { ok: problems.length === 0, problems, watcherRunning: isWatched(engine), log: logFile(engine.configDir) };
+}

@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import type { Engine } from '../engine';
+import { Refusal } from '../envelope/refusal';
+import { describeRows, FILTERS } from '../history/list';
+import { collect } from '../inbox/collect';
+import { retryOutbox } from '../outbox/deliver';
+import { describeRequests, RequestView } from '../peers/requests';
+import { type CatalogRow, readCatalog } from '../store/catalog';
+import { loadAdmitted, loadRecord } from '../store/record';
+import { describeTransfer, Transfer } from '../store/transfer';
+import { distinct, MendableProblem, problemOf } from '../system/errors';
+import { doChores } from './pass';
+
+const RECENT = 10;
+
+export const Received = z.object({
+  received: z.array(Transfer),
+  quarantined: z.array(Refusal.extend({ transferId: z.string(), ref: z.string(), peer: z.string() })),
+  duplicates: z.array(z.string()),
+  pending: z.array(z.string()).describe('Files that may still be growing, left for the next look'),
+  misaddressed: z.array(z.string()).describe('Envelopes for another name, left alone; `problems` has the fix'),
+  unread: z.array(Transfer).describe('Every unread transfer, whichever process collected it'),
+  unreadCount: z.number(),
+  recent: z.array(Transfer).describe('The last ten arrivals, read, unread or quarantined'),
+  requests: z.array(RequestView),
+  problems: z.array(MendableProblem),
+});
+export type Received = z.infer<typeof Received>;
+
+export async function receive(engine: Engine, { maxUnread }: { maxUnread?: number }): Promise<Received> {
+  const store = engine.store();
+  const { intakes, pending, misaddressed, problems } = await collect(engine);
+  problems.push(...(await doChores(engine)));
+  await retryOutbox(engine, {}).catch((error: unknown) => problems.push(problemOf(error)));
+
+  // As they stand now: a pairing that completed in this run may have released what was first refused.
+  const stored = intakes.flatMap((intake) => {
+    if (intake.fate === 'message' || intake.fate === 'duplicate') return [];
+    const record = loadRecord(store, intake.record.ref) ?? loadAdmitted(store, intake.record.transferId);
+    return record && record.area !== 'deleted' ? describeTransfer(store, record, intake.manifest) : [];
+  });
+  const arrivals = readCatalog(store).filter((row) => !FILTERS.sent(row));
+  const unread = arrivals.filter(FILTERS.unread);
+  // One transfer may be in all three lists, and its manifest may name 100,000 files.
+  const described = new Map(stored.map((transfer) => [transfer.ref, [transfer]]));
+  const describeOnce = (row: CatalogRow) => {
+    const transfers = described.get(row.ref) ?? describeRows(store, [row]);
+    described.set(row.ref, transfers);
+    return transfers;
+  };
+  return {
+    received: stored.filter(({ refusal }) => !refusal),
+    quarantined: stored.flatMap(({ transferId, ref, peer, refusal }) =>
+      refusal ? { transferId, ref, peer, ...refusal } : [],
+    ),
+    duplicates: intakes.flatMap((intake) => (intake.fate === 'duplicate' ? intake.record.transferId : [])),
+    pending,
+    misaddressed,
+    unread: unread
+      .slice(0, maxUnread)
+      .flatMap(describeOnce)
+      .filter(({ state }) => state !== 'read'),
+    unreadCount: unread.length,
+    recent: arrivals.slice(0, RECENT).flatMap(describeOnce),
+    requests: describeRequests(engine),
+    problems: distinct(problems),
+  };
+}

@@ -1,0 +1,111 @@
+import path from 'node:path';
+import * as z from 'zod';
+import type { Engine } from '../engine';
+import { pacer } from '../envelope/pace';
+import { choosePeer } from '../peers/choose';
+import { addToCatalog, type CatalogRow, readCatalog } from '../store/catalog';
+import { loadRecord, parseRef, readManifest } from '../store/record';
+import type { Store } from '../store/store';
+import { describeTransfer, Transfer } from '../store/transfer';
+
+export const Query = z.strictObject({
+  filter: z.enum(['all', 'unread', 'received', 'sent', 'quarantine']).default('all'),
+  search: z.string().optional().describe('Words that must all be in a file name, the note, the peer or the ID'),
+  peer: z.string().optional().describe('A peer’s name or alias'),
+  offset: z.int().nonnegative().default(0),
+  limit: z.int().nonnegative().default(50),
+  cards: z.boolean().default(false).describe('One row per ID and per review, with only the first few files'),
+});
+export type Query = z.infer<typeof Query>;
+
+export const Listing = z.object({
+  transfers: z.array(Transfer),
+  total: z.number(),
+  counts: z.object({ unread: z.number(), quarantine: z.number() }),
+});
+export type Listing = z.infer<typeof Listing>;
+
+const FILES_ON_A_CARD = 8;
+
+export const FILTERS = {
+  all: () => true,
+  unread: (row) => row.ref.startsWith('inbox') && !row.read,
+  received: (row) => row.ref.startsWith('inbox'),
+  sent: (row) => row.ref.startsWith('outbox'),
+  quarantine: (row) => row.ref.startsWith('quarantine'),
+} satisfies Record<Query['filter'], (row: CatalogRow) => boolean>;
+
+/** A refused copy of a transfer that we hold shows only under Quarantine; a review shows as its newest transfer. */
+function oneRowPerCard(rows: CatalogRow[]): CatalogRow[] {
+  const held = new Set(rows.map(({ ref }) => ref));
+  const seen = new Set<string>();
+  return rows.filter((row) => {
+    const refusedId = FILTERS.quarantine(row) ? parseRef(row.ref)?.transferId : undefined;
+    if (refusedId && (held.has(`inbox/${refusedId}`) || held.has(`outbox/${refusedId}`))) return false;
+    const card = refusedId ?? row.thread;
+    return !card || (!seen.has(card) && seen.add(card));
+  });
+}
+
+const folded = (text: string) => text.normalize('NFC').toLowerCase();
+
+/** What is searched never changes, so the app reads each manifest once and not at every keystroke. */
+const searchable = new Map<string, { peer: string; text: string }>();
+
+function searchableOf(store: Store, ref: string) {
+  const key = path.join(store.root, ref);
+  const record = searchable.has(key) ? undefined : loadRecord(store, ref);
+  if (record) {
+    const { note = '', files = [] } = readManifest(record) ?? {};
+    const text = [record.transferId, record.peer, note, ...files.map((file) => file.path)].join('\n');
+    searchable.set(key, { peer: record.peer, text: folded(text) });
+  }
+  return searchable.get(key);
+}
+
+async function narrow(store: Store, rows: CatalogRow[], search: string, peer?: string): Promise<CatalogRow[]> {
+  const [words, pause] = [folded(search).split(/\s+/), pacer()];
+  const found: CatalogRow[] = [];
+  for (const row of rows) {
+    const entry = searchableOf(store, row.ref);
+    const isWithPeer = entry && (peer === undefined || store.nameNow(entry.peer) === peer);
+    if (isWithPeer && words.every((word) => entry.text.includes(word))) found.push(row);
+    await pause();
+  }
+  return found;
+}
+
+/** Opens the rows' folders, and corrects the catalog where a crash left it behind. */
+export function describeRows(store: Store, rows: CatalogRow[]): Transfer[] {
+  return rows.flatMap((row) => {
+    const record = loadRecord(store, row.ref);
+    if (!record) return [];
+    const transfer = describeTransfer(store, record);
+    if (FILTERS.unread(row) && transfer.state === 'read') addToCatalog(store, [{ ...row, read: true }]);
+    return [transfer];
+  });
+}
+
+export async function listTransfers(
+  engine: Engine,
+  { filter, search, peer, offset, limit, cards }: Query,
+): Promise<Listing> {
+  const store = engine.store();
+  const catalog = readCatalog(store);
+  const peerName = peer === undefined ? undefined : choosePeer(engine.settings.read(), peer).name;
+  let rows = catalog.filter(FILTERS[filter]);
+  if (search?.trim() || peerName) rows = await narrow(store, rows, search ?? '', peerName);
+  if (cards && filter !== 'quarantine') rows = oneRowPerCard(rows);
+
+  const page = describeRows(store, rows.slice(offset, offset + limit));
+  const asCard = (transfer: Transfer) => ({
+    ...transfer,
+    files: transfer.files.slice(0, FILES_ON_A_CARD),
+    omitted: transfer.omitted.slice(0, FILES_ON_A_CARD),
+  });
+  return {
+    transfers: cards ? page.map(asCard) : page,
+    total: rows.length,
+    counts: { unread: catalog.filter(FILTERS.unread).length, quarantine: catalog.filter(FILTERS.quarantine).length },
+  };
+}

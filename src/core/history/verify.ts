@@ -1,0 +1,89 @@
+import { statSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Call } from '../api/operation';
+import type { Engine } from '../engine';
+import { type EnvelopeName, parseEnvelopeName } from '../envelope/name';
+import { Identity, Refusal } from '../envelope/refusal';
+import { verifyEnvelope } from '../envelope/verify';
+import { BY_HAND, examine, identityOf, precedentFor } from '../inbox/admission';
+import { arrivalOf } from '../inbox/quarantine';
+import { findRecord } from '../store/find';
+import { changedFiles, keptEnvelope } from '../store/payload';
+import { envelopeFacts, manualRef, type TransferRecord } from '../store/record';
+import { describeTransfer } from '../store/transfer';
+import { misuse } from '../system/errors';
+import { fullPath } from '../system/files';
+import { counted, shortId } from '../text/format';
+
+export const Checked = z.object({
+  ok: z.boolean(),
+  transferId: z.string().nullable(),
+  ...Refusal.partial().shape,
+  identity: Identity.optional(),
+  checks: z.array(z.string()).optional(),
+  changed: z.array(z.string()).optional().describe('Unpacked files that no longer have the bytes that arrived'),
+});
+export type Checked = z.infer<typeof Checked>;
+
+async function verifyAsArrival(
+  engine: Engine,
+  file: string,
+  name: EnvelopeName,
+  signal?: AbortSignal,
+): Promise<Checked> {
+  const { transferId } = name;
+  const precedent = await precedentFor(engine.store(), file, name);
+  const heldByHand = precedent?.record.ref === manualRef(transferId) ? BY_HAND : undefined;
+  const verification = await examine(engine, file, { name, signal });
+  if (!verification.ok) return { ok: false, transferId, ...verification.refusal };
+  const refusal = precedent?.conflict ?? heldByHand;
+  if (refusal) return { ok: false, transferId, ...refusal };
+  const { manifest, signer, checks } = verification;
+  return { ok: true, transferId, identity: identityOf(engine.trust.read(), manifest.sender, signer), checks };
+}
+
+/** Who sent it was settled when it was stored, so this asks only whether the bytes are still the same. */
+async function verifyStored(engine: Engine, record: TransferRecord, signal?: AbortSignal): Promise<Checked> {
+  const { transferId } = record;
+  const verification = await verifyEnvelope(keptEnvelope(record), { maxUnpackedBytes: Infinity, signal });
+  if (!verification.ok) return { ok: false, transferId, ...verification.refusal };
+  const expected = envelopeFacts(record)?.envelopeSha256 ?? verification.sha256;
+  if (expected !== verification.sha256) {
+    return {
+      ok: false,
+      transferId,
+      reason: 'hash-mismatch',
+      detail: 'The stored envelope has been replaced.',
+      expected,
+      actual: verification.sha256,
+    };
+  }
+  const { identity } = describeTransfer(engine.store(), record, verification.manifest);
+  const changed =
+    record.area === 'inbox' ? (await changedFiles(record, verification.manifest)).map((file) => file.path) : [];
+  const [first] = changed;
+  if (first === undefined) return { ok: true, transferId, identity, checks: verification.checks };
+  const which = changed.length === 1 ? `${first} has` : `${counted(changed.length, 'file')}, such as ${first}, have`;
+  const detail = `${which} changed or gone since arriving. The envelope is intact: \`waybill save ${shortId(transferId)} DIR\` writes fresh copies.`;
+  return { ok: false, transferId, identity, reason: 'hash-mismatch', detail, path: first, changed };
+}
+
+export async function verify(
+  engine: Engine,
+  input: { id: string } | { file: string },
+  { signal }: Call,
+): Promise<Checked> {
+  if ('id' in input) {
+    const record = findRecord(engine.store(), input.id);
+    if (record.area !== 'quarantine') return verifyStored(engine, record, signal);
+    return verifyAsArrival(engine, keptEnvelope(record), arrivalOf(engine, record).name, signal);
+  }
+  const file = fullPath(input.file);
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw misuse('no-such-file', `There is no file ${file}.`);
+  const name = parseEnvelopeName(path.basename(file));
+  if (name) return verifyAsArrival(engine, file, name, signal);
+  const expected = '<sender>-to-<recipient>--<transfer-id>.zip';
+  const detail = `Its name is not an envelope's, which is ${expected}.`;
+  return { ok: false, transferId: null, reason: 'name-mismatch', detail, expected, actual: path.basename(file) };
+}

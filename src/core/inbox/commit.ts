@@ -1,0 +1,179 @@
+import { statSync } from 'node:fs';
+import type { Engine } from '../engine';
+import type { Manifest } from '../envelope/manifest';
+import { formatEnvelopeName } from '../envelope/name';
+import type { Identity, Refusal } from '../envelope/refusal';
+import { settledVerdict } from '../envelope/verdict';
+import type { Verification } from '../envelope/verify';
+import { peerNamed } from '../peers/choose';
+import type { Peer } from '../settings/schema';
+import { markDownloaded } from '../store/payload';
+import {
+  envelopeFile,
+  loadRecord,
+  manifestFile,
+  payloadDir,
+  readManifest,
+  readReceipt,
+  type Receipt,
+  receiptFile,
+  refusedRef,
+  type Report,
+  reportFile,
+  type TransferRecord,
+} from '../store/record';
+import { happened } from '../store/state';
+import { lockOf, type Store } from '../store/store';
+import { answerTo, reviewStepOf, sentRounds, threadRecords } from '../store/threads';
+import { appendTimeline, type Job, type NewEvent, type ReplyLabel } from '../store/timeline';
+import { addEvents, commit, writeDurably } from '../store/write';
+import { syncFile } from '../system/files';
+import { formatJson, writeJson } from '../system/json';
+import { withLock } from '../system/lock';
+import { identityOf } from './admission';
+import { makeDurable } from './durability';
+import type { Staged } from './intake';
+
+const IDENTITY_NOTES: Record<Identity, string> = {
+  proven: 'The manifest is signed by the key pinned for this peer.',
+  claimed: "The sender is not proven: Taildrop doesn't say who sent a file, and no pinned key signed this manifest.",
+};
+
+function receivedEvent(staged: Staged, envelopeSha256: string): NewEvent {
+  const envelopeBytes = statSync(envelopeFile(staged)).size;
+  return { event: 'received', at: staged.receivedAt, peer: staged.name.sender, envelopeSha256, envelopeBytes };
+}
+
+/** Commits a verified transfer to the inbox. `held` is its earlier stay in quarantine, whose timeline it continues. */
+export async function admit(
+  engine: Engine,
+  staged: Staged,
+  verification: Verification & { ok: true },
+  held?: TransferRecord,
+) {
+  const { manifest, signer, checks, renamed, sha256: envelopeSha256 } = verification;
+  const { transferId, sender, recipient } = manifest;
+  const { dir, source, receivedAt } = staged;
+  const identity = identityOf(engine.trust.read(), sender, signer);
+  const identityNote = IDENTITY_NOTES[identity];
+  const receipt: Receipt = {
+    transferId,
+    sender,
+    recipient,
+    envelopeSha256,
+    receivedAt,
+    source,
+    identity,
+    identityNote,
+    signer,
+    checks,
+    renamed,
+  };
+  writeDurably(manifestFile(staged), verification.manifestBytes);
+  writeDurably(receiptFile(staged), formatJson(receipt));
+  await markDownloaded(payloadDir(staged), engine.log);
+  await makeDurable(engine.store(), staged, manifest);
+
+  const earlier = held?.events ?? [];
+  if (earlier.length > 0) appendTimeline(dir, earlier);
+  const jobs = identity === 'proven' && !happened(earlier, 'unpacked') ? jobEvents(engine, manifest) : [];
+  const record = await withReplyLabel(engine.store(), manifest, (replyLabel) =>
+    commit(engine.store(), {
+      dir,
+      ref: `inbox/${transferId}`,
+      events: [
+        earlier.length > 0 ? { event: 'released' } : receivedEvent(staged, envelopeSha256),
+        { event: 'verified', identity },
+        { event: 'unpacked', replyLabel },
+        ...jobs,
+      ],
+      threadId: manifest.thread?.id,
+    }),
+  );
+  // The key may have been pinned while this was being stored.
+  return proveIfPinned(engine, record);
+}
+
+/** Commits a refused envelope to quarantine. The same bytes refused again are one copy, with a fresh report. */
+export async function refuse(
+  engine: Engine,
+  staged: Staged,
+  { sha256: envelopeSha256, refusal, manifest }: { sha256: string; refusal: Refusal; manifest?: Manifest },
+): Promise<TransferRecord> {
+  const { dir, name, source, receivedAt } = staged;
+  const ref = refusedRef(name.transferId, envelopeSha256);
+  const report: Report = {
+    transferId: name.transferId,
+    envelopeSha256,
+    receivedAt,
+    source,
+    fileName: formatEnvelopeName(name),
+    ...refusal,
+  };
+  const stranger = peerNamed(engine.settings.read(), name.sender) ? undefined : true;
+  const quarantined = { event: 'quarantined', reason: refusal.reason, stranger } as const;
+  engine.log(`Quarantined ${name.transferId} from ${name.sender}: ${refusal.reason}`);
+
+  const earlier = loadRecord(engine.store(), ref);
+  if (earlier) {
+    writeJson(reportFile(earlier), report);
+    return addEvents(engine.store(), earlier, quarantined);
+  }
+  writeDurably(reportFile(staged), formatJson(report));
+  // Only so that its card can say what it claimed to hold.
+  if (manifest) writeDurably(manifestFile(staged), formatJson(manifest));
+  await syncFile(envelopeFile(staged));
+  return commit(engine.store(), { dir, ref, events: [receivedEvent(staged, envelopeSha256), quarantined] });
+}
+
+/** What a proven peer's transfer sets off. What a rule sent sets off no rule, so two machines can't keep each other going. */
+function jobsFor(peer: Peer | undefined, manifest: Manifest): Job[] {
+  if (!peer || manifest.verdict) return [];
+  if (manifest.intent === 'review') return peer.autoReview && manifest.thread ? ['review'] : [];
+  return peer.onArrival && !manifest.automatic ? ['rule'] : [];
+}
+
+export function jobEvents(engine: Engine, manifest: Manifest): NewEvent[] {
+  return jobsFor(peerNamed(engine.settings.read(), manifest.sender.name), manifest).map((job) => ({
+    event: 'jobDue',
+    job,
+  }));
+}
+
+/** Marks a transfer that was admitted as claimed proven, if the key that signed it is now the pinned one. */
+export function proveIfPinned(engine: Engine, record: TransferRecord): TransferRecord {
+  const receipt = readReceipt(record);
+  if (receipt?.identity !== 'claimed' || happened(record.events, 'proven')) return record;
+  if (identityOf(engine.trust.read(), receipt.sender, receipt.signer) !== 'proven') return record;
+  const manifest = happened(record.events, 'read') ? undefined : readManifest(record);
+  return addEvents(engine.store(), record, { event: 'proven' }, ...(manifest ? jobEvents(engine, manifest) : []));
+}
+
+function labelOf(store: Store, reply: Manifest, sent: TransferRecord | undefined): ReplyLabel {
+  if (!sent || sent.peer !== reply.sender.name) return 'unsolicited';
+  const answer = answerTo(store, sent);
+  if (answer?.by === reply.transferId) return 'answer';
+  const thread = reviewStepOf(sent) && readManifest(sent)?.thread;
+  if (thread) {
+    if (!reply.verdict || reply.thread?.id !== thread.id || reply.thread.round !== thread.round) return 'unsolicited';
+    if (sentRounds(threadRecords(store, sent.peer, thread.id)).at(-1)?.ref !== sent.ref) return 'stale';
+  }
+  return answer ? 'repeat' : 'answer';
+}
+
+/** Decides what a reply is and has it stored in the same step, so that exactly one is ever the answer. */
+export function withReplyLabel<T>(
+  store: Store,
+  reply: Manifest,
+  storeIt: (label?: ReplyLabel) => Promise<T>,
+): Promise<T> {
+  const { inReplyTo, transferId, verdict } = reply;
+  if (!inReplyTo) return storeIt(verdict && 'unsolicited');
+  return withLock(lockOf(store, `answer-${inReplyTo}`), () => {
+    const sent = loadRecord(store, `outbox/${inReplyTo}`);
+    const label = labelOf(store, reply, sent);
+    if (sent && label === 'answer')
+      addEvents(store, sent, { event: 'answered', by: transferId, verdict: verdict && settledVerdict(verdict) });
+    return storeIt(label);
+  });
+}

@@ -1,0 +1,133 @@
+import { constants, mkdirSync, statSync } from 'node:fs';
+import { copyFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { Engine } from '../engine';
+import { formatEnvelopeName, parseEnvelopeName } from '../envelope/name';
+import { freeName } from '../history/save';
+import { arrivalTime } from '../store/catalog';
+import { spareCopyOf } from '../store/due';
+import { findRecord } from '../store/find';
+import { hasKeptFiles, keptDir, usersOwnFiles } from '../store/payload';
+import {
+  envelopeFacts,
+  envelopeFile,
+  loadRecord,
+  manualRef,
+  payloadDir,
+  readManifest,
+  readReceipt,
+  readReport,
+  type Report,
+  reportFile,
+  type TransferRecord,
+} from '../store/record';
+import { withIncoming, withStaging } from '../store/store';
+import { lastEvent } from '../store/timeline';
+import { describeTransfer, type Transfer } from '../store/transfer';
+import { addEvents, announceRemoval, commit, removeRecord } from '../store/write';
+import { refused } from '../system/errors';
+import { move, removeTree, requireSpace } from '../system/files';
+import { writeJson } from '../system/json';
+import { tellPeer } from './acks';
+import { BY_HAND } from './admission';
+import { admit } from './commit';
+import { type Intake, type Staged, takeIn, verifyStaged } from './intake';
+
+/** Nothing in quarantine stays unpacked, but what the user has written there is theirs, and is kept. */
+async function removePayload(record: TransferRecord): Promise<void> {
+  for (const file of await usersOwnFiles(record)) {
+    const folder = path.join(keptDir(record), path.relative(payloadDir(record), path.dirname(file)));
+    mkdirSync(folder, { recursive: true });
+    await move(file, freeName(folder, path.basename(file)));
+  }
+  await removeTree(payloadDir(record));
+}
+
+/** How a stored envelope first arrived. */
+export function arrivalOf(engine: Engine, record: TransferRecord): Omit<Staged, 'dir'> {
+  const report = readReport(record);
+  const recipient = readManifest(record)?.recipient.name ?? engine.settings.read().name;
+  return {
+    name: parseEnvelopeName(report?.fileName ?? '') ?? {
+      sender: envelopeFacts(record)?.peer ?? record.peer,
+      recipient,
+      transferId: record.transferId,
+    },
+    source: (report ?? readReceipt(record))?.source ?? 'unknown',
+    receivedAt: new Date(arrivalTime(record)).toISOString(),
+  };
+}
+
+/** The move is what counts. This follows it, and again after a crash: the payload goes last, as the sign of work left. */
+export async function finishQuarantine(engine: Engine, record: TransferRecord): Promise<void> {
+  const { transferId, events } = record;
+  const { name, ...arrival } = arrivalOf(engine, record);
+  const envelopeSha256 = envelopeFacts(record)?.envelopeSha256 ?? '';
+  const report: Report = { transferId, envelopeSha256, ...arrival, fileName: formatEnvelopeName(name), ...BY_HAND };
+  if (record.ref === manualRef(transferId)) writeJson(reportFile(record), report);
+  if (lastEvent(events, 'unpacked', 'quarantined')?.event !== 'quarantined')
+    addEvents(engine.store(), record, { event: 'quarantined', reason: 'manual' });
+  await removePayload(record);
+}
+
+export async function quarantineByHand(engine: Engine, { id }: { id: string }): Promise<Transfer> {
+  const store = engine.store();
+  const { transferId } = findRecord(store, id, 'inbox');
+  const held = await withIncoming(engine.store(), transferId, async () => {
+    const record = findRecord(store, transferId, 'inbox');
+    const spare = spareCopyOf(store, record);
+    if (spare) await finishRelease(engine, record, spare);
+    const moved = await commit(store, { dir: record.dir, ref: manualRef(transferId), events: [] });
+    announceRemoval(store, record);
+    await finishQuarantine(engine, moved);
+    return moved;
+  });
+  await tellPeer(engine, held.peer);
+  return describeTransfer(store, loadRecord(store, held.ref) ?? held);
+}
+
+/** A transfer taken back by hand is its own precedent, so it skips the search for one. */
+async function undoByHand(engine: Engine, staged: Staged, held: TransferRecord): Promise<Intake> {
+  const verification = await verifyStaged(engine, staged);
+  if (!verification.ok) throw refused(verification.refusal.reason, verification.refusal.detail);
+  await removePayload(held);
+  const record =
+    loadRecord(engine.store(), `inbox/${held.transferId}`) ?? (await admit(engine, staged, verification, held));
+  await finishRelease(engine, record, held);
+  return { fate: 'received', record };
+}
+
+/** Removes a released transfer's copy in quarantine, and brings along the edits kept there. */
+export async function finishRelease(engine: Engine, record: TransferRecord, held: TransferRecord): Promise<void> {
+  if (hasKeptFiles(held)) await move(keptDir(held), freeName(record.dir, 'edited'));
+  await removeRecord(engine.store(), held);
+}
+
+/** Puts a quarantined envelope through verification again, as if it had just arrived. */
+export async function readmit(engine: Engine, { ref, transferId }: TransferRecord): Promise<Intake | undefined> {
+  const store = engine.store();
+  return withIncoming(engine.store(), transferId, () =>
+    withStaging(store, async (dir) => {
+      const held = loadRecord(store, ref);
+      if (!held) return undefined;
+      const staged = { dir, ...arrivalOf(engine, held) };
+      requireSpace(store.root, statSync(envelopeFile(held)).size);
+      await copyFile(envelopeFile(held), envelopeFile(staged), constants.COPYFILE_FICLONE);
+      const intake = await (ref === manualRef(transferId) ? undoByHand(engine, staged, held) : takeIn(engine, staged));
+      if (intake.fate !== 'quarantined' && loadRecord(store, ref)) await removeRecord(store, held);
+      return intake;
+    }),
+  );
+}
+
+export async function release(engine: Engine, { id }: { id: string }): Promise<Transfer> {
+  const store = engine.store();
+  const held = findRecord(store, id, 'quarantine');
+  const intake = await readmit(engine, held);
+  await tellPeer(engine, held.peer);
+  if (intake?.fate === 'message')
+    throw refused('not-a-transfer', 'That was a pairing message, and it has now been taken in.');
+  const refusal = intake?.fate === 'quarantined' ? readReport(intake.record) : undefined;
+  if (refusal) throw refused(refusal.reason, `It stays in quarantine. ${refusal.detail}`);
+  return describeTransfer(store, findRecord(store, held.transferId));
+}

@@ -1,0 +1,63 @@
+import path from 'node:path';
+import * as z from 'zod';
+import type { Engine } from '../../engine';
+import { type CodexItem, Conversation, isOpen } from '../../store/codex-item';
+import { findRecord } from '../../store/find';
+import type { TransferRecord } from '../../store/record';
+import { lockOf } from '../../store/store';
+import { refused } from '../../system/errors';
+import { readJsonIfValid, writeJson } from '../../system/json';
+import { sweepAbandoned } from '../../system/owner';
+
+/** `codex.json`, in the transfer's folder. Only the holder of the transfer's {@link turnLock} writes it. */
+const Saved = Conversation.pick({ items: true, answer: true, sentAs: true }).extend({
+  threadId: z.string().optional(),
+});
+export type Saved = z.infer<typeof Saved>;
+
+const fileOf = ({ dir }: TransferRecord) => path.join(dir, 'codex.json');
+
+export const loadSaved = (record: TransferRecord): Saved => readJsonIfValid(fileOf(record), Saved) ?? { items: [] };
+export const save = (record: TransferRecord, saved: Saved) => writeJson(fileOf(record), saved);
+
+export const turnLock = (engine: Engine, { transferId }: TransferRecord) =>
+  lockOf(engine.store(), `codex-${transferId}`);
+
+/** What a turn left unfinished, by a stop or a crash, will never finish. */
+export const closeItem = (item: CodexItem): CodexItem => (isOpen(item) ? { ...item, status: 'stopped' } : item);
+
+export interface LiveTurn {
+  saved: Saved;
+  stop: AbortController;
+  /** The answers awaited, by item ID. */
+  approvals: Map<string, (approved: boolean) => void>;
+}
+
+/** This process's turns, by their transfers' folders. */
+export const liveTurns = new Map<string, LiveTurn>();
+
+export function showConversation(engine: Engine, { id }: { id: string }): Conversation {
+  const record = findRecord(engine.store(), id, 'inbox');
+  const live = liveTurns.get(record.dir);
+  const state = live ? 'running' : sweepAbandoned(turnLock(engine, record)) > 0 ? 'elsewhere' : 'idle';
+  const { items, answer, sentAs } = live?.saved ?? loadSaved(record);
+  const { transferId } = record;
+  return { transferId, state, items: state === 'idle' ? items.map(closeItem) : [...items], answer, sentAs };
+}
+
+const liveTurnOf = (engine: Engine, id: string) => liveTurns.get(findRecord(engine.store(), id, 'inbox').dir);
+
+export function answerApproval(engine: Engine, input: { id: string; itemId: string; approve: boolean }) {
+  const approvals = liveTurnOf(engine, input.id)?.approvals;
+  const answer = approvals?.get(input.itemId);
+  if (!answer) throw refused('not-asked', 'Codex is no longer waiting for that approval.');
+  approvals?.delete(input.itemId);
+  answer(input.approve);
+  return { approved: input.approve };
+}
+
+export function stopCodex(engine: Engine, { id }: { id: string }) {
+  const live = liveTurnOf(engine, id);
+  live?.stop.abort();
+  return { stopped: live !== undefined };
+}

@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
+import type { Call } from '../../api/operation';
+import type { Engine } from '../../engine';
+import { markRead } from '../../inbox/acks';
+import { type CodexItem, Conversation } from '../../store/codex-item';
+import { untilRemoved } from '../../store/events';
+import { findRecord } from '../../store/find';
+import type { TransferRecord } from '../../store/record';
+import { showTransfer } from '../../store/transfer';
+import { problemOf } from '../../system/errors';
+import { tryLock } from '../../system/lock';
+import { sendAnswer } from './answer';
+import { briefingOf, GROUND_RULES } from './briefing';
+import { closeItem, type LiveTurn, liveTurns, loadSaved, turnLock } from './conversation';
+import { codexLaunch } from './launch';
+import { codexBusy } from './problems';
+import { openRecorder } from './recorder';
+
+const DEFAULT_PROMPT = 'Look at this transfer. Say what it holds, and answer its note as far as reading allows.';
+
+export const HandRequest = z.strictObject({
+  id: z.string().min(1),
+  prompt: z.string().optional().describe('What to ask Codex; in a thread that exists, a follow-up'),
+  reply: z.boolean().optional().describe('Send the answer to the peer as a reply'),
+  canApprove: z.boolean().optional().describe('The caller will use `answerApproval`. Otherwise requests are declined'),
+  automatic: z.boolean().optional().describe('Mark whatever this sends, so that it sets off no rule'),
+});
+type HandRequest = z.infer<typeof HandRequest>;
+
+export const Handed = Conversation.extend({ outcome: z.enum(['completed', 'stopped']) });
+export type Handed = z.infer<typeof Handed>;
+
+async function takeTurn(
+  engine: Engine,
+  record: TransferRecord,
+  request: HandRequest,
+  live: LiveTurn,
+  signal: AbortSignal,
+) {
+  const { saved } = live;
+  const recorder = openRecorder(engine, record, saved);
+  const prompt = request.prompt?.trim() || DEFAULT_PROMPT;
+  const approve = ({ id }: CodexItem) => new Promise<boolean>((resolve) => live.approvals.set(id, resolve));
+  recorder.put({ id: randomUUID(), kind: 'prompt', status: 'done', text: prompt });
+  try {
+    const { runTurn } = await import('./turn');
+    saved.answer = await runTurn({
+      ...codexLaunch(engine, request.automatic ?? false),
+      cwd: record.dir,
+      instructions: GROUND_RULES,
+      threadId: saved.threadId,
+      briefing: briefingOf(showTransfer(engine, { id: record.ref })),
+      prompt,
+      signal,
+      onStarted(threadId) {
+        saved.threadId = threadId;
+        recorder.store();
+      },
+      onItem: recorder.put,
+      approve: request.canApprove ? approve : undefined,
+    });
+    return 'completed';
+  } catch (error) {
+    if (signal.aborted) return 'stopped';
+    const problem = problemOf(error);
+    recorder.put({ id: randomUUID(), kind: 'problem', status: 'failed', text: problem.message, problem });
+    throw error;
+  } finally {
+    recorder.closeOpenItems();
+    recorder.store();
+  }
+}
+
+/** Gives a received transfer to Codex, or follows up in its thread, and returns when the turn has ended. */
+export async function hand(engine: Engine, request: HandRequest, call: Call = {}): Promise<Handed> {
+  const record = findRecord(engine.store(), request.id, 'inbox');
+  const { ref: id, transferId } = record;
+  const release = tryLock(turnLock(engine, record));
+  if (!release) throw codexBusy();
+
+  const live: LiveTurn = { saved: { items: [] }, stop: new AbortController(), approvals: new Map() };
+  let outcome: Handed['outcome'];
+  try {
+    const { threadId, items } = loadSaved(record);
+    live.saved = { threadId, items: items.map(closeItem) };
+    liveTurns.set(record.dir, live);
+    // A lane to itself: a turn can wait on a person for hours, and must hold up nothing else.
+    outcome = await engine.scheduler.run({ key: `codex:${id}`, lane: `codex:${id}` }, (closing) =>
+      untilRemoved(engine, record, (removed) =>
+        takeTurn(
+          engine,
+          record,
+          request,
+          live,
+          AbortSignal.any([closing, removed, live.stop.signal, call.signal ?? closing]),
+        ),
+      ),
+    );
+  } finally {
+    liveTurns.delete(record.dir);
+    release();
+    engine.bus.publish({ type: 'codex', transferId });
+  }
+
+  const { items, answer } = live.saved;
+  const handed = { transferId, state: 'idle', items, answer, outcome } as const;
+  if (outcome === 'stopped') return handed;
+  await markRead(engine, { id });
+  const sent = request.reply ? await sendAnswer(engine, { id, automatic: request.automatic }, call) : undefined;
+  return { ...handed, sentAs: sent?.transferId };
+}

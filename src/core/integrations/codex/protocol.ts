@@ -1,0 +1,87 @@
+import * as z from 'zod';
+import type { CodexItem } from '../../store/codex-item';
+
+/* The few shapes of Codex's App Server protocol that Waybill reads. Anything else in a message is ignored. */
+
+const OUTPUT_CHARACTERS = 8000;
+const STATUS = { inProgress: 'running', completed: 'done', failed: 'failed', declined: 'declined' } as const;
+
+const step = {
+  id: z.string(),
+  status: z.enum(['inProgress', 'completed', 'failed', 'declined']).catch('failed'),
+};
+const Change = z.object({ path: z.string(), diff: z.string(), kind: z.object({ move_path: z.string().nullish() }) });
+
+const ThreadItem = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('agentMessage'), id: z.string(), text: z.string() }),
+  z.object({
+    type: z.literal('commandExecution'),
+    ...step,
+    command: z.string(),
+    aggregatedOutput: z.string().nullish(),
+  }),
+  z.object({ type: z.literal('fileChange'), ...step, changes: z.array(Change) }),
+  z.object({ type: z.literal('mcpToolCall'), ...step, server: z.string(), tool: z.string(), arguments: z.unknown() }),
+]);
+
+export function itemOf(item: z.infer<typeof ThreadItem>, completed: boolean): CodexItem {
+  const { id } = item;
+  if (item.type === 'agentMessage') {
+    return { id, kind: 'message', status: completed ? 'done' : 'running', text: item.text };
+  }
+  const status = STATUS[item.status];
+  switch (item.type) {
+    case 'commandExecution':
+      return {
+        id,
+        kind: 'command',
+        status,
+        text: item.command,
+        detail: item.aggregatedOutput?.slice(-OUTPUT_CHARACTERS),
+      };
+    case 'fileChange': {
+      const paths = item.changes.map(({ path, kind }) => (kind.move_path ? `${path} → ${kind.move_path}` : path));
+      const detail = item.changes.map(({ diff }) => diff).join('\n');
+      return { id, kind: 'fileChange', status, text: paths.join('\n'), detail };
+    }
+    case 'mcpToolCall':
+      return { id, kind: 'tool', status, text: `${item.server}: ${item.tool}`, detail: JSON.stringify(item.arguments) };
+  }
+}
+
+const TurnError = z.object({ message: z.string(), codexErrorInfo: z.unknown() });
+const TurnEnd = z.object({ status: z.string(), error: TurnError.nullish() });
+export type TurnEnd = z.infer<typeof TurnEnd>;
+
+const message = <M extends string, S extends z.ZodRawShape>(methods: M[], params: S) =>
+  z.object({ method: z.literal(methods), params: z.object({ threadId: z.string(), ...params }) });
+
+export const Notification = z.discriminatedUnion('method', [
+  message(['item/started', 'item/completed'], { item: ThreadItem }),
+  message(['item/agentMessage/delta'], { itemId: z.string(), delta: z.string() }),
+  message(['turn/completed'], { turn: TurnEnd }),
+  message(['error'], { error: TurnError }),
+]);
+export type Notification = z.infer<typeof Notification>;
+
+const reason = z.string().nullish();
+
+export const ApprovalRequest = z.discriminatedUnion('method', [
+  message(['item/commandExecution/requestApproval'], {
+    itemId: z.string(),
+    reason,
+    command: z.string().nullish(),
+    cwd: z.string().nullish(),
+    networkApprovalContext: z.object({ host: z.string() }).nullish(),
+  }),
+  message(['item/fileChange/requestApproval'], { itemId: z.string(), reason }),
+  message(['mcpServer/elicitation/request'], { serverName: z.string(), message: z.string(), _meta: z.unknown() }),
+]);
+export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
+
+export const AccountStatus = z.object({ account: z.unknown(), requiresOpenaiAuth: z.boolean() });
+export const EffectiveConfig = z.object({
+  config: z.object({ mcp_servers: z.record(z.string(), z.unknown()).nullish() }),
+});
+export const ThreadOpened = z.object({ thread: z.object({ id: z.string() }) });
+export const TurnStarted = z.object({ turn: z.object({ id: z.string() }) });

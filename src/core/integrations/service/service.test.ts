@@ -1,0 +1,109 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { available } from '../../../../e2e/support/needs';
+import { createEngine } from '../../engine';
+import { startEngine } from '../../testing/sides';
+import { put, putProgram } from '../../transport/testing/scratch';
+import { installService, serviceStatus, uninstallService } from './service';
+
+const ODD = String.raw`o'b "q" \ $HOME %h <&> 한`;
+
+/** Stand-ins that keep their state in files. They are alone on the PATH, so no real service is ever touched. */
+const TOOLS = {
+  systemctl: `case $2 in restart) : >running ;; disable) /bin/rm running ;; is-active) [ -e running ] ;; esac`,
+  loginctl: `case $2 in enable-linger) : >lingers ;; show-user) [ -e lingers ] && echo yes ;; esac`,
+  // As the real one, it still has a job for a moment after `bootout`, and can't load it again until then.
+  launchctl: `case $1 in
+    bootstrap) [ ! -e running ] && : >running ;;
+    bootout) [ -e running ] && : >leaving ;;
+    print) [ -e running ] || exit 113; printf '\\tpid = 7\\n'; [ ! -e leaving ] || /bin/rm leaving running ;;
+  esac`,
+};
+
+async function computer(tools: Partial<typeof TOOLS> = {}) {
+  const side = await startEngine('codex', 'laptop');
+  const { root } = side;
+  const [bin, script] = [path.join(root, 'bin'), put(path.join(root, ODD, 'waybill.cjs'), '')];
+  for (const [name, body] of Object.entries({ ...TOOLS, ...tools })) {
+    putProgram(path.join(bin, name), `cd "$HOME"; echo ${name} "$@" >>calls\n${body}`);
+  }
+  const env = { ...side.engine.env, HOME: root, PATH: `${bin}:/${ODD}`, WAYBILL_CLI: script };
+  const calls = () => readFileSync(path.join(root, 'calls'), 'utf8');
+  return { root, bin, script, env, calls, engine: createEngine(env) };
+}
+
+test('Windows is told what to use in its place', async () => {
+  const { engine } = await startEngine('codex', 'laptop');
+  await expect(installService(engine, 'win32')).rejects.toThrow(/start at login/);
+});
+
+describe.skipIf(!available('posix'))('the service', () => {
+  test.each(['linux', 'darwin'] as const)('on %s is installed, reinstalled and removed', async (platform) => {
+    const { engine, root } = await computer();
+    const state = async () => (await serviceStatus(engine, platform)).state;
+    expect(await state()).toBe('absent');
+    const { file, problem } = await installService(engine, platform);
+    expect([await state(), problem]).toEqual(['running', undefined]);
+    await installService(engine, platform);
+    expect(await state()).toBe('running');
+    rmSync(path.join(root, 'running'));
+    expect(await state()).toBe('stopped');
+
+    await installService(engine, platform);
+    await uninstallService(engine, platform);
+    await uninstallService(engine, platform);
+    expect([await state(), existsSync(file), existsSync(path.join(root, 'running'))]).toEqual(['absent', false, false]);
+  });
+
+  test('is enabled, and outlives logout', async () => {
+    const { engine, calls } = await computer();
+    const { file } = await installService(engine, 'linux');
+    expect(calls()).toContain(`enable-linger ${userInfo().username}\nsystemctl --user enable ${file}\n`);
+  });
+
+  test('gives the command to run when lingering is refused', async () => {
+    const { engine } = await computer({ loginctl: 'echo Access denied >&2; exit 1' });
+    const { state, problem } = await installService(engine, 'linux');
+    expect([state, problem?.fix]).toEqual(['running', `Run \`sudo loginctl enable-linger ${userInfo().username}\`.`]);
+  });
+
+  test('leaves nothing behind where there is no systemd', async () => {
+    const { engine, bin } = await computer();
+    rmSync(bin, { recursive: true });
+    await expect(installService(engine, 'linux')).rejects.toThrow(/systemctl is not installed.*`waybill watch`/);
+    expect((await serviceStatus(engine, 'linux')).state).toBe('absent');
+  });
+
+  test('of one home is not that of another, and needs `init` first', async () => {
+    const { engine, env, root } = await computer();
+    await installService(engine, 'linux');
+    const other = createEngine({ ...env, WAYBILL_HOME: path.join(root, 'other') });
+    await expect(installService(other, 'linux')).rejects.toThrow(/waybill init/);
+    expect((await serviceStatus(other, 'linux')).state).toBe('absent');
+  });
+
+  test('keeps an odd path as text in launchd’s property list', async () => {
+    const { engine, root } = await computer();
+    const { file } = await installService(engine, 'darwin');
+    expect(readFileSync(file, 'utf8')).toContain(
+      String.raw`<string>${root}/o'b "q" \ $HOME %h &#60;&#38;&#62; 한/waybill.cjs</string><string>watch</string>`,
+    );
+  });
+
+  test.skipIf(!available('packaging'))('has a unit that systemd accepts, and reads odd paths back from', async () => {
+    const { engine, env, root, script } = await computer();
+    const { file } = await installService(engine, 'linux');
+    const verify = (level: string) =>
+      spawnSync('systemd-analyze', ['--user', 'verify', file], {
+        env: { PATH: process.env.PATH, HOME: root, XDG_RUNTIME_DIR: root, SYSTEMD_LOG_LEVEL: level },
+        encoding: 'utf8',
+      });
+    expect(verify('warning')).toMatchObject({ status: 0, stderr: '' });
+    const { stdout: parsed } = verify('debug');
+    expect(parsed).toContain(`Environment: PATH=${env.PATH}\n`);
+    expect(parsed).toContain(` "${script.replace(/["\\$]/g, '\\$&')}" watch\n`);
+  });
+});

@@ -1,0 +1,80 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Call } from '../../api/operation';
+import type { Engine } from '../../engine';
+import { secretsDirOf } from '../../settings/places';
+import { misuse } from '../../system/errors';
+import { readJsonIfValid, writeJson } from '../../system/json';
+import { plainLine } from '../../text/plain';
+import { type Bot, callBot } from './bot';
+
+export const TelegramLogin = z.strictObject({
+  // Its form is checked later: an error from a schema would quote it.
+  token: z.string().trim(),
+  chatId: z.string().trim().optional().describe('A number or @channel. If absent, the error lists the bot’s chats'),
+  apiRoot: z
+    .url({ protocol: /^https?$/ })
+    .overwrite((url) => url.replace(/\/+$/, ''))
+    .optional()
+    .describe('Your own Bot API server, which takes files up to 2,000 MB'),
+});
+
+export const TelegramChat = z.object({ bot: z.string(), chat: z.string(), chatId: z.string() });
+type TelegramChat = z.infer<typeof TelegramChat>;
+
+const Account = TelegramLogin.extend(TelegramChat.shape);
+export type Account = z.infer<typeof Account>;
+
+const Chat = z
+  .object({ id: z.number(), title: z.string().optional(), first_name: z.string().optional() })
+  .transform(({ id, title, first_name }) => ({ chatId: String(id), chat: plainLine(title ?? first_name ?? `${id}`) }));
+const Updates = z.array(z.object({ message: z.object({ chat: Chat }).optional() }));
+
+const accountFile = ({ configDir }: Engine) => path.join(secretsDirOf(configDir), 'telegram.json');
+
+export function requireAccount(engine: Engine): Account {
+  const account = readJsonIfValid(accountFile(engine), Account);
+  if (account) return account;
+  throw misuse('telegram-not-connected', 'Telegram is not connected.', { fix: 'Run `waybill telegram connect`.' });
+}
+
+/** The account without its token. */
+export const telegramChat = (engine: Engine) => readJsonIfValid(accountFile(engine), TelegramChat) ?? null;
+
+/** Anyone can write to a bot, so its chats are only listed, and the person picks. */
+async function chatNeeded(bot: Bot, name: string, signal?: AbortSignal) {
+  const updates = Updates.parse(await callBot(bot, 'getUpdates', undefined, signal));
+  const seen = updates.flatMap(({ message }) => (message ? [`${message.chat.chatId} (${message.chat.chat})`] : []));
+  const chats = [...new Set(seen)].join(', ');
+  return misuse('telegram-chat-needed', 'Waybill needs the ID of the chat to post in.', {
+    fix: chats ? `These have written to ${name}: ${chats}.` : `Write to ${name} in Telegram, then try again to see it.`,
+    params: { bot: name, chats },
+  });
+}
+
+/** Saves the login once Telegram has confirmed both the bot and the chat. */
+export async function connectTelegram(
+  engine: Engine,
+  login: z.infer<typeof TelegramLogin>,
+  { signal }: Call,
+): Promise<TelegramChat> {
+  if (!/^\d+:[\w-]+$/.test(login.token)) {
+    throw misuse('telegram-token', 'That is not a bot token.', { fix: '@BotFather gives one like `123456:ABC-def…`.' });
+  }
+  const me = z.object({ username: z.string() }).parse(await callBot(login, 'getMe', undefined, signal));
+  const bot = `@${plainLine(me.username)}`;
+  if (!login.chatId) throw await chatNeeded(login, bot, signal);
+  const chat = Chat.parse(await callBot(login, 'getChat', new URLSearchParams({ chat_id: login.chatId }), signal));
+
+  mkdirSync(secretsDirOf(engine.configDir), { recursive: true, mode: 0o700 });
+  writeJson(accountFile(engine), { ...login, bot, ...chat } satisfies Account);
+  engine.bus.publish({ type: 'setup' });
+  return { bot, ...chat };
+}
+
+export function disconnectTelegram(engine: Engine): null {
+  rmSync(accountFile(engine), { force: true });
+  engine.bus.publish({ type: 'setup' });
+  return null;
+}

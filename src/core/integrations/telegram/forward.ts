@@ -1,0 +1,142 @@
+import { openAsBlob } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Call } from '../../api/operation';
+import type { Engine } from '../../engine';
+import { credentialKind } from '../../outbox/secrets';
+import { findRecord } from '../../store/find';
+import { isIntact, payloadFiles } from '../../store/payload';
+import { readManifest, type TransferRecord } from '../../store/record';
+import { happened } from '../../store/state';
+import { lockOf } from '../../store/store';
+import { addEvents } from '../../store/write';
+import { refused } from '../../system/errors';
+import { readJsonIfValid, writeJson } from '../../system/json';
+import { withLock } from '../../system/lock';
+import { formatBytes, shortId } from '../../text/format';
+import { plainLine, plainText } from '../../text/plain';
+import { type Account, requireAccount } from './account';
+import { callBot, mayHaveLanded, uploadLimit } from './bot';
+
+/** Each file is a message, and Telegram lets a bot post about one a second. */
+const MAX_FILES = 100;
+const CAPTION_LENGTH = 1024;
+
+const Posting = z.enum(['already-posted', 'maybe-posted']);
+const Skip = z.enum([...Posting.options, 'credential', 'empty']);
+
+export const Forwarded = z.object({
+  transferId: z.string(),
+  chat: z.string(),
+  posted: z.array(z.string()),
+  skipped: z.array(z.object({ path: z.string(), why: Skip })),
+});
+export type Forwarded = z.infer<typeof Forwarded>;
+
+/** `telegram.json` in the transfer's folder: by `<chat ID>/<path>`, the files that have left, or may have. */
+const Journal = z.record(z.string(), Posting.optional());
+
+type File = ReturnType<typeof payloadFiles>[number];
+
+/** All is checked before anything is posted. Reading a blob fails if its file has changed since it was opened. */
+async function openChecked(account: Account, file: File, transferId: string) {
+  const params = { path: plainLine(file.path), size: formatBytes(file.size), limit: formatBytes(uploadLimit(account)) };
+  if (file.size > uploadLimit(account)) {
+    throw refused(
+      'telegram-too-large',
+      `${params.path} (${params.size}) is past the ${params.limit} that a bot may post.`,
+      {
+        fix: 'Nothing was posted. Your own Bot API server takes 2 GB: see `waybill telegram connect --help`.',
+        params,
+      },
+    );
+  }
+  const blob = await openAsBlob(file.file).catch(() => undefined);
+  if (blob && (await isIntact(file))) return { ...file, blob };
+  throw refused('changed', `${params.path} has changed since it arrived, so nothing was posted.`, {
+    fix: `\`waybill save ${shortId(transferId)} DIR\` writes fresh copies.`,
+    params,
+  });
+}
+
+/** Plain text, with no `parse_mode`, so a peer's note can't become markup. */
+function captionOf(record: TransferRecord, file: File, note: string | undefined): string {
+  const heading = `${record.peer} · ${shortId(record.transferId)} · ${plainLine(file.path)}`;
+  // A form sends every line end as two characters, so they are counted as such.
+  const caption = note ? `${heading}\n\n${plainText(note)}`.replaceAll('\n', '\r\n') : heading;
+  return caption.length > CAPTION_LENGTH ? `${caption.slice(0, CAPTION_LENGTH - 1)}…` : caption;
+}
+
+/** Always a document, with detection off: Telegram would recompress a photo or a video. */
+function documentOf({ chatId }: Account, file: File & { blob: Blob }, caption: string): FormData {
+  const form = new FormData();
+  form.set('chat_id', chatId);
+  form.set('caption', caption);
+  form.set('disable_content_type_detection', 'true');
+  form.set('document', file.blob, plainLine(path.posix.basename(file.path)));
+  return form;
+}
+
+async function postFiles(engine: Engine, record: TransferRecord, again: boolean, call: Call): Promise<Forwarded> {
+  const { transferId } = record;
+  const account = requireAccount(engine);
+  const journalFile = path.join(record.dir, 'telegram.json');
+  const journal = readJsonIfValid(journalFile, Journal) ?? {};
+  const keyOf = (file: File) => `${account.chatId}/${file.path}`;
+  const mark = (file: File, posting: z.infer<typeof Posting> | undefined) =>
+    writeJson(journalFile, Object.assign(journal, { [keyOf(file)]: posting }));
+
+  const { allowCredentials } = engine.settings.read();
+  const whySkip = (file: File) => {
+    const posting = journal[keyOf(file)];
+    if (posting && !(again && posting === 'maybe-posted')) return posting;
+    if (!allowCredentials && credentialKind(file.path)) return 'credential' as const;
+    // Telegram takes no empty file.
+    return file.size === 0 ? ('empty' as const) : undefined;
+  };
+  const files = payloadFiles(record);
+  if (files.length === 0 || files.length > MAX_FILES) {
+    throw refused(
+      'telegram-file-count',
+      `Only 1 to ${MAX_FILES} files can be forwarded, and this has ${files.length}.`,
+      {
+        params: { count: String(files.length), limit: String(MAX_FILES) },
+      },
+    );
+  }
+  const skipped = files.flatMap((file) => {
+    const why = whySkip(file);
+    return why ? [{ path: file.path, why }] : [];
+  });
+  const due = [];
+  for (const file of files) if (!whySkip(file)) due.push(await openChecked(account, file, transferId));
+
+  const note = readManifest(record)?.note;
+  for (const file of due) {
+    const isFirst = !files.some((other) => journal[keyOf(other)] === 'already-posted');
+    const form = documentOf(account, file, captionOf(record, file, isFirst ? note : undefined));
+    const before = journal[keyOf(file)];
+    // Telegram can't tell a repeat from a new post, so the doubt is on disk before the first byte leaves.
+    mark(file, 'maybe-posted');
+    await callBot(account, 'sendDocument', form, call.signal).catch((error: unknown) => {
+      if (!mayHaveLanded(error)) mark(file, before);
+      throw error;
+    });
+    mark(file, 'already-posted');
+  }
+
+  const postings = files.map((file) => journal[keyOf(file)]);
+  const isComplete = postings.includes('already-posted') && !postings.includes('maybe-posted');
+  if (isComplete && (due.length > 0 || !happened(record.events, 'forwarded'))) {
+    addEvents(engine.store(), record, { event: 'forwarded', to: 'Telegram' });
+  }
+  return { transferId, chat: account.chat, posted: due.map((file) => file.path), skipped };
+}
+
+/** Posts a received transfer's files. Repeating it posts only those that surely haven't been. */
+export function forward(engine: Engine, { id, again }: { id: string; again: boolean }, call: Call): Promise<Forwarded> {
+  const store = engine.store();
+  const { transferId } = findRecord(store, id, 'inbox');
+  const post = () => postFiles(engine, findRecord(store, transferId, 'inbox'), again, call);
+  return withLock(lockOf(store, `forward-${transferId}`), post, call.signal);
+}

@@ -1,0 +1,36 @@
+import { Readable } from 'node:stream';
+import type { Call } from '../api/operation';
+import type { Engine } from '../engine';
+import { LIMITS } from '../envelope/limits';
+import type { Verdict } from '../envelope/manifest';
+import { settledVerdict } from '../envelope/verdict';
+import { choosePeer } from '../peers/choose';
+import { findRecord } from '../store/find';
+import { readManifest } from '../store/record';
+import { misuse } from '../system/errors';
+import { shortId } from '../text/format';
+import { Parcel } from './gather';
+import { dispatch, type Sent } from './send';
+
+export function reply(
+  engine: Engine,
+  { id, verdict, ...parcel }: Parcel & { id: string; verdict?: Verdict },
+  call: Call,
+): Promise<Sent> {
+  const record = findRecord(engine.store(), id, 'inbox');
+  const { intent, thread } = readManifest(record) ?? {};
+  if (verdict && (intent !== 'review' || !thread)) {
+    throw misuse('not-a-review', `${shortId(record.transferId)} does not ask for a review.`, {
+      fix: 'Reply without a verdict.',
+    });
+  }
+  const fields = { inReplyTo: record.transferId, ...(verdict && { thread, verdict: settledVerdict(verdict) }) };
+  return dispatch(engine, { peer: choosePeer(engine.settings.read(), record.peer), parcel, fields }, call);
+}
+
+/** Replies with text of any length: what is too long for a note goes as a file. */
+export function replyWithText(engine: Engine, to: { id: string; automatic?: boolean }, text: string, { signal }: Call) {
+  const bytes = Buffer.from(text);
+  const words = bytes.length > LIMITS.note.most ? { stdinName: 'answer.md' } : { note: text };
+  return reply(engine, { ...Parcel.parse(words), ...to }, { signal, stdin: Readable.from([bytes]) });
+}

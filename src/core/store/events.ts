@@ -1,0 +1,89 @@
+import * as z from 'zod';
+import type { Engine } from '../engine';
+import { Problem, problemOf } from '../system/errors';
+import type { Bus } from './bus';
+import { CodexItem } from './codex-item';
+import { Direction, type TransferRecord } from './record';
+import { TimelineEvent } from './timeline';
+
+/** Work under way. A transfer being packed or collected has no record yet, so this says enough to draw its card. */
+export const Activity = z.object({
+  transferId: z.string(),
+  direction: Direction,
+  peer: z.string(),
+  title: z.string().optional(),
+});
+export type Activity = z.infer<typeof Activity>;
+
+export const Progress = z.object({
+  phase: z.enum(['packing', 'handingOff', 'receiving', 'verifying']),
+  done: z.number(),
+  total: z.number(),
+});
+export type Progress = z.infer<typeof Progress>;
+
+/** What every process on a store hears, whichever of them did it. */
+export const EngineEvent = z.discriminatedUnion('type', [
+  /** Lines were added to a transfer's timeline. */
+  z.object({ type: z.literal('transfer'), ...Activity.shape, ref: z.string(), events: z.array(TimelineEvent) }),
+  z.object({ type: z.literal('removed'), transferId: z.string(), ref: z.string() }),
+  /** `started` and `completed` bracket `progress`, unless the process is killed: forget an activity that falls silent. */
+  z.object({ type: z.literal('started'), ...Activity.shape }),
+  z.object({ type: z.literal('progress'), ...Activity.shape, ...Progress.shape }),
+  z.object({ type: z.literal('completed'), ...Activity.shape, problem: Problem.optional() }),
+  /** A conversation with Codex changed. Only the process that runs the turn also hears each `item`, whole, as it grows. */
+  z.object({ type: z.literal('codex'), transferId: z.string(), item: CodexItem.optional() }),
+  /** Settings, peers or pairing changed. */
+  z.object({ type: z.literal('setup') }),
+  z.object({ type: z.literal('paired'), peer: z.string() }),
+  z.object({ type: z.literal('request'), name: z.string(), node: z.string() }),
+  /** From this process's own watcher or wait only: everything now wrong, whenever that changes. */
+  z.object({ type: z.literal('problems'), problems: z.array(Problem) }),
+]);
+export type EngineEvent = z.infer<typeof EngineEvent>;
+
+const PROGRESS_EVERY_MS = 200;
+
+export interface Reporter {
+  /** Nothing is published before this or the first progress, so an arrival that proves to be an ack never shows. */
+  start: () => void;
+  progress: (progress: Progress) => void;
+}
+
+/** Brackets `work` with `started` and `completed`, and thins out its progress. */
+export async function withActivity<T>(
+  bus: Bus,
+  activity: Activity,
+  work: (reporter: Reporter) => Promise<T>,
+): Promise<T> {
+  const told = { started: false, phase: '', at: 0 };
+  const start = () => {
+    if (!told.started) bus.publish({ type: 'started', ...activity });
+    told.started = true;
+  };
+  const progress = (now: Progress) => {
+    start();
+    if (now.phase === told.phase && performance.now() - told.at < PROGRESS_EVERY_MS) return;
+    Object.assign(told, { phase: now.phase, at: performance.now() });
+    bus.publish({ type: 'progress', ...activity, ...now });
+  };
+  try {
+    const result = await work({ start, progress });
+    if (told.started) bus.publish({ type: 'completed', ...activity });
+    return result;
+  } catch (error) {
+    if (told.started) bus.publish({ type: 'completed', ...activity, problem: problemOf(error) });
+    throw error;
+  }
+}
+
+/** Lends `work` a signal that aborts if the transfer is deleted or quarantined meanwhile, by any process. */
+export async function untilRemoved<T>(
+  engine: Engine,
+  { ref }: TransferRecord,
+  work: (removed: AbortSignal) => Promise<T>,
+) {
+  const removal = new AbortController();
+  const unsubscribe = engine.bus.subscribe((event) => event.type === 'removed' && event.ref === ref && removal.abort());
+  return work(removal.signal).finally(unsubscribe);
+}

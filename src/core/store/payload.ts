@@ -1,0 +1,124 @@
+import { existsSync, lstatSync, readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import * as z from 'zod';
+import type { Engine } from '../engine';
+import { hashFile } from '../envelope/hash';
+import type { FileEntry, Manifest } from '../envelope/manifest';
+import { type UnpackTarget, verifyEnvelope } from '../envelope/verify';
+import { explain, misuse, refused } from '../system/errors';
+import { namesIn, unlessMissing } from '../system/files';
+import type { Log } from '../system/log';
+import { shortId } from '../text/format';
+import { findRecord } from './find';
+import { envelopeFacts, envelopeFile, payloadDir, readManifest, readReceipt, type TransferRecord } from './record';
+
+export const Located = z.object({
+  file: z.string(),
+  size: z.number(),
+  changed: z.boolean().describe('It is missing, or no longer has the bytes that arrived'),
+});
+export type Located = z.infer<typeof Located>;
+
+type PayloadFile = FileEntry & { file: string };
+
+/** The manifest's files, each with where it was unpacked. */
+export function payloadFiles(record: TransferRecord, manifest = readManifest(record)): PayloadFile[] {
+  const renamed = readReceipt(record)?.renamed ?? {};
+  const files = manifest?.files ?? [];
+  return files.map((entry) => ({ ...entry, file: path.join(payloadDir(record), storedPath(renamed, entry.path)) }));
+}
+
+export async function isIntact({ file, size, sha256 }: PayloadFile): Promise<boolean> {
+  const stats = unlessMissing(() => lstatSync(file));
+  return !!stats?.isFile() && stats.size === size && (await hashFile(file)) === sha256;
+}
+
+export async function changedFiles(record: TransferRecord, manifest?: Manifest): Promise<PayloadFile[]> {
+  const changed: PayloadFile[] = [];
+  for (const entry of payloadFiles(record, manifest)) if (!(await isIntact(entry))) changed.push(entry);
+  return changed;
+}
+
+export const entriesUnder = (dir: string) =>
+  (unlessMissing(() => readdirSync(dir, { recursive: true, withFileTypes: true })) ?? []).map((entry) => ({
+    file: path.join(entry.parentPath, entry.name),
+    isFolder: entry.isDirectory(),
+  }));
+
+/** Files in the payload that the user has edited or added: the envelope can't give these back. */
+export async function usersOwnFiles(record: TransferRecord): Promise<string[]> {
+  const declared = new Map(payloadFiles(record).map((entry) => [entry.file, entry]));
+  const own: string[] = [];
+  for (const { file, isFolder } of entriesUnder(payloadDir(record))) {
+    const entry = declared.get(file);
+    if (!isFolder && path.basename(file) !== '.DS_Store' && !(entry && (await isIntact(entry)))) own.push(file);
+  }
+  return own;
+}
+
+export async function locate(engine: Engine, input: { id: string; path: string }): Promise<Located> {
+  const record = findRecord(engine.store(), input.id, 'inbox');
+  const entry = payloadFiles(record).find((file) => file.path.normalize() === input.path.normalize());
+  if (!entry) throw misuse('no-such-file', `Transfer ${shortId(record.transferId)} has no file "${input.path}".`);
+  return { file: entry.file, size: entry.size, changed: !(await isIntact(entry)) };
+}
+
+/** Where the user's own edits go when the payload is removed. */
+export const keptDir = ({ dir }: TransferRecord) => path.join(dir, 'edited');
+
+export const hasKeptFiles = (record: TransferRecord) =>
+  existsSync(keptDir(record)) && namesIn(keptDir(record)).length > 0;
+
+/** Where a manifest path is under a payload folder: elsewhere only if this system can't store its name. */
+export const storedPath = (renamed: Record<string, string>, path: string) =>
+  (Object.hasOwn(renamed, path) ? renamed[path] : undefined) ?? path;
+
+/** A sent envelope is dropped once the peer has verified it, or by `prune`. */
+export function keptEnvelope(record: TransferRecord): string {
+  if (existsSync(envelopeFile(record))) return envelopeFile(record);
+  throw refused('no-envelope', `The envelope of ${shortId(record.transferId)} is no longer kept.`);
+}
+
+/** Unpacks a stored transfer's envelope again, checking every byte. */
+export async function unpackAfresh(record: TransferRecord, target: UnpackTarget, signal?: AbortSignal) {
+  const id = shortId(record.transferId);
+  const verification = await verifyEnvelope(keptEnvelope(record), {
+    maxUnpackedBytes: Infinity,
+    unpackTo: () => target,
+    signal,
+  });
+  const damaged = (why: string) => refused('record-damaged', `The stored envelope of ${id} is damaged. ${why}`);
+  if (!verification.ok) throw damaged(verification.refusal.detail);
+  const arrivedAs = record.area === 'outbox' ? undefined : envelopeFacts(record)?.envelopeSha256;
+  if (arrivedAs && arrivedAs !== verification.sha256) throw damaged('It is not the one that arrived.');
+  return verification;
+}
+
+const INTERNET_ZONE = '[ZoneTransfer]\r\nZoneId=3\r\n';
+
+const MARKERS: Partial<Record<NodeJS.Platform, (dir: string) => void | Promise<void>>> = {
+  win32(dir) {
+    for (const { file, isFolder } of entriesUnder(dir)) {
+      if (isFolder) continue;
+      const { atime, mtime } = statSync(file);
+      writeFileSync(`${file}:Zone.Identifier`, INTERNET_ZONE);
+      utimesSync(file, atime, mtime);
+    }
+  },
+  async darwin(dir) {
+    const { execFile } = await import('node:child_process');
+    const mark = `0081;${Math.floor(Date.now() / 1000).toString(16)};Waybill;`;
+    await promisify(execFile)('/usr/bin/xattr', ['-w', '-r', 'com.apple.quarantine', mark, dir]);
+  },
+};
+
+/** Marks a tree as downloaded, so that the system asks before running any of it. Linux has no such mark. */
+export async function markDownloaded(dir: string, log: Log, platform = process.platform): Promise<void> {
+  try {
+    await MARKERS[platform]?.(dir);
+  } catch (error) {
+    // FAT and some network drives can't hold the mark.
+    log(`Could not mark files as downloaded: ${explain(error).what}`);
+  }
+}

@@ -1,0 +1,219 @@
+import { existsSync } from 'node:fs';
+import * as z from 'zod';
+import type { Engine } from '../engine';
+import { FileEntry, type Manifest, Omitted, Thread, Verdict } from '../envelope/manifest';
+import { Identity, Refusal } from '../envelope/refusal';
+import { Problem } from '../system/errors';
+import { arrivalTime } from './catalog';
+import { findRecord } from './find';
+import { hasKeptFiles, keptDir } from './payload';
+import {
+  Direction,
+  envelopeFile,
+  payloadDir,
+  readManifest,
+  readReceipt,
+  readReport,
+  Receipt,
+  Report,
+  type TransferRecord,
+} from './record';
+import {
+  ackOwed,
+  happened,
+  isFromStranger,
+  isSending,
+  jobsOf,
+  OUTGOING_STATES,
+  peerHasIt,
+  presentSend,
+  stateOf,
+} from './state';
+import type { Store } from './store';
+import { answerTo } from './threads';
+import { Job, lastEvent, ReplyLabel, TimelineEvent } from './timeline';
+import { awaitsCheck } from './unsynced';
+
+export const State = z.enum([
+  'received',
+  'unpacked',
+  'quarantined',
+  'packed',
+  'queued',
+  'handedOff',
+  'cancelled',
+  'rejected',
+  'verified',
+  'read',
+]);
+export type State = z.infer<typeof State>;
+
+/** A transfer as every surface sees it. All text in it may come from a peer. */
+export const Transfer = z.object({
+  transferId: z.string(),
+  ref: z.string().describe('Names this very copy where an ID has several; accepted wherever an ID is'),
+  direction: Direction,
+  peer: z.string(),
+  state: State,
+  handedOff: z.boolean().describe('The transport took the bytes, which does not mean that the peer has seen them'),
+  identity: Identity,
+  at: z.string().describe('When it arrived or was packed, by this machine’s clock'),
+  note: z.string().nullable(),
+  files: z.array(FileEntry),
+  fileCount: z.number(),
+  totalBytes: z.number(),
+  roots: z.array(z.string()).describe('The first few top-level names; a folder ends in /'),
+  rootCount: z.number(),
+  omitted: z.array(Omitted),
+  dir: z.string(),
+  payloadDir: z.string().nullable(),
+  timeline: z.array(z.object({ state: z.enum([...State.options, 'forwarded']), at: z.string() })),
+  problem: Problem.optional().describe('Why it is queued, why sending failed, or what is wrong with its record'),
+
+  refusal: Refusal.optional().describe('Why it is in quarantine'),
+  peerTold: z.boolean().optional().describe('Incoming: the ack for its present state has been handed off'),
+  editedDir: z.string().optional().describe('Where files that the user had edited went when it was quarantined'),
+  jobs: z
+    .array(z.object({ job: Job, state: z.enum(['due', 'started', 'finished']), problem: Problem.optional() }))
+    .optional(),
+
+  sending: z.boolean().optional().describe('Outgoing: it is being sent, or will be tried again'),
+  handedOffAgain: z
+    .boolean()
+    .optional()
+    .describe('Resent, with no word since: an earlier rejection or cancel no longer stands'),
+  rejection: z.object({ reason: z.string(), damaged: z.boolean() }).optional(),
+  mayArrive: z.boolean().optional().describe('Cancelled, but bytes had already left'),
+  canResend: z.boolean().optional(),
+
+  inReplyTo: z.string().optional(),
+  replyLabel: ReplyLabel.optional(),
+  answeredBy: z.string().optional().describe('The ID of the reply that answers this transfer'),
+  intent: z.string().optional(),
+  thread: Thread.optional(),
+  verdict: Verdict.optional(),
+  automatic: z.boolean().optional(),
+});
+export type Transfer = z.infer<typeof Transfer>;
+
+export const TransferDetails = Transfer.extend({
+  folders: z.array(z.string()),
+  receipt: Receipt.optional(),
+  report: Report.optional(),
+  events: z.array(TimelineEvent),
+});
+export type TransferDetails = z.infer<typeof TransferDetails>;
+
+const ROOTS_SHOWN = 4;
+
+function contentsOf(manifest: Manifest | undefined) {
+  const { files = [], folders = [], omitted = [], note = null } = manifest ?? {};
+  const rootOf = (path: string) => path.slice(0, path.indexOf('/') + 1) || path;
+  const roots = [...new Set([...files.map(({ path }) => rootOf(path)), ...folders.map((path) => rootOf(`${path}/`))])];
+  return {
+    note,
+    files,
+    fileCount: files.length,
+    totalBytes: files.reduce((sum, { size }) => sum + size, 0),
+    roots: roots.slice(0, ROOTS_SHOWN),
+    rootCount: roots.length,
+    omitted,
+  };
+}
+
+const UNCHECKED = {
+  code: 'payload-unchecked',
+  message: 'The machine restarted before these files were safely on disk, and they could not be checked since.',
+  fix: 'See `waybill doctor`; `waybill save` writes fresh copies elsewhere.',
+};
+
+function refusalOf(record: TransferRecord): Refusal {
+  const reason = lastEvent(record.events, 'quarantined')?.reason ?? 'manual';
+  return Refusal.safeParse(readReport(record)).data ?? { reason, detail: 'Its report is damaged.' };
+}
+
+function incoming(store: Store, record: TransferRecord) {
+  const { area, events } = record;
+  const proven = happened(events, 'proven') || lastEvent(events, 'verified')?.identity === 'proven';
+  const jobs = jobsOf(events);
+  return {
+    direction: 'in',
+    handedOff: false,
+    identity: proven ? 'proven' : 'claimed',
+    payloadDir: area === 'inbox' ? payloadDir(record) : null,
+    timeline: events.flatMap(({ event, at }) => {
+      const state = event === 'forwarded' ? event : State.options.find((option) => option === event);
+      return state ? [{ state, at }] : [];
+    }),
+    problem: area === 'inbox' && awaitsCheck(store, record.transferId) ? UNCHECKED : undefined,
+    refusal: area === 'quarantine' ? refusalOf(record) : undefined,
+    peerTold: ackOwed(record) === undefined && !isFromStranger(record),
+    editedDir: hasKeptFiles(record) ? keptDir(record) : undefined,
+    jobs: jobs.length > 0 ? jobs : undefined,
+    replyLabel: lastEvent(events, 'unpacked')?.replyLabel,
+  } as const;
+}
+
+/** The state stays the highest reached, but after a resend `rejected` and `cancelled` are old news. */
+function awaitsWordOnResend({ events }: TransferRecord): boolean {
+  const present = presentSend(events);
+  const isOpen = happened(present, 'handedOff') && !happened(present, 'rejected', 'cancelled') && !peerHasIt(events);
+  return isOpen && happened(events, 'resent');
+}
+
+function outgoing(store: Store, record: TransferRecord) {
+  const { events } = record;
+  const state = stateOf(record);
+  const rejected = state === 'rejected' ? lastEvent(events, 'rejected') : undefined;
+  const latest = lastEvent(presentSend(events), 'queued', 'failed', 'uploading', 'cancelled');
+  return {
+    direction: 'out',
+    handedOff: happened(events, 'handedOff', 'rejected', 'verified', 'read'),
+    identity: lastEvent(events, 'packed', 'verified', 'read')?.identity ?? 'claimed',
+    payloadDir: null,
+    timeline: OUTGOING_STATES.flatMap((step) => {
+      const reached = events.find(({ event }) => event === step);
+      return reached ? [{ state: step, at: reached.at }] : [];
+    }),
+    problem: latest && 'problem' in latest && !peerHasIt(events) ? latest.problem : undefined,
+    sending: isSending(record),
+    handedOffAgain: awaitsWordOnResend(record) || undefined,
+    rejection: rejected && { reason: rejected.reason, damaged: rejected.damaged },
+    mayArrive: state === 'cancelled' ? happened(events, 'uploading') : undefined,
+    canResend: !peerHasIt(events) && existsSync(envelopeFile(record)),
+    answeredBy: answerTo(store, record)?.by,
+  } as const;
+}
+
+/** A damaged record gives a transfer that says so, never an error: it must not take the list down with it. */
+export function describeTransfer(store: Store, record: TransferRecord, manifest = readManifest(record)): Transfer {
+  const { transferId, ref, dir, area } = record;
+  const { inReplyTo, intent, thread, verdict, automatic } = manifest ?? {};
+  const damaged = area !== 'quarantine' && (!manifest || record.events.length === 0);
+  return {
+    transferId,
+    ref,
+    peer: record.peer,
+    state: stateOf(record),
+    at: new Date(arrivalTime(record)).toISOString(),
+    ...contentsOf(manifest),
+    dir,
+    ...(area === 'outbox' ? outgoing(store, record) : incoming(store, record)),
+    ...(area !== 'quarantine' && { inReplyTo, intent, thread, verdict, automatic }),
+    ...(damaged && {
+      problem: { code: 'record-damaged', message: `The records in ${dir} are damaged.`, params: { folder: dir } },
+    }),
+  };
+}
+
+export function showTransfer(engine: Engine, { id }: { id: string }): TransferDetails {
+  const record = findRecord(engine.store(), id);
+  const manifest = readManifest(record);
+  return {
+    ...describeTransfer(engine.store(), record, manifest),
+    folders: manifest?.folders ?? [],
+    receipt: readReceipt(record),
+    report: record.area === 'quarantine' ? readReport(record) : undefined,
+    events: record.events,
+  };
+}

@@ -1,0 +1,93 @@
+import * as z from 'zod';
+
+/** Why an operation stopped: it was refused, it was used or set up wrongly, or it may work later. */
+type ErrorKind = 'refused' | 'misuse' | 'notYet';
+
+interface Advice {
+  /** What the person can do about it, as a sentence. */
+  fix?: string;
+  /** The names and values in the message, for a surface that words it in another language. */
+  params?: Record<string, string>;
+}
+
+/** A failure with a stable code and a sentence that a person can act on. */
+export class WaybillError extends Error {
+  constructor(
+    readonly kind: ErrorKind,
+    readonly code: string,
+    readonly what: string,
+    readonly advice: Advice = {},
+  ) {
+    super(advice.fix ? `${what} ${advice.fix}` : what);
+  }
+}
+
+const ofKind = (kind: ErrorKind) => (code: string, what: string, advice?: Advice) =>
+  new WaybillError(kind, code, what, advice);
+
+export const refused = ofKind('refused');
+export const misuse = ofKind('misuse');
+export const notYet = ofKind('notYet');
+
+/** Whether `error` carries one of these codes, be it the system's (`ENOENT`) or ours. */
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return typeof error === 'object' && error !== null && 'code' in error && codes.includes(String(error.code));
+}
+
+/** Gives anything thrown a code and a kind, so that every surface reports it the same way. */
+export function explain(error: unknown): WaybillError {
+  if (error instanceof WaybillError) return error;
+  const message = error instanceof Error ? error.message : String(error);
+  const params = { detail: message };
+  if (hasCode(error, 'ENOSPC', 'EDQUOT')) {
+    return notYet('disk-full', `The disk is full (${message}).`, {
+      fix: FREE_SOME_SPACE,
+      params,
+    });
+  }
+  if (hasCode(error, 'EACCES', 'EPERM', 'EROFS', 'EBUSY')) {
+    return misuse('no-access', `Access was denied (${message}).`, {
+      fix: 'Check the permissions there, and close any program that has it open.',
+      params,
+    });
+  }
+  if (hasCode(error, 'ABORT_ERR') || (error instanceof Error && error.name === 'AbortError')) {
+    return notYet('stopped', 'Stopped before it finished.');
+  }
+  return refused('failed', message, { params });
+}
+
+/** The command's exit status for each kind, which JSON-RPC uses as its error code. */
+export const STATUS_OF = { refused: 1, misuse: 2, notYet: 3 } satisfies Record<ErrorKind, number>;
+
+export const FREE_SOME_SPACE =
+  'Free some space on that disk. If the store is on it, `waybill prune --older-than 30d` helps.';
+
+/** Something wrong, as data. `message` says what, `fix` what to do; `params` let the window say both in Korean. */
+export const Problem = z.object({
+  code: z.string(),
+  message: z.string(),
+  fix: z.string().optional(),
+  params: z.record(z.string(), z.string()).optional(),
+  temporary: z.boolean().optional().describe('It may pass by itself'),
+});
+export type Problem = z.infer<typeof Problem>;
+
+export function problemOf(error: unknown): Problem {
+  const { kind, code, what, advice } = explain(error);
+  return { code, message: what, ...advice, ...(kind === 'notYet' && { temporary: true }) };
+}
+
+/** An operation that mends a problem, for a surface that offers it as one click. */
+export const Mend = z.object({
+  operation: z.enum(['init', 'addPeer', 'pairPeer', 'updatePeer']),
+  input: z.record(z.string(), z.string()),
+});
+export type Mend = z.infer<typeof Mend>;
+
+export const MendableProblem = Problem.extend({ mend: Mend.optional() });
+export type MendableProblem = z.infer<typeof MendableProblem>;
+
+/** One fault often stops several things, and is said once. */
+export const distinct = <P extends Problem>(problems: P[]) =>
+  problems.filter(({ message }, index) => problems.findIndex((other) => other.message === message) === index);
