@@ -25,6 +25,9 @@ import (
 
 const domain = "waybill.test"
 
+// A tagged node belongs to no person, but to this stand-in. Without its profile, `whois` of such a node finds nothing.
+var taggedDevices = tailcfg.UserProfile{ID: 999, LoginName: "tagged-devices", DisplayName: "Tagged Devices"}
+
 func main() {
 	control := &testcontrol.Server{
 		Logf:             logger.Discard,
@@ -34,6 +37,9 @@ func main() {
 		DERPMap:          startRelay(),
 	}
 	control.HoldMapRequest = trackPresence(control)
+	control.ModifyFirstMapResponse = func(response *tailcfg.MapResponse, _ *tailcfg.MapRequest) {
+		response.UserProfiles = append(response.UserProfiles, taggedDevices)
+	}
 	control.HTTPTestServer = httptest.NewServer(control)
 	fmt.Println(control.BaseURL())
 
@@ -75,7 +81,7 @@ func trackPresence(control *testcontrol.Server) func(*tailcfg.MapRequest) func()
 		if node := control.Node(nodeKey); node != nil {
 			node.Online = new(streams[nodeKey] > 0)
 			if len(node.Tags) > 0 {
-				node.User = 999 // A tagged node belongs to no person.
+				node.User = taggedDevices.ID
 			}
 			control.UpdateNode(node)
 		}
