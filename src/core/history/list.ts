@@ -86,17 +86,20 @@ export function describeRows(store: Store, rows: CatalogRow[]): Transfer[] {
   });
 }
 
-export async function listTransfers(
-  engine: Engine,
-  { filter, search, peer, offset, limit, cards }: Query,
-): Promise<Listing> {
-  const store = engine.store();
-  const catalog = readCatalog(store);
+/** Every row of the catalog that the query matches, before paging. */
+export async function matchingRows(engine: Engine, catalog: CatalogRow[], query: Query): Promise<CatalogRow[]> {
+  const { filter, search, peer, cards } = query;
   const peerName = peer === undefined ? undefined : choosePeer(engine.settings.read(), peer).name;
   let rows = catalog.filter(FILTERS[filter]);
-  if (search?.trim() || peerName) rows = await narrow(store, rows, search ?? '', peerName);
-  if (cards && filter !== 'quarantine') rows = oneRowPerCard(rows);
+  if (search?.trim() || peerName) rows = await narrow(engine.store(), rows, search ?? '', peerName);
+  return cards && filter !== 'quarantine' ? oneRowPerCard(rows) : rows;
+}
 
+export async function listTransfers(engine: Engine, query: Query): Promise<Listing> {
+  const { offset, limit, cards } = query;
+  const store = engine.store();
+  const catalog = readCatalog(store);
+  const rows = await matchingRows(engine, catalog, query);
   const page = describeRows(store, rows.slice(offset, offset + limit));
   const asCard = (transfer: Transfer) => ({
     ...transfer,
