@@ -4,6 +4,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import spawn from 'cross-spawn';
 import { expect, onTestFinished, test } from 'vitest';
+import { available } from './support/needs';
 import { must, openSide, type Side, startSide, treeOf } from './support/waybill';
 
 const timeout = 300_000;
@@ -59,17 +60,21 @@ async function expectWorkingCommand(side: Side, prefix: string) {
   expect(readFileSync(skillFile, 'utf8')).toBe(readFileSync('assets/skill/SKILL.md', 'utf8'));
 }
 
-test('a tarball packed from a fresh clone installs a working command', { timeout }, async () => {
-  const { side, clone, prefix, inClone, install } = openServer();
-  const tarball = inClone('npm', 'pack', '--silent', '--pack-destination', side.root);
-  const fetched = readdirSync(path.join(clone, 'node_modules'));
-  expect(fetched.filter((name) => /electron|openai|playwright|react|typescript/.test(name))).toEqual([]);
-  rmSync(clone, { recursive: true });
-  install(path.join(side.root, tarball));
-  await expectWorkingCommand(side, prefix);
-});
+test.skipIf(!available('time'))(
+  'a tarball packed from a fresh clone installs a working command',
+  { timeout },
+  async () => {
+    const { side, clone, prefix, inClone, install } = openServer();
+    const tarball = inClone('npm', 'pack', '--silent', '--pack-destination', side.root);
+    const fetched = readdirSync(path.join(clone, 'node_modules'));
+    expect(fetched.filter((name) => /electron|openai|playwright|react|typescript/.test(name))).toEqual([]);
+    rmSync(clone, { recursive: true });
+    install(path.join(side.root, tarball));
+    await expectWorkingCommand(side, prefix);
+  },
+);
 
-test('a git URL installs a working command, and again over it', { timeout }, async () => {
+test.skipIf(!available('time'))('a git URL installs a working command, and again over it', { timeout }, async () => {
   const { side, clone, prefix, inClone, install } = openServer();
   inClone('git', 'init');
   inClone('git', 'add', '.');

@@ -30,10 +30,17 @@ export function runnerTally(ok: boolean, report: Tally | undefined): Tally {
   return report ? { ...report, failed: Math.max(report.failed, ok ? 0 : 1) } : checkTally(false);
 }
 
-export function summarise(tallies: Tally[], { maySkip }: { maySkip: boolean }): { line: string; ok: boolean } {
+/** What it means that a test did not run: it belongs to the full run, it can't run here, or the run fails. */
+export type Skipping = 'deferred' | 'allowed' | 'forbidden';
+
+export function summarise(tallies: Tally[], skipping: Skipping): { line: string; ok: boolean } {
   const sum = (key: keyof Tally) => tallies.reduce((total, tally) => total + tally[key], 0);
   const [passed, failed, skipped] = [sum('passed'), sum('failed'), sum('skipped')];
-  const line = `${passed} passed, ${failed} failed${skipped ? `, ${skipped} skipped` : ''}`;
-  if (skipped && !maySkip) return { line: `In CI, a skipped test fails the run.\n${line}`, ok: false };
-  return { line, ok: failed === 0 };
+  const counts = `${passed} passed, ${failed} failed`;
+  if (!skipped) return { line: counts, ok: failed === 0 };
+  if (skipping === 'deferred') return { line: `\`npm run test:all\` runs the rest.\n${counts}`, ok: failed === 0 };
+  const line = `${counts}, ${skipped} skipped`;
+  return skipping === 'allowed'
+    ? { line, ok: failed === 0 }
+    : { line: `In CI, a skipped test fails the run.\n${line}`, ok: false };
 }

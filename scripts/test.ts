@@ -1,36 +1,51 @@
+// `npm test`, and with --all `npm run test:all`. docs/testing.md says which tests belong to which.
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { available, waived } from '../e2e/support/needs';
 import { ensureActionlint } from './setup/actionlint';
 import { ensureElectron } from './setup/electron';
-import { run } from './setup/run';
-import { ensureSystemPackages, TEST_PACKAGES } from './setup/system-packages';
+import { run, start } from './setup/run';
+import { ALL_TEST_PACKAGES, ensureSystemPackages, TEST_PACKAGES } from './setup/system-packages';
 import { ensureTailscale } from './setup/tailscale';
-import { checkTally, PlaywrightReport, runnerTally, summarise, VitestReport } from './tally';
+import { checkTally, PlaywrightReport, runnerTally, summarise, type Tally, VitestReport } from './tally';
 
-ensureSystemPackages(TEST_PACKAGES);
+const all = process.argv.includes('--all');
+process.env.WAYBILL_TESTS = all ? 'all' : 'quick';
+
+ensureSystemPackages(all ? ALL_TEST_PACKAGES : TEST_PACKAGES);
 // Up front, since a first download or build takes longer than any test may.
 if (available('desktop')) await ensureElectron();
 if (available('tailnet')) await ensureTailscale();
 if (available('actionlint')) await ensureActionlint();
 
 const reports = mkdtempSync(join(tmpdir(), 'waybill-reports-'));
-const [vitest, playwright] = [join(reports, 'vitest.json'), join(reports, 'playwright.json')];
 const read = (file: string): unknown => (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined);
 
-const built = run('npm run build');
-const tallies = [built, run('npm run lint'), run('npm run typecheck')].map(checkTally);
-if (built) {
-  const ok = run(`vitest run --reporter=default --reporter=json --outputFile.json="${vitest}"`);
-  tallies.push(runnerTally(ok, VitestReport.safeParse(read(vitest)).data));
+async function engineAndCommand(): Promise<Tally[]> {
+  const report = join(reports, 'vitest.json');
+  const projects = all ? '' : '--project unit --project e2e';
+  const ok = await start(`vitest run ${projects} --reporter=default --reporter=json --outputFile.json="${report}"`);
+  return [runnerTally(ok, VitestReport.safeParse(read(report)).data)];
 }
-if (built && existsSync('playwright.config.ts')) {
-  const ok = run('playwright test --reporter=list,json', { PLAYWRIGHT_JSON_OUTPUT_FILE: playwright });
-  tallies.push(runnerTally(ok, PlaywrightReport.safeParse(read(playwright)).data));
+
+async function checksAndApp(hold: (output: Buffer) => void): Promise<Tally[]> {
+  const checks = [await start('npm run typecheck', {}, hold), await start('npm run lint', {}, hold)];
+  const report = join(reports, 'playwright.json');
+  const playwright = `playwright test --reporter=list,json ${all ? '' : '--grep @main'}`;
+  const ok = await start(playwright, { PLAYWRIGHT_JSON_OUTPUT_FILE: report }, hold);
+  return [...checks.map(checkTally), runnerTally(ok, PlaywrightReport.safeParse(read(report)).data)];
 }
+
+// Side by side, since each mostly keeps one core busy. The second one's output is held, so that the two don't mix.
+const held: Buffer[] = [];
+const tallies = run('npm run build')
+  ? (await Promise.all([engineAndCommand(), checksAndApp((output) => held.push(output))])).flat()
+  : [checkTally(false)];
+process.stdout.write(Buffer.concat(held));
 rmSync(reports, { recursive: true });
 
-const { line, ok } = summarise(tallies, { maySkip: !process.env.CI || waived.length > 0 });
+const maySkip = !process.env.CI || waived.length > 0;
+const { line, ok } = summarise(tallies, all ? (maySkip ? 'allowed' : 'forbidden') : 'deferred');
 console.log(`\n${line}`);
 process.exitCode = ok ? 0 : 1;

@@ -21,9 +21,9 @@ jobs:
         include:
           - os: ubuntu-24.04
           - os: macos-15
-            without: namespace,tailnet,tray,packaging,actionlint
+            without: namespace,tailnet,wine,tray,packaging,actionlint
           - os: windows-2025
-            without: namespace,tailnet,tray,packaging,actionlint,posix
+            without: namespace,tailnet,wine,tray,packaging,actionlint,posix
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     env:
@@ -37,14 +37,16 @@ jobs:
         with: { go-version-file: e2e/tailnet/go.mod, cache-dependency-path: e2e/tailnet/go.sum }
       - if: runner.os == 'Linux'
         run: go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+      - if: runner.os == 'Linux'
+        uses: mamba-org/setup-micromamba@v2
       - run: npm ci
       - name: Fetch the pinned Electron, so that no older copy stands in for it
         run: node node_modules/electron/install.js
       - name: Test as root, which the private tailnet needs
         if: runner.os == 'Linux'
-        run: sudo --preserve-env env "PATH=$PATH" npm test
+        run: sudo --preserve-env env "PATH=$PATH" npm run test:all
       - if: runner.os != 'Linux'
-        run: npm test
+        run: npm run test:all
 
   package:
     strategy:

@@ -11,7 +11,7 @@ import { button, needs, step, test } from './fixtures';
 const workerPid = ({ electron }: App) =>
   electron.evaluate(({ app }) => app.getAppMetrics().find(({ name }) => name === 'Waybill engine')?.pid);
 
-test('with the window closed an arrival notifies, and a click opens its card', async ({
+test('with the window closed an arrival notifies, and a click opens its card @main', async ({
   sides: { codex, hermes },
   launch,
   desktop,

@@ -8,7 +8,7 @@ import { PICTURE, sendDamaged } from '../support/scene';
 import { must, treeOf } from '../support/waybill';
 import { button, fromMenu, needs, step, test } from './fixtures';
 
-test('each action on a received card does what it says', async ({ sides: { codex, hermes }, launch }) => {
+test('each action on a received card does what it says @main', async ({ sides: { codex, hermes }, launch }) => {
   needs('tray');
   const app = await launch(codex);
   const page = await app.page();
@@ -77,7 +77,10 @@ test('a payload named app.asar is an ordinary file, and what could run is only r
   await expect(step(cardOf(page, 'electron.asar'), 'Verified there')).toHaveAccessibleName('Done');
 });
 
-test('a quarantined card says what was wrong, and offers no way in', async ({ sides: { codex, hermes }, launch }) => {
+test('a quarantined card says what was wrong, and offers no way in @main', async ({
+  sides: { codex, hermes },
+  launch,
+}) => {
   const page = await (await launch(codex)).page();
   await sendDamaged(hermes, codex, 'report.pdf');
   const card = cardOf(page, 'report.pdf');

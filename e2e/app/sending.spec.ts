@@ -29,7 +29,7 @@ test('the drop target and "Open with" each send one transfer, with the window cl
   expect(await inboxOf(hermes)).toHaveLength(2);
 });
 
-test('picked files can be given a note and another peer', async ({ sides: { codex, hermes }, keep, launch }) => {
+test('picked files can be given a note and another peer @main', async ({ sides: { codex, hermes }, keep, launch }) => {
   const claude = await keep(startSide('claude'));
   await pair(codex, claude);
   const app = await launch(codex);

@@ -5,7 +5,7 @@ import { answerPicker, cardOf, drop } from '../support/app';
 import { must, openSide, startSide } from '../support/waybill';
 import { button, needs, step, test } from './fixtures';
 
-test('the trial makes a real round trip without Tailscale, and leaving it removes every trace', async ({
+test('the trial makes a real round trip without Tailscale, and leaving it removes every trace @main', async ({
   keep,
   launch,
 }) => {

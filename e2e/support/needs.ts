@@ -17,13 +17,18 @@ const namespace: Check = () =>
   root() ??
   installed('ip', 'unshare', 'nsenter') ??
   (works('unshare', '--net', 'true') ? undefined : 'network namespaces are not allowed here');
+const tailnet: Check = () => namespace() ?? installed('go', 'setpriv', 'tc');
 const tray: Check = () => linux() ?? installed('Xvfb', 'dbus-daemon', 'openbox', 'trayer', 'dunst', 'import');
 
 const CHECKS = {
   /** Shell scripts, sockets and links, as on Linux and macOS. */
   posix: () => (process.platform === 'win32' ? 'this is Windows' : undefined),
+  /** Nothing but patience: for a test that takes over ten seconds or so. */
+  time: () => undefined,
   namespace,
-  tailnet: () => namespace() ?? installed('go', 'setpriv', 'tc'),
+  tailnet,
+  /** Windows' own Node and `tailscale.exe`, under Wine. */
+  wine: () => tailnet() ?? installed('wine', 'x86_64-w64-mingw32-ld', 'micromamba'),
   /** Somewhere to open a window. */
   desktop: () => (process.platform === 'linux' ? tray() : undefined),
   /** A desktop whose tray and notifications the tests can inspect. */
@@ -36,11 +41,15 @@ const CHECKS = {
 
 export type Need = keyof typeof CHECKS;
 
+/** What `npm test` may ask for. A test with any other need is left to `npm run test:all`. */
+const QUICK_NEEDS: Need[] = ['posix', 'desktop', 'tray'];
+
 /** Needs that a CI job declares its system can't meet: `WAYBILL_TESTS_WITHOUT=tailnet,namespace,tray`. */
 export const waived = process.env.WAYBILL_TESTS_WITHOUT?.split(',').filter(Boolean) ?? [];
 
 /** Whether tests with this need can run here. If not, it says why, and in CI it throws unless the need is waived. */
 export function available(need: Need): boolean {
+  if (process.env.WAYBILL_TESTS === 'quick' && !QUICK_NEEDS.includes(need)) return false;
   const reason = waived.includes(need) ? 'WAYBILL_TESTS_WITHOUT says so' : CHECKS[need]();
   if (!reason) return true;
   if (process.env.CI && !waived.includes(need)) throw new Error(`CI must run the ${need} tests, but ${reason}.`);

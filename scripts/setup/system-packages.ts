@@ -3,20 +3,13 @@ import { execFileSync, spawnSync } from 'node:child_process';
 export const ELECTRON_PACKAGES = ['libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1', 'libnotify4'];
 export const TEST_PACKAGES = [
   ...ELECTRON_PACKAGES,
-  ...['xvfb', 'dbus-x11', 'openbox', 'trayer', 'dunst', 'xdotool', 'imagemagick', 'fonts-noto-cjk', 'iproute2'],
-  ...[
-    'zip',
-    'unzip',
-    'python3',
-    'p7zip-full',
-    'desktop-file-utils',
-    'nsis',
-    'shellcheck',
-    'systemd',
-    'python3',
-    'zip',
-    'unzip',
-  ],
+  ...['xvfb', 'dbus-x11', 'openbox', 'trayer', 'dunst', 'xdotool', 'imagemagick', 'fonts-noto-cjk'],
+  ...['zip', 'unzip', 'python3'],
+];
+export const ALL_TEST_PACKAGES = [
+  ...TEST_PACKAGES,
+  ...['iproute2', 'wine', 'wine64', 'binutils-mingw-w64-x86-64'],
+  ...['p7zip-full', 'desktop-file-utils', 'nsis', 'shellcheck', 'systemd'],
 ];
 
 /** Debian 13 and Ubuntu 24.04 renamed many libraries from `libx` to `libxt64`. */
