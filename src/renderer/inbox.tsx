@@ -6,6 +6,7 @@ import { acceptDrops } from './compose/drops';
 import { App } from './shell/App';
 import { listenForShortcuts } from './shell/shortcuts';
 import { hearCodex } from './state/conversations';
+import { dismissStaleNotices } from './state/notices';
 import { reported } from './state/requests';
 import { translator, updateStatus } from './state/status';
 import { follow, useView } from './state/view';
@@ -22,6 +23,7 @@ acceptDrops(
   (dropping) => useView.setState({ dropping }),
 );
 listenForShortcuts();
+dismissStaleNotices();
 
 createRoot(document.getElementById('root') ?? document.body).render(
   <I18nextProvider i18n={translator}>

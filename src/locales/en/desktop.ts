@@ -9,6 +9,7 @@ export const desktop = {
     remove: 'Remove',
     save: 'Save',
     saved: 'Saved.',
+    undo: 'Undo',
   },
   tray: {
     state: { idle: 'Nothing new', busy: 'Transferring', unread: '{{count, number}} new', problem: 'Needs attention' },

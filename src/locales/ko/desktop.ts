@@ -11,6 +11,7 @@ export const desktop: Translation<typeof english> = {
     remove: '제거',
     save: '저장',
     saved: '저장했습니다.',
+    undo: '실행 취소',
   },
   tray: {
     state: { idle: '새 소식 없음', busy: '전송 중', unread: '새 항목 {{count, number}}개', problem: '확인 필요' },

@@ -1,6 +1,7 @@
 import type { TFunction } from 'i18next';
 import type { Transfer } from '../../core/store/transfer';
 import { problemWords, refusalWords } from '../../locales/phrases';
+import { replyTo } from '../compose/start';
 import { setConversationOpen } from '../state/conversations';
 import { tell } from '../state/notices';
 import { act } from '../state/requests';
@@ -53,7 +54,7 @@ export function perform(t: TFunction, action: Action, transfer: Transfer): unkno
     markRead: () => act('read', { id }),
     reveal: () => act('reveal', { id }),
     hand: () => setConversationOpen(transfer.transferId, true),
-    reply: () => openSheet({ kind: 'draft', items: [], replyTo: transfer }),
+    reply: () => replyTo(transfer),
     forward: () => forward(t, id),
     save: () => save(t, id),
     copyId: () => act('copy', { id, what: 'id' }).then(thenSay(t('done.copied'))),
