@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, rmSync, truncateSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { unlessMissing } from '../../src/core/system/files';
+import { namesIn, unlessMissing } from '../../src/core/system/files';
 import { available } from '../support/needs';
 import { must, type Side } from '../support/waybill';
 import { audit, auditClaims, recordsOf } from './support/audit';
@@ -42,6 +42,9 @@ function boot(side: Side, boots: number, { pick }: Dice) {
     for (const file of lostNames) rmSync(file, { recursive: true, force: true });
     // A power cut makes nothing look newer.
     for (const { file, modified } of everything) unlessMissing(() => utimesSync(file, modified, modified));
+    // Change times can't be set back, so the notes of unsynced payloads are moved forward past them.
+    const [notes, now] = [path.join(side.home, '.work/unsynced'), new Date(Date.now() + 1000)];
+    for (const note of namesIn(notes)) utimesSync(path.join(notes, note), now, now);
     return [...harm, ...lostNames.map(() => 'names lost')];
   };
 }

@@ -11,6 +11,7 @@ import { addReviewCommands } from './commands/review';
 import { addSendCommands } from './commands/send';
 import { addServiceCommands } from './commands/service';
 import { addSetupCommands } from './commands/setup';
+import { addStoreCommands } from './commands/store';
 import { addTelegramCommands } from './commands/telegram';
 import { asciiJson, EXIT, openSession, type Session } from './session';
 
@@ -19,7 +20,7 @@ const COMMANDS: [heading: string, ...add: ((program: Command, session: Session) 
   ['Set up:', addSetupCommands, addPeerCommands, addServiceCommands],
   ['Send:', addSendCommands],
   ['Receive:', addReceiveCommands],
-  ['History:', addHistoryCommands],
+  ['History:', addHistoryCommands, addStoreCommands],
   ['Agents:', addCodexCommands, addAgentCommands, addReviewCommands, addTelegramCommands],
 ];
 

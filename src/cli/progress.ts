@@ -7,6 +7,7 @@ const PHASES: Record<Progress['phase'], string> = {
   handingOff: 'Handing off',
   receiving: 'Receiving',
   verifying: 'Verifying',
+  saving: 'Saving',
 };
 const BAR_WIDTH = 20;
 

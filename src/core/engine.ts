@@ -2,9 +2,10 @@ import type { KeyObject } from 'node:crypto';
 import path from 'node:path';
 import { loadKey, loadTrust, type Trust } from './peers/trust';
 import { loadSettings } from './settings/load';
-import { configDirOf, keyFileOf, runDirOf, secretsDirOf, storeDirOf } from './settings/places';
+import { configDirOf, keyFileOf, runDirOf, secretsDirOf } from './settings/places';
 import type { Settings } from './settings/schema';
 import { type Bus, openBus } from './store/bus';
+import { requireStore, storePlaceOf } from './store/identity';
 import { openStore, type Store } from './store/store';
 import { type Document, openDocument } from './system/document';
 import { type Log, openLog } from './system/log';
@@ -51,7 +52,10 @@ export function createEngine(env: NodeJS.ProcessEnv, discard?: Engine['discard']
     settings,
     trust: document(path.join(secretsDirOf(configDir), 'trust.json'), loadTrust),
     key: () => loadKey(keyFileOf(configDir)),
-    store: () => openStore(storeDirOf(env, settings.read()), bus.publish, settings.read().peers),
+    store() {
+      const place = storePlaceOf(env, settings.read());
+      return openStore(place.root, bus.publish, settings.read().peers, () => requireStore(place));
+    },
     tailscale,
     transports: createTransports(tailscale),
     bus,

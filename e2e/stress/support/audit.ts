@@ -18,10 +18,10 @@ import type { Ledger } from './ledger';
 
 /** Every path that a home at rest may have. Anything else is a leftover. */
 const AT_REST = [
-  /^(settings\.json|secrets\/(key\.pem|trust\.json)|logs\/waybill\.log(\.1)?|run\/events(\.1)?)$/,
+  /^((settings|home|store)\.json|secrets\/(key\.pem|trust\.json)|logs\/waybill\.log(\.1)?|run\/events(\.1)?)$/,
   /^(secrets|logs|run|run\/(locks|watchers)|inbox|outbox|quarantine|deleted|\.work|\.work\/\w+)$/,
   /^(\.index|\.work\/unsynced|app)(\/|$)/,
-  /^inbox\/[^/]+(\/(envelope\.zip|manifest\.json|receipt\.json|events\.jsonl|payload(\/.*)?))?$/,
+  /^inbox\/[^/]+(\/(envelope\.zip|manifest\.json|receipt\.json|events\.jsonl|(payload|edited)(\/.*)?))?$/,
   /^outbox\/[^/]+(\/(manifest\.json|events\.jsonl))?$/,
   /^quarantine\/[^/]+(\/(envelope\.zip|manifest\.json|receipt\.json|report\.json|events\.jsonl))?$/,
   /^deleted\/[^/]+(\/events\.jsonl)?$/,

@@ -2,9 +2,8 @@ import { type Command, Option } from 'commander';
 import type { Query } from '../../core/history/list';
 import { isWatched } from '../../core/store/bus';
 import type { Transfer } from '../../core/store/transfer';
-import { counted, formatBytes, shortId } from '../../core/text/format';
-import { duration, wholeNumber } from '../arguments';
-import { lines, table } from '../render/layout';
+import { wholeNumber } from '../arguments';
+import { lines } from '../render/layout';
 import { transferTable, transferText } from '../render/transfer';
 import type { Session } from '../session';
 
@@ -70,39 +69,5 @@ export function addHistoryCommands(program: Command, session: Session): void {
     .action(async (id: string) => {
       const transfer = await session.call('read', { id });
       session.print(transfer, transferText(transfer));
-    });
-
-  program
-    .command('save <id> <dir>')
-    .description('write fresh copies of the files from the envelope, overwriting nothing')
-    .action(async (id: string, dir: string) => {
-      const result = await session.call('save', { id, dir });
-      session.print(result, table(result.saved.map((file) => [file])) || 'That transfer has no files.');
-    });
-
-  program
-    .command('delete <id>')
-    .description('delete a transfer and its files for good')
-    .option('--force', 'even if you have edited or added files in it')
-    .action(async (id: string, { force }: { force?: boolean }) => {
-      const result = await session.call('delete', { id, force });
-      session.print(result, `Deleted ${shortId(result.transferId)}.`);
-    });
-
-  program
-    .command('prune')
-    .description('delete old transfers; unread, edited and unsent ones stay')
-    .requiredOption('--older-than <age>', 'such as 30d, 12h or 2w; a bare number is days', duration('d'))
-    .option('--dry-run', 'only say what would go')
-    .action(async ({ olderThan, dryRun }: { olderThan: number; dryRun?: boolean }) => {
-      const result = await session.call('prune', { olderThanSeconds: olderThan, dryRun });
-      const { pruned, kept, freedBytes } = result;
-      const whys = [...new Set(kept.map(({ why }) => why))].join(' or ');
-      const text = lines(
-        `${dryRun ? 'Would prune' : 'Pruned'} ${counted(pruned.length, 'transfer')}, ${formatBytes(freedBytes)}.`,
-        dryRun && pruned.map(shortId).join(' '),
-        kept.length > 0 && `Kept ${counted(kept.length, 'older transfer')}, as ${whys}.`,
-      );
-      session.print(result, text);
     });
 }

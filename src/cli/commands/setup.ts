@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { storeDirOf } from '../../core/settings/places';
 import { Preferences, type Settings } from '../../core/settings/schema';
 import { misuse } from '../../core/system/errors';
 import { fullPath } from '../../core/system/files';
@@ -83,14 +84,19 @@ export function addSetupCommands(program: Command, session: Session): void {
         throw misuse('bad-usage', `There is no setting called "${typed}".`, {
           fix: `Choose one of ${KEYS.join(', ')}. Names are set by \`waybill init\` and \`waybill peer\`.`,
         });
-      if (key && values.length > 0)
-        await session.call('configure', { [key]: SETTINGS[key].parse(values.join(' '), values) });
-      const settings = { ...session.engine.settings.read(), store: session.engine.store().root };
+      const change = key && values.length > 0 && { [key]: SETTINGS[key].parse(values.join(' '), values) };
+      const { leftBehind } = change ? await session.call('configure', change) : {};
+      const stored = session.engine.settings.read();
+      const settings = { ...stored, store: storeDirOf(session.engine.env, stored) };
       const shown = key ? [key] : KEYS;
       const text = table(shown.map((one) => [one, [settings[one]].flat().join(', ')]));
       session.print(
-        Object.fromEntries(shown.map((one) => [one, settings[one]])),
-        lines(text, !key && `\nKept in ${session.engine.settings.file}`),
+        { ...Object.fromEntries(shown.map((one) => [one, settings[one]])), leftBehind },
+        lines(
+          text,
+          leftBehind && `The earlier transfers stay in ${leftBehind}, and are no longer listed.`,
+          !key && `\nKept in ${session.engine.settings.file}`,
+        ),
       );
     });
 

@@ -1,7 +1,8 @@
 import type * as z from 'zod';
 import type { Engine } from '../engine';
+import { takeBackRestored } from '../history/trash';
 import { restoreAfterPowerCut } from '../inbox/durability';
-import { misuse } from '../system/errors';
+import { explain, misuse } from '../system/errors';
 import { describeIssue, UNCOMPILED } from '../system/json';
 import type { Call, Operation } from './operation';
 import { agentOperations } from './operations/agents';
@@ -11,6 +12,7 @@ import { receivingOperations } from './operations/receiving';
 import { reviewOperations } from './operations/reviews';
 import { sendingOperations } from './operations/sending';
 import { setupOperations } from './operations/setup';
+import { storeOperations } from './operations/store';
 import { telegramOperations } from './operations/telegram';
 
 /** Everything Waybill does. The window, the command line, MCP and JSON-RPC are adapters over this table. */
@@ -19,6 +21,7 @@ export const operations = {
   ...sendingOperations,
   ...receivingOperations,
   ...historyOperations,
+  ...storeOperations,
   ...reviewOperations,
   ...codexOperations,
   ...agentOperations,
@@ -31,6 +34,16 @@ export type Output<N extends OperationName> = z.output<(typeof operations)[N]['o
 
 export const isOperationName = (name: string): name is OperationName => Object.hasOwn(operations, name);
 
+/** What may have happened to the store while nothing ran. An operation that needs a broken store reports that itself. */
+async function catchUpWithDisk(engine: Engine): Promise<void> {
+  try {
+    if (!engine.settings.exists()) return;
+    await takeBackRestored(engine).finally(() => restoreAfterPowerCut(engine));
+  } catch (error) {
+    engine.log(explain(error).what);
+  }
+}
+
 /** Validates the input, so a surface may pass on what it was given, and runs the operation. */
 export async function invoke<N extends OperationName>(
   engine: Engine,
@@ -41,6 +54,6 @@ export async function invoke<N extends OperationName>(
   const chosen: Operation = operations[name];
   const parsed = chosen.input.safeParse(input, { ...UNCOMPILED, reportInput: true });
   if (!parsed.success) throw misuse('bad-input', `${describeIssue(parsed.error)}.`);
-  await restoreAfterPowerCut(engine);
+  await catchUpWithDisk(engine);
   return (await chosen.run(engine, parsed.data, call)) as Output<N>;
 }

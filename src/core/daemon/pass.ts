@@ -1,14 +1,16 @@
 import path from 'node:path';
 import type { Engine } from '../engine';
+import { finishDeletes, takeBackRestored } from '../history/trash';
 import { tellPeer } from '../inbox/acks';
 import { catchUpOnSyncing } from '../inbox/durability';
 import { settlePins } from '../inbox/pins';
-import { finishQuarantine, finishRelease } from '../inbox/quarantine';
+import { finishQuarantine } from '../inbox/quarantine';
 import { dropSpareEnvelope } from '../outbox/acks';
 import { owesPairing } from '../peers/trust';
 import { runDirOf } from '../settings/places';
 import { readCatalog } from '../store/catalog';
 import { dueRecords, hasSparePayload, spareCopyOf } from '../store/due';
+import { replaceHeld } from '../store/ownership';
 import { loadRecord, type TransferRecord } from '../store/record';
 import { ackOwed } from '../store/state';
 import { sweepStore, withIncoming } from '../store/store';
@@ -22,7 +24,7 @@ function finishMove(engine: Engine, { ref, transferId }: TransferRecord): Promis
     const record = loadRecord(engine.store(), ref);
     if (!record) return;
     const held = spareCopyOf(engine.store(), record);
-    if (held) await finishRelease(engine, record, held);
+    if (held) await replaceHeld(engine.store(), held, record);
     if (hasSparePayload(record)) await finishQuarantine(engine, record);
   });
 }
@@ -54,7 +56,7 @@ async function tellEveryPeer(engine: Engine): Promise<void> {
 }
 
 /** Each is safe to repeat, in any process, and does nothing when nothing is due. */
-const CHORES = { finishWhatCrashesLeft, settlePins, tellEveryPeer, catchUpOnSyncing };
+const CHORES = { finishWhatCrashesLeft, takeBackRestored, finishDeletes, settlePins, tellEveryPeer, catchUpOnSyncing };
 
 export async function doChores(engine: Engine): Promise<Problem[]> {
   const problems: Problem[] = [];

@@ -27,12 +27,25 @@ describe('prune', () => {
     expect([read, unread, edited].map(({ payload }) => existsSync(payload))).toEqual([false, true, true]);
   });
 
-  it('drops an unacknowledged envelope, and keeps its record', async () => {
+  it('says what the unread would free, and takes them on request, in quarantine too', async () => {
+    const { codex, hermes } = await pairedSides();
+    await transferOne(codex, hermes);
+    await hermes.call('quarantine', { id: (await transferOne(codex, hermes)).id });
+    const { bytes } = await hermes.call('storeSize', {});
+    expect(bytes).toBeGreaterThan(2000);
+    expect(await hermes.call('prune', { olderThanSeconds: 0 })).toMatchObject({ pruned: [], unreadBytes: bytes });
+    expect(await hermes.call('prune', { olderThanSeconds: 0, includeUnread: true })).toMatchObject({
+      freedBytes: bytes,
+    });
+    expect(await hermes.call('storeSize', {})).toEqual({ bytes: 0, transfers: 0 });
+  });
+
+  it('keeps the envelope of a send that was never confirmed', async () => {
     const { codex } = await pairedSides();
     const { transferId: id } = await codex.call('send', { note: 'memo' });
-    expect((await codex.call('prune', { olderThanSeconds: 0 })).pruned).toEqual([id]);
-    expect(await codex.call('show', { id })).toMatchObject({ note: 'memo', canResend: false });
-    await expect(codex.call('resend', { id })).rejects.toMatchObject({ code: 'no-envelope' });
+    const { kept } = await codex.call('prune', { olderThanSeconds: 0, includeUnread: true });
+    expect(kept).toEqual([{ transferId: id, why: 'unsent' }]);
+    expect(await codex.call('show', { id })).toMatchObject({ canResend: true });
   });
 });
 
@@ -45,6 +58,19 @@ describe('delete', () => {
     await expect(hermes.call('delete', { id })).rejects.toMatchObject({ code: 'has-edits' });
     await hermes.call('delete', { id, force: true });
     expect(existsSync(payload)).toBe(false);
+  });
+
+  it('takes several, and reports each that it could not delete', async () => {
+    const { codex, hermes } = await pairedSides();
+    const [edited, plain] = [await transferOne(codex, hermes), await transferOne(codex, hermes)];
+    writeFileSync(edited.payload, 'mine');
+    expect(await hermes.call('deleteMany', { ids: [edited.id, 'nonesuch', plain.id] })).toMatchObject({
+      deleted: [{ transferId: plain.id }],
+      failed: [
+        { id: edited.id, problem: { code: 'has-edits' } },
+        { id: 'nonesuch', problem: { code: 'unknown-id' } },
+      ],
+    });
   });
 
   it('leaves the transfer in place if the trash refuses it', async () => {

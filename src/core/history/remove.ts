@@ -1,90 +1,151 @@
-import { rmSync, statSync } from 'node:fs';
+import { lstatSync, rmSync } from 'node:fs';
+import path from 'node:path';
 import * as z from 'zod';
+import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
+import { pacer, type Pause } from '../envelope/pace';
 import { giveUp } from '../outbox/control';
 import { readCatalog } from '../store/catalog';
-import { findCopies } from '../store/find';
-import { entriesUnder, hasKeptFiles, usersOwnFiles } from '../store/payload';
-import { envelopeFile, loadRecord, type TransferRecord } from '../store/record';
-import { happened, hasOpenJob, isSending, stateOf } from '../store/state';
-import { withIncoming, withStaging } from '../store/store';
-import { commit, removeRecord } from '../store/write';
-import { misuse, refused } from '../system/errors';
+import { findCopies, findRecord } from '../store/find';
+import { holdsUsersWork } from '../store/ownership';
+import { envelopeFile, LISTED_AREAS, loadRecord, parseRef, type TransferRecord } from '../store/record';
+import { happened, hasOpenJob, isSending, peerHasIt } from '../store/state';
+import { withIncoming } from '../store/store';
+import { misuse, Problem, problemOf, refused } from '../system/errors';
+import { entriesUnder } from '../system/files';
+import { takeOut, undelete } from './trash';
 
-const REMEMBERED = ['received', 'unpacked', 'read', 'duplicate', 'acked'];
+const Named = z.object({ transferId: z.string(), ref: z.string() });
+const Failures = z
+  .array(z.object({ id: z.string(), problem: Problem }))
+  .describe('Each that could not be done, and why');
 
-async function remove(engine: Engine, record: TransferRecord, dispose?: Engine['discard']): Promise<void> {
-  const store = engine.store();
-  if (isSending(record)) await giveUp(engine, record);
-  await withIncoming(engine.store(), record.transferId, async () => {
-    const ref = `deleted/${record.transferId}`;
-    const events = record.events.filter(({ event }) => REMEMBERED.includes(event));
-    if (happened(events, 'unpacked') && !loadRecord(store, ref))
-      await withStaging(store, (dir) => commit(store, { dir, ref, events }));
-    await removeRecord(store, record, dispose);
-  });
+/** Does all that it can: one that fails stops no other. */
+async function forEach<T>(ids: string[], { signal }: Call, work: (id: string) => Promise<T>) {
+  const [done, failed]: [T[], z.infer<typeof Failures>] = [[], []];
+  for (const id of new Set(ids)) {
+    try {
+      signal?.throwIfAborted();
+      done.push(await work(id));
+    } catch (error) {
+      failed.push({ id, problem: problemOf(error) });
+    }
+  }
+  return { done, failed };
 }
 
-const holdsEdits = async (record: TransferRecord) => hasKeptFiles(record) || (await usersOwnFiles(record)).length > 0;
+interface DeleteOptions {
+  force?: boolean;
+  undoable?: boolean;
+}
 
-export async function deleteTransfer(engine: Engine, { id, force }: { id: string; force?: boolean }) {
-  const copies = findCopies(engine.store(), id);
+export async function deleteTransfer(engine: Engine, { id, force, undoable = false }: { id: string } & DeleteOptions) {
+  const store = engine.store();
+  const copies = findCopies(store, id);
   if (copies.length > 1) {
     throw misuse('ambiguous-id', `There are ${copies.length} copies with this ID.`, {
       fix: `Name the one to delete: ${copies.map(({ ref }) => ref).join(' or ')}.`,
     });
   }
-  const [record] = copies;
-  if (!engine.discard && !force && (await holdsEdits(record))) {
-    throw refused('has-edits', `${record.dir} holds files that you have edited or added.`, {
-      fix: 'Move them out first, or pass `--force`.',
-      params: { folder: record.dir },
-    });
-  }
-  await remove(engine, record, engine.discard);
-  return { transferId: record.transferId, deleted: true as const };
+  const [{ ref, transferId }] = copies;
+  await withIncoming(store, transferId, async () => {
+    const record = findRecord(store, ref);
+    if (!engine.discard && !force && (await holdsUsersWork(record))) {
+      throw refused('has-edits', `${record.dir} holds files that you have edited or added.`, {
+        fix: 'Move them out first, or pass `--force`.',
+        params: { folder: record.dir },
+      });
+    }
+    await takeOut(engine, isSending(record) ? await giveUp(engine, record) : record, { trash: true, undoable });
+  });
+  return { transferId, ref, deleted: true as const };
 }
+
+export const Deleted = z.object({ deleted: z.array(Named), failed: Failures });
+
+export async function deleteMany(engine: Engine, { ids, ...options }: { ids: string[] } & DeleteOptions, call: Call) {
+  const { done, failed } = await forEach(ids, call, (id) => deleteTransfer(engine, { id, ...options }));
+  return { deleted: done.map(({ transferId, ref }) => ({ transferId, ref })), failed };
+}
+
+export const Undeleted = z.object({ restored: z.array(Named), failed: Failures });
+
+export async function undeleteMany(engine: Engine, { refs }: { refs: string[] }, call: Call) {
+  const { done, failed } = await forEach(refs, call, (ref) => undelete(engine, ref));
+  return { restored: done.map(({ transferId, ref }) => ({ transferId, ref })), failed };
+}
+
+const sizeOf = (file: string) => lstatSync(file, { throwIfNoEntry: false })?.size ?? 0;
+
+async function bytesUnder(dir: string, pause: Pause): Promise<number> {
+  let bytes = 0;
+  for (const { file, isFile } of entriesUnder(dir)) {
+    if (isFile) bytes += sizeOf(file);
+    await pause();
+  }
+  return bytes;
+}
+
+export async function storeSize(engine: Engine, _: unknown, { signal }: Call) {
+  const [store, pause] = [engine.store(), pacer(signal)];
+  let bytes = 0;
+  for (const area of LISTED_AREAS) bytes += await bytesUnder(path.join(store.root, area), pause);
+  return { bytes, transfers: readCatalog(store).length };
+}
+
+const WhyKept = z.enum(['unread', 'edited', 'unsent', 'busy']);
 
 export const Pruned = z.object({
   pruned: z
     .array(z.string())
     .describe('The IDs of received transfers deleted, and of sent ones whose envelope was dropped'),
-  kept: z.array(z.object({ transferId: z.string(), why: z.enum(['unread', 'edited', 'unsent', 'busy']) })),
+  kept: z.array(z.object({ transferId: z.string(), why: WhyKept })),
+  failed: Failures,
   freedBytes: z.number(),
+  unreadBytes: z.number().describe('What `includeUnread` would free as well'),
 });
 export type Pruned = z.infer<typeof Pruned>;
 
-async function reasonToKeep(record: TransferRecord) {
+/** `unread` comes last, so that it is given only for a transfer that `includeUnread` would take. */
+async function reasonToKeep(record: TransferRecord): Promise<z.infer<typeof WhyKept> | undefined> {
+  const { area, events } = record;
   if (isSending(record) || hasOpenJob(record)) return 'busy';
-  if (record.area === 'inbox' && !happened(record.events, 'read')) return 'unread';
-  if (record.area === 'outbox' && ['packed', 'queued', 'rejected'].includes(stateOf(record))) return 'unsent';
-  return (await holdsEdits(record)) ? 'edited' : undefined;
+  if (area === 'outbox') return peerHasIt(events) ? undefined : 'unsent';
+  if (await holdsUsersWork(record)) return 'edited';
+  // One that was admitted may be the last copy, in quarantine too. The sender of a refused one still has it.
+  return happened(events, 'unpacked') && !happened(events, 'read') ? 'unread' : undefined;
 }
-
-const sizeOf = (file: string) => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
 export async function prune(
   engine: Engine,
-  { olderThanSeconds, dryRun }: { olderThanSeconds: number; dryRun: boolean },
+  input: { olderThanSeconds: number; dryRun: boolean; includeUnread: boolean },
+  call: Call,
 ): Promise<Pruned> {
-  const result: Pruned = { pruned: [], kept: [], freedBytes: 0 };
-  const before = Date.now() - olderThanSeconds * 1000;
-  for (const { ref, at } of readCatalog(engine.store())) {
-    const record = at <= before ? loadRecord(engine.store(), ref) : undefined;
-    if (!record) continue;
-    const sent = record.area === 'outbox';
-    const files = sent
-      ? [envelopeFile(record)]
-      : entriesUnder(record.dir).flatMap(({ file, isFolder }) => (isFolder ? [] : file));
-    const bytes = files.reduce((sum, file) => sum + sizeOf(file), 0);
+  const [store, pause] = [engine.store(), pacer(call.signal)];
+  const result: Omit<Pruned, 'failed'> = { pruned: [], kept: [], freedBytes: 0, unreadBytes: 0 };
+
+  async function pruneOne(ref: string): Promise<void> {
+    const record = loadRecord(store, ref);
+    if (!record) return;
+    const { transferId, area } = record;
+    const bytes = area === 'outbox' ? sizeOf(envelopeFile(record)) : await bytesUnder(record.dir, pause);
+    if (bytes === 0) return;
     const why = await reasonToKeep(record);
-    if (why) result.kept.push({ transferId: record.transferId, why });
-    if (why || bytes === 0) continue;
-    result.pruned.push(record.transferId);
+    if (why && !(why === 'unread' && input.includeUnread)) {
+      result.kept.push({ transferId, why });
+      if (why === 'unread') result.unreadBytes += bytes;
+      return;
+    }
+    if (!input.dryRun && area === 'outbox') rmSync(envelopeFile(record), { force: true });
+    else if (!input.dryRun) await takeOut(engine, record, { trash: false, undoable: false });
+    result.pruned.push(transferId);
     result.freedBytes += bytes;
-    if (dryRun) continue;
-    if (sent) rmSync(envelopeFile(record), { force: true });
-    else await remove(engine, record);
   }
-  return result;
+
+  const before = Date.now() - input.olderThanSeconds * 1000;
+  const refs = readCatalog(store).flatMap(({ ref, at }) => (at <= before ? ref : []));
+  const { failed } = await forEach(refs, call, (ref) =>
+    input.dryRun ? pruneOne(ref) : withIncoming(store, parseRef(ref)?.transferId ?? '', () => pruneOne(ref)),
+  );
+  return { ...result, failed };
 }

@@ -25,3 +25,21 @@ it('clears away what a killed save left in the same folder', async () => {
   await hermes.call('save', { id, dir: path.join(hermes.root, 'out') });
   expect(readdirSync(path.join(hermes.root, 'out'))).toEqual(['plan.md']);
 });
+
+it('saves only the files and folders asked for, however they are typed, and tells its progress', async () => {
+  const { codex, hermes } = await pairedSides();
+  for (const file of ['a.txt', 'docs/b.txt', 'docs-old/c.txt', 'src/구성.ts']) codex.write(`proj/${file}`, file);
+  const { transferId: id } = await codex.call('send', { paths: [path.join(codex.root, 'proj')] });
+  await hermes.receive();
+  const [dir, phases] = [path.join(hermes.root, 'out'), new Set<string>()];
+  const unsubscribe = hermes.engine.bus.subscribe((event) => event.type === 'progress' && phases.add(event.phase));
+  await hermes.call('save', {
+    id,
+    dir,
+    paths: ['proj/docs/b.txt', './proj/docs/', 'proj/src/구성.ts'.normalize('NFD')],
+  });
+  await hermes.call('verify', { id }).finally(unsubscribe);
+  expect(readdirSync(dir, { recursive: true }).sort()).toEqual(['docs', path.join('docs', 'b.txt'), '구성.ts']);
+  expect([...phases]).toEqual(['saving', 'verifying']);
+  await expect(hermes.call('save', { id, dir, paths: ['proj/doc'] })).rejects.toMatchObject({ code: 'no-such-file' });
+});

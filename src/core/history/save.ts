@@ -1,42 +1,61 @@
-import { lstatSync } from 'node:fs';
 import path from 'node:path';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
+import type { Manifest } from '../envelope/manifest';
+import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
-import { markDownloaded, unpackAfresh } from '../store/payload';
+import { markDownloaded, noSuchFile, storedPath, unpackAfresh } from '../store/payload';
+import { readManifest, type TransferRecord } from '../store/record';
 import { describeTransfer } from '../store/transfer';
-import { fullPath, makeDestination, move, namesIn, removeTree, requireSpace } from '../system/files';
+import { freeName, fullPath, makeDestination, move, namesIn, removeTree, requireSpace } from '../system/files';
 import { newOwnerName, sweepAbandoned } from '../system/owner';
 
 /** Not hidden, so that what a killed save leaves can be seen. The next save there removes it. */
 const STAGING = '.waybill-saving';
 
-/** `name`, or `name (1)` and so on, as a browser would. */
-export function freeName(dir: string, name: string): string {
-  const { name: stem, ext } = path.parse(name);
-  for (let copy = 0; ; copy++) {
-    const candidate = path.join(dir, copy ? `${stem} (${copy})${ext}` : name);
-    if (!lstatSync(candidate, { throwIfNoEntry: false })) return candidate;
+/** The manifest's paths that lie in the files and folders asked for, each with the depth of the one that it lies in. */
+function select(record: TransferRecord, manifest: Manifest | undefined, typed: string[]): Map<string, number> {
+  const all = [...(manifest?.files ?? []).map((file) => file.path), ...(manifest?.folders ?? [])];
+  const selected = new Map<string, number>();
+  for (const given of typed) {
+    const root = path.posix.join('.', given.replaceAll(path.sep, '/'), '/').normalize();
+    const inside = all.filter((entry) => `${entry.normalize()}/`.startsWith(root));
+    if (inside.length === 0) throw noSuchFile(record, given);
+    const depth = root.split('/').length - 1;
+    for (const entry of inside) selected.set(entry, Math.min(depth, selected.get(entry) ?? depth));
   }
+  return selected;
 }
 
-export async function save(engine: Engine, input: { id: string; dir: string }, call: Call) {
+/** Saves everything, or each of `paths` under its own last name, as `cp -r` would. */
+export async function save(engine: Engine, input: { id: string; dir: string; paths?: string[] }, { signal }: Call) {
   const record = findRecord(engine.store(), input.id, 'inbox');
-  const { identity, totalBytes } = describeTransfer(engine.store(), record);
+  const manifest = readManifest(record);
+  const { identity, files } = describeTransfer(engine.store(), record, manifest);
+  const selected = input.paths?.length ? select(record, manifest, input.paths) : undefined;
   const dir = fullPath(input.dir);
   makeDestination(dir);
   sweepAbandoned(dir, STAGING);
-  requireSpace(dir, totalBytes);
+  requireSpace(
+    dir,
+    files.reduce((sum, { size }) => sum + size, 0),
+  );
   // Unpacked beside its destination, so that nothing takes a real name until every byte has been checked.
   const staging = path.join(dir, newOwnerName() + STAGING);
   try {
-    await unpackAfresh(record, { dir: staging, executables: identity === 'proven' }, call.signal);
+    const target = { dir: staging, executables: identity === 'proven' };
+    const { renamed } = await withOwnActivity(engine.bus, record, 'saving', (onProgress) =>
+      unpackAfresh(record, target, signal, onProgress),
+    );
     await markDownloaded(staging, engine.log);
+    const tops = selected
+      ? new Set([...selected].map(([entry, depth]) => storedPath(renamed, entry).split('/', depth).join('/')))
+      : namesIn(staging);
     const saved: string[] = [];
-    for (const name of namesIn(staging)) {
-      const target = freeName(dir, name);
-      await move(path.join(staging, name), target);
-      saved.push(target);
+    for (const top of tops) {
+      const place = freeName(dir, path.basename(top));
+      await move(path.join(staging, top), place);
+      saved.push(place);
     }
     return { transferId: record.transferId, saved };
   } finally {

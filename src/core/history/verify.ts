@@ -8,6 +8,7 @@ import { Identity, Refusal } from '../envelope/refusal';
 import { verifyEnvelope } from '../envelope/verify';
 import { BY_HAND, examine, identityOf, precedentFor } from '../inbox/admission';
 import { arrivalOf } from '../inbox/quarantine';
+import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
 import { changedFiles, keptEnvelope } from '../store/payload';
 import { envelopeFacts, manualRef, type TransferRecord } from '../store/record';
@@ -35,7 +36,12 @@ async function verifyAsArrival(
   const { transferId } = name;
   const precedent = await precedentFor(engine.store(), file, name);
   const heldByHand = precedent?.record.ref === manualRef(transferId) ? BY_HAND : undefined;
-  const verification = await examine(engine, file, { name, signal });
+  const verification = await withOwnActivity(
+    engine.bus,
+    { transferId, peer: name.sender, area: 'inbox' },
+    'verifying',
+    (onProgress) => examine(engine, file, { name, signal, onProgress }),
+  );
   if (!verification.ok) return { ok: false, transferId, ...verification.refusal };
   const refusal = precedent?.conflict ?? heldByHand;
   if (refusal) return { ok: false, transferId, ...refusal };
@@ -46,7 +52,9 @@ async function verifyAsArrival(
 /** Who sent it was settled when it was stored, so this asks only whether the bytes are still the same. */
 async function verifyStored(engine: Engine, record: TransferRecord, signal?: AbortSignal): Promise<Checked> {
   const { transferId } = record;
-  const verification = await verifyEnvelope(keptEnvelope(record), { maxUnpackedBytes: Infinity, signal });
+  const verification = await withOwnActivity(engine.bus, record, 'verifying', (onProgress) =>
+    verifyEnvelope(keptEnvelope(record), { maxUnpackedBytes: Infinity, signal, onProgress }),
+  );
   if (!verification.ok) return { ok: false, transferId, ...verification.refusal };
   const expected = envelopeFacts(record)?.envelopeSha256 ?? verification.sha256;
   if (expected !== verification.sha256) {

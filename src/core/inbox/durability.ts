@@ -1,51 +1,66 @@
-import { createReadStream, existsSync, mkdirSync, rmSync, statSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { constants, createReadStream, existsSync, lstatSync, rmSync, statSync } from 'node:fs';
+import { copyFile, open } from 'node:fs/promises';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import type { Engine } from '../engine';
+import { hashFile } from '../envelope/hash';
 import type { Manifest } from '../envelope/manifest';
-import { changedFiles, entriesUnder, markDownloaded, unpackAfresh } from '../store/payload';
-import { loadRecord, payloadDir, type TransferRecord } from '../store/record';
+import { changedFiles, keptDir, markDownloaded, payloadFiles, unpackAfresh } from '../store/payload';
+import { envelopeFile, loadRecord, manifestFile, payloadDir, readManifest, type TransferRecord } from '../store/record';
 import { type Store, withIncoming, withStaging } from '../store/store';
 import { describeTransfer } from '../store/transfer';
 import { type Note, noteUnsynced, readNotes } from '../store/unsynced';
 import { addEvents } from '../store/write';
-import { explain } from '../system/errors';
-import { move, syncFile, syncFolder } from '../system/files';
+import { explain, hasCode } from '../system/errors';
+import { entriesUnder, freeName, makeFolder, move, syncFile, syncFolder, unlessMissing } from '../system/files';
+import { replaceFile } from '../system/replace';
 
 /*
- * The envelope is always synced before its source is removed. Syncing a big payload too would double the wait, so that
- * is left to the system, and a note says so until we have caught up. A note from an earlier
- * boot means that the power may have been cut, and the payload is checked against its envelope before anything is shown.
+ * The envelope is always synced before its source is removed, and so is a payload of a few files, however large.
+ * Syncing thousands of files would multiply the wait, so that is left to the system, and a note says so until we have
+ * caught up. A note from an earlier boot means that the power may have been cut, and the payload is checked against its
+ * envelope before anything is shown.
  */
-const SYNC_AT_ONCE = { files: 32, bytes: 16 * 2 ** 20 };
+const FILES_SYNCED_AT_ONCE = 32;
 const WRITEBACK_MS = 45_000;
 
-async function syncTree(dir: string): Promise<void> {
-  const entries = existsSync(dir) ? [{ file: dir, isFolder: true }, ...entriesUnder(dir)] : [];
-  await pLimit(8).map(entries, ({ file, isFolder }) => (isFolder ? syncFolder(file) : syncFile(file)));
+const linkStats = (file: string) => unlessMissing(() => lstatSync(file));
+
+async function syncEntry({ file, isFolder }: { file: string; isFolder: boolean }): Promise<void> {
+  try {
+    if (isFolder) syncFolder(file);
+    else await syncFile(file);
+  } catch (error) {
+    // The user has removed, locked or opened it since.
+    if (!hasCode(error, 'ENOENT', 'EACCES', 'EPERM', 'EBUSY')) throw error;
+  }
+}
+
+/** With `only`, just those files and their folders: a user's `node_modules` is not ours to sync. */
+async function syncTree(dir: string, only?: Set<string>): Promise<void> {
+  if (!linkStats(dir)?.isDirectory()) return;
+  const entries = [...entriesUnder(dir)].filter(({ file, isFile, isFolder }) =>
+    only ? (isFile || isFolder) && only.has(file) : isFile || isFolder,
+  );
+  await pLimit(8).map([{ file: dir, isFolder: true }, ...entries], syncEntry);
 }
 
 /** Call before committing a staged payload. */
-export async function makeDurable(
-  store: Store,
-  staged: { dir: string },
-  { transferId, files }: Manifest,
-): Promise<void> {
-  if (files.length <= SYNC_AT_ONCE.files && files.reduce((sum, { size }) => sum + size, 0) <= SYNC_AT_ONCE.bytes) {
-    await syncTree(payloadDir(staged));
-    return;
-  }
-  noteUnsynced(store, transferId);
+export async function makeDurable(store: Store, staged: { dir: string }, { transferId, files }: Manifest) {
+  if (files.length <= FILES_SYNCED_AT_ONCE) await syncTree(payloadDir(staged));
+  else noteUnsynced(store, transferId);
 }
 
-function settleNote(engine: Engine, note: Note): Promise<void> {
+function syncLate(engine: Engine, note: Note): Promise<void> {
   return withIncoming(engine.store(), note.transferId, async () => {
     const record = existsSync(note.file) ? loadRecord(engine.store(), `inbox/${note.transferId}`) : undefined;
     if (record && !note.sameBoot) await restore(engine, record, statSync(note.file).mtimeMs);
     // On macOS each sync flushes the whole drive, so one covers all that has been written back.
     if (record && note.sameBoot && process.platform === 'darwin') syncFolder(record.dir);
-    else if (record) await syncTree(payloadDir(record));
+    else if (record) {
+      const unpacked = payloadFiles(record).flatMap(({ file }) => [file, path.dirname(file)]);
+      await syncTree(payloadDir(record), new Set(unpacked));
+    }
     rmSync(note.file, { force: true });
   });
 }
@@ -54,32 +69,40 @@ function settleNote(engine: Engine, note: Note): Promise<void> {
 export async function catchUpOnSyncing(engine: Engine): Promise<void> {
   for (const note of readNotes(engine.store())) {
     const written = statSync(note.file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-    if (!note.sameBoot || Date.now() - written > WRITEBACK_MS) await settleNote(engine, note);
+    if (!note.sameBoot || Date.now() - written > WRITEBACK_MS) await syncLate(engine, note);
   }
 }
 
 /** Runs before every operation, and costs one look at an empty folder. */
 export async function restoreAfterPowerCut(engine: Engine): Promise<void> {
   const complain = (error: unknown) => engine.log(`Could not check a payload after a restart: ${explain(error).what}`);
-  try {
-    const notes = engine.settings.exists() ? readNotes(engine.store()) : [];
-    for (const note of notes) if (!note.sameBoot) await settleNote(engine, note).catch(complain);
-  } catch (error) {
-    complain(error);
+  for (const note of readNotes(engine.store())) if (!note.sameBoot) await syncLate(engine, note).catch(complain);
+}
+
+/**
+ * Whether the user has been at this file since it was unpacked. An edit leaves a later time on the file, and a deletion
+ * on its folder; `cp -p` can set back the modification time, but not the change time. A power cut leaves neither.
+ */
+function wasTouched(root: string, { file, modifiedAt }: { file: string; modifiedAt?: string }, unpackedAt: number) {
+  let [place, stats] = [root, linkStats(root)];
+  if (!stats) return false;
+  for (const name of path.relative(root, file).split(path.sep)) {
+    if (!stats.isDirectory()) return true;
+    const next = linkStats(path.join(place, name));
+    if (!next) break;
+    [place, stats] = [path.join(place, name), next];
   }
-}
-
-/** An edit leaves a later time on the file, and a deletion on its folder. A power cut leaves none. */
-function wasTouched(file: string, unpackedAt: number, modifiedAt?: string): boolean {
-  const stats = statSync(file, { throwIfNoEntry: false });
-  if (!stats) return wasTouched(path.dirname(file), unpackedAt);
+  if (place === file && !stats.isFile()) return true;
+  // FAT has one time for both, and the sender's clock may be ahead of ours.
   const hasSendersTime = Math.abs(stats.mtimeMs - Date.parse(modifiedAt ?? '')) < 1;
-  return stats.mtimeMs > unpackedAt && !hasSendersTime;
+  const times = hasSendersTime
+    ? [stats.ctimeMs].filter((time) => time !== stats.mtimeMs)
+    : [stats.mtimeMs, stats.ctimeMs];
+  return times.some((time) => time > unpackedAt);
 }
 
-/** A power cut leaves a file missing, short or with runs of zeros. Any other byte is the user's own edit. */
-async function isPowerCutDamage(file: string, original: string): Promise<boolean> {
-  if (!existsSync(file)) return true;
+/** A power cut leaves a file short or with runs of zeros. Any other byte is the user's own edit. */
+async function looksLikePowerCut(file: string, original: string): Promise<boolean> {
   const right = await open(original);
   try {
     for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) {
@@ -93,21 +116,71 @@ async function isPowerCutDamage(file: string, original: string): Promise<boolean
   }
 }
 
-async function restore(engine: Engine, record: TransferRecord, unpackedAt: number): Promise<void> {
-  const isUsersDoing = ({ file, modifiedAt }: { file: string; modifiedAt?: string }) =>
-    existsSync(payloadDir(record)) && wasTouched(file, unpackedAt, modifiedAt);
-  const changed = (await changedFiles(record)).filter((entry) => !isUsersDoing(entry));
-  if (changed.length === 0) return;
-  await withStaging(engine.store(), async (dir) => {
+async function isBlank(file: string): Promise<boolean> {
+  for await (const chunk of createReadStream(file) as AsyncIterable<Buffer>) if (chunk.some(Boolean)) return false;
+  return true;
+}
+
+/** Lends `work` a fresh payload, unpacked from the stored envelope into a staging folder. */
+function withFreshPayload(
+  engine: Engine,
+  record: TransferRecord,
+  work: (root: string, manifest: Buffer) => Promise<void>,
+) {
+  return withStaging(engine.store(), async (dir) => {
     const executables = describeTransfer(engine.store(), record).identity === 'proven';
-    await unpackAfresh(record, { dir: payloadDir({ dir }), executables });
+    const { manifestBytes } = await unpackAfresh(record, { dir: payloadDir({ dir }), executables });
     await markDownloaded(payloadDir({ dir }), engine.log);
-    for (const { file } of changed) {
-      const original = path.join(dir, path.relative(record.dir, file));
-      if (!(await isPowerCutDamage(file, original))) continue;
-      mkdirSync(path.dirname(file), { recursive: true });
+    await work(payloadDir({ dir }), manifestBytes);
+  });
+}
+
+async function restore(engine: Engine, record: TransferRecord, unpackedAt: number): Promise<void> {
+  const root = payloadDir(record);
+  const damaged = (await changedFiles(record)).filter((entry) => !wasTouched(root, entry, unpackedAt));
+  if (damaged.length === 0) return;
+  await withFreshPayload(engine, record, async (fresh) => {
+    for (const { file } of damaged) {
+      const inside = path.relative(root, file);
+      const original = path.join(fresh, inside);
+      if (existsSync(file) && !(await looksLikePowerCut(file, original))) continue;
+      // A clock that was set back hides an edit, so this is still a guess, and both are kept.
+      if (existsSync(file) && !(await isBlank(file))) {
+        const folder = path.join(keptDir(record), path.dirname(inside));
+        makeFolder(folder, 0o777);
+        await move(file, freeName(folder, path.basename(file)));
+      }
+      makeFolder(path.dirname(file), 0o777);
       await move(original, file);
     }
   });
   addEvents(engine.store(), record, { event: 'restored' });
+}
+
+/**
+ * Mends a stored transfer from a duplicate that is known to be good, before that is acknowledged and thrown away.
+ * Unpacked files that are still there may be the user's work, and stay as they are. Needs the transfer's lock.
+ */
+export async function mendCopy(engine: Engine, record: TransferRecord, goodEnvelopeFile: string) {
+  const stored = envelopeFile(record);
+  const isFile = linkStats(stored)?.isFile();
+  const isGood = isFile && (await hashFile(stored).catch(() => 'unreadable')) === (await hashFile(goodEnvelopeFile));
+  const lacksPayload = record.area === 'inbox' && !linkStats(payloadDir(record));
+  if (isGood && !lacksPayload && readManifest(record)) return record;
+  if (!isGood) {
+    await withStaging(engine.store(), async (dir) => {
+      await copyFile(goodEnvelopeFile, envelopeFile({ dir }), constants.COPYFILE_FICLONE);
+      await syncFile(envelopeFile({ dir }));
+      if (isFile === false) await move(stored, freeName(record.dir, path.basename(stored)));
+      await move(envelopeFile({ dir }), stored);
+    });
+  }
+  if (lacksPayload || !readManifest(record)) {
+    await withFreshPayload(engine, record, async (fresh, manifestBytes) => {
+      replaceFile(manifestFile(record), manifestBytes);
+      if (lacksPayload) await syncTree(fresh).then(() => move(fresh, payloadDir(record)));
+    });
+  }
+  syncFolder(record.dir);
+  return addEvents(engine.store(), record, { event: 'restored' });
 }

@@ -11,13 +11,15 @@ import { hearHello } from '../peers/handshake';
 import { type Reporter, withActivity } from '../store/events';
 import { envelopeFile, loadRecord, payloadDir, refusedRef, type TransferRecord } from '../store/record';
 import { type Store, withStaging } from '../store/store';
-import { addEvents, removeRecord } from '../store/write';
+import { replaceHeld } from '../store/ownership';
+import { addEvents } from '../store/write';
 import { explain } from '../system/errors';
 import { freeBytes, makeFolder, requireSpace } from '../system/files';
 import { isLarge } from '../system/scheduler';
 import type { Arrival } from '../transport/transport';
 import { examine, identityOf, precedentFor } from './admission';
 import { admit, refuse } from './commit';
+import { mendCopy } from './durability';
 
 export interface Waiting {
   arrival: Arrival;
@@ -70,6 +72,7 @@ export async function takeIn(
     return { fate: 'quarantined', record: await refuse(engine, staged, { ...precedent, refusal: precedent.conflict }) };
   }
   if (precedent) {
+    if (precedent.record.area !== 'deleted') await mendCopy(engine, precedent.record, envelopeFile(staged));
     const record = addEvents(store, precedent.record, { event: 'duplicate' });
     return { fate: record.area === 'quarantine' ? 'quarantined' : 'duplicate', record };
   }
@@ -82,7 +85,8 @@ export async function takeVerified(engine: Engine, staged: Staged, verification:
   const store = engine.store();
   const held = loadRecord(store, refusedRef(staged.name.transferId, verification.sha256));
   const intake = await settle(engine, staged, verification, held);
-  if (held && intake.fate !== 'quarantined') await removeRecord(store, held);
+  if (held && intake.fate !== 'quarantined')
+    await replaceHeld(store, held, intake.fate === 'message' ? undefined : intake.record);
   return intake;
 }
 

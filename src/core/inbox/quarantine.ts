@@ -1,19 +1,16 @@
-import { constants, mkdirSync, statSync } from 'node:fs';
+import { constants, statSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
-import path from 'node:path';
 import type { Engine } from '../engine';
 import { formatEnvelopeName, parseEnvelopeName } from '../envelope/name';
-import { freeName } from '../history/save';
 import { arrivalTime } from '../store/catalog';
 import { spareCopyOf } from '../store/due';
 import { findRecord } from '../store/find';
-import { hasKeptFiles, keptDir, usersOwnFiles } from '../store/payload';
+import { replaceHeld, removeUnpacked } from '../store/ownership';
 import {
   envelopeFacts,
   envelopeFile,
   loadRecord,
   manualRef,
-  payloadDir,
   readManifest,
   readReceipt,
   readReport,
@@ -24,24 +21,14 @@ import {
 import { withIncoming, withStaging } from '../store/store';
 import { lastEvent } from '../store/timeline';
 import { describeTransfer, type Transfer } from '../store/transfer';
-import { addEvents, announceRemoval, commit, removeRecord } from '../store/write';
+import { addEvents, announceRemoval, commit } from '../store/write';
 import { refused } from '../system/errors';
-import { move, removeTree, requireSpace } from '../system/files';
+import { requireSpace } from '../system/files';
 import { writeJson } from '../system/json';
 import { tellPeer } from './acks';
 import { BY_HAND } from './admission';
 import { admit } from './commit';
 import { type Intake, type Staged, takeIn, verifyStaged } from './intake';
-
-/** Nothing in quarantine stays unpacked, but what the user has written there is theirs, and is kept. */
-async function removePayload(record: TransferRecord): Promise<void> {
-  for (const file of await usersOwnFiles(record)) {
-    const folder = path.join(keptDir(record), path.relative(payloadDir(record), path.dirname(file)));
-    mkdirSync(folder, { recursive: true });
-    await move(file, freeName(folder, path.basename(file)));
-  }
-  await removeTree(payloadDir(record));
-}
 
 /** How a stored envelope first arrived. */
 export function arrivalOf(engine: Engine, record: TransferRecord): Omit<Staged, 'dir'> {
@@ -67,7 +54,7 @@ export async function finishQuarantine(engine: Engine, record: TransferRecord): 
   if (record.ref === manualRef(transferId)) writeJson(reportFile(record), report);
   if (lastEvent(events, 'unpacked', 'quarantined')?.event !== 'quarantined')
     addEvents(engine.store(), record, { event: 'quarantined', reason: 'manual' });
-  await removePayload(record);
+  await removeUnpacked(record);
 }
 
 export async function quarantineByHand(engine: Engine, { id }: { id: string }): Promise<Transfer> {
@@ -76,7 +63,7 @@ export async function quarantineByHand(engine: Engine, { id }: { id: string }): 
   const held = await withIncoming(engine.store(), transferId, async () => {
     const record = findRecord(store, transferId, 'inbox');
     const spare = spareCopyOf(store, record);
-    if (spare) await finishRelease(engine, record, spare);
+    if (spare) await replaceHeld(store, spare, record);
     const moved = await commit(store, { dir: record.dir, ref: manualRef(transferId), events: [] });
     announceRemoval(store, record);
     await finishQuarantine(engine, moved);
@@ -90,17 +77,10 @@ export async function quarantineByHand(engine: Engine, { id }: { id: string }): 
 async function undoByHand(engine: Engine, staged: Staged, held: TransferRecord): Promise<Intake> {
   const verification = await verifyStaged(engine, staged);
   if (!verification.ok) throw refused(verification.refusal.reason, verification.refusal.detail);
-  await removePayload(held);
   const record =
     loadRecord(engine.store(), `inbox/${held.transferId}`) ?? (await admit(engine, staged, verification, held));
-  await finishRelease(engine, record, held);
+  await replaceHeld(engine.store(), held, record);
   return { fate: 'received', record };
-}
-
-/** Removes a released transfer's copy in quarantine, and brings along the edits kept there. */
-export async function finishRelease(engine: Engine, record: TransferRecord, held: TransferRecord): Promise<void> {
-  if (hasKeptFiles(held)) await move(keptDir(held), freeName(record.dir, 'edited'));
-  await removeRecord(engine.store(), held);
 }
 
 /** Puts a quarantined envelope through verification again, as if it had just arrived. */
@@ -114,7 +94,8 @@ export async function readmit(engine: Engine, { ref, transferId }: TransferRecor
       requireSpace(store.root, statSync(envelopeFile(held)).size);
       await copyFile(envelopeFile(held), envelopeFile(staged), constants.COPYFILE_FICLONE);
       const intake = await (ref === manualRef(transferId) ? undoByHand(engine, staged, held) : takeIn(engine, staged));
-      if (intake.fate !== 'quarantined' && loadRecord(store, ref)) await removeRecord(store, held);
+      if (intake.fate !== 'quarantined' && loadRecord(store, ref))
+        await replaceHeld(store, held, intake.fate === 'message' ? undefined : intake.record);
       return intake;
     }),
   );

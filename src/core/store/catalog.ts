@@ -1,6 +1,5 @@
 import { appendFileSync, readFileSync, statSync } from 'node:fs';
-import { hasCode } from '../system/errors';
-import { makeFolder, unlessMissing } from '../system/files';
+import { ifWritable, makeFolder, unlessMissing } from '../system/files';
 import { settleMark } from './due';
 import { listRefs, loadRecord, readManifest, type TransferRecord } from './record';
 import { happened } from './state';
@@ -40,14 +39,6 @@ export function catalogRow(record: TransferRecord, threadId: string | undefined)
 }
 
 /** What a full or read-only disk keeps out of the index is made again from the folders next time. */
-function ifWritable(write: () => void): void {
-  try {
-    write();
-  } catch (error) {
-    if (!hasCode(error, 'ENOSPC', 'EDQUOT', 'EROFS', 'EACCES', 'EPERM')) throw error;
-  }
-}
-
 export function addToCatalog(store: Store, rows: CatalogRow[]): void {
   ifWritable(() => {
     makeFolder(store.indexDir);

@@ -16,7 +16,7 @@ export const Activity = z.object({
 export type Activity = z.infer<typeof Activity>;
 
 export const Progress = z.object({
-  phase: z.enum(['packing', 'handingOff', 'receiving', 'verifying']),
+  phase: z.enum(['packing', 'handingOff', 'receiving', 'verifying', 'saving']),
   done: z.number(),
   total: z.number(),
 });
@@ -75,6 +75,19 @@ export async function withActivity<T>(
     if (told.started) bus.publish({ type: 'completed', ...activity, problem: problemOf(error) });
     throw error;
   }
+}
+
+/** Reports the progress of work that stores nothing, such as a save, to this process alone. */
+export function withOwnActivity<T>(
+  bus: Bus,
+  { transferId, peer, area }: Pick<TransferRecord, 'transferId' | 'peer' | 'area'>,
+  phase: Progress['phase'],
+  work: (onProgress: (progress: Omit<Progress, 'phase'>) => void) => Promise<T>,
+): Promise<T> {
+  const activity = { transferId, peer, direction: area === 'outbox' ? 'out' : 'in' } as const;
+  return withActivity({ ...bus, publish: bus.announce }, activity, ({ progress }) =>
+    work((now) => progress({ phase, ...now })),
+  );
 }
 
 /** Lends `work` a signal that aborts if the transfer is deleted or quarantined meanwhile, by any process. */

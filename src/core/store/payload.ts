@@ -1,13 +1,14 @@
-import { existsSync, lstatSync, readdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
 import type { FileEntry, Manifest } from '../envelope/manifest';
+import type { Progress } from '../envelope/pace';
 import { type UnpackTarget, verifyEnvelope } from '../envelope/verify';
 import { explain, misuse, refused } from '../system/errors';
-import { namesIn, unlessMissing } from '../system/files';
+import { entriesUnder, namesIn, unlessMissing } from '../system/files';
 import type { Log } from '../system/log';
 import { shortId } from '../text/format';
 import { findRecord } from './find';
@@ -40,27 +41,13 @@ export async function changedFiles(record: TransferRecord, manifest?: Manifest):
   return changed;
 }
 
-export const entriesUnder = (dir: string) =>
-  (unlessMissing(() => readdirSync(dir, { recursive: true, withFileTypes: true })) ?? []).map((entry) => ({
-    file: path.join(entry.parentPath, entry.name),
-    isFolder: entry.isDirectory(),
-  }));
-
-/** Files in the payload that the user has edited or added: the envelope can't give these back. */
-export async function usersOwnFiles(record: TransferRecord): Promise<string[]> {
-  const declared = new Map(payloadFiles(record).map((entry) => [entry.file, entry]));
-  const own: string[] = [];
-  for (const { file, isFolder } of entriesUnder(payloadDir(record))) {
-    const entry = declared.get(file);
-    if (!isFolder && path.basename(file) !== '.DS_Store' && !(entry && (await isIntact(entry)))) own.push(file);
-  }
-  return own;
-}
+export const noSuchFile = ({ transferId }: TransferRecord, file: string) =>
+  misuse('no-such-file', `Transfer ${shortId(transferId)} has no file "${file}".`);
 
 export async function locate(engine: Engine, input: { id: string; path: string }): Promise<Located> {
   const record = findRecord(engine.store(), input.id, 'inbox');
   const entry = payloadFiles(record).find((file) => file.path.normalize() === input.path.normalize());
-  if (!entry) throw misuse('no-such-file', `Transfer ${shortId(record.transferId)} has no file "${input.path}".`);
+  if (!entry) throw noSuchFile(record, input.path);
   return { file: entry.file, size: entry.size, changed: !(await isIntact(entry)) };
 }
 
@@ -81,12 +68,18 @@ export function keptEnvelope(record: TransferRecord): string {
 }
 
 /** Unpacks a stored transfer's envelope again, checking every byte. */
-export async function unpackAfresh(record: TransferRecord, target: UnpackTarget, signal?: AbortSignal) {
+export async function unpackAfresh(
+  record: TransferRecord,
+  target: UnpackTarget,
+  signal?: AbortSignal,
+  onProgress?: (progress: Progress) => void,
+) {
   const id = shortId(record.transferId);
   const verification = await verifyEnvelope(keptEnvelope(record), {
     maxUnpackedBytes: Infinity,
     unpackTo: () => target,
     signal,
+    onProgress,
   });
   const damaged = (why: string) => refused('record-damaged', `The stored envelope of ${id} is damaged. ${why}`);
   if (!verification.ok) throw damaged(verification.refusal.detail);
@@ -99,8 +92,8 @@ const INTERNET_ZONE = '[ZoneTransfer]\r\nZoneId=3\r\n';
 
 const MARKERS: Partial<Record<NodeJS.Platform, (dir: string) => void | Promise<void>>> = {
   win32(dir) {
-    for (const { file, isFolder } of entriesUnder(dir)) {
-      if (isFolder) continue;
+    for (const { file, isFile } of entriesUnder(dir)) {
+      if (!isFile) continue;
       const { atime, mtime } = statSync(file);
       writeFileSync(`${file}:Zone.Identifier`, INTERNET_ZONE);
       utimesSync(file, atime, mtime);

@@ -61,7 +61,7 @@ export const refusedRef = (transferId: string, sha256: string) => `quarantine/${
 export const manualRef = (transferId: string) => `quarantine/${transferId}.manual`;
 
 /** May include a stranger such as `.DS_Store`, which {@link loadRecord} then finds to be no record. */
-export const listRefs = (store: Store, areas: Area[] = LISTED_AREAS) =>
+export const listRefs = (store: Pick<Store, 'root'>, areas: Area[] = LISTED_AREAS) =>
   areas.flatMap((area) => namesIn(path.join(store.root, area)).map((name) => `${area}/${name}`));
 
 export function recordAt(store: Store, place: Pick<TransferRecord, 'ref' | 'area' | 'transferId'>): TransferRecord {

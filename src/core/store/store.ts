@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Peer } from '../settings/schema';
-import { freeBytes, makeFolder, namesIn, removeTree } from '../system/files';
+import { hasCode } from '../system/errors';
+import { freeBytes, makeFolder, namesIn, removeTree, unlessMissing } from '../system/files';
 import { sweepLocks, withLock } from '../system/lock';
 import { keepLease, newOwnerName, sweepAbandoned } from '../system/owner';
 import type { Listener } from './bus';
@@ -14,22 +15,46 @@ export interface Store {
   /** Staging and locks. On the store's own disk, so that committing a folder is one rename. */
   workDir: string;
   publish: Listener;
+  /** Throws if the store has been moved or unplugged since it was opened, before anything makes its folders again. */
+  requirePresent: () => void;
   /** What a peer is called today, given the name in a stored transfer. */
   nameNow: (recorded: string) => string;
 }
 
-export function openStore(root: string, publish: Listener, peers: Peer[]): Store {
+export function openStore(
+  root: string,
+  publish: Listener,
+  peers: Peer[],
+  requirePresent: () => void = () => undefined,
+): Store {
+  requirePresent();
   const nameNow = (recorded: string) =>
     peers.find(({ formerNames }) => formerNames?.includes(recorded))?.name ?? recorded;
-  return { root, indexDir: path.join(root, '.index'), workDir: path.join(root, '.work'), publish, nameNow };
+  return {
+    root,
+    indexDir: path.join(root, '.index'),
+    workDir: path.join(root, '.work'),
+    publish,
+    requirePresent,
+    nameNow,
+  };
 }
 
 export const catalogFile = (store: Store) => path.join(store.indexDir, 'catalog');
 
 export const lockOf = (store: Store, name: string) => path.join(store.workDir, 'locks', name);
 
+/** Where the system's trash puts back a transfer that the app deleted. */
+export const restoredDir = (store: Store) => path.join(store.root, 'restored');
+
+/** A file that some program still has open can't be removed on Windows or a share, and is left to a later sweep. */
+function unlessInUse(error: unknown): void {
+  if (!hasCode(error, 'EBUSY', 'EPERM', 'EACCES', 'ENOTEMPTY')) throw error;
+}
+
 /** Lends `work` a private folder, and removes whatever it has not committed. */
 export async function withStaging<T>(store: Store, work: (dir: string) => Promise<T>): Promise<T> {
+  store.requirePresent();
   const dir = path.join(store.workDir, 'staging', newOwnerName());
   makeFolder(dir);
   const stopRenewing = keepLease(dir);
@@ -37,16 +62,31 @@ export async function withStaging<T>(store: Store, work: (dir: string) => Promis
     return await work(dir);
   } finally {
     stopRenewing();
-    await removeTree(dir);
+    await removeTree(dir).catch(unlessInUse);
+  }
+}
+
+/** Version 0.1 gave the trash a folder from staging, so that is where a restored one lands. */
+function rescueRestored(store: Store, staged: string): void {
+  for (const name of namesIn(staged)) {
+    if (!/^[0-9a-f-]{36}(\.\w+)?$/.test(name) || !existsSync(path.join(staged, name, 'events.jsonl'))) continue;
+    makeFolder(restoredDir(store));
+    unlessMissing(() => renameSync(path.join(staged, name), path.join(restoredDir(store), name)));
   }
 }
 
 /** Removes the staging folders and locks of processes that were killed, and says whether any was at work. */
 export function sweepStore(store: Store): boolean {
   const staging = path.join(store.workDir, 'staging');
-  const before = namesIn(staging).length;
+  const before = namesIn(staging);
+  for (const name of before) rescueRestored(store, path.join(staging, name));
   sweepLocks(path.join(store.workDir, 'locks'));
-  return sweepAbandoned(staging) < before;
+  try {
+    return sweepAbandoned(staging) < before.length;
+  } catch (error) {
+    unlessInUse(error);
+    return true;
+  }
 }
 
 /* Deleting a transfer takes a lock and leaves a record, so a disk with no room at all could never be given any. */
@@ -71,6 +111,7 @@ export const incomingLock = (store: Store, transferId: string) => lockOf(store, 
 
 /** Every change to where an incoming transfer is kept happens under its lock. This is for one that is stored already. */
 export function withIncoming<T>(store: Store, transferId: string, work: () => T | Promise<T>): Promise<T> {
+  store.requirePresent();
   drawOnReserve(store);
   return withLock(incomingLock(store, transferId), work);
 }

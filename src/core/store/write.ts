@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { makeFolder, move, removeTree, syncFolder } from '../system/files';
+import { makeFolder, move, syncFolder } from '../system/files';
 import { addToCatalog, catalogRow } from './catalog';
 import { markDue, settleMark } from './due';
 import { parseRef, recordAt, type TransferRecord } from './record';
@@ -19,6 +19,7 @@ export async function commit(
   const parsed = parseRef(ref);
   if (!parsed) throw new Error(`${ref} is not a place in the store`);
   const dir = path.join(store.root, ref);
+  store.requirePresent();
   const added = appendTimeline(staged.dir, staged.events);
   syncFolder(staged.dir);
   if (makeFolder(path.dirname(dir))) syncFolder(store.root);
@@ -36,6 +37,7 @@ export async function commit(
 
 /** Adds to a stored transfer's timeline, and returns the record as it now stands. */
 export function addEvents(store: Store, record: TransferRecord, ...events: NewEvent[]): TransferRecord {
+  store.requirePresent();
   markDue(store, record.ref);
   const added = appendTimeline(record.dir, events);
   const updated = { ...record, events: readTimeline(record.dir) };
@@ -44,19 +46,13 @@ export function addEvents(store: Store, record: TransferRecord, ...events: NewEv
   return updated;
 }
 
-/** Takes a folder out of the store in one step, and then lets `dispose` take its time. */
-export function removeRecord(store: Store, record: TransferRecord, dispose = removeTree): Promise<void> {
-  return withStaging(store, async (staging) => {
-    const leaving = path.join(staging, path.basename(record.dir));
-    await move(record.dir, leaving);
-    try {
-      await dispose(leaving);
-    } catch (error) {
-      await move(leaving, record.dir);
-      throw error;
-    }
-    announceRemoval(store, record);
-  });
+/** Moves a folder into staging in one step, so that it is whole or gone however far its removal gets. */
+export const eraseFolder = (store: Store, dir: string) =>
+  withStaging(store, (staging) => move(dir, path.join(staging, 'erased')));
+
+export async function removeRecord(store: Store, record: TransferRecord): Promise<void> {
+  await eraseFolder(store, record.dir);
+  announceRemoval(store, record);
 }
 
 export function announceRemoval(store: Store, { area, ref, transferId }: TransferRecord): void {

@@ -1,4 +1,16 @@
-import { closeSync, constants, fsyncSync, mkdirSync, openSync, readdirSync, statfsSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  lstatSync,
+  constants,
+  type Dirent,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  statfsSync,
+  statSync,
+} from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
@@ -78,7 +90,60 @@ export async function whileBusy(work: () => void | Promise<void>): Promise<void>
 
 export const move = (from: string, to: string) => whileBusy(() => rename(from, to));
 
-export const removeTree = (dir: string) => rm(dir, { recursive: true, force: true, maxRetries: 5 });
+/** `name` in `dir`, or `name (1)` and so on, as a browser would. */
+export function freeName(dir: string, name: string): string {
+  const { name: stem, ext } = path.parse(name);
+  for (let copy = 0; ; copy++) {
+    const candidate = path.join(dir, copy ? `${stem} (${copy})${ext}` : name);
+    if (!lstatSync(candidate, { throwIfNoEntry: false })) return candidate;
+  }
+}
+
+/**
+ * Everything in a folder, parents first. A link is listed and never followed, which Node's own `recursive` does in
+ * some versions. A folder that can't be read is listed without its contents.
+ */
+export function* entriesUnder(dir: string): Generator<{ file: string; isFolder: boolean; isFile: boolean }> {
+  const folders = unlessMissing(() => lstatSync(dir))?.isDirectory() ? [dir] : [];
+  for (const folder of folders) {
+    let entries: Dirent[] = [];
+    try {
+      entries = readdirSync(folder, { withFileTypes: true });
+    } catch (error) {
+      if (!hasCode(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ENAMETOOLONG')) throw error;
+    }
+    for (const entry of entries) {
+      const file = path.join(folder, entry.name);
+      yield { file, isFolder: entry.isDirectory(), isFile: entry.isFile() };
+      if (entry.isDirectory()) folders.push(file);
+    }
+  }
+}
+
+/** Nothing can be removed from a read-only folder, such as Go and Nix make. */
+export function makeRemovable(dir: string): void {
+  const open = (folder: string) => unlessMissing(() => chmodSync(folder, 0o700));
+  if (unlessMissing(() => lstatSync(dir))?.isDirectory()) open(dir);
+  for (const { file, isFolder } of entriesUnder(dir)) if (isFolder) open(file);
+}
+
+export async function removeTree(dir: string): Promise<void> {
+  const remove = () => rm(dir, { recursive: true, force: true, maxRetries: 5 });
+  await remove().catch((error: unknown) => {
+    if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
+    makeRemovable(dir);
+    return remove();
+  });
+}
+
+/** For a write that can be done without, or done later, when the disk is full or read-only. */
+export function ifWritable(write: () => void): void {
+  try {
+    write();
+  } catch (error) {
+    if (!hasCode(error, 'ENOSPC', 'EDQUOT', 'EROFS', 'EACCES', 'EPERM')) throw error;
+  }
+}
 
 /** Room for the records that go with the bytes. */
 const SPARE_BYTES = 2 ** 20;

@@ -3,7 +3,7 @@ import { readlinkSync, rmSync, statSync, utimes, utimesSync } from 'node:fs';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { hasCode } from './errors';
-import { namesIn, unlessMissing } from './files';
+import { makeRemovable, namesIn, unlessMissing } from './files';
 
 /*
  * Locks, staging folders and watchers are files named for the process that owns them, so what a killed process held
@@ -46,12 +46,22 @@ function isAbandoned(file: string): boolean {
   return false;
 }
 
+function removeAbandoned(file: string): void {
+  const remove = () => rmSync(file, { recursive: true, force: true });
+  try {
+    remove();
+  } catch {
+    makeRemovable(file);
+    remove();
+  }
+}
+
 /** Removes what dead processes left in a folder of owned files, and counts what the living still hold. */
 export function sweepAbandoned(dir: string, ending = ''): number {
   const files = namesIn(dir)
     .filter((name) => name.endsWith(ending))
     .map((name) => path.join(dir, name));
   const abandoned = files.filter(isAbandoned);
-  for (const file of abandoned) rmSync(file, { recursive: true, force: true });
+  for (const file of abandoned) removeAbandoned(file);
   return files.length - abandoned.length;
 }

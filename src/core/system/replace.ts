@@ -5,6 +5,8 @@ import { newOwnerName, sweepAbandoned } from './owner';
 
 const DRAFT = '.waybill-draft';
 
+export const isDraft = (name: string) => name.endsWith(DRAFT);
+
 /** Removes what was being written in a folder by processes that were killed. */
 export const sweepDrafts = (dir: string) => void sweepAbandoned(dir, DRAFT);
 

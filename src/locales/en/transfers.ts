@@ -27,6 +27,7 @@ export const transfers = {
     handingOff: 'Handing off',
     receiving: 'Receiving',
     verifying: 'Verifying',
+    saving: 'Saving',
     notYet: 'not yet',
     notKnown: 'not known yet',
     noAck: 'not acknowledged yet',

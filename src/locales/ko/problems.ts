@@ -22,6 +22,15 @@ const setUp = {
     '상대의 키 목록({{file}})이 손상되었거나 더 새로운 Waybill의 것입니다.',
     'Waybill을 업데이트하거나, 파일을 지우고 상대마다 다시 페어링하세요.',
   ),
+  'store-missing': words(
+    '{{folder}} 위치에 저장소가 없습니다.',
+    '드라이브를 연결하세요. 옮겼다면 `waybill config store 폴더`로 새 위치를 알려 주세요.',
+  ),
+  'store-foreign': words(
+    '{{folder}} 폴더는 다른 Waybill({{name}})의 저장소입니다.',
+    '다른 폴더를 고르세요. 그 Waybill을 더 쓰지 않는다면 {{file}} 파일을 지우고 다시 고르세요.',
+  ),
+  'too-late-to-undo': words('삭제를 되돌리기에는 너무 늦었습니다.', '휴지통에 있다면 거기서 복원하세요.'),
   'store-not-moved': words('{{from}}에 있는 전송이 남겨지게 됩니다.', '먼저 그 폴더를 {{to}} 위치로 옮기세요.'),
   'watch-folder-missing': words(
     '지켜보는 폴더({{folder}})가 없습니다.',

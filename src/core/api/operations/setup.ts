@@ -4,9 +4,10 @@ import { addPeer, pairAgain, removePeer, updatePeer } from '../../peers/manage';
 import { describePeers, PeerList, PeerView } from '../../peers/overview';
 import { ignoreRequest } from '../../peers/requests';
 import { initialise, Survey, survey } from '../../peers/self';
+import { storeDirOf } from '../../settings/places';
 import { ArrivalRule, Preferences, Settings } from '../../settings/schema';
 import { diagnose, Diagnosis } from '../doctor';
-import { configure } from '../../store/configure';
+import { configure, Configured } from '../../store/configure';
 import { Nothing, operation } from '../operation';
 
 const Who = z.string().min(1).describe('A peer’s name or alias');
@@ -23,13 +24,15 @@ export const setupOperations = {
     summary: 'The settings, and where they and the store are. Null before `init`.',
     input: Nothing,
     output: z.object({ settings: Settings, file: z.string(), store: z.string() }).nullable(),
-    run: ({ settings, store }) =>
-      settings.exists() ? { settings: settings.read(), file: settings.file, store: store().root } : null,
+    run: ({ settings, env }) =>
+      settings.exists()
+        ? { settings: settings.read(), file: settings.file, store: storeDirOf(env, settings.read()) }
+        : null,
   }),
   configure: operation({
     summary: 'Changes the given preferences.',
     input: Preferences.partial(),
-    output: Settings,
+    output: Configured,
     run: configure,
   }),
   survey: operation({

@@ -1,0 +1,66 @@
+import * as z from 'zod';
+import {
+  Deleted,
+  deleteMany,
+  deleteTransfer,
+  prune,
+  Pruned,
+  storeSize,
+  Undeleted,
+  undeleteMany,
+} from '../../history/remove';
+import { save } from '../../history/save';
+import { Id, Nothing, operation, Seconds } from '../operation';
+
+const force = z.boolean().optional().describe('Even if it holds the user’s own files');
+
+export const storeOperations = {
+  save: operation({
+    summary: 'Writes fresh copies of the files from the envelope. A name that is taken gets a number.',
+    input: z.strictObject({
+      id: Id,
+      dir: z.string().min(1),
+      paths: z.array(z.string().min(1)).optional().describe('Only these files and folders, each under its last name'),
+    }),
+    output: z.object({ transferId: z.string(), saved: z.array(z.string()) }),
+    run: save,
+  }),
+  delete: operation({
+    summary: 'Deletes a transfer. A received one is remembered, so that a repeat of it stays a duplicate.',
+    input: z.strictObject({ id: Id, force }),
+    output: z.object({ transferId: z.string(), ref: z.string(), deleted: z.literal(true) }),
+    run: deleteTransfer,
+  }),
+  deleteMany: operation({
+    summary: 'Deletes every transfer that it can, and reports the others.',
+    input: z.strictObject({
+      ids: z.array(Id).min(1),
+      force,
+      undoable: z.boolean().optional().describe('Keep them for a minute, for `undelete`'),
+    }),
+    output: Deleted,
+    run: deleteMany,
+  }),
+  undelete: operation({
+    summary: 'Brings back transfers that were deleted as `undoable`, by the refs that `deleteMany` gave.',
+    input: z.strictObject({ refs: z.array(z.string()).min(1) }),
+    output: Undeleted,
+    run: undeleteMany,
+  }),
+  prune: operation({
+    summary: 'Deletes old received transfers. Unread and edited ones stay, and so does every unconfirmed send.',
+    input: z.strictObject({
+      olderThanSeconds: Seconds,
+      dryRun: z.boolean().default(false),
+      includeUnread: z.boolean().default(false),
+    }),
+    output: Pruned,
+    run: prune,
+  }),
+  storeSize: operation({
+    summary: 'How many transfers are kept, and the size of their folders.',
+    input: Nothing,
+    output: z.object({ bytes: z.number(), transfers: z.number() }),
+    run: storeSize,
+  }),
+};

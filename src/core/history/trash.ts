@@ -1,0 +1,162 @@
+import path from 'node:path';
+import type { Engine } from '../engine';
+import { hashFile } from '../envelope/hash';
+import { holdsUsersWork } from '../store/ownership';
+import {
+  envelopeFacts,
+  envelopeFile,
+  loadAdmitted,
+  loadRecord,
+  parseRef,
+  readManifest,
+  type TransferRecord,
+} from '../store/record';
+import { happened } from '../store/state';
+import { restoredDir, type Store, withIncoming, withStaging } from '../store/store';
+import { readTimeline, type TimelineEvent } from '../store/timeline';
+import { addEvents, announceRemoval, commit, eraseFolder, removeRecord } from '../store/write';
+import { explain, misuse } from '../system/errors';
+import { freeName, makeFolder, move, namesIn, syncFolder } from '../system/files';
+import { shortId } from '../text/format';
+
+/*
+ * The ways out of the store, and back. A delete that can be undone waits in `.work/undo`. The system's trash is given
+ * a folder from `restored`, since that is where its Restore will put it, and whatever turns up there is taken back.
+ */
+const UNDO_MS = 60_000;
+
+const undoDir = (store: Store) => path.join(store.workDir, 'undo');
+
+const missingFrom = (events: TimelineEvent[], others: TimelineEvent[]) => {
+  const known = new Set(events.map((event) => JSON.stringify(event)));
+  return others.filter((event) => !known.has(JSON.stringify(event)));
+};
+
+const tombstoneOf = (store: Store, { transferId, events }: Pick<TransferRecord, 'transferId' | 'events'>) =>
+  happened(events, 'unpacked') ? loadRecord(store, `deleted/${transferId}`) : undefined;
+
+/** A tombstone makes a repeat a duplicate. A damaged copy leaves none, so that a good one is admitted. */
+async function leaveTombstone(store: Store, record: TransferRecord): Promise<TransferRecord | undefined> {
+  const { transferId, events } = record;
+  if (!happened(events, 'unpacked')) return undefined;
+  const earlier = tombstoneOf(store, record);
+  if (earlier) return addEvents(store, earlier, ...missingFrom(earlier.events, events));
+  const sha256 = await hashFile(envelopeFile(record)).catch(() => 'unreadable');
+  if (sha256 !== envelopeFacts(record)?.envelopeSha256) return undefined;
+  return withStaging(store, (dir) => commit(store, { dir, ref: `deleted/${transferId}`, events }));
+}
+
+async function moveInto(folder: string, from: string, name: string): Promise<string> {
+  makeFolder(folder);
+  await move(from, path.join(folder, name));
+  for (const changed of [folder, path.dirname(from)]) syncFolder(changed);
+  return path.join(folder, name);
+}
+
+async function toSystemTrash(store: Store, dir: string, name: string, discard: NonNullable<Engine['discard']>) {
+  const leaving = await moveInto(restoredDir(store), dir, name);
+  try {
+    await discard(leaving);
+  } catch (error) {
+    await move(leaving, dir);
+    throw error;
+  }
+}
+
+/** Takes a transfer out of the store, whole or not at all. Needs its lock. */
+export async function takeOut(engine: Engine, record: TransferRecord, how: { trash: boolean; undoable: boolean }) {
+  const [store, name] = [engine.store(), path.basename(record.dir)];
+  const discard = how.trash ? engine.discard : undefined;
+  const tombstone = await leaveTombstone(store, record);
+  try {
+    if (how.undoable)
+      await moveInto(undoDir(store), record.dir, [Date.now(), discard ? 'trash' : 'erase', name].join('+'));
+    else if (discard) await toSystemTrash(store, record.dir, name, discard);
+    else await eraseFolder(store, record.dir);
+  } catch (error) {
+    if (tombstone && loadRecord(store, record.ref)) await removeRecord(store, tombstone);
+    throw error;
+  }
+  announceRemoval(store, record);
+}
+
+/** A transfer's folder that is outside its area, by the name that it had there. */
+function strayAt(dir: string, name: string): TransferRecord | undefined {
+  const { transferId } = parseRef(`inbox/${name}`) ?? {};
+  if (!transferId) return undefined;
+  const events = readTimeline(dir);
+  const area = name !== transferId ? 'quarantine' : happened(events, 'packed') ? 'outbox' : 'inbox';
+  return { ref: `${area}/${name}`, area, transferId, dir, events, peer: '' };
+}
+
+/** Puts a folder back in the store, with what its tombstone has heard since. Needs its lock. */
+async function putBack(store: Store, stray: TransferRecord): Promise<TransferRecord> {
+  const { dir, ref, events } = stray;
+  const admitted = happened(events, 'unpacked') ? loadAdmitted(store, stray.transferId) : undefined;
+  const rival = admitted && admitted.area !== 'deleted' ? admitted : loadRecord(store, ref);
+  if (rival) {
+    // It has arrived again meanwhile, and the older folder may hold the user's work.
+    await move(dir, freeName(rival.dir, 'restored'));
+    return rival;
+  }
+  const tombstone = tombstoneOf(store, stray);
+  const heard = missingFrom(events, tombstone?.events ?? []);
+  const record = await commit(store, { dir, ref, events: heard, threadId: readManifest(stray)?.thread?.id });
+  if (tombstone) await removeRecord(store, tombstone);
+  return record;
+}
+
+/** Runs `work` under the transfer's lock, unless its folder has gone by then. */
+function withStray<T>(store: Store, stray: TransferRecord, work: () => Promise<T>) {
+  const isThere = () => namesIn(path.dirname(stray.dir)).includes(path.basename(stray.dir));
+  return withIncoming(store, stray.transferId, () => (isThere() ? work() : undefined));
+}
+
+/** Takes back what the user has restored from the system's trash. It costs one look at an empty folder. */
+export async function takeBackRestored(engine: Engine): Promise<void> {
+  const store = engine.store();
+  for (const name of namesIn(restoredDir(store))) {
+    const stray = strayAt(path.join(restoredDir(store), name), name);
+    if (stray) await withStray(store, stray, () => putBack(store, stray));
+  }
+}
+
+/** Newest first. */
+function awaitingUndo(store: Store) {
+  return namesIn(undoDir(store))
+    .sort()
+    .reverse()
+    .flatMap((held) => {
+      const [at, fate, name = ''] = held.split('+');
+      const stray = strayAt(path.join(undoDir(store), held), name);
+      return stray ? [{ stray, name, at: Number(at), toTrash: fate === 'trash' }] : [];
+    });
+}
+
+export async function undelete(engine: Engine, ref: string): Promise<TransferRecord> {
+  const store = engine.store();
+  const { stray } = awaitingUndo(store).find((held) => [held.stray.ref, held.stray.transferId].includes(ref)) ?? {};
+  const record = stray && (await withStray(store, stray, () => putBack(store, stray)));
+  if (record) return record;
+  throw misuse('too-late-to-undo', `It is too late to undo deleting ${shortId(parseRef(ref)?.transferId ?? ref)}.`, {
+    fix: 'If it is in the trash, restore it from there.',
+  });
+}
+
+/** Finishes the deletes that were not undone. Those bound for the system's trash wait for a process that has one. */
+export async function finishDeletes(engine: Engine): Promise<void> {
+  const [store, { discard }] = [engine.store(), engine];
+  for (const { stray, name, at, toTrash } of awaitingUndo(store)) {
+    if (Math.abs(Date.now() - at) < UNDO_MS || (toTrash && !discard)) continue;
+    await withStray(store, stray, async () => {
+      if (!toTrash || !discard) return eraseFolder(store, stray.dir);
+      try {
+        await toSystemTrash(store, stray.dir, name, discard);
+      } catch (error) {
+        // Some drives have no trash, and the user never agreed to lose their own files for good.
+        engine.log(`The trash refused ${stray.transferId}: ${explain(error).what}`);
+        await ((await holdsUsersWork(stray)) ? putBack(store, stray) : eraseFolder(store, stray.dir));
+      }
+    });
+  }
+}

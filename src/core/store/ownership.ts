@@ -1,0 +1,110 @@
+import { accessSync, chmodSync, constants, lstatSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import { hasCode } from '../system/errors';
+import { entriesUnder, freeName, move, unlessMissing } from '../system/files';
+import { isDraft } from '../system/replace';
+import { isIntact, keptDir, payloadFiles, storedPath } from './payload';
+import { payloadDir, readManifest, readReceipt, type TransferRecord } from './record';
+import type { Store } from './store';
+import { removeRecord } from './write';
+
+/*
+ * Waybill deletes only what it can prove that it wrote: its own records, and unpacked files that still have their
+ * hash. Everything else in a transfer's folder is the user's.
+ */
+
+/** What makes a folder a transfer. Each copy of a transfer has its own. */
+const RECORDS = ['envelope.zip', 'manifest.json', 'receipt.json', 'report.json', 'events.jsonl'];
+/** What Waybill adds later, which follows the transfer from copy to copy. */
+const JOURNALS = ['codex.json', 'telegram.json'];
+/** A file manager leaves these in any folder that it shows. */
+const LITTER = ['.DS_Store', 'Thumbs.db'];
+
+const entriesIn = (dir: string) => unlessMissing(() => readdirSync(dir, { withFileTypes: true })) ?? [];
+const isRecord = (name: string) => RECORDS.includes(name) || LITTER.includes(name) || isDraft(name);
+
+function isReadable(file: string): boolean {
+  try {
+    accessSync(file, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The payload's entries, parents first, each with whether it is as Waybill unpacked it. */
+async function* surveyPayload(record: TransferRecord) {
+  const [root, manifest, renamed] = [payloadDir(record), readManifest(record), readReceipt(record)?.renamed ?? {}];
+  // Some disks store a name decomposed.
+  const files = new Map(payloadFiles(record, manifest).map((entry) => [entry.file.normalize(), entry]));
+  const declared = (manifest?.folders ?? []).map((folder) => path.join(root, storedPath(renamed, folder)));
+  const folders = new Set([root.normalize()]);
+  for (const start of [...declared, ...[...files.keys()].map((file) => path.dirname(file))]) {
+    for (let folder = start.normalize(); !folders.has(folder); folder = path.dirname(folder)) folders.add(folder);
+  }
+  for (const { file, isFolder, isFile } of entriesUnder(root)) {
+    const entry = files.get(file.normalize());
+    const isOurFile = async () => (entry ? isIntact(entry) : LITTER.includes(path.basename(file)));
+    const isOurs = isReadable(file) && (isFolder ? folders.has(file.normalize()) : isFile && (await isOurFile()));
+    yield { file, isFolder, isOurs };
+  }
+}
+
+/** Whether a transfer's folder holds anything that its envelope can't give back. */
+export async function holdsUsersWork(record: TransferRecord): Promise<boolean> {
+  const isOurs = entriesIn(record.dir).every((entry) =>
+    entry.name === 'payload'
+      ? entry.isDirectory() && isReadable(payloadDir(record))
+      : entry.isFile() && (isRecord(entry.name) || JOURNALS.includes(entry.name)),
+  );
+  if (!isOurs) return true;
+  for await (const entry of surveyPayload(record)) if (!entry.isOurs) return true;
+  return false;
+}
+
+/** Removes a file or an empty folder, also from a read-only folder, whose mode is then put back. */
+function removeEntry({ file, isFolder }: { file: string; isFolder: boolean }): void {
+  const parent = path.dirname(file);
+  const { mode } = lstatSync(parent);
+  const isReadOnly = !(mode & constants.S_IWUSR);
+  if (isReadOnly) chmodSync(parent, mode | constants.S_IWUSR);
+  try {
+    (isFolder ? rmdirSync : rmSync)(file);
+  } catch (error) {
+    if (!hasCode(error, 'ENOTEMPTY', 'EEXIST', 'ENOENT')) throw error;
+  } finally {
+    if (isReadOnly) chmodSync(parent, mode);
+  }
+}
+
+/** Removes what was unpacked. What the user made or changed there stays as it is, in a folder renamed `edited`. */
+export async function removeUnpacked(record: TransferRecord): Promise<void> {
+  const root = payloadDir(record);
+  const ours: { file: string; isFolder: boolean }[] = [];
+  let hasWork = false;
+  for await (const entry of surveyPayload(record)) {
+    if (entry.isOurs) ours.push(entry);
+    else hasWork = true;
+  }
+  // The user's commits are no use without the objects that came in the envelope.
+  const isInRepository = (file: string) => path.relative(root, file).split(path.sep).includes('.git');
+  for (const entry of ours.reverse()) if (!(hasWork && isInRepository(entry.file))) removeEntry(entry);
+  const stats = () => lstatSync(root, { throwIfNoEntry: false });
+  if (stats()?.isDirectory()) removeEntry({ file: root, isFolder: true });
+  if (stats()) await move(root, freeName(record.dir, path.basename(keptDir(record))));
+}
+
+/**
+ * Removes a copy in quarantine once its envelope has been admitted, and moves all but its records to the admitted copy.
+ * If there is none, as for a pairing message, a folder that holds the user's work stays.
+ */
+export async function replaceHeld(store: Store, held: TransferRecord, admitted?: TransferRecord): Promise<void> {
+  if (admitted && admitted.area !== 'deleted') {
+    await removeUnpacked(held);
+    for (const entry of entriesIn(held.dir)) {
+      if (!(entry.isFile() && isRecord(entry.name)))
+        await move(path.join(held.dir, entry.name), freeName(admitted.dir, entry.name));
+    }
+  } else if (await holdsUsersWork(held)) return;
+  await removeRecord(store, held);
+}
