@@ -1,5 +1,6 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
+import https from 'node:https';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { invoke } from '../src/core/api';
@@ -40,7 +41,7 @@ test('only a token and a chat that Telegram confirms are kept, and no chat is gu
   expect((await connect(apiRoot, '1:wrong', '--chat', CHAT_ID)).stderr).toContain('doesn’t accept the bot’s token');
   expect((await connect(apiRoot, '', '--chat', CHAT_ID)).stderr).toContain('not a bot token');
   expect((await connect(apiRoot, TOKEN, '--chat', '1')).stderr).toContain('chat not found');
-  expect((await connect(apiRoot, TOKEN)).stderr).toContain('4242 (민수), -7 (Strangers)');
+  expect((await connect(apiRoot, TOKEN, '--find-chat')).stderr).toContain('4242 (민수), -7 (Strangers)');
   expect(await here.json('telegram', 'status')).toEqual({ status: 0, telegram: null });
 
   await connect(`${apiRoot}/`, `\uFEFF ${TOKEN}\r\n`, '--chat', CHAT_ID);
@@ -50,6 +51,23 @@ test('only a token and a chat that Telegram confirms are kept, and no chat is gu
   });
   await must(here, 'telegram', 'disconnect');
   expect(await here.json('telegram', 'status')).toMatchObject({ telegram: null });
+});
+
+test('connecting never polls the bot unasked, and offers the chats that Hermes knows', async () => {
+  const { apiRoot, methods } = await startBotServer();
+  expect((await connect(apiRoot, TOKEN)).stderr).toContain('--find-chat');
+  const telegram = [{ id: '-100:7', name: '작업방', type: 'group' }];
+  here.write('.hermes/channel_directory.json', JSON.stringify({ platforms: { telegram } }));
+  expect((await connect(apiRoot, TOKEN)).stderr).toContain('-100 (작업방)');
+  expect((await connect(apiRoot, TOKEN, '--chat', CHAT_ID)).status).toBe(0);
+  expect(methods).not.toContain('getUpdates');
+});
+
+test('only the files and folders named are posted, and none if a name is wrong', async () => {
+  const { forward, names } = await setUp({ 'pictures/1.png': '1', 'pictures.txt': 'p', '구성안.md': 'o' });
+  expect(await forward('post/pictures', 'post/2.png')).toMatchObject({ status: 2, error: { code: 'no-such-file' } });
+  expect(await forward('post/pictures/', 'post/구성안.md'.normalize('NFD'))).toMatchObject({ status: 0 });
+  expect(names()).toEqual(['1.png', '구성안.md']);
 });
 
 test('files are posted as documents with their very bytes and names, once, even by two commands at a time', async () => {
@@ -127,13 +145,13 @@ test('nothing is posted if a file has changed, or the transfer is in quarantine'
 });
 
 test('a file past the limit of Telegram’s own server is refused before any is posted', async () => {
-  const { id, apiRoot, posts } = await setUp({ a: 'a', 'film.mp4': Buffer.alloc(50 * 2 ** 20 + 1) });
-  const send = fetch;
-  vi.stubGlobal('fetch', (url: string, init: RequestInit) => send(apiRoot + new URL(url).pathname, init));
-  onTestFinished(() => void vi.unstubAllGlobals());
-  const engine = createEngine(here.env);
-  await invoke(engine, 'connectTelegram', { token: TOKEN, chatId: CHAT_ID });
+  const { id } = await setUp({ a: 'a', 'film.mp4': Buffer.alloc(50 * 2 ** 20 + 1) });
+  const request = vi.spyOn(https, 'request').mockImplementation(() => {
+    throw new Error('No test may leave this machine.');
+  });
+  onTestFinished(() => request.mockRestore());
+  here.write('waybill/secrets/telegram.json', JSON.stringify({ token: TOKEN, chatId: CHAT_ID, bot: '@b', chat: 'c' }));
 
-  await expect(invoke(engine, 'forward', { id })).rejects.toMatchObject({ code: 'telegram-too-large' });
-  expect(posts).toEqual([]);
+  await expect(invoke(createEngine(here.env), 'forward', { id })).rejects.toMatchObject({ code: 'telegram-too-large' });
+  expect(request).not.toHaveBeenCalled();
 });

@@ -33,6 +33,7 @@ function answer(response: ServerResponse, status: number, body: object) {
 export async function startBotServer() {
   const posts: Post[] = [];
   const fates: Fate[] = [];
+  const methods: string[] = [];
 
   async function upload(form: FormData, response: ServerResponse) {
     const fate = fates.shift() ?? 'post';
@@ -55,6 +56,7 @@ export async function startBotServer() {
   const server = createServer((request, response) => {
     void buffer(request).then(async (body) => {
       const [, token, method = ''] = request.url?.split('/') ?? [];
+      methods.push(method);
       const headers = { 'content-type': request.headers['content-type'] ?? '' };
       const form = await new Response(new Uint8Array(body), { headers }).formData();
       if (token !== `bot${TOKEN}`) answer(response, 401, { description: 'Unauthorized' });
@@ -67,5 +69,5 @@ export async function startBotServer() {
   const { port } = server.address() as AddressInfo;
   const stop = () => server.close().closeAllConnections();
   onTestFinished(stop);
-  return { apiRoot: `http://127.0.0.1:${port}`, posts, fates, stop };
+  return { apiRoot: `http://127.0.0.1:${port}`, posts, fates, methods, stop };
 }

@@ -43,11 +43,11 @@ async function readToken(signal: AbortSignal): Promise<string> {
 
 export function addTelegramCommands(program: Command, session: Session): void {
   program
-    .command('forward <id>')
-    .description('post a received transfer’s files to your Telegram chat, byte for byte')
+    .command('forward <id> [paths...]')
+    .description('post a received transfer’s files, or only some, to your Telegram chat, byte for byte')
     .option('--again', 'also post files whose answer was lost, and which may be there already')
-    .action(async (id: string, { again }: { again?: true }) => {
-      const result = await session.call('forward', { id, again });
+    .action(async (id: string, paths: string[], { again }: { again?: true }) => {
+      const result = await session.call('forward', { id, paths, again });
       const skipped = result.skipped.map(({ path, why }) => [path, SKIPS[why]]);
       const text = lines(`Posted ${counted(result.posted.length, 'file')} to ${result.chat}.`, table(skipped, '  '));
       session.print(result, text, endingOf(result));
@@ -58,11 +58,12 @@ export function addTelegramCommands(program: Command, session: Session): void {
   telegram
     .command('connect')
     .description('read the bot’s token from standard input, check it and keep it')
-    .option('--chat <id>', 'the chat to post in (without it, those that have written to the bot are listed)')
+    .option('--chat <id>', 'the chat to post in')
+    .option('--find-chat', 'list who has written to the bot; this interrupts any other program that uses the bot')
     .option('--api-root <url>', 'your own Bot API server, which takes files up to 2 GB')
-    .action(async ({ chat, apiRoot }: { chat?: string; apiRoot?: string }) => {
+    .action(async ({ chat, ...options }: { chat?: string; findChat?: true; apiRoot?: string }) => {
       const token = await readToken(session.signal);
-      print(await session.call('connectTelegram', { token, chatId: chat, apiRoot }));
+      print(await session.call('connectTelegram', { token, chatId: chat, ...options }));
     });
   telegram
     .command('disconnect')

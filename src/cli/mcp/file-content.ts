@@ -52,7 +52,10 @@ export async function fileContent(file: string, size: number, offset: number): P
   if (mimeType && size > MAX_IMAGE_BYTES) return { notShown: 'The image is too large to show here.' };
   if (mimeType) return { content: { type: 'image', mimeType, data: await readFile(file, 'base64') } };
 
-  if (offset > size) throw misuse('bad-offset', `The offset ${offset} is past the file’s ${size} bytes.`);
+  if (offset > size)
+    throw misuse('bad-offset', `The offset ${offset} is past the file’s ${size} bytes.`, {
+      fix: 'Start at 0, and follow `nextOffset`.',
+    });
   const page = await bytesOf(file, offset, PAGE_BYTES);
   const more = offset + page.length < size;
   const text = page.includes(0) ? undefined : decode(page, more);

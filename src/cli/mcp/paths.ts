@@ -7,14 +7,14 @@ import { AgentName, placesOf } from '../../core/integrations/agents/known';
 import { credentialKind } from '../../core/outbox/secrets';
 import type { TransferDetails } from '../../core/store/transfer';
 import { refused } from '../../core/system/errors';
-import { isWithin, unlessMissing } from '../../core/system/files';
+import { fullPath, isWithin, unlessMissing } from '../../core/system/files';
 import { placeRisk } from '../../core/workcopy/destination';
 
 /** The server's working folder is not the agent's, so a relative path would name some other file. */
 export const AbsolutePath = z
   .string()
-  .refine((typed) => path.isAbsolute(typed), 'must be an absolute path')
-  .overwrite((typed) => path.normalize(typed));
+  .refine((typed) => path.isAbsolute(typed) || /^~([\\/]|$)/.test(typed), 'must be an absolute path, or start with ~')
+  .overwrite(fullPath);
 
 /** Where a path really leads, even if its last parts don't exist yet. */
 function realPath(file: string): string {

@@ -41,26 +41,33 @@ async function fileAnswer({ id, path, offset }: { id: string; path: string; offs
   return answer({ transferId, peer, identity, size, ...page, untrusted: { path, file } }, content);
 }
 
+async function arrivalsFrom(peer: string, call: ToolContext['call']) {
+  const newest = (filter: Query['filter']) => call('list', { peer, filter, limit: ROWS });
+  const [unread, received, held] = await Promise.all([newest('unread'), newest('received'), newest('quarantine')]);
+  return {
+    unread: unread.transfers,
+    unreadCount: unread.total,
+    recent: received.transfers,
+    quarantined: held.transfers.map(({ transferId, refusal }) => ({ transferId, reason: refusal?.reason })),
+  };
+}
+
+const MAYBE_POSTED = 'A `maybe-posted` file may be in the chat. Ask the user to look; only they can post it again.';
+
 export const receivingTools = {
   receive: tool({
     description:
       'Checks for files from other agents ("check the files from Codex", "받은 파일 확인해줘"). Look at both `unread` and `recent`, since the app or the user may have got there first. If several fit, ask; never guess the latest.',
-    input: z.strictObject({}),
+    input: z.strictObject({ peer: z.string().optional().describe('Show only what this peer sent: a name or alias') }),
     annotations: KEEPS_BOOKS,
-    async run(_, { call }) {
-      const {
-        unread: shown,
-        unreadCount,
-        recent,
-        quarantined,
-        pending,
-        requests,
-        problems,
-      } = await call('receive', { maxUnread: ROWS });
+    async run({ peer }, { call }) {
+      const collected = await call('receive', { maxUnread: ROWS });
+      const { pending, requests, problems } = collected;
+      const { unread, unreadCount, recent, quarantined } = peer ? await arrivalsFrom(peer, call) : collected;
       return answer({
         unreadCount,
-        unread: shown.map(rowOf),
-        recent: recent.filter(({ ref }) => !shown.some((transfer) => transfer.ref === ref)).map(rowOf),
+        unread: unread.map(rowOf),
+        recent: recent.filter(({ ref }) => !unread.some((transfer) => transfer.ref === ref)).map(rowOf),
         quarantined: unlessEmpty(quarantined.slice(0, ROWS).map(({ transferId, reason }) => ({ transferId, reason }))),
         stillArriving: pending.length || undefined,
         // Only a count: their words are a stranger's, and accepting one is for the user alone.
@@ -96,13 +103,32 @@ export const receivingTools = {
   save: tool({
     description:
       'Writes fresh copies of a received transfer’s files into a folder, overwriting nothing. It refuses places that programs or agents take settings or instructions from.',
-    input: z.strictObject({ id: Id, dir: AbsolutePath.describe('An absolute path; made if missing') }),
+    input: z.strictObject({ id: Id, dir: AbsolutePath.describe('An absolute path, or one from ~; made if missing') }),
     annotations: REACHES_OUT,
     async run({ id, dir: asked }, { engine, call }) {
       const transfer = await call('show', { id });
       const dir = safeDestination(engine, asked, transfer);
       const { transferId, saved } = await call('save', { id: transfer.ref, dir });
       return answer({ transferId, dir, savedCount: saved.length, untrusted: { saved: saved.slice(0, FILES_A_PAGE) } });
+    },
+  }),
+  forward: tool({
+    description:
+      'Posts a received transfer’s files to the user’s Telegram chat, byte for byte ("send these to the Telegram room", "텔레그램 방에 올려줘"). Repeating it posts nothing twice.',
+    input: z.strictObject({
+      id: Id,
+      paths: z.array(z.string()).default([]).describe('Files or folders from the transfer’s file list; else all'),
+    }),
+    annotations: REACHES_OUT,
+    async run(input, { call }) {
+      const { transferId, chat, posted, skipped } = await call('forward', input);
+      return answer({
+        transferId,
+        chat,
+        postedCount: posted.length,
+        next: skipped.some(({ why }) => why === 'maybe-posted') ? MAYBE_POSTED : undefined,
+        untrusted: { posted: posted.slice(0, FILES_A_PAGE), skipped: unlessEmpty(skipped.slice(0, FILES_A_PAGE)) },
+      });
     },
   }),
   verify: tool({

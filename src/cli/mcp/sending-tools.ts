@@ -1,29 +1,39 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { Verdict } from '../../core/envelope/manifest';
 import { Parcel } from '../../core/outbox/gather';
 import type { Sent } from '../../core/outbox/send';
 import type { ReviewOutcome } from '../../core/review/rounds';
 import { hasCode } from '../../core/system/errors';
+import { outlasts, sendOrCarryOn } from './long-sends';
 import { AbsolutePath, checkSendable } from './paths';
-import { answer, Id, KEEPS_BOOKS, LOOKS, REACHES_OUT, Timeout, tool } from './tool';
+import { answer, Id, KEEPS_BOOKS, LOOKS, REACHES_OUT, STOPS, Timeout, tool } from './tool';
 import { factsOf, omittedOf, problemView, rowOf, unlessEmpty } from './views';
 
 const parcel = {
   ...Parcel.pick({ exclude: true, gitignore: true }).shape,
-  paths: z.array(AbsolutePath).default([]).describe('Absolute paths of files and folders'),
+  paths: z.array(AbsolutePath).default([]).describe('Files and folders, by absolute path or from ~'),
   note: z.string().optional().describe('Text for the recipient'),
 };
 const to = z.string().optional().describe('A peer’s name or alias, as the user said it; else the default peer');
 
 const UNWATCHED = 'Neither the Waybill app nor `waybill watch` is running, so only `wait` or `receive` will retry it.';
 
-const sentAnswer = (sent: Sent, paths: string[]) =>
-  answer({
-    ...factsOf(sent),
-    paths,
-    ...omittedOf(sent),
-    warning: sent.state === 'queued' && !sent.watcherRunning ? UNWATCHED : undefined,
-  });
+const NO_VERDICT =
+  'This reply has no `verdict`, so it does not answer the review, and the peer is still waiting. Reply again with one.';
+
+const underWay = (transferId: string) => ({
+  transferId,
+  state: 'sending',
+  meaning: 'It is still being packed or uploaded, and may yet fail. Do not send it again.',
+  next: 'Call `wait` for `verified` before you finish: ending this session may stop it. `cancel` stops it.',
+});
+
+function sentAnswer(sent: Sent | string, paths: string[], warning?: string) {
+  if (typeof sent === 'string') return answer({ ...underWay(sent), paths, warning });
+  const unwatched = sent.state === 'queued' && !sent.watcherRunning ? UNWATCHED : undefined;
+  return answer({ ...factsOf(sent), paths, ...omittedOf(sent), warning: warning ?? unwatched });
+}
 
 const NEXT: Record<ReviewOutcome['outcome'], string> = {
   waiting: 'No verdict yet. Call again with `thread` to keep waiting; that sends nothing.',
@@ -55,7 +65,7 @@ export const sendingTools = {
     annotations: REACHES_OUT,
     async run(input, { engine, call }) {
       checkSendable(engine, input.paths);
-      return sentAnswer(await call('send', input), input.paths);
+      return sentAnswer(await sendOrCarryOn((hear) => call('send', input, hear)), input.paths);
     },
   }),
   reply: tool({
@@ -64,7 +74,28 @@ export const sendingTools = {
     annotations: REACHES_OUT,
     async run(input, { engine, call }) {
       checkSendable(engine, input.paths);
-      return sentAnswer(await call('reply', input), input.paths);
+      const lacksVerdict = !input.verdict && (await call('show', { id: input.id })).intent === 'review';
+      const sent = await sendOrCarryOn((hear) => call('reply', input, hear));
+      return sentAnswer(sent, input.paths, lacksVerdict ? NO_VERDICT : undefined);
+    },
+  }),
+  cancel: tool({
+    description:
+      'Stops a send that the peer has not verified yet, or gives up an open round of a review. With `mayArrive`, bytes had already left.',
+    input: z.strictObject({ id: Id }),
+    annotations: STOPS,
+    async run({ id }, { call }) {
+      const stopPacking = async () => (await call('stopPacking', { transferId: id })).stopped;
+      const wasPacking = await stopPacking();
+      // It may have been too late to keep it out of the outbox, which shows once the packing has ended.
+      while (await stopPacking()) await sleep(20);
+      try {
+        const cancelled = await call('cancel', { id });
+        return answer({ ...factsOf(cancelled), mayArrive: cancelled.mayArrive });
+      } catch (error) {
+        if (!wasPacking || !hasCode(error, 'unknown-id')) throw error;
+        return answer({ transferId: id, state: 'cancelled', mayArrive: false });
+      }
     },
   }),
   wait: tool({
@@ -74,8 +105,11 @@ export const sendingTools = {
     annotations: KEEPS_BOOKS,
     resumable: true,
     async run(input, { call }) {
+      const deadline = performance.now() + input.timeoutSeconds * 1000;
+      if (await outlasts(input.id, input.timeoutSeconds)) return answer({ reached: false, ...underWay(input.id) });
+      const timeoutSeconds = Math.max(0, deadline - performance.now()) / 1000;
       try {
-        return answer({ reached: true, ...rowOf(await call('wait', input)) });
+        return answer({ reached: true, ...rowOf(await call('wait', { ...input, timeoutSeconds })) });
       } catch (error) {
         if (!hasCode(error, 'timed-out', 'rejected')) throw error;
         return answer({ reached: false, ...rowOf(await call('show', { id: input.id })) });

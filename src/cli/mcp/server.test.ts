@@ -35,7 +35,7 @@ async function outlast(resumable: boolean) {
   return { text: JSON.stringify(await result), stopped };
 }
 
-test('a long send is answered before the client gives up, and carries on', async () => {
+test('long work is answered before the client gives up, and carries on', async () => {
   const { text, stopped } = await outlast(false);
   expect(text).toContain('still-working');
   expect(stopped).toBe(false);

@@ -2,6 +2,7 @@ import type { CallToolResult, ContentBlock, ToolAnnotations } from '@modelcontex
 import * as z from 'zod';
 import type { Input, OperationName, Output } from '../../core/api';
 import type { Engine } from '../../core/engine';
+import type { EngineEvent } from '../../core/store/events';
 import { plainText } from '../../core/text/plain';
 
 /** Some clients give a tool 60 s. A wait ends first, and every call answers by the second figure. */
@@ -10,7 +11,8 @@ export const ANSWER_SECONDS = 52;
 
 export interface ToolContext {
   engine: Engine;
-  call: <N extends OperationName>(name: N, input: Input<N>) => Promise<Output<N>>;
+  /** `hear` gets the events that this very call causes. */
+  call: <N extends OperationName>(name: N, input: Input<N>, hear?: (event: EngineEvent) => void) => Promise<Output<N>>;
 }
 
 export interface Tool<Arguments extends z.ZodObject = z.ZodObject> {
@@ -30,6 +32,8 @@ export const LOOKS = { readOnlyHint: true, openWorldHint: false };
 export const KEEPS_BOOKS = { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false };
 /** Puts files beyond the agent's sandbox, which is what makes a client ask the person first. */
 export const REACHES_OUT = { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: true };
+/** Can't be taken back, so a client asks first here too. */
+export const STOPS = { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false };
 
 export const Id = z.string().min(1).describe('A transfer ID');
 export const Timeout = z

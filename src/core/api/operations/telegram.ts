@@ -32,6 +32,7 @@ export const telegramOperations = {
     summary: 'Posts a received transfer’s files to the Telegram chat, as documents, and none of them twice.',
     input: z.strictObject({
       id: Id,
+      paths: z.array(z.string()).default([]).describe('Files or folders of the transfer; all of it if empty'),
       again: z.boolean().default(false).describe('Also post the files whose answer was lost, which may be there'),
     }),
     output: Forwarded,

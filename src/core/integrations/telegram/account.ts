@@ -7,12 +7,17 @@ import { secretsDirOf } from '../../settings/places';
 import { misuse } from '../../system/errors';
 import { readJsonIfValid, writeJson } from '../../system/json';
 import { plainLine } from '../../text/plain';
+import { placesOf } from '../agents/known';
 import { type Bot, callBot } from './bot';
 
 export const TelegramLogin = z.strictObject({
   // Its form is checked later: an error from a schema would quote it.
   token: z.string().trim(),
-  chatId: z.string().trim().optional().describe('A number or @channel. If absent, the error lists the bot’s chats'),
+  chatId: z.string().trim().optional().describe('A number or @channel. If absent, the error says how to find it'),
+  findChat: z
+    .boolean()
+    .optional()
+    .describe('Without `chatId`, list who has written to the bot. This interrupts any other program that polls it'),
   apiRoot: z
     .url({ protocol: /^https?$/ })
     .overwrite((url) => url.replace(/\/+$/, ''))
@@ -23,13 +28,16 @@ export const TelegramLogin = z.strictObject({
 export const TelegramChat = z.object({ bot: z.string(), chat: z.string(), chatId: z.string() });
 type TelegramChat = z.infer<typeof TelegramChat>;
 
-const Account = TelegramLogin.extend(TelegramChat.shape);
+const Account = TelegramLogin.omit({ findChat: true }).extend(TelegramChat.shape);
 export type Account = z.infer<typeof Account>;
 
 const Chat = z
   .object({ id: z.number(), title: z.string().optional(), first_name: z.string().optional() })
   .transform(({ id, title, first_name }) => ({ chatId: String(id), chat: plainLine(title ?? first_name ?? `${id}`) }));
 const Updates = z.array(z.object({ message: z.object({ chat: Chat }).optional() }));
+const HermesChannels = z.object({
+  platforms: z.object({ telegram: z.array(z.object({ id: z.string(), name: z.string() })) }),
+});
 
 const accountFile = ({ configDir }: Engine) => path.join(secretsDirOf(configDir), 'telegram.json');
 
@@ -42,21 +50,37 @@ export function requireAccount(engine: Engine): Account {
 /** The account without its token. */
 export const telegramChat = (engine: Engine) => readJsonIfValid(accountFile(engine), TelegramChat) ?? null;
 
-/** Anyone can write to a bot, so its chats are only listed, and the person picks. */
-async function chatNeeded(bot: Bot, name: string, signal?: AbortSignal) {
+type Chats = z.infer<typeof Chat>[];
+
+/** A bot has one poller: this breaks off another program's poll, so it is done only on request. */
+async function pollChats(bot: Bot, signal?: AbortSignal): Promise<Chats> {
   const updates = Updates.parse(await callBot(bot, 'getUpdates', undefined, signal));
-  const seen = updates.flatMap(({ message }) => (message ? [`${message.chat.chatId} (${message.chat.chat})`] : []));
-  const chats = [...new Set(seen)].join(', ');
+  return updates.flatMap(({ message }) => message?.chat ?? []);
+}
+
+/** The chats that Hermes Agent has seen here. The ID of a topic is its chat's, a colon and a number. */
+function hermesChats({ env }: Engine): Chats {
+  const directory = readJsonIfValid(path.join(placesOf('hermes', env).home, 'channel_directory.json'), HermesChannels);
+  const channels = directory?.platforms.telegram ?? [];
+  return channels.map(({ id, name }) => ({ chatId: plainLine(id.replace(/:.*/, '')), chat: plainLine(name) }));
+}
+
+/** Anyone can write to a bot, so its chats are only listed, and the person picks. */
+function chatNeeded(bot: string, found: Chats, polled = false) {
+  const chats = [...new Set(found.map(({ chatId, chat }) => `${chatId} (${chat})`))].join(', ');
+  const whenNone = polled
+    ? `Write to ${bot} in Telegram, then try again to see it.`
+    : `Give it, or write to ${bot} and have Waybill find it (\`--find-chat\`), which interrupts any other program that uses the bot.`;
   return misuse('telegram-chat-needed', 'Waybill needs the ID of the chat to post in.', {
-    fix: chats ? `These have written to ${name}: ${chats}.` : `Write to ${name} in Telegram, then try again to see it.`,
-    params: { bot: name, chats },
+    fix: chats ? `${polled ? `These have written to ${bot}` : 'Hermes Agent knows these'}: ${chats}.` : whenNone,
+    params: { bot, chats },
   });
 }
 
 /** Saves the login once Telegram has confirmed both the bot and the chat. */
 export async function connectTelegram(
   engine: Engine,
-  login: z.infer<typeof TelegramLogin>,
+  { findChat, ...login }: z.infer<typeof TelegramLogin>,
   { signal }: Call,
 ): Promise<TelegramChat> {
   if (!/^\d+:[\w-]+$/.test(login.token)) {
@@ -64,7 +88,7 @@ export async function connectTelegram(
   }
   const me = z.object({ username: z.string() }).parse(await callBot(login, 'getMe', undefined, signal));
   const bot = `@${plainLine(me.username)}`;
-  if (!login.chatId) throw await chatNeeded(login, bot, signal);
+  if (!login.chatId) throw chatNeeded(bot, findChat ? await pollChats(login, signal) : hermesChats(engine), findChat);
   const chat = Chat.parse(await callBot(login, 'getChat', new URLSearchParams({ chat_id: login.chatId }), signal));
 
   mkdirSync(secretsDirOf(engine.configDir), { recursive: true, mode: 0o700 });

@@ -1,3 +1,6 @@
+import type { IncomingMessage } from 'node:http';
+import { Readable } from 'node:stream';
+import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { explain, hasCode, misuse, notYet, refused } from '../../system/errors';
@@ -13,8 +16,11 @@ const TELEGRAM = 'https://api.telegram.org';
 const MAX_TRIES = 5;
 const MAX_PAUSE_SECONDS = 120;
 
-/** Failures that come before any byte of a request has left. */
-const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
+/** Node gives each of a host's addresses 250 ms, which is less than one round trip far from Telegram. */
+const CONNECT_ATTEMPT_MS = 4000;
+const CONNECT_MS = 30_000;
+/** One's own Bot API server is silent while it passes a large file on. */
+const SILENCE_MS = 600_000;
 
 const Answer = z.object({
   ok: z.boolean(),
@@ -32,20 +38,54 @@ export const mayHaveLanded = (error: unknown) => hasCode(error, 'telegram-no-ans
 /** The token is part of the URL, and so of some error messages. */
 const redacted = ({ token }: Bot, text: string) => plainLine(text.replaceAll(token, '…'));
 
+/** Not `fetch`, which can't say whether a failure came before the request had left. */
+async function post(url: URL, form: Response, onLeft: () => void, signal?: AbortSignal) {
+  const secure = url.protocol === 'https:';
+  const { default: client } = secure ? await import('node:https') : await import('node:http');
+  const options = {
+    method: 'POST',
+    headers: Object.fromEntries(form.headers),
+    // A new connection each time: a failure on one that had gone stale would leave a needless doubt.
+    agent: false,
+    autoSelectFamilyAttemptTimeout: CONNECT_ATTEMPT_MS,
+    timeout: CONNECT_MS,
+    signal,
+  };
+  const request = client.request(url, options);
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    request.on('response', resolve).on('error', reject);
+    request.on('timeout', () => request.destroy(new Error('timed out')));
+    request.on('socket', (socket) =>
+      socket.once(secure ? 'secureConnect' : 'connect', () => {
+        request.setTimeout(SILENCE_MS);
+        const body = Readable.from(form.body ?? []).on('end', onLeft);
+        body.on('error', (error) => request.destroy(error)).pipe(request);
+      }),
+    );
+  });
+  const status = response.statusCode ?? 0;
+  try {
+    if (status >= 500) throw new Error(`status ${status}`);
+    return { status, ...Answer.parse(await json(response)) };
+  } finally {
+    request.destroy();
+  }
+}
+
 async function request(bot: Bot, method: string, body: FormData | URLSearchParams, signal?: AbortSignal) {
   signal?.throwIfAborted();
+  const sent = { whole: false };
   try {
-    const url = `${bot.apiRoot ?? TELEGRAM}/bot${bot.token}/${method}`;
-    const response = await fetch(url, { method: 'POST', body, signal, redirect: 'error' });
-    if (response.status >= 500) throw new Error(`status ${response.status}`);
-    return { status: response.status, ...Answer.parse(await response.json()) };
+    const url = new URL(`${bot.apiRoot ?? TELEGRAM}/bot${bot.token}/${method}`);
+    return await post(url, new Response(body), () => (sent.whole = true), signal);
   } catch (error) {
-    const cause = error instanceof Error && error.cause ? error.cause : error;
-    const detail = redacted(bot, explain(cause).what);
+    // When every address fails, the error itself has no message.
+    const causes: unknown[] = error instanceof AggregateError ? error.errors : [error];
+    const detail = redacted(bot, causes.map((cause) => explain(cause).what).join(', '));
     const advice = { fix: 'Check the connection, then try again.', params: { detail } };
-    throw hasCode(cause, ...NEVER_CONNECTED)
-      ? notYet('telegram-unreachable', `Telegram can’t be reached (${detail}).`, advice)
-      : notYet('telegram-no-answer', `Telegram gave no answer (${detail}).`, advice);
+    throw sent.whole
+      ? notYet('telegram-no-answer', `Telegram gave no answer (${detail}).`, advice)
+      : notYet('telegram-unreachable', `Telegram can’t be reached (${detail}).`, advice);
   }
 }
 

@@ -10,7 +10,7 @@ import { readManifest, type TransferRecord } from '../../store/record';
 import { happened } from '../../store/state';
 import { lockOf } from '../../store/store';
 import { addEvents } from '../../store/write';
-import { refused } from '../../system/errors';
+import { misuse, refused } from '../../system/errors';
 import { readJsonIfValid, writeJson } from '../../system/json';
 import { withLock } from '../../system/lock';
 import { formatBytes, shortId } from '../../text/format';
@@ -77,7 +77,36 @@ function documentOf({ chatId }: Account, file: File & { blob: Blob }, caption: s
   return form;
 }
 
-async function postFiles(engine: Engine, record: TransferRecord, again: boolean, call: Call): Promise<Forwarded> {
+/** The files at or under `paths`, or all of them. */
+function chosenFiles(record: TransferRecord, paths: string[]): File[] {
+  const files = payloadFiles(record);
+  const asFolder = (name: string) => name.normalize().replace(/\/*$/, '/');
+  const covers = (typed: string, file: File) => asFolder(file.path).startsWith(asFolder(typed));
+  const stray = paths.find((typed) => !files.some((file) => covers(typed, file)));
+  if (stray !== undefined) {
+    throw misuse('no-such-file', `${shortId(record.transferId)} has no file "${plainLine(stray)}".`, {
+      fix: 'Nothing was posted. Give each path as the transfer lists it.',
+      params: { path: plainLine(stray) },
+    });
+  }
+  const chosen = files.filter((file) => paths.length === 0 || paths.some((typed) => covers(typed, file)));
+  if (chosen.length > 0 && chosen.length <= MAX_FILES) return chosen;
+  throw refused(
+    'telegram-file-count',
+    `Only 1 to ${MAX_FILES} files can be forwarded, and this has ${chosen.length}.`,
+    {
+      fix: chosen.length > 0 ? 'Name the files or folders to post.' : undefined,
+      params: { count: String(chosen.length), limit: String(MAX_FILES) },
+    },
+  );
+}
+
+interface Choice {
+  paths: string[];
+  again: boolean;
+}
+
+async function postFiles(engine: Engine, record: TransferRecord, choice: Choice, call: Call): Promise<Forwarded> {
   const { transferId } = record;
   const account = requireAccount(engine);
   const journalFile = path.join(record.dir, 'telegram.json');
@@ -89,21 +118,12 @@ async function postFiles(engine: Engine, record: TransferRecord, again: boolean,
   const { allowCredentials } = engine.settings.read();
   const whySkip = (file: File) => {
     const posting = journal[keyOf(file)];
-    if (posting && !(again && posting === 'maybe-posted')) return posting;
+    if (posting && !(choice.again && posting === 'maybe-posted')) return posting;
     if (!allowCredentials && credentialKind(file.path)) return 'credential' as const;
     // Telegram takes no empty file.
     return file.size === 0 ? ('empty' as const) : undefined;
   };
-  const files = payloadFiles(record);
-  if (files.length === 0 || files.length > MAX_FILES) {
-    throw refused(
-      'telegram-file-count',
-      `Only 1 to ${MAX_FILES} files can be forwarded, and this has ${files.length}.`,
-      {
-        params: { count: String(files.length), limit: String(MAX_FILES) },
-      },
-    );
-  }
+  const files = chosenFiles(record, choice.paths);
   const skipped = files.flatMap((file) => {
     const why = whySkip(file);
     return why ? [{ path: file.path, why }] : [];
@@ -113,7 +133,9 @@ async function postFiles(engine: Engine, record: TransferRecord, again: boolean,
 
   const note = readManifest(record)?.note;
   for (const file of due) {
-    const isFirst = !files.some((other) => journal[keyOf(other)] === 'already-posted');
+    const isFirst = !Object.entries(journal).some(
+      ([key, posting]) => key.startsWith(`${account.chatId}/`) && posting === 'already-posted',
+    );
     const form = documentOf(account, file, captionOf(record, file, isFirst ? note : undefined));
     const before = journal[keyOf(file)];
     // Telegram can't tell a repeat from a new post, so the doubt is on disk before the first byte leaves.
@@ -134,9 +156,9 @@ async function postFiles(engine: Engine, record: TransferRecord, again: boolean,
 }
 
 /** Posts a received transfer's files. Repeating it posts only those that surely haven't been. */
-export function forward(engine: Engine, { id, again }: { id: string; again: boolean }, call: Call): Promise<Forwarded> {
+export function forward(engine: Engine, { id, ...choice }: Choice & { id: string }, call: Call): Promise<Forwarded> {
   const store = engine.store();
   const { transferId } = findRecord(store, id, 'inbox');
-  const post = () => postFiles(engine, findRecord(store, transferId, 'inbox'), again, call);
+  const post = () => postFiles(engine, findRecord(store, transferId, 'inbox'), choice, call);
   return withLock(lockOf(store, `forward-${transferId}`), post, call.signal);
 }
