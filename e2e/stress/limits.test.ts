@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { constants, deflateRawSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { Output } from '../../src/core/api';
-import { LIMITS } from '../../src/core/envelope/limits';
+import { LIMITS } from '../../src/core/envelope/refusal';
 import { buildEnvelope, type Recipe, sha256Of } from '../../src/core/envelope/testing/build';
 import { available } from '../support/needs';
 import { CLI, must, openSide } from '../support/waybill';

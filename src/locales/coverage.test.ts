@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { CHECKS } from '../core/envelope/checks';
+import { CHECKS } from '../core/envelope/verify';
 import { en } from './en';
 import { ko } from './ko';
 

@@ -1,29 +1,27 @@
 import { createHash } from 'node:crypto';
-
 import { forLater, orAbort } from '../system/abort';
-import { meter, pacer } from './pace';
-import { startThread } from './worker';
-import { CHUNK } from './zip/chunk';
-import { fillBlock } from './zip/copy';
-import { type Source, withSource } from './zip/source';
+import { meter, pacer } from '../system/pace';
+import { CHUNK, type Source, withSource } from './zip/read';
 
 /** Below this, starting a thread costs more than it saves. */
 const THREAD_FROM = 16 * 2 ** 20;
 
-type Hashed = Pick<Source, 'fd' | 'size' | 'copy'>;
+type Hashed = Pick<Source, 'fd' | 'size'>;
 
-function hashingThread({ fd, size, copy, chunk }: Hashed & { chunk: number }, fill: typeof fillBlock) {
+/**
+ * Runs on a thread of its own. It travels as text, which runs the same from source, from a one-file bundle and from
+ * inside an asar archive, so it may use only its argument and Node's globals, and may name no function of its own.
+ */
+function hashingThread({ fd, size, chunk }: Hashed & { chunk: number }) {
   const { readSync } = process.getBuiltinModule('node:fs');
   const hash = process.getBuiltinModule('node:crypto').createHash('sha256');
   const buffer = Buffer.allocUnsafe(chunk);
   for (let at = 0; at < size;) {
     // A network share may give less than it was asked for.
-    const bytes =
-      (copy && fill(copy, at - (at % chunk))) ??
-      buffer.subarray(0, readSync(fd, buffer, 0, Math.min(chunk - (at % chunk), size - at), at));
-    if (bytes.length === 0) throw new Error('The file became shorter while it was being hashed.');
-    hash.update(bytes);
-    at += bytes.length;
+    const count = readSync(fd, buffer, 0, Math.min(chunk, size - at), at);
+    if (count === 0) throw new Error('The file became shorter while it was being hashed.');
+    hash.update(buffer.subarray(0, count));
+    at += count;
   }
   process.getBuiltinModule('node:worker_threads').parentPort?.postMessage(hash.digest('hex'));
 }
@@ -51,8 +49,10 @@ export interface Hashing {
 }
 
 /** Hashes a file on a second thread, while the caller gets on with its own work. */
-export async function startHashing({ fd, size, copy }: Hashed): Promise<Hashing> {
-  const thread = await startThread(hashingThread, { fd, size, copy, chunk: CHUNK }, fillBlock);
+export async function startHashing({ fd, size }: Hashed): Promise<Hashing> {
+  const { Worker } = await import('node:worker_threads');
+  const script = `(${String(hashingThread)})(require('node:worker_threads').workerData)`;
+  const thread = new Worker(script, { eval: true, execArgv: [], workerData: { fd, size, chunk: CHUNK } });
   const sha256 = new Promise<string>((resolve, reject) => {
     thread
       .once('message', resolve)

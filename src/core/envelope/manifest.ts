@@ -40,8 +40,15 @@ export const FileEntry = z.object({
   sha256: Sha256,
   modifiedAt: Time.optional(),
   executable: z.boolean().optional(),
+  private: z.boolean().optional().describe('Only its owner could read it'),
+  previousSha256: Sha256.optional().describe('In a transfer of changes, the hash that it had in the base'),
 });
 export type FileEntry = z.infer<typeof FileEntry>;
+
+export const totalSize = (files: { size: number }[]) => files.reduce((sum, file) => sum + file.size, 0);
+
+export const Removed = z.object({ path: z.string(), sha256: Sha256 });
+export type Removed = z.infer<typeof Removed>;
 
 export const Omitted = z.object({ path: z.string(), why: z.string() });
 export type Omitted = z.infer<typeof Omitted>;
@@ -54,6 +61,7 @@ export const Ack = z.object({
   envelopeSha256: Sha256,
   state: AckState,
   reason: z.string().optional(),
+  sequence: z.int().nonnegative().optional(),
 });
 export type Ack = z.infer<typeof Ack>;
 
@@ -91,6 +99,8 @@ export const Manifest = z.object({
   files: z.array(FileEntry),
   folders: z.array(z.string()).optional(),
   omitted: z.array(Omitted).optional(),
+  base: TransferId.optional(),
+  removed: z.array(Removed).optional(),
   automatic: z.boolean().optional(),
   nonce: Hex256.optional(),
   ack: Ack.optional(),
@@ -109,3 +119,9 @@ export type ManifestDraft = Omit<
 >;
 
 export const isTransfer = (manifest: Manifest) => (manifest.kind ?? 'files') === 'files';
+
+/** A blocker or a major finding is never clean, whatever the reviewer called it. Both sides apply this. */
+export function settledVerdict(verdict: Verdict): Verdict {
+  const blocks = verdict.findings.some(({ severity }) => severity !== 'minor');
+  return verdict.status === 'clean' && blocks ? { ...verdict, status: 'changes' } : verdict;
+}

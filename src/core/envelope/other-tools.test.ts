@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import yazl from 'yazl';
-import { gather } from './gather';
+import { gather } from '../outbox/walk';
 import { pack } from './pack';
 import { buildEnvelope } from './testing/build';
 import { digests, digestsIn, type Files, folderWith, receive } from './testing/scratch';

@@ -14,7 +14,7 @@ import {
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { type Contents, gather } from './gather';
+import { type Contents, gather } from '../outbox/walk';
 import type { ManifestDraft } from './manifest';
 import { pack } from './pack';
 import { foldName } from './paths';
@@ -100,6 +100,22 @@ test.skipIf(process.platform === 'win32')(
   },
 );
 
+test('a file from before 1970 keeps its time', async () => {
+  const source = folderWith({ 'scan.jpg': 'x' });
+  const time = new Date('1965-07-13T12:00:00Z');
+  utimesSync(join(source, 'scan.jpg'), time, time);
+  expect(statSync(join((await roundTrip(source)).dir, 'scan.jpg')).mtime).toEqual(time);
+});
+
+test('a transfer of changes carries its base, its removals and the hashes that its files had', async () => {
+  const [base, sha256] = [randomUUID(), sha256Of('before')];
+  const contents = await contentsOf(folderWith({ a: 'after' }));
+  const files = contents.files.map((file) => ({ ...file, previousSha256: sha256, private: true }));
+  const removed = [{ path: 'b', sha256 }];
+  const { manifest } = await startPacking({ ...contents, files }, { base, removed }).packing;
+  expect(manifest).toMatchObject({ base, removed, files: [{ previousSha256: sha256, private: true }] });
+});
+
 test.each([20_000, 2_000_000])(
   '%i bytes of text are compressed, and as much noise is stored as it is',
   async (size) => {
@@ -163,8 +179,9 @@ describe('packing fails and leaves no file', () => {
 
   test.each(Object.entries(CHANGES))('when a file that a second thread hashes %s meanwhile', async (_how, change) => {
     const { file, contents } = await oldFile(2 ** 26);
+    const pending = [change];
     const onProgress = ({ done }: { done: number }) => {
-      if (done > 0) change(file);
+      if (done > 0) pending.pop()?.(file);
     };
     await expectFailure({ code: 'file-changed' }, contents, {}, { onProgress });
   });

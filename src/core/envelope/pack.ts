@@ -1,16 +1,72 @@
-import type { KeyObject } from 'node:crypto';
-import { createWriteStream, openSync } from 'node:fs';
+import { createHash, type KeyObject } from 'node:crypto';
+import { closeSync, createWriteStream, fstatSync, openSync, type Stats } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { refused } from '../system/errors';
-import { asSendError, type Contents, type SourceFile } from './contents';
-import { checkLimit } from './limits';
-import { type FileEntry, type Manifest, MANIFEST_ENTRY, type ManifestDraft } from './manifest';
-import { checkDeclared, checkTotalSize, parseManifest, totalSize } from './manifest-rules';
-import { meter, pacer, type Progress } from './pace';
+import { orAbort } from '../system/abort';
+import { hasCode, misuse, refused } from '../system/errors';
+import { openToRead } from '../system/files';
+import { meter, pacer, type Pause, type Progress } from '../system/pace';
+import { plainLine } from '../text/plain';
+import { checkContent, checkTotalSize } from './admission';
+import { type Hashing, startHashing } from './hash';
+import {
+  type FileEntry,
+  type Manifest,
+  MANIFEST_ENTRY,
+  type ManifestDraft,
+  type Omitted,
+  PAYLOAD_PREFIX,
+  totalSize,
+} from './manifest';
+import { parseManifest } from './parse';
+import { checkDeclared } from './paths';
+import { checkLimit, Refused } from './refusal';
 import { signManifest } from './signature';
-import { entryFor } from './source-entry';
 import { verifyEnvelope } from './verify';
+import { CHUNK, readFully } from './zip/read';
 import { type NewEntry, writeZip } from './zip/write';
+
+/** A file to pack: its entry in the manifest, but for the hash. */
+export interface SourceFile extends Omit<FileEntry, 'sha256'> {
+  /** Where it is on disk, as an absolute path. */
+  source: string;
+  /** The {@link versionOf} the file that was chosen. Packing fails if it has another by then. */
+  version?: string;
+}
+
+/** What goes into an envelope, and what was left out. */
+export interface Contents {
+  files: SourceFile[];
+  folders: string[];
+  omitted: Omitted[];
+}
+
+/** Changes when a file is edited or replaced. Not its ctime, which a cloud drive moves on a mere read. */
+export const versionOf = ({ ino, size, mtimeMs }: Stats) => `${ino}:${size}:${mtimeMs}`;
+
+/** Runs a read of something to be sent, and words the usual failures so that they name it. */
+export function reading<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    const params = { path: plainLine(path) };
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) {
+      const fix = path.includes('\ufffd') ? 'Its name is not UTF-8: rename it.' : 'Check the path.';
+      throw misuse('file-missing', `Cannot find ${params.path}.`, { fix, params });
+    }
+    if (hasCode(error, 'EACCES', 'EPERM', 'EBUSY')) {
+      const fix = 'Check its permissions, close any program that has locked it, or leave it out.';
+      throw misuse('file-unreadable', `Cannot read ${params.path}.`, { fix, params });
+    }
+    throw error;
+  }
+}
+
+/** Turns what a receiver would refuse into the sender's error, with the reason as its code. */
+export function asSendError(error: unknown): unknown {
+  if (!(error instanceof Refused)) return error;
+  const { reason, detail, ...params } = error.refusal;
+  return refused(reason, detail, { params });
+}
 
 const ANY_HASH = '0'.repeat(64);
 const SIGNATURE_ROOM = 256;
@@ -65,14 +121,12 @@ export async function pack(draft: ManifestDraft, contents: Contents, options: Pa
 async function checkBeforeWork(draft: ManifestDraft, contents: Contents, options: PackOptions): Promise<void> {
   try {
     checkTotalSize(contents.files, options.maxUnpackedBytes);
-    await checkDeclared({ ...contents, note: draft.note }, pacer(options.signal));
+    await checkDeclared(contents, pacer(options.signal));
+    const records = contents.files.map((file) => recordOf(file, ANY_HASH));
     const bare = encode(manifestOf(draft, contents, []));
-    parseManifest(bare);
-    const records = contents.files.reduce(
-      (sum, file) => sum + Buffer.byteLength(JSON.stringify(recordOf(file, ANY_HASH))) + 1,
-      0,
-    );
-    checkLimit('manifest', bare.length + records + SIGNATURE_ROOM);
+    checkContent({ ...parseManifest(bare).manifest, files: records });
+    const listed = records.reduce((sum, record) => sum + Buffer.byteLength(JSON.stringify(record)) + 1, 0);
+    checkLimit('manifest', bare.length + listed + SIGNATURE_ROOM);
   } catch (error) {
     throw asSendError(error);
   }
@@ -90,11 +144,12 @@ async function* entriesOf(draft: ManifestDraft, contents: Contents, options: Pac
     await pause();
   }
   const data = encode(signManifest(manifestOf(draft, contents, files), options.key));
-  yield { name: MANIFEST_ENTRY, data, options: { mode: 0o100644, compressionLevel: data.length > 4096 ? 1 : 0 } };
+  yield { name: MANIFEST_ENTRY, data, options: { mode: 0o100644, compressionLevel: data.length > 4096 ? 6 : 0 } };
 }
 
-function recordOf({ path, size, modifiedAt, executable }: SourceFile, sha256: string): FileEntry {
-  return { path, size, sha256, modifiedAt, executable };
+function recordOf(file: SourceFile, sha256: string): FileEntry {
+  const { path, size, modifiedAt, executable, previousSha256 } = file;
+  return { path, size, sha256, modifiedAt, executable, private: file.private, previousSha256 };
 }
 
 function manifestOf(draft: ManifestDraft, { folders, omitted }: Contents, files: FileEntry[]): Manifest {
@@ -111,3 +166,107 @@ function manifestOf(draft: ManifestDraft, { folders, omitted }: Contents, files:
 /** Indented while it is short enough for a person to read. */
 const encode = (manifest: Manifest) =>
   Buffer.from(`${JSON.stringify(manifest, undefined, manifest.files.length <= 1000 ? 2 : undefined)}\n`);
+
+/** Each file would start a thread of its own, which below this costs more than it saves. */
+const THREAD_FROM = 64 * 2 ** 20;
+const SAMPLES = 16;
+const SAMPLE_SIZE = 4096;
+
+interface Work {
+  pause: Pause;
+  advance: (bytes: number) => void;
+  signal?: AbortSignal;
+}
+
+/**
+ * Yields the ZIP entry for one file, then returns its SHA-256. A large file is read a second time for that, on another
+ * thread; if the two readings differed, the envelope would fail its self-check.
+ */
+async function* entryFor(file: SourceFile, { pause, advance, signal }: Work): AsyncGenerator<NewEntry, string> {
+  const { path, source, size, executable } = file;
+  const fd = openSource(source);
+  let hashing: Hashing | undefined;
+  try {
+    const before = fstatSync(fd);
+    const version = file.version ?? versionOf(before);
+    if (!before.isFile() || before.size !== size || versionOf(before) !== version) throw changed(file);
+
+    if (size >= THREAD_FROM) hashing = await startHashing({ fd, size });
+    const hash = createHash('sha256');
+    const read = (position: number) => {
+      const length = Math.min(CHUNK, size - position);
+      // Asking for a byte more finds a file that is longer than its stated size.
+      const chunk = readFully(fd, Buffer.allocUnsafeSlow(position + length === size ? length + 1 : length), position);
+      if (chunk.length !== length) throw changed(file);
+      if (!hashing) hash.update(chunk);
+      advance(length);
+      return chunk;
+    };
+    async function* chunks() {
+      for (let position = 0; position < size; position += CHUNK) {
+        yield read(position);
+        await pause();
+      }
+    }
+
+    const whole = size <= CHUNK ? read(0) : undefined;
+    const compressionLevel = levelFor(whole ? [whole] : samplesOf(fd, size));
+    const mode = (executable ? 0o100755 : 0o100644) & (file.private ? 0o100700 : 0o100777);
+    const options = { compressionLevel, mtime: before.mtime, mode };
+    yield { name: PAYLOAD_PREFIX + path, data: whole ?? chunks(), options };
+    await orAbort(Promise.allSettled([hashing?.sha256]), signal);
+    if (versionOf(fstatSync(fd)) !== version) throw changed(file);
+    return await (hashing?.sha256 ?? hash.digest('hex'));
+  } finally {
+    await hashing?.stop();
+    closeSync(fd);
+  }
+}
+
+/** The bytes of the large files that won't be compressed. Text may shrink to almost nothing, so it isn't counted. */
+export function leastPackedSize(files: SourceFile[]): number {
+  function isStored({ source, size }: SourceFile) {
+    const fd = openSource(source);
+    try {
+      return levelFor(samplesOf(fd, size)) === 0;
+    } finally {
+      closeSync(fd);
+    }
+  }
+  return totalSize(files.filter((file) => file.size > CHUNK && isStored(file)));
+}
+
+const openSource = (source: string) => reading(source, () => openToRead(source));
+
+function changed({ source }: SourceFile) {
+  const path = plainLine(source);
+  return refused('file-changed', `${path} changed while it was being packed, so nothing was sent.`, {
+    fix: 'Send it again once nothing is writing to it, or send a copy.',
+    params: { path },
+  });
+}
+
+function samplesOf(fd: number, size: number): Buffer[] {
+  const step = Math.floor(size / SAMPLES);
+  return Array.from({ length: SAMPLES }, (_, index) => readFully(fd, Buffer.allocUnsafe(SAMPLE_SIZE), index * step));
+}
+
+/** Level 6 makes source code a tenth smaller than level 1 does. */
+const levelFor = (samples: Buffer[]) => (samples.filter(compressible).length > samples.length / 4 ? 6 : 0);
+
+/** Whether the bytes are unevenly spread. Deflating media or archives is slow and saves nothing. */
+function compressible(bytes: Buffer): boolean {
+  if (bytes.length < 1024) return false;
+  const counts = new Uint32Array(256);
+  const stride = Math.ceil(bytes.length / SAMPLE_SIZE) | 1;
+  let total = 0;
+  for (let at = 0; at < bytes.length; at += stride, total++) {
+    const byte = bytes[at] ?? 0;
+    counts[byte] = (counts[byte] ?? 0) + 1;
+  }
+  const bitsPerByte = counts.reduce(
+    (sum, count) => (count ? sum - (count / total) * Math.log2(count / total) : sum),
+    0,
+  );
+  return bitsPerByte < 7;
+}

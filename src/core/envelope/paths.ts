@@ -1,5 +1,5 @@
-import { checkLimit, LIMITS } from './limits';
-import { quoted, refuse } from './refusal';
+import type { Pause } from '../system/pace';
+import { checkLimit, LIMITS, quoted, refuse } from './refusal';
 
 const FORBIDDEN: [RegExp, string][] = [
   [/^\//, 'is absolute'],
@@ -73,4 +73,23 @@ function describeClash(a: { path: string; use: Use }, b: { path: string; use: Us
   }
   if ((a.use === 'file') !== (b.use === 'file')) return `${quoted(a.path)} is both a file and a folder`;
   return a.use === b.use && a.use !== 'parent' ? `There are two of ${quoted(a.path)}` : undefined;
+}
+
+/** Holds a manifest's files and folders to the path rules, and returns the tree that they describe. */
+export async function checkDeclared(
+  { files, folders = [] }: { files: { path: string }[]; folders?: string[] },
+  pause: Pause,
+): Promise<PathTree> {
+  const tree = new PathTree();
+  for (const [use, paths] of [
+    ['file', files.map((file) => file.path)],
+    ['folder', folders],
+  ] as const) {
+    for (const path of paths) {
+      checkPath(path);
+      tree.add(path, use);
+      await pause();
+    }
+  }
+  return tree;
 }

@@ -1,56 +1,77 @@
-import { randomBytes } from 'node:crypto';
-import { closeSync, futimesSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
-import { join, posix, sep } from 'node:path';
-import { hasCode } from '../system/errors';
+import { hash } from 'node:crypto';
+import { closeSync, futimesSync, mkdirSync, openSync, writeFile, writeFileSync } from 'node:fs';
+import { posix, sep } from 'node:path';
+import { promisify } from 'node:util';
+import { forLater } from '../system/abort';
+import { hasCode, misuse } from '../system/errors';
+import { makeFolder } from '../system/files';
+import { plainLine } from '../text/plain';
 import type { FileEntry, Manifest } from './manifest';
-import { parentOf } from './paths';
-import { substitutePaths } from './storable';
-import { type Append, writeBehind } from './write-behind';
-import { WriteThread } from './write-thread';
+import { foldName, parentOf } from './paths';
 
 export interface UnpackTarget {
   dir: string;
   /** Whether files that the manifest marks as executable get that bit. */
   executables: boolean;
+  /** Picks the files and folders to write, by their paths in the manifest. The rest are only checked. */
+  only?: (path: string) => boolean;
 }
 
-/** With fewer files than this, starting a thread costs more than it saves. */
-const THREAD_FROM = 1000;
+/** Takes a chunk no larger than the write buffers, which may be reused once this has resolved. */
+export type Append = (chunk: Buffer) => Promise<void>;
+
+const BUFFER_BYTES = 4 * 2 ** 20;
 
 /** How a disk turns down a name: too long, a character it lacks, or the same to it as another. */
 const NAME_REFUSED = ['ENAMETOOLONG', 'EINVAL', 'EILSEQ', 'EEXIST', 'EISDIR', 'ENOTDIR', 'ENOENT'];
 
-/** Writes a checked manifest's files and folders under one folder, overwriting nothing. */
+const WINDOWS_DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³])(?= *(?:\.|$))/i;
+
+/** The nearest name that Windows, exFAT and SMB all take. */
+export const portableName = (name: string) => name.replace(/[<>:"|?*]|[. ]$/g, '_').replace(WINDOWS_DEVICE, '$1_');
+
+/** A short ASCII name, for a disk with a narrow character set or little room in a name. */
+const plainName = (path: string) =>
+  `${hash('sha256', path).slice(0, 8)}-${posix
+    .basename(path)
+    .replace(/[^\w.-]|\.$/g, '_')
+    .slice(-40)}`;
+
+/**
+ * Writes a checked manifest's files and folders under one folder, overwriting nothing. A name that the disk refuses
+ * gets a substitute in the same folder, and the same one each time.
+ */
 export class Unpacker {
-  private readonly made = new Set(['']);
+  /** Manifest path to stored path, where they differ, for each file and declared folder. */
+  readonly renamed = new Map<string, string>();
+  /** The stored path of each folder made so far, by its path in the manifest. */
+  private readonly folders = new Map([['', '']]);
+  /** The folded paths that a substitute must not take, spelled with the manifest's folder names. */
+  private taken?: Set<string>;
+  private readonly lastNumber = new Map<string, number>();
 
-  private constructor(
+  constructor(
     private readonly target: UnpackTarget,
-    /** Manifest path to stored path, where they differ. */
-    readonly renamed: Map<string, string>,
-    private thread?: WriteThread,
-  ) {}
+    private readonly manifest: Pick<Manifest, 'files' | 'folders'>,
+    private readonly platform = process.platform,
+  ) {
+    makeFolder(target.dir, 0o777);
+  }
 
-  static async open(target: UnpackTarget, { files, folders = [] }: Manifest): Promise<Unpacker> {
-    const renamed = substitutePaths([...files.map((file) => file.path), ...folders], process.platform);
-    mkdirSync(target.dir, { recursive: true });
-    return new Unpacker(target, renamed, files.length >= THREAD_FROM ? await WriteThread.start() : undefined);
+  /** Itself if this path is to be written, as in `unpacker.for(path)?.folder(path)`. */
+  for(path: string): this | undefined {
+    return (this.target.only?.(path) ?? true) ? this : undefined;
   }
 
   folder(path: string): void {
-    this.create(path, (place) => mkdirSync(place, { recursive: true }));
+    this.note(path, this.storedFolder(path));
   }
 
   smallFile(file: FileEntry, data: Buffer): void {
-    const { path, size } = file;
-    const [mode, time] = [this.modeOf(file), timeOf(file)];
-    const fd = this.create(path, (place) =>
-      this.thread?.offer({ path, place, size, mode, time }, data) ? undefined : openSync(place, 'wx', mode),
-    );
-    if (fd === undefined) return;
+    const fd = this.open(file);
     try {
       writeFileSync(fd, data);
-      restoreTime(fd, time);
+      restoreTime(fd, file);
     } finally {
       closeSync(fd);
     }
@@ -58,58 +79,117 @@ export class Unpacker {
 
   /** Gives `fill` a function that appends to the file. */
   async largeFile(file: FileEntry, fill: (append: Append) => Promise<void>): Promise<void> {
-    const fd = this.create(file.path, (place) => openSync(place, 'wx', this.modeOf(file)));
+    const fd = this.open(file);
     try {
       await writeBehind(fd, file.size, fill);
-      restoreTime(fd, timeOf(file));
+      restoreTime(fd, file);
     } finally {
       closeSync(fd);
     }
   }
 
-  /** Waits for the small files, and returns the paths of those that must be given again. */
-  async settle(): Promise<string[]> {
-    const failed = (await this.thread?.finish()) ?? [];
-    await this.close();
-    return failed;
+  private open(file: FileEntry): number {
+    const mode = (file.executable && this.target.executables ? 0o777 : 0o666) & (file.private ? 0o700 : 0o777);
+    const [stored, fd] = this.create(file.path, (place) => openSync(place, 'wx', mode));
+    this.note(file.path, stored);
+    return fd;
   }
 
-  /** After this, nothing is written behind the caller's back. */
-  async close(): Promise<void> {
-    await this.thread?.stop();
-    this.thread = undefined;
+  private note(path: string, stored: string): void {
+    if (stored !== path) this.renamed.set(path, stored);
   }
 
-  private modeOf(file: FileEntry): number {
-    return file.executable && this.target.executables ? 0o777 : 0o666;
+  /** One level at a time: Node's `recursive` never returns from a disk that refuses a name with ENOENT. */
+  private storedFolder(path: string): string {
+    const stored = this.folders.get(path) ?? this.create(path, (place) => mkdirSync(place))[0];
+    this.folders.set(path, stored);
+    return stored;
   }
 
-  private create<T>(path: string, make: (place: string) => T): T {
-    const stored = this.renamed.get(path) ?? path;
-    try {
-      const folder = parentOf(stored);
-      if (!this.made.has(folder)) mkdirSync(join(this.target.dir, folder), { recursive: true });
-      this.made.add(folder);
-      return make(this.target.dir + sep + stored);
-    } catch (error) {
-      // A disk can be stricter than its system: exFAT under Linux, or a path too long once it is inside the store.
-      if (!hasCode(error, ...NAME_REFUSED)) throw error;
-      const plain = posix.basename(path).replace(/[^\w.-]|\.$/g, '_');
-      const substitute = `${randomBytes(6).toString('hex')}-${plain.slice(-64)}`;
-      this.renamed.set(path, substitute);
-      return make(join(this.target.dir, substitute));
+  private create<T>(path: string, make: (place: string) => T): [stored: string, made: T] {
+    let refusal: unknown;
+    for (const stored of this.candidates(path)) {
+      try {
+        return [stored, make(this.target.dir + sep + stored)];
+      } catch (error) {
+        if (!hasCode(error, ...NAME_REFUSED)) throw error;
+        refusal = error;
+      }
+    }
+    const params = { path: plainLine(path), folder: this.target.dir, detail: plainLine(String(refusal)) };
+    throw misuse('name-refused', `${params.folder} takes ${params.path} under no name (${params.detail}).`, {
+      fix: 'Check that the disk is still there, or use a folder on another one.',
+      params,
+    });
+  }
+
+  /** The stored paths to try, best first. */
+  private *candidates(path: string): Generator<string> {
+    const parent = parentOf(path);
+    const folder = this.storedFolder(parent);
+    const inFolder = (name: string) => (folder ? `${folder}/${name}` : name);
+    const name = parent ? path.slice(parent.length + 1) : path;
+    // Windows would not refuse: it opens `aux.c` as a device, and `a:b` as a hidden stream of `a`.
+    if (this.platform !== 'win32' || portableName(name) === name) yield inFolder(name);
+    yield inFolder(this.freeName(parent, portableName(name)));
+    yield inFolder(this.freeName(parent, plainName(path)));
+    // Only when the folder's own path leaves no room for any name, as can happen within macOS's 1,024 bytes.
+    yield this.freeName('', plainName(path));
+  }
+
+  /** `name`, numbered if anything else in that folder of the manifest has it. */
+  private freeName(folder: string, name: string): string {
+    const taken = (this.taken ??= foldedPaths(this.manifest));
+    const { name: stem, ext } = posix.parse(name);
+    const wanted = foldName(posix.join(folder, name));
+    for (let number = this.lastNumber.get(wanted) ?? 1; ; number++) {
+      const candidate = number === 1 ? name : `${stem} (${number})${ext}`;
+      const key = foldName(posix.join(folder, candidate));
+      if (taken.has(key)) continue;
+      taken.add(key);
+      this.lastNumber.set(wanted, number);
+      return candidate;
     }
   }
 }
 
-/** Date has no leap second. */
-const timeOf = ({ modifiedAt }: FileEntry) => (modifiedAt ? Date.parse(modifiedAt.replace(':60', ':59')) : undefined);
+function foldedPaths({ files, folders = [] }: Pick<Manifest, 'files' | 'folders'>): Set<string> {
+  const keys = new Set<string>();
+  for (const path of [...files.map((file) => file.path), ...folders]) {
+    for (let key = foldName(path); key && !keys.has(key); key = parentOf(key)) keys.add(key);
+  }
+  return keys;
+}
 
-function restoreTime(fd: number, time: number | undefined): void {
+function restoreTime(fd: number, { modifiedAt }: FileEntry): void {
+  if (!modifiedAt) return;
+  // Date has no leap second.
+  const time = new Date(modifiedAt.replace(':60', ':59'));
   try {
-    if (time !== undefined) futimesSync(fd, new Date(time), new Date(time));
-  } catch (error) {
-    // A time outside the disk's range is no reason to lose the file.
-    if (!hasCode(error, 'EINVAL')) throw error;
+    futimesSync(fd, time, time);
+  } catch {
+    // exFAT has no time before 1980, and a share may let only its owner set one. Neither is a reason to lose the file.
+  }
+}
+
+/** Two buffers take turns, so that one is written while `fill` works on the other. */
+async function writeBehind(fd: number, size: number, fill: (append: Append) => Promise<void>): Promise<void> {
+  const length = Math.min(BUFFER_BYTES, size);
+  let [current, spare] = [Buffer.allocUnsafe(length), Buffer.allocUnsafe(length)];
+  let [filled, writing] = [0, Promise.resolve()];
+  async function flush() {
+    await writing;
+    writing = forLater(promisify(writeFile)(fd, current.subarray(0, filled)));
+    [current, spare, filled] = [spare, current, 0];
+  }
+  try {
+    await fill(async (chunk) => {
+      if (filled + chunk.length > length) await flush();
+      filled += chunk.copy(current, filled);
+    });
+    await flush();
+  } finally {
+    // Also after a failure, since the caller is about to close the file.
+    await writing;
   }
 }

@@ -100,6 +100,7 @@ const FAULTS: Partial<Record<Reason, Record<string, Fault>>> = {
     'a name that is not UTF-8': file({ name: Buffer.from('payload/caf\xe9', 'latin1') }),
     'a parent part in the manifest alone': declaring({ path: '../plan.md' }),
     'half a surrogate pair': declaring({ path: '\ud800' }),
+    'a parent part in a removal': { fields: { removed: [{ ...record, path: '../escaped' }] } },
     'a parent part in a folder': { fields: { folders: ['../escaped'] } },
   },
   'duplicate-name': {
@@ -129,6 +130,8 @@ const FAULTS: Partial<Record<Reason, Record<string, Fault>>> = {
     'a hello with no nonce': { files: {}, fields: { kind: 'hello' } },
     'a hello with a short nonce': { files: {}, fields: { kind: 'hello', nonce: '00' } },
     'a hello with files': { fields: { kind: 'hello', nonce: sha256Of('') } },
+    'a path both sent and removed': { fields: { removed: [record] } },
+    'null in a required field': { fields: { createdAt: null } },
     'an ack of nothing': { files: {}, fields: { kind: 'ack' } },
   },
   'unsupported-version': {
@@ -212,3 +215,29 @@ test('a refusal names the file, with the expected and actual values', async () =
     signer: publicKeyOf(key),
   });
 });
+
+test.each<[string, Fault, RegExp]>([
+  ["PowerShell's backslashes", file({ name: 'payload\\plan.md' }), /Compress-Archive.*tar -a -cf/],
+  ["PowerShell's UTF-16", manifestText(Buffer.from('\ufeff{}', 'utf16le')), /-Encoding utf8/],
+  ["Finder's extra files", adding({ name: '__MACOSX/payload/._plan.md' }), /Finder.*zip -r/],
+  ["bsdtar's dots", adding({ name: './' }), /starts with "\.\/".*manifest\.json payload/],
+  ["bsdtar's padding", { damage: (bytes) => Buffer.concat([bytes], 10_240) }, /padded with zeros.*tar -a -cf/],
+  ["Explorer's Deflate64", file({ stated: { method: 9 } }), /Deflate64.*tar -a -cf/],
+  ['a zipped folder', change(0, { name: 'out/manifest.json' }), /not the folder itself/],
+  ['a file outside payload/', file({ name: 'plan.md' }), /belong under payload\//],
+  ['decomposed names', { ...named('글'), ...file({ name: 'payload/글'.normalize('NFD') }) }, /composed another way/],
+  ['a trailing comma', manifestText('{\n  "a": 1,\n}'), /line 3, column 1,/],
+  [
+    "Python's True",
+    manifestText('{\n  "protocol": "waybill",\n  "automatic": True,\n  "files": []\n}'),
+    /line 3, column 16,/,
+  ],
+  ['a stray first character', manifestText('x{"protocol": "waybill", "files": []}'), /line 1, column 1,/],
+  ['a manifest cut short', manifestText('{\n"files": ['), /line 2, column 11,/],
+])(
+  'the refusal of %s says what to change',
+  async (_habit, { damage = (bytes: Buffer) => bytes, ...recipe }, advice) => {
+    const { name, bytes } = buildEnvelope(recipe);
+    expect((await receive({ name, bytes: damage(bytes) })).refusal?.detail).toMatch(advice);
+  },
+);

@@ -1,14 +1,14 @@
 import { generateKeyPairSync, randomBytes, sign } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
-import { CHECKS } from './checks';
 import { FileEntry, Manifest } from './manifest';
 import { publicKeyOf } from './signature';
 import { buildEnvelope, type Recipe, sha256Of } from './testing/build';
 import { mutate, seededRandom } from './testing/mutate';
 import { digests, digestsIn, type Files, folderWith, receive } from './testing/scratch';
+import { checkIntegrity, CHECKS } from './verify';
 
 const key = generateKeyPairSync('ed25519').privateKey;
 const FILES = { 'plan.md': '# Plan\n'.repeat(50), 'a/b/보고서.txt': '안녕', empty: '' };
@@ -101,6 +101,41 @@ describe('a sound envelope', () => {
   });
 });
 
+test('null in an optional field means absent, at any depth, and is signed as written', async () => {
+  const fields = {
+    note: null,
+    thread: null,
+    sender: { name: 'codex', node: 'desk', nodeId: null },
+    files: [record('a', 'x', { modifiedAt: null, executable: null })],
+  };
+  const { result } = await receive(buildEnvelope({ key, files: { a: 'x' }, fields }));
+  expect(result).toMatchObject({ ok: true, signer: publicKeyOf(key) });
+  expect(JSON.stringify(result.manifest)).not.toContain('null');
+});
+
+test('a change may remove a path and add its other case, or a folder in its place', async () => {
+  const removed = ['README', 'docs'].map((path) => ({ path, sha256: sha256Of('') }));
+  const { result } = await receive(buildEnvelope({ files: { readme: 'x', 'docs/a': 'x' }, fields: { removed } }));
+  expect(result).toMatchObject({ ok: true, manifest: { removed } });
+});
+
+test.each<[string, object]>([
+  ['a field that a later version gave a meaning', { base: 7, files: [record('a', 'x', { private: 'yes' })] }],
+  ['a removal that leaves its folder', { removed: [{ path: '../a', sha256: sha256Of('') }] }],
+  ['a note past the limit', { note: 'x'.repeat(70_000) }],
+])('an envelope with %s is not admitted, but one that is stored already stays readable', async (_what, fields) => {
+  const envelope = buildEnvelope({ files: { a: 'x' }, fields: { ...fields } });
+  const { result, folder, dir } = await receive(envelope);
+  const stored = await checkIntegrity(join(folder, envelope.name), { unpackTo: dir });
+  expect([result.ok, stored.ok, stored.manifest?.removed, stored.manifest?.base]).toEqual([
+    false,
+    true,
+    undefined,
+    undefined,
+  ]);
+  expect(digestsIn(dir)).toEqual(digests({ a: 'x' }));
+});
+
 describe('the caller', () => {
   test('judges the parties before any entry is compared or unpacked', async () => {
     const refusal = { reason: 'unknown-sender', detail: 'Add the peer.' } as const;
@@ -142,6 +177,7 @@ describe('the caller', () => {
 describe('unpacking', () => {
   test.each([
     ['2020-02-29T12:00:00.5+09:00', '2020-02-29T03:00:00.500Z'],
+    ['1965-07-13T12:00:00Z', '1965-07-13T12:00:00.000Z'],
     ['2016-12-31t23:59:60z', '2016-12-31T23:59:59.000Z'],
     ['2001-01-01 00:00:00.123456-01:00', '2001-01-01T01:00:00.123Z'],
   ])('restores the time %s', async (modifiedAt, expected) => {
@@ -163,25 +199,24 @@ describe('unpacking', () => {
     },
   );
 
+  test('writes only the paths that were picked', async () => {
+    const dir = join(folderWith(), 'payload');
+    const unpackTo = () => ({ dir, executables: false, only: (path: string) => path === 'plan.md' });
+    await receive(buildEnvelope({ files: FILES, fields: { folders: ['bare'] } }), { unpackTo });
+    expect(readdirSync(dir)).toEqual(['plan.md']);
+  });
+
   test('makes the empty folders', async () => {
     const { dir } = await receive(buildEnvelope({ fields: { folders: ['a/b'] } }));
     expect(readdirSync(join(dir, 'a/b'))).toEqual([]);
   });
 
-  test.each([
-    ['few', () => FILES],
-    ['many', manyFiles],
-  ])(
-    'finds another name for one of %s files that the disk turns down, and overwrites nothing',
-    async (_count, others) => {
-      const dir = folderWith({ taken: 'first' });
-      const files = { taken: 'second', ...others() };
-      const { result } = await receive(buildEnvelope({ files }), { unpackTo: dir });
-      const substitute = (result.ok && result.renamed.taken) || '';
-      expect(readFileSync(join(dir, substitute), 'utf8')).toBe('second');
-      expect(digestsIn(dir)).toEqual(digests({ ...files, taken: 'first', [substitute]: 'second' }));
-    },
-  );
+  test('finds another name for a file that is there already, and overwrites nothing', async () => {
+    const dir = folderWith({ taken: 'first' });
+    const { result } = await receive(buildEnvelope({ files: { taken: 'second' } }), { unpackTo: dir });
+    expect(result).toMatchObject({ renamed: { taken: 'taken (2)' } });
+    expect(digestsIn(dir)).toEqual(digests({ taken: 'first', 'taken (2)': 'second' }));
+  });
 
   test('leaves nothing when the last of many files is wrong', async () => {
     const edit: Recipe['edit'] = (entries) =>

@@ -1,12 +1,12 @@
 import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
-import { pacer } from '../envelope/pace';
 import { choosePeer } from '../peers/choose';
 import { addToCatalog, type CatalogRow, readCatalog } from '../store/catalog';
 import { loadRecord, parseRef, readManifest } from '../store/record';
 import type { Store } from '../store/store';
 import { describeTransfer, Transfer } from '../store/transfer';
+import { pacer } from '../system/pace';
 
 export const Query = z.strictObject({
   filter: z.enum(['all', 'unread', 'received', 'sent', 'quarantine']).default('all'),

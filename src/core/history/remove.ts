@@ -3,7 +3,6 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
-import { pacer, type Pause } from '../envelope/pace';
 import { giveUp } from '../outbox/control';
 import { readCatalog } from '../store/catalog';
 import { findCopies, findRecord } from '../store/find';
@@ -13,6 +12,7 @@ import { happened, hasOpenJob, isSending, peerHasIt } from '../store/state';
 import { withIncoming } from '../store/store';
 import { misuse, Problem, problemOf, refused } from '../system/errors';
 import { entriesUnder } from '../system/files';
+import { pacer, type Pause } from '../system/pace';
 import { takeOut, undelete } from './trash';
 
 const Named = z.object({ transferId: z.string(), ref: z.string() });

@@ -5,7 +5,7 @@ import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { type EnvelopeName, parseEnvelopeName } from '../envelope/name';
 import { Identity, Refusal } from '../envelope/refusal';
-import { verifyEnvelope } from '../envelope/verify';
+import { checkIntegrity } from '../envelope/verify';
 import { BY_HAND, examine, identityOf, precedentFor } from '../inbox/admission';
 import { arrivalOf } from '../inbox/quarantine';
 import { withOwnActivity } from '../store/events';
@@ -53,7 +53,7 @@ async function verifyAsArrival(
 async function verifyStored(engine: Engine, record: TransferRecord, signal?: AbortSignal): Promise<Checked> {
   const { transferId } = record;
   const verification = await withOwnActivity(engine.bus, record, 'verifying', (onProgress) =>
-    verifyEnvelope(keptEnvelope(record), { maxUnpackedBytes: Infinity, signal, onProgress }),
+    checkIntegrity(keptEnvelope(record), { signal, onProgress }),
   );
   if (!verification.ok) return { ok: false, transferId, ...verification.refusal };
   const expected = envelopeFacts(record)?.envelopeSha256 ?? verification.sha256;

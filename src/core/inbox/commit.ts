@@ -1,9 +1,8 @@
 import { statSync } from 'node:fs';
 import type { Engine } from '../engine';
-import type { Manifest } from '../envelope/manifest';
+import { type Manifest, settledVerdict } from '../envelope/manifest';
 import { formatEnvelopeName } from '../envelope/name';
 import type { Identity, Refusal } from '../envelope/refusal';
-import { settledVerdict } from '../envelope/verdict';
 import type { Verification } from '../envelope/verify';
 import { peerNamed } from '../peers/choose';
 import type { Peer } from '../settings/schema';

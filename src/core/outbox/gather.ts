@@ -4,11 +4,11 @@ import { pipeline } from 'node:stream/promises';
 import * as z from 'zod';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
-import { type Contents, gather } from '../envelope/gather';
 import { runDirOf, secretsDirOf } from '../settings/places';
 import { misuse } from '../system/errors';
 import { fullPath, isWithin, unlessMissing } from '../system/files';
 import { credentialKind } from './secrets';
+import { type Contents, gather } from './walk';
 
 /** What a person asks to have sent. */
 export const Parcel = z.strictObject({

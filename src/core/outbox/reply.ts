@@ -1,9 +1,8 @@
 import { Readable } from 'node:stream';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
-import { LIMITS } from '../envelope/limits';
-import type { Verdict } from '../envelope/manifest';
-import { settledVerdict } from '../envelope/verdict';
+import { settledVerdict, type Verdict } from '../envelope/manifest';
+import { LIMITS } from '../envelope/refusal';
 import { choosePeer } from '../peers/choose';
 import { findRecord } from '../store/find';
 import { readManifest } from '../store/record';

@@ -1,10 +1,7 @@
 import path from 'node:path';
 import type { Engine } from '../engine';
-import type { Contents } from '../envelope/gather';
-import { type ManifestDraft, type Party, sameParty } from '../envelope/manifest';
-import { totalSize } from '../envelope/manifest-rules';
-import { pack } from '../envelope/pack';
-import { leastPackedSize } from '../envelope/source-entry';
+import { type ManifestDraft, type Party, sameParty, totalSize } from '../envelope/manifest';
+import { leastPackedSize, pack } from '../envelope/pack';
 import type { Parties } from '../peers/reach';
 import type { Reporter } from '../store/events';
 import { storedPath, unpackAfresh } from '../store/payload';
@@ -15,6 +12,7 @@ import { eventsSince } from '../store/timeline';
 import { addEvents, writeDurably } from '../store/write';
 import { refused } from '../system/errors';
 import { freeBytes, move, requireSpace, syncFolder } from '../system/files';
+import type { Contents } from './walk';
 
 /** Packs, signs and self-checks into `dir`, as a durable `envelope.zip` and `manifest.json`. */
 export async function seal(

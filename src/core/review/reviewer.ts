@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import type { Engine } from '../engine';
-import { Finding, type Verdict } from '../envelope/manifest';
-import { settledVerdict } from '../envelope/verdict';
+import { Finding, settledVerdict, type Verdict } from '../envelope/manifest';
 import { markRead } from '../inbox/acks';
 import { briefingOf, GROUND_RULES } from '../integrations/codex/briefing';
 import { codexLaunch } from '../integrations/codex/launch';

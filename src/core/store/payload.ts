@@ -5,11 +5,11 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
 import type { FileEntry, Manifest } from '../envelope/manifest';
-import type { Progress } from '../envelope/pace';
-import { type UnpackTarget, verifyEnvelope } from '../envelope/verify';
+import { checkIntegrity, type UnpackTarget } from '../envelope/verify';
 import { explain, misuse, refused } from '../system/errors';
 import { entriesUnder, namesIn, unlessMissing } from '../system/files';
 import type { Log } from '../system/log';
+import type { Progress } from '../system/pace';
 import { shortId } from '../text/format';
 import { findRecord } from './find';
 import { envelopeFacts, envelopeFile, payloadDir, readManifest, readReceipt, type TransferRecord } from './record';
@@ -75,8 +75,7 @@ export async function unpackAfresh(
   onProgress?: (progress: Progress) => void,
 ) {
   const id = shortId(record.transferId);
-  const verification = await verifyEnvelope(keptEnvelope(record), {
-    maxUnpackedBytes: Infinity,
+  const verification = await checkIntegrity(keptEnvelope(record), {
     unpackTo: () => target,
     signal,
     onProgress,

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { Manifest, Party } from '../envelope/manifest';
+import { Party } from '../envelope/manifest';
+import { StoredManifest } from '../envelope/parse';
 import { Identity, Refusal } from '../envelope/refusal';
 import { namesIn } from '../system/files';
 import { readJsonIfValid } from '../system/json';
@@ -91,7 +92,7 @@ export const manifestFile = ({ dir }: Folder) => path.join(dir, 'manifest.json')
 export const receiptFile = ({ dir }: Folder) => path.join(dir, 'receipt.json');
 export const reportFile = ({ dir }: Folder) => path.join(dir, 'report.json');
 
-export const readManifest = (folder: Folder) => readJsonIfValid(manifestFile(folder), Manifest);
+export const readManifest = (folder: Folder) => readJsonIfValid(manifestFile(folder), StoredManifest);
 export const readReceipt = (folder: Folder) => readJsonIfValid(receiptFile(folder), Receipt);
 export const readReport = (folder: Folder) => readJsonIfValid(reportFile(folder), Report);
 

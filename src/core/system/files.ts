@@ -3,6 +3,7 @@ import {
   closeSync,
   lstatSync,
   constants,
+  existsSync,
   type Dirent,
   fsyncSync,
   mkdirSync,
@@ -31,17 +32,20 @@ export const namesIn = (dir: string) => unlessMissing(() => readdirSync(dir)) ??
 
 /**
  * Makes a folder and any missing parents, private by default, and says whether it is new.
- * Node's own `recursive` reports a read-only disk or a spent quota as a missing folder.
+ * Node's own `recursive` reports a read-only disk or a spent quota as a missing folder, and never returns from a disk
+ * that refuses a name as missing, as exFAT does.
  */
 export function makeFolder(dir: string, mode = 0o700): boolean {
-  try {
-    mkdirSync(dir, mode);
-    return true;
-  } catch (error) {
-    if (hasCode(error, 'EEXIST')) return false;
-    if (!hasCode(error, 'ENOENT') || path.dirname(dir) === dir) throw error;
-    makeFolder(path.dirname(dir), mode);
-    return mkdirSync(dir, { recursive: true, mode }) !== undefined;
+  for (let hasParent = path.dirname(dir) === dir; ; hasParent = true) {
+    try {
+      mkdirSync(dir, mode);
+      return true;
+    } catch (error) {
+      // Windows denies making a drive's root, where others say that it exists.
+      if (hasCode(error, 'EEXIST') || (hasCode(error, 'EPERM') && existsSync(dir))) return false;
+      if (hasParent || !hasCode(error, 'ENOENT')) throw error;
+      makeFolder(path.dirname(dir), mode);
+    }
   }
 }
 

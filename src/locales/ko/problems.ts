@@ -127,6 +127,10 @@ const transfers = {
   'nothing-to-send': words('보낼 것이 없습니다.', '파일이나 폴더를 고르거나 메모를 쓰세요.'),
   'file-missing': words('{{path}} 파일을 찾을 수 없습니다.', '경로를 확인하세요.'),
   'file-unreadable': words('{{path}} 파일을 읽을 수 없습니다.', '권한을 확인하세요.'),
+  'name-refused': words(
+    '{{folder}}에 {{path}} 파일을 어떤 이름으로도 만들 수 없습니다.',
+    '디스크가 연결되어 있는지 확인하거나 다른 디스크의 폴더를 고르세요.',
+  ),
   'file-changed': words(
     '포장하는 동안 {{path}} 파일이 바뀌어 아무것도 보내지 않았습니다.',
     '쓰기가 끝난 뒤에 다시 보내거나 사본을 보내세요.',

@@ -1,5 +1,5 @@
 import { crc32, deflateRawSync } from 'node:zlib';
-import type { Entry } from '../zip/entry';
+import type { Entry } from '../zip/read';
 
 /** The facts that a ZIP states more than once about an entry. */
 type Stated = Omit<Entry, 'name' | 'start' | 'dataStart'> & { name: string | Buffer; extra: Buffer };

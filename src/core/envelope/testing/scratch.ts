@@ -3,9 +3,8 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, sep } from 'node:path';
 import { afterAll } from 'vitest';
-import type { VerifyOptions } from '../checks';
 import { parseEnvelopeName } from '../name';
-import { verifyEnvelope } from '../verify';
+import { verifyEnvelope, type VerifyOptions } from '../verify';
 import { sha256Of } from './build';
 
 export type Files = Record<string, string | Buffer>;

@@ -36,7 +36,9 @@ export async function writeZip(entries: AsyncIterable<NewEntry>, out: Writable):
 async function feed(zip: Zip, entries: AsyncIterable<NewEntry>, signal: AbortSignal): Promise<void> {
   const batch: NewEntry<Buffer>[] = [];
   const written: object[] = [];
-  for await (const { name, data, options } of entries) {
+  for await (const { name, data, options: given } of entries) {
+    // yazl throws on a time before 1970. The manifest has the true one.
+    const options = { ...given, mtime: given.mtime && new Date(Math.max(0, given.mtime.getTime() || 0)) };
     signal.throwIfAborted();
     if (Buffer.isBuffer(data) && batch.length < BATCH) {
       batch.push({ name, data, options });

@@ -1,7 +1,7 @@
 import { constants, type Stats, statSync } from 'node:fs';
 import { chmod, copyFile, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { hasEndRecord } from '../../envelope/end-record';
+import { hasEndRecord } from '../../envelope/zip/end-record';
 import { hasCode } from '../../system/errors';
 import type { Arrival, Source } from '../transport';
 import { envelopeNamesIn, regularFile, requireFolder, unlessGone, versionOf } from './entries';

@@ -1,5 +1,5 @@
-import { malformed } from './refusal';
-import { type Source, withSource } from './zip/source';
+import { malformed, refuse } from '../refusal';
+import { type Source, withSource } from './read';
 
 const END = { signature: Buffer.from('PK\x05\x06'), size: 22 };
 const LOCATOR = { signature: 0x07064b50, size: 20 };
@@ -79,7 +79,16 @@ export function readEndRecord(source: Source): Pick<Facts, 'count' | 'directoryS
   const [ending] = endings(source);
   if (!ending || ending.end > source.size) malformed('it is cut short, or is not a ZIP');
   if (ending.end < source.size) {
-    malformed('it is cut short, or has bytes after its end', { expected: ending.end, actual: source.size });
+    const facts = { expected: ending.end, actual: source.size };
+    if (followsDirectory(ending) && source.view(ending.end, source.size - ending.end).every((byte) => byte === 0)) {
+      const what = 'The ZIP is padded with zeros after its end, as bsdtar does when it writes to a pipe.';
+      refuse(
+        'malformed-zip',
+        `${what} Have it write the file itself: \`tar -a -cf NAME.zip manifest.json payload\`.`,
+        facts,
+      );
+    }
+    malformed('it is cut short, or has bytes after its end', facts);
   }
   if (!ending.consistent || ending.count !== ending.countOnDisk) malformed('its end records disagree');
   if (ending.disk !== 0 || ending.directoryDisk !== 0) malformed('it is one part of a split ZIP');

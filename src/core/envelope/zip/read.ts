@@ -1,11 +1,78 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import { constants, crc32, createInflateRaw, type InflateRaw, inflateRawSync } from 'node:zlib';
 import { hasCode } from '../../system/errors';
 import { PAYLOAD_PREFIX } from '../manifest';
 import { malformed, quoted, refuse } from '../refusal';
-import { CHUNK } from './chunk';
-import { type Entry, METHOD } from './entry';
-import type { Source } from './source';
+
+/** Large enough to make system calls rare, small enough to stay in the processor's cache between passes. */
+export const CHUNK = 256 * 1024;
+
+const READ_AHEAD = 64 * 1024;
+
+export const METHOD = { stored: 0, deflated: 8, aes: 99 };
+
+/** What the ZIP's directory says about one entry. `dataStart` is known once its local record is checked. */
+export interface Entry {
+  name: string;
+  flags: number;
+  method: number;
+  time: number;
+  crc: number;
+  size: number;
+  compressedSize: number;
+  start: number;
+  dataStart: number;
+}
+
+/** An open file, read through one reused buffer. */
+export class Source {
+  readonly size: number;
+  private readonly buffer: Buffer;
+  private start = 0;
+  private end = 0;
+
+  constructor(readonly fd: number) {
+    this.size = fstatSync(fd).size;
+    this.buffer = Buffer.allocUnsafe(Math.min(CHUNK, this.size));
+  }
+
+  /** Up to {@link CHUNK} bytes, fewer only where the file ends. They are valid until the next call. */
+  view(position: number, length: number): Buffer {
+    if (position >= this.size) return this.buffer.subarray(0, 0);
+    if (position < this.start || position + length > this.end) {
+      const wanted = Math.min(Math.max(length, READ_AHEAD), this.buffer.length);
+      this.start = position;
+      this.end = position + readFully(this.fd, this.buffer.subarray(0, wanted), position).length;
+    }
+    return this.buffer.subarray(position - this.start, Math.min(position + length, this.end) - this.start);
+  }
+
+  /** A range as a series of views. */
+  *views(position: number, length: number): Generator<Buffer> {
+    for (let done = 0; done < length; done += CHUNK) yield this.view(position + done, Math.min(CHUNK, length - done));
+  }
+}
+
+/** Fills `buffer` as far as the file goes, and returns the filled part. */
+export function readFully(fd: number, buffer: Buffer, position: number): Buffer {
+  let filled = 0;
+  while (filled < buffer.length) {
+    const count = readSync(fd, buffer, filled, buffer.length - filled, position + filled);
+    if (count === 0) break;
+    filled += count;
+  }
+  return buffer.subarray(0, filled);
+}
+
+export async function withSource<T>(file: string, use: (source: Source) => T | Promise<T>): Promise<T> {
+  const fd = openSync(file, 'r');
+  try {
+    return await use(new Source(fd));
+  } finally {
+    closeSync(fd);
+  }
+}
 
 export const isSmall = (entry: Entry) => entry.size <= CHUNK && entry.compressedSize <= CHUNK;
 
@@ -64,7 +131,7 @@ async function* inflate(source: Source, entry: Entry): AsyncGenerator<Buffer> {
   function* copies() {
     for (let done = 0; done < entry.compressedSize; done += CHUNK) {
       const buffer = Buffer.allocUnsafe(Math.min(CHUNK, entry.compressedSize - done));
-      yield source.read(buffer, entry.dataStart + done);
+      yield readFully(source.fd, buffer, entry.dataStart + done);
     }
   }
   const engine = createInflateRaw({ chunkSize: CHUNK });

@@ -1,10 +1,10 @@
 import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { buildEnvelope } from '../testing/build';
+import { buildZip } from '../testing/raw-zip';
+import { folderWith } from '../testing/scratch';
 import { hasEndRecord } from './end-record';
-import { buildEnvelope } from './testing/build';
-import { buildZip } from './testing/raw-zip';
-import { folderWith } from './testing/scratch';
 
 const saved = (bytes: Buffer) => join(folderWith({ file: bytes }), 'file');
 

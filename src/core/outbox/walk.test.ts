@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { gather } from './gather';
-import { type Files, folderWith } from './testing/scratch';
+import { type Files, folderWith } from '../envelope/testing/scratch';
+import { gather } from './walk';
 
 const onPosix = test.skipIf(process.platform === 'win32');
 const tree = (paths: string[], more: Files = {}) =>
