@@ -4,6 +4,7 @@ import { explain, misuse } from '../core/system/errors';
 import { plainLine } from '../core/text/plain';
 import { addAgentCommands } from './commands/agents';
 import { addCodexCommands } from './commands/codex';
+import { addFileCommands } from './commands/files';
 import { addHistoryCommands } from './commands/history';
 import { addPeerCommands } from './commands/peer';
 import { addReceiveCommands } from './commands/receive';
@@ -20,7 +21,7 @@ const COMMANDS: [heading: string, ...add: ((program: Command, session: Session) 
   ['Set up:', addSetupCommands, addPeerCommands, addServiceCommands],
   ['Send:', addSendCommands],
   ['Receive:', addReceiveCommands],
-  ['History:', addHistoryCommands, addStoreCommands],
+  ['History:', addHistoryCommands, addFileCommands, addStoreCommands],
   ['Agents:', addCodexCommands, addAgentCommands, addReviewCommands, addTelegramCommands],
 ];
 

@@ -53,7 +53,7 @@ export function openSession(): Session {
     ending: 'done',
     async call(name, input, call) {
       const hide = process.stderr.isTTY ? showProgress(engine.bus) : undefined;
-      const stopWarning = name === 'wait' || name === 'review' ? engine.bus.subscribe(warnOfProblems) : undefined;
+      const stopWarning = ['wait', 'next', 'review'].includes(name) ? engine.bus.subscribe(warnOfProblems) : undefined;
       return invoke(engine, name, input, { signal: interrupted.signal, ...call })
         .finally(hide)
         .finally(stopWarning);

@@ -7,6 +7,7 @@ import { parcelOf, type ParcelOptions, withParcel, withRecipient, withTimeout } 
 import { lines } from '../render/layout';
 import { headline, omittedText, standing, transferText } from '../render/transfer';
 import type { Session } from '../session';
+import { forSeveral } from '../several';
 import { verdictOf, type VerdictOptions, withVerdict } from '../verdict';
 
 const GOALS = ['verified', 'read', 'reply'] as const;
@@ -100,20 +101,31 @@ export function addSendCommands(program: Command, session: Session): void {
       session.print(packed, packed.envelope);
     });
 
-  withTimeout(program.command('wait <id>'))
-    .description('block until the peer has verified or read a transfer, or replied to it')
+  withTimeout(program.command('wait [id]'))
+    .description('block until the peer has verified, read or answered a transfer, or until the next one arrives')
+    .addOption(new Option('--next', 'wait for the next arrival, and print it').conflicts('for'))
+    .option('--from <peer>', 'with --next, only from this peer')
     .addOption(new Option('--for <state>', 'what to wait for').choices(GOALS).default('verified'))
-    .action((id: string, options: { for: Goal; timeout?: number }) => wait(id, options.for, options.timeout));
+    .action(async (id: string | undefined, options: { for: Goal; timeout?: number; next?: boolean; from?: string }) => {
+      const { next = false, from, timeout: timeoutSeconds } = options;
+      if (next === (id !== undefined)) throw misuse('bad-usage', 'Give either an ID or `--next`.');
+      if (from !== undefined && !next) throw misuse('bad-usage', '`--from` goes with `--next`.');
+      if (id !== undefined) return wait(id, options.for, timeoutSeconds);
+      const arrived = await session.call('next', { from, timeoutSeconds });
+      session.print(arrived, transferText(arrived));
+    });
 
   withWait(program.command('resend <id>'))
     .description('send the same bytes again, after a lost ack or a damaged copy')
     .action(async (id: string, options: WaitOptions) => conclude(await session.call('resend', { id }), options));
 
   program
-    .command('cancel <id>')
-    .description('stop a send, even mid-flight')
-    .action(async (id: string) => {
-      const transfer = await session.call('cancel', { id });
-      session.print(transfer, `${shortId(transfer.transferId)}: ${standing(transfer)}`);
-    });
+    .command('cancel <ids...>')
+    .description('stop sends, even mid-flight')
+    .action((ids: string[]) =>
+      forSeveral(session, 'id', ids, async (id) => {
+        const transfer = await session.call('cancel', { id });
+        return { value: transfer, text: `${shortId(transfer.transferId)}: ${standing(transfer)}` };
+      }),
+    );
 }

@@ -18,7 +18,7 @@ const STATE_WORDS: Record<State | 'forwarded', string> = {
   read: 'read',
   forwarded: 'forwarded',
 };
-const PAST_TITLE_LENGTH = /^(.{59}).{2,}$/u;
+const PAST_TITLE_LENGTH = /^(.{47}).{2,}$/u;
 const FILES_SHOWN = 50;
 
 function roleOf({ intent, thread, verdict }: Transfer): string | undefined {
@@ -29,10 +29,10 @@ function roleOf({ intent, thread, verdict }: Transfer): string | undefined {
 function titleOf(transfer: Transfer): string {
   const { note, roots, rootCount, verdict } = transfer;
   const names = roots.join(', ') + (rootCount > roots.length ? ` and ${rootCount - roots.length} more` : '');
-  const title = plainLine(note ?? (names || verdict?.summary) ?? '')
-    .trim()
-    .replace(PAST_TITLE_LENGTH, '$1…');
-  return [roleOf(transfer), title].filter(Boolean).join(' ');
+  const [files = '', words = ''] = [names, note ?? verdict?.summary ?? ''].map((text) =>
+    plainLine(text).trim().replace(PAST_TITLE_LENGTH, '$1…'),
+  );
+  return [roleOf(transfer), files, words && `"${words}"`].filter(Boolean).join(' ');
 }
 
 export const sizeOf = ({ fileCount, totalBytes }: Transfer) =>

@@ -10,7 +10,13 @@ import { pacer } from '../system/pace';
 
 export const Query = z.strictObject({
   filter: z.enum(['all', 'unread', 'received', 'sent', 'quarantine']).default('all'),
-  search: z.string().optional().describe('Words that must all be in a file name, the note, the peer or the ID'),
+  search: z
+    .string()
+    .optional()
+    .describe(
+      'Words that must all be in a file name, the note, the peer or the ID. A glob such as *.pdf matches files',
+    ),
+  since: z.iso.datetime({ offset: true }).optional().describe('Only those that arrived or were packed from then on'),
   peer: z.string().optional().describe('A peer’s name or alias'),
   offset: z.int().nonnegative().default(0),
   limit: z.int().nonnegative().default(50),
@@ -50,26 +56,33 @@ function oneRowPerCard(rows: CatalogRow[]): CatalogRow[] {
 const folded = (text: string) => text.normalize('NFC').toLowerCase();
 
 /** What is searched never changes, so the app reads each manifest once and not at every keystroke. */
-const searchable = new Map<string, { peer: string; text: string }>();
+const searchable = new Map<string, { peer: string; text: string; paths: string[] }>();
 
 function searchableOf(store: Store, ref: string) {
   const key = path.join(store.root, ref);
   const record = searchable.has(key) ? undefined : loadRecord(store, ref);
   if (record) {
     const { note = '', files = [] } = readManifest(record) ?? {};
-    const text = [record.transferId, record.peer, note, ...files.map((file) => file.path)].join('\n');
-    searchable.set(key, { peer: record.peer, text: folded(text) });
+    const paths = files.map((file) => folded(file.path));
+    searchable.set(key, { peer: record.peer, text: folded([record.transferId, record.peer, note].join('\n')), paths });
   }
   return searchable.get(key);
 }
 
+/** A word is looked for as it is, so a note's question mark finds it. One with wildcards is tried as a glob too. */
+async function matcherOf(word: string): Promise<(entry: { text: string; paths: string[] }) => boolean> {
+  const picomatch = /[*?[{]/.test(word) ? (await import('picomatch')).default : undefined;
+  const isGlobbed = picomatch?.([word, `**/${word}`], { dot: true, nonegate: true, windows: false });
+  return ({ text, paths }) => text.includes(word) || paths.some((file) => file.includes(word) || isGlobbed?.(file));
+}
+
 async function narrow(store: Store, rows: CatalogRow[], search: string, peer?: string): Promise<CatalogRow[]> {
-  const [words, pause] = [folded(search).split(/\s+/), pacer()];
+  const [matchers, pause] = [await Promise.all(folded(search).split(/\s+/).map(matcherOf)), pacer()];
   const found: CatalogRow[] = [];
   for (const row of rows) {
     const entry = searchableOf(store, row.ref);
     const isWithPeer = entry && (peer === undefined || store.nameNow(entry.peer) === peer);
-    if (isWithPeer && words.every((word) => entry.text.includes(word))) found.push(row);
+    if (isWithPeer && matchers.every((matches) => matches(entry))) found.push(row);
     await pause();
   }
   return found;
@@ -88,9 +101,10 @@ export function describeRows(store: Store, rows: CatalogRow[]): Transfer[] {
 
 /** Every row of the catalog that the query matches, before paging. */
 export async function matchingRows(engine: Engine, catalog: CatalogRow[], query: Query): Promise<CatalogRow[]> {
-  const { filter, search, peer, cards } = query;
+  const { filter, search, peer, since, cards } = query;
   const peerName = peer === undefined ? undefined : choosePeer(engine.settings.read(), peer).name;
-  let rows = catalog.filter(FILTERS[filter]);
+  const earliest = since ? Date.parse(since) : -Infinity;
+  let rows = catalog.filter((row) => row.at >= earliest && FILTERS[filter](row));
   if (search?.trim() || peerName) rows = await narrow(engine.store(), rows, search ?? '', peerName);
   return cards && filter !== 'quarantine' ? oneRowPerCard(rows) : rows;
 }

@@ -15,6 +15,7 @@ import { findRecord } from './find';
 import { envelopeFacts, envelopeFile, payloadDir, readManifest, readReceipt, type TransferRecord } from './record';
 
 export const Located = z.object({
+  path: z.string().describe('As the manifest spells it'),
   file: z.string(),
   size: z.number(),
   changed: z.boolean().describe('It is missing, or no longer has the bytes that arrived'),
@@ -44,11 +45,37 @@ export async function changedFiles(record: TransferRecord, manifest?: Manifest):
 export const noSuchFile = ({ transferId }: TransferRecord, file: string) =>
   misuse('no-such-file', `Transfer ${shortId(transferId)} has no file "${file}".`);
 
+/** A path as people type it: with either separator, in any Unicode form, and with or without the one top folder. */
+function spellingsOf(entries: { path: string }[], typed: string): string[] {
+  const wanted = path.posix.join('.', typed.replaceAll(path.sep, '/'), '.').normalize();
+  const [top, ...others] = new Set(entries.map((entry) => entry.path.normalize().split('/')[0]));
+  return top && others.length === 0 ? [wanted, `${top}/${wanted}`] : [wanted];
+}
+
+/** Where the payload is, or one file or folder in it. */
+export function pathOf(engine: Engine, input: { id: string; path?: string }) {
+  const record = findRecord(engine.store(), input.id, 'inbox');
+  const { transferId } = record;
+  if (input.path === undefined) return { transferId, path: payloadDir(record) };
+  const { files = [], folders = [] } = readManifest(record) ?? {};
+  const entries = [...files, ...folders.map((folder) => ({ path: folder }))];
+  for (const wanted of spellingsOf(entries, input.path)) {
+    const inside = entries.find((entry) => `${entry.path.normalize()}/`.startsWith(`${wanted}/`));
+    const stored = inside && storedPath(readReceipt(record)?.renamed ?? {}, inside.path).split('/');
+    if (stored)
+      return { transferId, path: path.join(payloadDir(record), ...stored.slice(0, wanted.split('/').length)) };
+  }
+  throw noSuchFile(record, input.path);
+}
+
 export async function locate(engine: Engine, input: { id: string; path: string }): Promise<Located> {
   const record = findRecord(engine.store(), input.id, 'inbox');
-  const entry = payloadFiles(record).find((file) => file.path.normalize() === input.path.normalize());
+  const entries = payloadFiles(record);
+  const [entry] = spellingsOf(entries, input.path).flatMap((wanted) =>
+    entries.filter((file) => file.path.normalize() === wanted),
+  );
   if (!entry) throw noSuchFile(record, input.path);
-  return { file: entry.file, size: entry.size, changed: !(await isIntact(entry)) };
+  return { path: entry.path, file: entry.file, size: entry.size, changed: !(await isIntact(entry)) };
 }
 
 /** Where the user's own edits go when the payload is removed. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Listing, listTransfers, Query } from '../../history/list';
 import { markRead } from '../../inbox/acks';
-import { locate, Located } from '../../store/payload';
+import { locate, Located, pathOf } from '../../store/payload';
 import { showTransfer, Transfer, TransferDetails } from '../../store/transfer';
 import { ById, Id, operation } from '../operation';
 
@@ -23,6 +23,12 @@ export const historyOperations = {
     input: ById,
     output: Transfer,
     run: markRead,
+  }),
+  path: operation({
+    summary: 'Where a received transfer’s files are on disk, or one file or folder of them.',
+    input: z.strictObject({ id: Id, path: z.string().optional() }),
+    output: z.object({ transferId: z.string(), path: z.string() }),
+    run: pathOf,
   }),
   locate: operation({
     summary: 'Where one received file is, by its manifest path, and whether it still has the bytes that arrived.',

@@ -1,9 +1,10 @@
 import * as z from 'zod';
+import { waitForNext } from '../../daemon/next';
 import { receive, Received } from '../../daemon/receive';
 import { Checked, verify } from '../../history/verify';
 import { quarantineByHand, release } from '../../inbox/quarantine';
 import { Transfer } from '../../store/transfer';
-import { ById, operation } from '../operation';
+import { ById, operation, Seconds } from '../operation';
 
 export const receivingOperations = {
   receive: operation({
@@ -13,6 +14,15 @@ export const receivingOperations = {
     }),
     output: Received,
     run: receive,
+  }),
+  next: operation({
+    summary: 'Collects until a transfer arrives, and gives it. It marks nothing read.',
+    input: z.strictObject({
+      from: z.string().optional().describe('Only from this peer'),
+      timeoutSeconds: Seconds.optional(),
+    }),
+    output: Transfer,
+    run: waitForNext,
   }),
   verify: operation({
     summary: 'Checks an envelope file as `receive` would, or a stored transfer and its payload again. Changes no file.',

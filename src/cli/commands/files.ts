@@ -1,0 +1,73 @@
+import { createReadStream, mkdtempSync, readFileSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import type { Command } from 'commander';
+import type { Transfer } from '../../core/store/transfer';
+import { hasCode, misuse } from '../../core/system/errors';
+import { removeTree } from '../../core/system/files';
+import { counted, shortId } from '../../core/text/format';
+import type { Session } from '../session';
+
+/** With no path, a transfer without a note stands for its only file. */
+function onlyFile({ transferId, files: [file, ...more] }: Transfer): string {
+  if (file && more.length === 0) return file.path;
+  const id = shortId(transferId);
+  throw misuse('bad-usage', `${id} has no note, and ${counted(more.length + (file ? 1 : 0), 'file')}.`, {
+    fix: `Name one: \`waybill show ${id}\` lists them.`,
+  });
+}
+
+export function addFileCommands(program: Command, session: Session): void {
+  /** A pipe gets the exact bytes. A terminal gets text only, with its control characters spelled out. */
+  async function printFile(file: string, facts: object): Promise<void> {
+    if (!session.json && !process.stdout.isTTY) {
+      await pipeline(createReadStream(file), process.stdout, { end: false }).catch((error: unknown) => {
+        if (!hasCode(error, 'EPIPE')) throw error;
+      });
+      return;
+    }
+    const bytes = readFileSync(file);
+    const text = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
+    if (text === undefined && !session.json) {
+      throw misuse('bad-usage', 'That file is not text in UTF-8.', { fix: 'Redirect it to a file or a program.' });
+    }
+    const content = text === undefined ? { base64: bytes.toString('base64') } : { text };
+    session.print({ ...facts, ...content }, text?.replace(/\r?\n$/, '') ?? '');
+  }
+
+  /** The bytes that arrived, which only the envelope has once the unpacked file was edited. */
+  async function printArrived({ ref: id, transferId }: Transfer, typed: string): Promise<void> {
+    const { path: name, file, size, changed } = await session.call('locate', { id, path: typed });
+    const facts = { transferId, path: name, size };
+    if (!changed) return printFile(file, facts);
+    const dir = mkdtempSync(path.join(tmpdir(), 'waybill-cat-'));
+    try {
+      for (const fresh of (await session.call('save', { id, dir, paths: [name] })).saved) await printFile(fresh, facts);
+    } finally {
+      await removeTree(dir);
+    }
+  }
+
+  program
+    .command('cat <id> [path]')
+    .description('print a received file, or the note, and mark the transfer read')
+    .action(async (id: string, name: string | undefined) => {
+      // Refuses what was sent from here or is in quarantine, before anything is printed.
+      await session.call('path', { id });
+      const transfer = await session.call('show', { id });
+      const { transferId, note } = transfer;
+      if (name !== undefined || note === null) await printArrived(transfer, name ?? onlyFile(transfer));
+      else session.print({ transferId, note }, note.replace(/\r?\n$/, ''));
+      await session.call('read', { id: transfer.ref });
+    });
+
+  program
+    .command('path <id> [path]')
+    .description('print where a received transfer’s files, or one file or folder of it, are on disk')
+    .action(async (id: string, name: string | undefined) => {
+      const found = await session.call('path', { id, path: name });
+      session.print(found, found.path);
+    });
+}

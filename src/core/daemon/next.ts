@@ -1,0 +1,47 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import type { Call } from '../api/operation';
+import type { Engine } from '../engine';
+import { choosePeer } from '../peers/choose';
+import { runDirOf } from '../settings/places';
+import { arrivalTime } from '../store/catalog';
+import { listRefs, loadRecord } from '../store/record';
+import { stateOf } from '../store/state';
+import { describeTransfer, type Transfer } from '../store/transfer';
+import { notYet } from '../system/errors';
+import { makeFolder, namesIn } from '../system/files';
+import { collectUntil } from './wait';
+
+/**
+ * Waits for an arrival. Of several that come together it gives the first, and the others are owed to the next calls
+ * while they stay unread, or a loop around this would never see them.
+ */
+export async function waitForNext(
+  engine: Engine,
+  { from, timeoutSeconds }: { from?: string; timeoutSeconds?: number },
+  call: Call,
+): Promise<Transfer> {
+  const store = engine.store();
+  const peer = from === undefined ? undefined : choosePeer(engine.settings.read(), from);
+  const owedDir = path.join(runDirOf(engine.configDir), 'next');
+  const seen = new Set(listRefs(store, ['inbox']));
+  for (const id of namesIn(owedDir)) {
+    const record = loadRecord(store, `inbox/${id}`);
+    if (record && stateOf(record) !== 'read') seen.delete(record.ref);
+    else rmSync(path.join(owedDir, id), { force: true });
+  }
+  const arrivals = () =>
+    listRefs(store, ['inbox'])
+      .flatMap((ref) => (!seen.has(ref) && loadRecord(store, ref)) || [])
+      .filter((record) => !peer || record.peer === peer.name)
+      .sort((a, b) => arrivalTime(a) - arrivalTime(b));
+
+  const next = await collectUntil(engine, () => arrivals()[0], timeoutSeconds, call);
+  if (!next) throw notYet('timed-out', `Nothing has arrived${peer ? ` from ${peer.name}` : ''} yet.`);
+  // The pass that brought it may be bringing more.
+  await collectUntil(engine, () => undefined, 0, call);
+  makeFolder(owedDir);
+  for (const { transferId } of arrivals()) writeFileSync(path.join(owedDir, transferId), '');
+  rmSync(path.join(owedDir, next.transferId), { force: true });
+  return describeTransfer(store, next);
+}
