@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
-import type { Manifest } from '../envelope/manifest';
+import { type Manifest, totalSize } from '../envelope/manifest';
 import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
 import { markDownloaded, noSuchFile, storedPath, unpackAfresh } from '../store/payload';
@@ -36,14 +36,12 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
   const dir = fullPath(input.dir);
   makeDestination(dir);
   sweepAbandoned(dir, STAGING);
-  requireSpace(
-    dir,
-    files.reduce((sum, { size }) => sum + size, 0),
-  );
+  const only = (entry: string) => selected?.has(entry) ?? true;
+  requireSpace(dir, totalSize(files.filter((file) => only(file.path))));
   // Unpacked beside its destination, so that nothing takes a real name until every byte has been checked.
   const staging = path.join(dir, newOwnerName() + STAGING);
   try {
-    const target = { dir: staging, executables: identity === 'proven' };
+    const target = { dir: staging, executables: identity === 'proven', only };
     const { renamed } = await withOwnActivity(engine.bus, record, 'saving', (onProgress) =>
       unpackAfresh(record, target, signal, onProgress),
     );

@@ -34,6 +34,10 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return typeof error === 'object' && error !== null && 'code' in error && codes.includes(String(error.code));
 }
 
+/** The same codes mean something else from a socket or a child process. */
+const isFromDisk = (error: unknown) =>
+  error instanceof Error && 'syscall' in error && !/^(spawn|connect|listen|bind|kill)/.test(String(error.syscall));
+
 /** Gives anything thrown a code and a kind, so that every surface reports it the same way. */
 export function explain(error: unknown): WaybillError {
   if (error instanceof WaybillError) return error;
@@ -48,6 +52,18 @@ export function explain(error: unknown): WaybillError {
   if (hasCode(error, 'EACCES', 'EPERM', 'EROFS', 'EBUSY')) {
     return misuse('no-access', `Access was denied (${message}).`, {
       fix: 'Check the permissions there, and close any program that has it open.',
+      params,
+    });
+  }
+  if (isFromDisk(error) && hasCode(error, 'EINVAL', 'ENOTSUP', 'ENOSYS', 'EFBIG', 'ENAMETOOLONG', 'EILSEQ')) {
+    return misuse('disk-refused', `The disk can't do what was asked (${message}).`, {
+      fix: 'FAT, exFAT and network drives limit names and sizes. Choose a folder on another disk.',
+      params,
+    });
+  }
+  if (isFromDisk(error) && hasCode(error, 'EIO', 'ENODEV', 'ENXIO', 'ESTALE', 'ENOTCONN', 'EHOSTDOWN')) {
+    return notYet('disk-failed', `The disk did not answer properly (${message}).`, {
+      fix: 'Check that its drive or share is connected and healthy.',
       params,
     });
   }
