@@ -8,9 +8,9 @@ function signedBytes(manifest: { signature?: unknown }): Buffer {
   return Buffer.from(`waybill/1\n${canonicalize(body) ?? ''}`);
 }
 
-/** The public half of an Ed25519 key, as base64 of its raw bytes. */
-export function publicKeyOf(privateKey: KeyObject): string {
-  const { x = '' } = createPublicKey(privateKey).export({ format: 'jwk' });
+/** An Ed25519 public key, or a private key's public half, as base64 of its raw bytes. */
+export function publicKeyOf(key: KeyObject): string {
+  const { x = '' } = (key.type === 'public' ? key : createPublicKey(key)).export({ format: 'jwk' });
   return Buffer.from(x, 'base64url').toString('base64');
 }
 

@@ -4,23 +4,24 @@ import type { Upload } from './transport';
 
 const CHUNK_BYTES = 2 ** 20;
 
-type Reading = Omit<Upload, 'name'>;
+/** `start` is how many bytes to skip, which count as progress. */
+type Reading = Omit<Upload, 'name'> & { start?: number };
 type Write = (chunk: Buffer) => Promise<unknown>;
 
 /**
  * Hands a file to `write`, reading each chunk while the one before is written. Two buffers take turns, which
  * spares a stream's allocations, so `write` must be done with a chunk when it resolves.
  */
-export async function pump({ file, signal, onProgress }: Reading, write: Write): Promise<void> {
+export async function pump({ file, start = 0, signal, onProgress }: Reading, write: Write): Promise<void> {
   const handle = await open(file);
   try {
     const length = Math.min(CHUNK_BYTES, (await handle.stat()).size + 1);
     let [current, spare] = [Buffer.allocUnsafe(length), Buffer.allocUnsafe(length)];
-    let { bytesRead } = await handle.read(current, 0, length);
-    for (let done = 0; bytesRead > 0; [current, spare] = [spare, current]) {
+    let { bytesRead } = await handle.read(current, 0, length, start);
+    for (let done = start; bytesRead > 0; [current, spare] = [spare, current]) {
       signal?.throwIfAborted();
       done += bytesRead;
-      [{ bytesRead }] = await Promise.all([handle.read(spare, 0, length), write(current.subarray(0, bytesRead))]);
+      [{ bytesRead }] = await Promise.all([handle.read(spare, 0, length, done), write(current.subarray(0, bytesRead))]);
       onProgress?.(done);
     }
   } finally {

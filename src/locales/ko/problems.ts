@@ -1,4 +1,5 @@
 import type { ProblemWords } from '../translation';
+import { directProblems } from './direct';
 
 const words = (message: string, fix?: string) => ({ message, fix });
 
@@ -97,6 +98,7 @@ const tailscale = {
 };
 
 const peers = {
+  ...directProblems,
   'no-peer': words('아직 상대를 추가하지 않았습니다.', '설정에서 추가하세요.'),
   'unknown-peer': words('{{name}} 이름의 상대가 없습니다.', '설정에서 추가하세요.'),
   'peer-exists': words('{{node}}의 {{name}} 상대가 이미 있습니다.', '다른 이름을 쓰거나 설정에서 다시 페어링하세요.'),

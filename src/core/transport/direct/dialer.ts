@@ -1,0 +1,118 @@
+import { connect } from 'node:net';
+import { addAbortSignal } from 'node:stream';
+import type { TLSSocket } from 'node:tls';
+import { publicKeyOf } from '../../envelope/signature';
+import { orAbort } from '../../system/abort';
+import { hasCode, WaybillError } from '../../system/errors';
+import { blockedNote, checkKey, type DirectPeer, type Home, isServed, listenerNote, type Machine } from './home';
+import { askUpgrade, PATHS, serveHttp, Silence } from './http';
+import * as problems from './problems';
+import { receiver } from './receive';
+import { contextOf, secureOutgoing } from './tls';
+
+/** A dial that access rules stop is never answered. After one, the next few are not given long. */
+const AFTER_BLOCK = { forMs: 60_000, dialMs: 700 };
+
+/** Runs `work` with a signal that aborts after `ms` or with `stop`, but never once `work` has ended. */
+async function within<T>(ms: number, stop: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>) {
+  stop?.throwIfAborted();
+  const limit = new AbortController();
+  const abort = () => limit.abort();
+  const timer = setTimeout(abort, ms);
+  stop?.addEventListener('abort', abort);
+  try {
+    return await work(limit.signal);
+  } finally {
+    clearTimeout(timer);
+    stop?.removeEventListener('abort', abort);
+  }
+}
+
+/** Dials the peer, and gives the connection only if it proves the pinned key. `patient` ignores an earlier block. */
+export async function dial(
+  home: Home,
+  peer: DirectPeer,
+  machine: Machine,
+  { signal: stop, patient }: { signal?: AbortSignal; patient?: boolean } = {},
+): Promise<TLSSocket> {
+  const [context, block] = [await contextOf(home), blockedNote(home, peer)];
+  const blockedAt = block.read();
+  const wasBlocked = !patient && blockedAt !== undefined && Math.abs(Date.now() - blockedAt) < AFTER_BLOCK.forMs;
+
+  const opening = within(wasBlocked ? AFTER_BLOCK.dialMs : home.patienceMs / 4, stop, async (signal) => {
+    const { stream, opened } = await home.network.dial(machine, peer.port, signal);
+    const secured = secureOutgoing(addAbortSignal(signal, stream), context);
+    secured.catch(() => undefined);
+    await orAbort(opened, signal);
+    return { stream, secured };
+  });
+  const { stream, secured } = await opening.catch(async (error: unknown) => {
+    stop?.throwIfAborted();
+    if (hasCode(error, 'ECONNREFUSED')) throw problems.nothingListening(peer);
+    if (error instanceof WaybillError) throw error;
+    if (wasBlocked) throw problems.blocked(peer);
+    // A node that is awake answers a forbidden connection with a refusal, which only its count of bytes shows.
+    if ((await home.network.find(peer)).bytesReceived <= machine.bytesReceived) throw problems.noAnswer(peer);
+    block.write(Date.now());
+    throw problems.blocked(peer);
+  });
+  if (blockedAt !== undefined) block.write(undefined);
+
+  const { socket, key } = await within(home.patienceMs / 2, stop, (signal) => orAbort(secured, signal)).catch(() => {
+    stream.destroy();
+    stop?.throwIfAborted();
+    throw problems.notWaybill(peer);
+  });
+  if (checkKey(home, peer, key)) return socket;
+  socket.destroy();
+  throw peer.key ? problems.wrongKey(peer) : problems.unconfirmed(peer);
+}
+
+/** A connection that the peer opened to our listener, if it is calling now. */
+export async function borrow(home: Home, peer: DirectPeer): Promise<TLSSocket | undefined> {
+  const listener = isServed(home) ? listenerNote(home).read() : undefined;
+  if (!listener || 'problem' in listener) return undefined;
+  const context = await contextOf(home);
+  const raw = connect({ host: listener.address, port: listener.port, noDelay: true });
+  const borrowed = await within(home.patienceMs, undefined, async (signal) => {
+    const { socket, key } = await secureOutgoing(addAbortSignal(signal, raw), context);
+    const path = `${PATHS.borrow}?${new URLSearchParams({ peer: peer.id, token: listener.token }).toString()}`;
+    return key === publicKeyOf(home.key()) && (await askUpgrade(socket, path, home.patienceMs)) === 101 && socket;
+  }).catch(() => false as const);
+  if (!borrowed) raw.destroy();
+  return borrowed || undefined;
+}
+
+/** What a failure on a proven connection means. */
+export function connectionFault(peer: DirectPeer, error: unknown): WaybillError {
+  if (error instanceof WaybillError) return error;
+  return error instanceof Silence ? problems.noAnswer(peer) : problems.connectionCut(peer);
+}
+
+interface Calling {
+  /** Keep a connection open for whatever comes later, until it fails. Otherwise end once nothing more waits. */
+  stay: boolean;
+  signal: AbortSignal;
+  onArrival: () => void;
+}
+
+/** Calls a peer so that it can deliver to us. See relay.ts for the other end. */
+export async function call(home: Home, peer: DirectPeer, { stay, signal, onArrival }: Calling): Promise<void> {
+  const machine = await home.network.find(peer);
+  for (let first = true; ; first = false) {
+    const socket = await dial(home, peer, machine, { signal, patient: stay });
+    const hangUp = () => void socket.destroy();
+    signal.addEventListener('abort', hangUp);
+    socket.once('close', () => signal.removeEventListener('abort', hangUp));
+
+    const path = `${PATHS.call}?${[first && 'first', stay && 'stay'].filter(Boolean).join('&')}`;
+    const status = await askUpgrade(socket, path, home.patienceMs * 1.5).catch((error: unknown) => {
+      signal.throwIfAborted();
+      throw connectionFault(peer, error);
+    });
+    if (status !== 101) hangUp();
+    if (status === 204) return;
+    if (status !== 101) throw problems.answerFault(peer, status);
+    serveHttp(socket, home.patienceMs, { request: receiver(home, peer, onArrival) });
+  }
+}

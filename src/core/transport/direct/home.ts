@@ -1,0 +1,110 @@
+import type { KeyObject } from 'node:crypto';
+import { rmSync } from 'node:fs';
+import path from 'node:path';
+import type { Duplex } from 'node:stream';
+import * as z from 'zod';
+import { Problem } from '../../system/errors';
+import { makeFolder } from '../../system/files';
+import { readJsonIfValid, writeJson } from '../../system/json';
+import type { Log } from '../../system/log';
+import { sweepAbandoned } from '../../system/owner';
+
+export interface DirectPeer {
+  id: string;
+  name: string;
+  node: string;
+  nodeId?: string | undefined;
+  port: number;
+  /** Its pinned key. Until there is one, nothing passes either way. */
+  key?: string | undefined;
+}
+
+export interface Machine {
+  node: string;
+  nodeId: string;
+  address: string;
+  /** How much it had sent us when it was found, refusals included. */
+  bytesReceived: number;
+}
+
+/** What this route asks of Tailscale. */
+export interface Network {
+  /** Throws unless the peer's node is online. */
+  find(peer: DirectPeer): Promise<Machine>;
+  /** The address at which connections from the tailnet reach this machine. */
+  ownAddress(): Promise<string>;
+  /** `opened` resolves when the other side has accepted. If nothing listens there, this or it fails with ECONNREFUSED. */
+  dial(machine: Machine, port: number, signal: AbortSignal): Promise<{ stream: Duplex; opened: Promise<unknown> }>;
+  /** The node that a connection comes from. Nothing for a process on this machine. */
+  whois(address: string, port: number): Promise<Pick<Machine, 'node' | 'nodeId'> | undefined>;
+}
+
+/** What this route needs of the installation. What may change is a function. */
+export interface Home {
+  network: Network;
+  key: () => KeyObject;
+  peers: () => DirectPeer[];
+  port: () => number;
+  maxUnpackedBytes: () => number;
+  /** Where envelopes wait for the intake. It is on the store's disk. */
+  spoolDir: () => string;
+  /** Shared by this installation's processes, and private to them. */
+  runDir: string;
+  /** How long the other side may keep us waiting. Every time limit here is a share of it. */
+  patienceMs: number;
+  /** A peer's node has shown another key than the pinned one, or has stopped doing so. */
+  onKeyShown: () => void;
+  log: Log;
+}
+
+/** A small file through which one process tells the others what it has found. */
+function sharedNote<T>(home: Home, name: string, schema: z.ZodType<T>) {
+  const file = path.join(home.runDir, `${name}.json`);
+  return {
+    read: () => readJsonIfValid(file, schema),
+    write(value: T | undefined): void {
+      if (value === undefined) return rmSync(file, { force: true });
+      try {
+        makeFolder(home.runDir);
+        writeJson(file, value);
+      } catch (error) {
+        // Each note only saves time or explains, so a full disk must not stop a transfer here.
+        home.log(`Could not write ${file}: ${String(error)}`);
+      }
+    },
+  };
+}
+
+const ListenerState = z.union([
+  z.object({ address: z.string(), port: z.number(), token: z.string() }),
+  z.object({ problem: Problem }),
+]);
+
+export const serviceLock = (home: Home) => path.join(home.runDir, 'lock');
+
+/** Whether some process listens for this installation, and keeps its calls open. */
+export const isServed = (home: Home) => sweepAbandoned(serviceLock(home)) > 0;
+
+/** Where that process listens, or why it can't. It means nothing unless {@link isServed}. */
+export const listenerNote = (home: Home) => sharedNote(home, 'listener', ListenerState);
+
+export const certificateNote = (home: Home) => sharedNote(home, 'certificate', z.string());
+
+const noteName = (kind: string, peer: DirectPeer) => `${kind}-${encodeURIComponent(peer.id)}`;
+
+/** When access rules last stopped a dial to this peer. */
+export const blockedNote = (home: Home, peer: DirectPeer) => sharedNote(home, noteName('blocked', peer), z.number());
+
+/** The key that the peer's node last showed, if it isn't the pinned one. Only the user can say that it is the peer's. */
+export const shownKeyNote = (home: Home, peer: DirectPeer) => sharedNote(home, noteName('shown', peer), z.string());
+
+/** Says whether `key` is the peer's pinned one, and keeps any other for the user to compare. */
+export function checkKey(home: Home, peer: DirectPeer, key: string): boolean {
+  const note = shownKeyNote(home, peer);
+  const stranger = key === peer.key ? undefined : key;
+  if (note.read() !== stranger) {
+    note.write(stranger);
+    home.onKeyShown();
+  }
+  return !stranger;
+}

@@ -1,0 +1,127 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import type { IncomingMessage } from 'node:http';
+import { createServer, type Server, type Socket } from 'node:net';
+import type { TLSSocket } from 'node:tls';
+import pLimit from 'p-limit';
+import { publicKeyOf } from '../../envelope/signature';
+import { hasCode } from '../../system/errors';
+import { checkKey, type DirectPeer, type Home } from './home';
+import { answerAndClose, PATHS, serveHttp } from './http';
+import { portTaken, STATUS } from './problems';
+import { receiver } from './receive';
+import { createRelay } from './relay';
+import { contextOf, secureIncoming } from './tls';
+
+export const MOST_CONNECTIONS = { unproven: 64, perPeer: 32 };
+
+export interface Hooks {
+  /** An envelope has arrived, or listening has begun or failed. */
+  onChange: () => void;
+  /** A peer has called: send it whatever waits for it. */
+  sendOwed: (peer: DirectPeer) => Promise<unknown>;
+}
+
+/** Connections with a limit. The oldest makes room, so those who sit and wait can't keep a newcomer out. */
+function limited(most: number) {
+  const sockets = new Set<Socket>();
+  const remove = (socket: Socket) => void sockets.delete(socket);
+  function add(socket: Socket): void {
+    const [oldest] = sockets.add(socket.once('close', () => remove(socket)));
+    if (oldest && sockets.size > most) remove(oldest.destroy());
+  }
+  return { add, remove };
+}
+
+export async function bind(server: Server, address: string, port: number): Promise<void> {
+  await once(server.listen({ host: address, port, exclusive: true }), 'listening').catch((error: unknown) => {
+    throw hasCode(error, 'EADDRINUSE') ? portTaken(port) : error;
+  });
+}
+
+const queryOf = ({ url = '' }: IncomingMessage, path: string) =>
+  url.split('?')[0] === path ? new URLSearchParams(url.slice(path.length)) : undefined;
+
+/** Listens for the peers as they are now. Nothing that a caller sends is parsed until its key and its node are proven. */
+export async function listen(home: Home, address: string, hooks: Hooks) {
+  const [context, ownKey] = [await contextOf(home), publicKeyOf(home.key())];
+  const token = randomBytes(16).toString('hex');
+  const lines = home.peers().map((peer) => ({
+    peer,
+    relay: createRelay(home.patienceMs),
+    connections: limited(MOST_CONNECTIONS.perPeer),
+  }));
+  const [all, unproven] = [new Set<Socket>(), limited(MOST_CONNECTIONS.unproven)];
+  // On Windows each question starts a program, so strangers take turns.
+  const strangers = pLimit(1);
+
+  async function identify(raw: Socket, key: string) {
+    const whois = () => (raw.destroyed ? undefined : home.network.whois(raw.remoteAddress ?? '', raw.remotePort ?? 0));
+    const caller = await (lines.some(({ peer }) => peer.key === key) ? whois() : strangers(whois));
+    const onThatNode = lines.filter(({ peer }) =>
+      peer.nodeId ? peer.nodeId === caller?.nodeId : peer.node.toLowerCase() === caller?.node.toLowerCase(),
+    );
+    const proven = onThatNode.find(({ peer }) => peer.key === key);
+    for (const { peer } of proven ? [proven] : onThatNode) checkKey(home, peer, key);
+    return proven;
+  }
+
+  function servePeer(socket: TLSSocket, { peer, relay }: (typeof lines)[number]): void {
+    serveHttp(socket, home.patienceMs, {
+      request: receiver(home, peer, hooks.onChange),
+      upgrade(request) {
+        const query = queryOf(request, PATHS.call);
+        if (!query) answerAndClose(socket, STATUS.unknown);
+        else
+          relay.call(socket, {
+            stays: query.has('stay'),
+            sendOwed: query.has('first') ? hooks.sendOwed(peer) : undefined,
+          });
+      },
+    });
+  }
+
+  /** Our own key is not enough, since a copy of it may be on another machine. The token is only ever on this one. */
+  function serveOwnProcess(socket: TLSSocket): void {
+    serveHttp(socket, home.patienceMs, {
+      upgrade(request) {
+        const query = queryOf(request, PATHS.borrow);
+        const line = query?.get('token') === token && lines.find(({ peer }) => peer.id === query.get('peer'));
+        if (line) line.relay.borrow(socket);
+        else answerAndClose(socket, STATUS.refused);
+      },
+    });
+  }
+
+  async function admit(raw: Socket): Promise<void> {
+    const deadline = setTimeout(() => raw.destroy(), home.patienceMs / 2);
+    raw.once('close', () => clearTimeout(deadline));
+    unproven.add(raw);
+    const { socket, key } = await secureIncoming(raw, context);
+    const line = key === ownKey ? undefined : await identify(raw, key);
+    if (socket.destroyed) return;
+    // It is told no only once it has asked, or closing could cost it the answer.
+    if (!line && key !== ownKey) return void socket.once('data', () => answerAndClose(socket.pause(), STATUS.refused));
+    clearTimeout(deadline);
+    unproven.remove(raw);
+    line?.connections.add(raw);
+    if (line) servePeer(socket, line);
+    else serveOwnProcess(socket);
+  }
+
+  const server = createServer({ noDelay: true }, (raw) => {
+    all.add(raw.on('error', () => raw.destroy()).once('close', () => all.delete(raw)));
+    admit(raw).catch(() => raw.destroy());
+  });
+  await bind(server, address, home.port());
+  server.on('error', (error) => home.log(`Could not accept a connection: ${error.message}`));
+  return {
+    address,
+    port: (server.address() as { port: number }).port,
+    token,
+    async close() {
+      for (const socket of all) socket.destroy();
+      await once(server.close(), 'close');
+    },
+  };
+}

@@ -1,0 +1,211 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { renameSync } from 'node:fs';
+import { createServer } from 'node:http';
+import fc from 'fast-check';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { namesIn } from '../../system/files';
+import { LOOPBACK, openSide, pairedSides, type Side } from '../testing/direct';
+import { put, uploadOf } from '../testing/scratch';
+import type { Upload } from '../transport';
+import { call } from './dialer';
+import { blockedNote, type DirectPeer, listenerNote, shownKeyNote } from './home';
+import { openRoute } from './send';
+import { checkListening } from './service';
+
+const MiB = 2 ** 20;
+const deliver = async (from: Side, to: DirectPeer, upload: Upload) => (await openRoute(from.home, to)).deliver(upload);
+const callOnce = (from: Side, to: DirectPeer) =>
+  call(from.home, to, { stay: false, signal: new AbortController().signal, onArrival: () => undefined });
+
+/** Access rules let the laptop reach the server, and the server has found that it can't dial back. */
+async function oneWay() {
+  const sides = await pairedSides();
+  sides.server.link.blocked = true;
+  blockedNote(sides.server.home, sides.toLaptop).write(Date.now());
+  return sides;
+}
+
+const WAYS = {
+  async 'by the side that dials'() {
+    const { laptop, server, toServer } = await oneWay();
+    await server.listen();
+    return { sender: laptop, receiver: server, peer: toServer, link: laptop.link };
+  },
+  async 'over the connection that the receiver opened'() {
+    const { laptop, server, toLaptop } = await oneWay();
+    const sendOwed = vi.fn(() => Promise.resolve());
+    await server.listen({ sendOwed });
+    laptop.start();
+    await expect.poll(() => sendOwed).toHaveBeenCalled();
+    return { sender: server, receiver: laptop, peer: toLaptop, link: laptop.link };
+  },
+};
+
+describe.each(Object.entries(WAYS))('an upload %s', (_, open) => {
+  test('is stored whole by the time it resolves, however many go at once', async () => {
+    const { sender, receiver, peer } = await open();
+    const contents = [0, 1, 1000, 3 * MiB, ...Array<number>(8).fill(50_000)].map((size) => randomBytes(size));
+    const uploads = contents.map((content) => uploadOf(content));
+    await Promise.all(uploads.map((upload) => deliver(sender, peer, upload)));
+    const arrived = await receiver.collect();
+    expect(uploads.map(({ name }, index) => contents[index]?.equals(arrived[name] ?? Buffer.of(0)))).not.toContain(
+      false,
+    );
+  });
+
+  test('resumes wherever it is cut, and shows nothing until it is whole', async () => {
+    const { sender, receiver, peer, link } = await open();
+    const content = randomBytes(8 * MiB);
+    const cuts = fc.array(fc.integer({ min: 1.5 * MiB, max: 2 * MiB }), { minLength: 1, maxLength: 3 });
+    const property = fc.asyncProperty(cuts, async (lengths) => {
+      const upload = uploadOf(content);
+      for (const length of lengths) {
+        link.cutAt = link.bytes + length;
+        await expect(deliver(sender, peer, upload)).rejects.toMatchObject({ code: 'direct-cut', kind: 'notYet' });
+        expect(await receiver.collect()).toEqual({});
+      }
+      await expect.poll(receiver.heldBytes).toBeGreaterThan(0);
+      const [held, before] = [receiver.heldBytes(), link.bytes];
+      await deliver(sender, peer, upload);
+      expect((await receiver.collect())[upload.name]?.equals(content)).toBe(true);
+      expect(link.bytes - before).toBeLessThan(content.length - held + 50_000);
+    });
+    await fc.assert(property, { seed: 18, numRuns: 4 });
+  });
+
+  test('starts again when the envelope was replaced after a cut', async () => {
+    const { sender, receiver, peer, link } = await open();
+    const [upload, other] = [uploadOf(randomBytes(2 * MiB)), randomBytes(2 * MiB)];
+    link.cutAt = link.bytes + MiB;
+    await expect(deliver(sender, peer, upload)).rejects.toThrow('broke off');
+    renameSync(put(`${upload.file}.new`, other), upload.file);
+    await deliver(sender, peer, upload);
+    expect((await receiver.collect())[upload.name]?.equals(other)).toBe(true);
+  });
+
+  test('is not sent twice while it still waits there', async () => {
+    const { sender, receiver, peer, link } = await open();
+    const upload = uploadOf(randomBytes(MiB));
+    await deliver(sender, peer, upload);
+    await deliver(sender, peer, upload);
+    expect(link.bytes).toBeLessThan(1.5 * MiB);
+    expect(Object.keys(await receiver.collect())).toEqual([upload.name]);
+  });
+
+  test('stops when it is cancelled', async () => {
+    const { sender, receiver, peer } = await open();
+    const cancel = new AbortController();
+    const upload = { ...uploadOf(Buffer.alloc(32 * MiB)), signal: cancel.signal, onProgress: () => cancel.abort() };
+    await expect(deliver(sender, peer, upload)).rejects.toMatchObject({ name: 'AbortError' });
+    expect(await receiver.collect()).toEqual({});
+  });
+
+  test('past the limit on size is refused for good, before any of it is sent', async () => {
+    const { sender, receiver, peer, link } = await open();
+    receiver.limits.maxUnpackedBytes = 1000;
+    const refusal = { code: 'direct-too-large', kind: 'refused' };
+    await expect(deliver(sender, peer, uploadOf(Buffer.alloc(2 * MiB)))).rejects.toMatchObject(refusal);
+    expect(link.bytes).toBeLessThan(50_000);
+    expect(namesIn(receiver.home.spoolDir())).toEqual([]);
+  });
+});
+
+describe('a side that can only dial', () => {
+  test('gets all that waits for it in one call, and nothing is called delivered before', async () => {
+    const { laptop, server, toServer, toLaptop } = await oneWay();
+    const waiting = [uploadOf('reply'), uploadOf('ack'), uploadOf(randomBytes(2 * MiB))];
+    const names = waiting.map(({ name }) => name).sort();
+    await server.listen({
+      sendOwed: () => Promise.all(waiting.splice(0).map((one) => deliver(server, toLaptop, one))),
+    });
+    await expect(openRoute(server.home, toLaptop)).rejects.toMatchObject({ code: 'direct-blocked', kind: 'notYet' });
+
+    await callOnce(laptop, toServer);
+    expect(Object.keys(await laptop.collect()).sort()).toEqual(names);
+    await callOnce(laptop, toServer);
+    expect(await laptop.collect()).toEqual({});
+  });
+
+  test('calls again by itself when the other side has restarted', async () => {
+    const { laptop, server } = await oneWay();
+    const [before, after] = [vi.fn(() => Promise.resolve()), vi.fn(() => Promise.resolve())];
+    const stop = await server.listen({ sendOwed: before });
+    laptop.start();
+    await expect.poll(() => before).toHaveBeenCalled();
+    await stop();
+    await server.listen({ sendOwed: after });
+    await expect.poll(() => after).toHaveBeenCalled();
+  });
+});
+
+test('one service listens at a time, and another takes over when it ends', async () => {
+  const { laptop, server, toServer } = await oneWay();
+  const [first, second] = [vi.fn(), vi.fn()];
+  const stop = await server.listen({ onChange: first });
+  server.start({ onChange: second });
+  await deliver(laptop, toServer, uploadOf('one'));
+  expect(second).not.toHaveBeenCalled();
+
+  await stop();
+  await expect.poll(() => listenerNote(server.home).read()).toHaveProperty('token');
+  await deliver(laptop, toServer, uploadOf('two'));
+  expect([first.mock.calls.length, second.mock.calls.length]).toEqual([2, 2]);
+});
+
+describe('each way of failing has its own code', () => {
+  const codeOf = (side: Side, peer: DirectPeer) =>
+    openRoute(side.home, peer).catch((error: unknown) => (error as { code: string }).code);
+
+  test('nothing listens', async () => {
+    const { laptop, toServer } = await pairedSides();
+    expect(await codeOf(laptop, toServer)).toBe('direct-closed');
+  });
+
+  test('a dial is dropped by a node that is awake, or by one that says nothing at all', async () => {
+    const { laptop, toServer } = await pairedSides(400);
+    laptop.link.blocked = true;
+    const machine = await laptop.home.network.find(toServer);
+    const asleep = vi.spyOn(laptop.home.network, 'find').mockResolvedValue(machine);
+    expect(await codeOf(laptop, toServer)).toBe('direct-silent');
+    asleep.mockRestore();
+    expect(await codeOf(laptop, toServer)).toBe('direct-blocked');
+  });
+
+  test('another program has the port, until it gives it up', async () => {
+    const { laptop, server, toServer } = await oneWay();
+    const other = createServer().listen(server.port, LOOPBACK);
+    onTestFinished(() => void other.close());
+    await once(other, 'listening');
+    expect(await checkListening(server.home)).toMatchObject({ code: 'direct-port-taken' });
+    await server.listen();
+    expect(await checkListening(server.home)).toMatchObject({ code: 'direct-port-taken' });
+    expect(await codeOf(laptop, toServer)).toBe('direct-not-waybill');
+
+    other.close();
+    await expect.poll(() => checkListening(server.home)).toBeUndefined();
+    await deliver(laptop, toServer, uploadOf('at last'));
+  });
+
+  test('the other side shows another key, or one that nobody has confirmed', async () => {
+    const [laptop, server, other] = [await openSide('laptop'), await openSide('server'), await openSide('other')];
+    server.add(laptop);
+    await server.listen();
+    for (const [key, code] of [
+      [other.key, 'direct-wrong-key'],
+      [undefined, 'direct-unconfirmed'],
+    ] as const) {
+      const peer = laptop.add({ ...server, key });
+      expect(await codeOf(laptop, peer)).toBe(code);
+      expect(shownKeyNote(laptop.home, peer).read()).toBe(server.key);
+    }
+  });
+
+  test('the other side has not confirmed our key, and is shown it', async () => {
+    const [laptop, server] = [await openSide('laptop'), await openSide('server')];
+    const toLaptop = server.add({ ...laptop, key: undefined });
+    await server.listen();
+    expect(await codeOf(laptop, laptop.add(server))).toBe('direct-refused');
+    expect(shownKeyNote(server.home, toLaptop).read()).toBe(laptop.key);
+  });
+});

@@ -1,0 +1,76 @@
+import { stat } from 'node:fs/promises';
+import { Agent, type RequestOptions } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { hasCode } from '../../system/errors';
+import { pumpInto } from '../pump';
+import type { Route, Upload } from '../transport';
+import { borrow, connectionFault, dial } from './dialer';
+import type { DirectPeer, Home, Machine } from './home';
+import { ask, PATHS } from './http';
+import { answerFault, STATUS, tooLarge, unconfirmed } from './problems';
+
+/** Long enough for a run of acks to share one connection. A peer's `receive` waits for it to close. */
+const LINGER_MS = 200;
+
+/** A connection that the peer has opened costs nothing to try, where a dial that is blocked costs seconds. */
+async function connect(home: Home, peer: DirectPeer, machine: Machine): Promise<Duplex> {
+  const borrowed = peer.key && (await borrow(home, peer));
+  if (borrowed) return borrowed;
+  try {
+    return await dial(home, peer, machine);
+  } catch (error) {
+    if (!peer.key) throw unconfirmed(peer);
+    // It may have called while we waited.
+    const late = hasCode(error, 'direct-blocked', 'direct-silent') && (await borrow(home, peer));
+    if (late) return late;
+    throw error;
+  }
+}
+
+function poolOf(open: () => Promise<Duplex>): Agent {
+  const createConnection = (_: unknown, done: (error: unknown, socket?: Duplex) => void) =>
+    void open().then((socket) => done(null, socket), done);
+  return Object.assign(new Agent({ keepAlive: true, timeout: LINGER_MS }), { createConnection });
+}
+
+/** Fails unless the peer answers now and accepts our key. */
+export async function openRoute(home: Home, peer: DirectPeer): Promise<Route> {
+  const machine = await home.network.find(peer);
+  const agent = poolOf(() => connect(home, peer, machine));
+
+  async function request(options: RequestOptions, body?: Upload & { start: number }) {
+    const { outgoing, answer } = ask({ ...options, agent }, home.patienceMs);
+    const answered = answer.then(
+      ({ statusCode = 0, headers }) => {
+        if (statusCode === 204) return headers;
+        const size = Number(outgoing.getHeader('upload-length'));
+        throw statusCode === STATUS.tooLarge ? tooLarge(peer, size) : answerFault(peer, statusCode);
+      },
+      (error: unknown) => {
+        options.signal?.throwIfAborted();
+        throw connectionFault(peer, error);
+      },
+    );
+    try {
+      return (await Promise.all([answered, body ? pumpInto(outgoing, body) : outgoing.end()]))[0];
+    } catch (error) {
+      outgoing.destroy();
+      throw error;
+    }
+  }
+
+  async function deliver(upload: Upload): Promise<void> {
+    // An envelope is replaced and never rewritten, so these change whenever its bytes do.
+    const { size, ino, mtimeNs } = await stat(upload.file, { bigint: true });
+    const length = Number(size);
+    const headers = { 'upload-length': length, 'upload-tag': `${ino}-${mtimeNs}` };
+    const about = { path: PATHS.envelopes + upload.name, signal: upload.signal };
+    const start = Number((await request({ ...about, method: 'HEAD', headers }))['upload-offset']);
+    if (!(Number.isInteger(start) && start >= 0 && start <= length)) throw answerFault(peer, STATUS.malformed);
+    const rest = { 'upload-offset': start, 'content-length': length - start };
+    await request({ ...about, method: 'PUT', headers: { ...headers, ...rest } }, { ...upload, start });
+  }
+
+  await request({ path: PATHS.ping });
+  return { node: { node: machine.node, nodeId: machine.nodeId }, deliver };
+}
