@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import {
+  appendFileSync,
   chmodSync,
   existsSync,
   lstatSync,
@@ -13,8 +14,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import path from 'node:path';
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { available } from '../../../e2e/support/needs';
+import { hasCode } from '../system/errors';
 import { entriesUnder } from '../system/files';
 import { pairedSides, type Side } from '../testing/sides';
 
@@ -117,4 +120,43 @@ describe.skipIf(!available('posix'))("a transfer's folder", () => {
     expect(await hermes.call('verify', { id })).toMatchObject({ ok: true });
     expect(readdirSync(path.join(hermes.home, 'deleted'))).toEqual([]);
   });
+});
+
+it('no sequence of edits and commands loses a byte that the user wrote', async () => {
+  const places = ['notes.md', 'payload/proj/main.c', 'payload/proj/new/mine.c', 'edited/proj/main.c', 'work/a.md'];
+  const commands = ['quarantine', 'release', 'delete', 'undo', 'prune', 'receive'] as const;
+  const step = fc.oneof(fc.constantFrom(...commands), fc.record({ write: fc.constantFrom(...places) }));
+  const sequence = fc.asyncProperty(fc.array(step, { minLength: 6, maxLength: 12 }), async (steps) => {
+    const { hermes, id } = await receiveProject();
+    const written: string[] = [];
+    const run = {
+      quarantine: () => hermes.call('quarantine', { id }),
+      release: () => hermes.call('release', { id }),
+      delete: () => hermes.call('delete', { id }),
+      undo: () =>
+        hermes
+          .call('deleteMany', { ids: [id], undoable: true, force: true })
+          .then(() => hermes.call('undelete', { refs: [id] })),
+      prune: () => hermes.call('prune', { olderThanSeconds: 0, includeUnread: true }),
+      receive: () => hermes.receive(),
+    };
+    for (const next of steps) {
+      const [transfer] = (await hermes.call('list', {})).transfers;
+      if (!transfer) break;
+      if (typeof next === 'string') {
+        await run[next]().catch((error: unknown) =>
+          expect(error).toSatisfy((thrown) => hasCode(thrown, 'wrong-state', 'has-edits')),
+        );
+        continue;
+      }
+      const [file, line] = [path.join(transfer.dir, next.write), `<my line ${written.length}>`];
+      mkdirSync(path.dirname(file), { recursive: true });
+      appendFileSync(file, line);
+      written.push(line);
+    }
+    const files = [...entriesUnder(hermes.home)].filter(({ file, isFile }) => isFile && !file.includes('.work'));
+    const everything = files.map(({ file }) => readFileSync(file, 'utf8')).join('');
+    expect(written.filter((line) => !everything.includes(line))).toEqual([]);
+  });
+  await fc.assert(sequence, { seed: 14, numRuns: 15 });
 });
