@@ -3,6 +3,7 @@ import type { Call } from '../core/api/operation';
 import { createEngine, type Engine } from '../core/engine';
 import type { Listener } from '../core/store/bus';
 import { STATUS_OF } from '../core/system/errors';
+import { longWaits } from '../core/system/lock';
 import { escapedJson, plainText } from '../core/text/plain';
 import { showProgress } from './progress';
 import { problemText } from './render/problem';
@@ -45,6 +46,8 @@ export function openSession(): Session {
   for (const name of STOP_SIGNALS) process.on(name, interrupt);
   // As in `waybill list | head`: the reader has left, which is no error.
   process.stdout.on('error', interrupt);
+  longWaits.signal = interrupted.signal;
+  longWaits.report = ({ message }) => process.stderr.write(`Waiting: ${plainText(message)}\n`);
 
   const session: Session = {
     engine,

@@ -18,7 +18,7 @@ import { runDirOf } from '../settings/places';
 import { makeFolder } from '../system/files';
 import { parseLines } from '../system/json';
 import { appendRotating } from '../system/log';
-import { keepLease, newOwnerName, sweepAbandoned } from '../system/owner';
+import { hasLiveOwner, keepLease, newOwnerName } from '../system/owner';
 import { EngineEvent } from './events';
 
 export type Listener = (event: EngineEvent) => void;
@@ -106,7 +106,7 @@ export function tail(file: string, onLines: (text: string) => void): () => void 
 const watchersDir = (engine: Engine) => path.join(runDirOf(engine.configDir), 'watchers');
 
 /** Whether the app or `waybill watch` is running for this home. */
-export const isWatched = (engine: Engine) => sweepAbandoned(watchersDir(engine)) > 0;
+export const isWatched = (engine: Engine) => hasLiveOwner(watchersDir(engine));
 
 /** Says that this process is watching, until the returned function is called. */
 export function declareWatching(engine: Engine): () => void {

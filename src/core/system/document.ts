@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { makeFolder, syncFolder, whileBusy } from './files';
+import { makeFolder, syncFolder } from './files';
 import { writeJson } from './json';
 import { withLock } from './lock';
 
@@ -32,14 +32,14 @@ export function openDocument<T>(options: {
       return cached.value;
     },
     update: (change, initial) =>
-      withLock(lock, async () => {
+      withLock(lock, () => {
         const isNew = !existsSync(file);
         const draft = isNew && initial ? initial : load();
         const before = JSON.stringify(draft);
         const result = change(draft);
         if (isNew || JSON.stringify(draft) !== before) {
           makeFolder(path.dirname(file));
-          await whileBusy(() => writeJson(file, draft));
+          writeJson(file, draft);
           syncFolder(path.dirname(file));
           cached = undefined;
           onChange();

@@ -9,8 +9,10 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
+  rmdirSync,
   statfsSync,
   statSync,
+  unlinkSync,
 } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
@@ -68,28 +70,71 @@ export async function syncAsWritten(file: string, written: Promise<unknown>): Pr
   }
 }
 
-/** Makes a folder's entries durable. Windows can't open a folder, and journals its renames anyway. */
-export function syncFolder(dir: string): void {
-  if (process.platform === 'win32') return;
-  const fd = openSync(dir, 'r');
+/** Whether a call failed because this kind of disk can't do it: exFAT, SMB and FUSE each say so in their own way. */
+export const isUnsupported = (error: unknown) => hasCode(error, 'EINVAL', 'ENOTSUP', 'ENOSYS', 'EPERM', 'EACCES');
+
+/** For modes, times and folder syncs, which some disks lack and which no file should be lost for. */
+export function ifSupported(call: () => void): void {
   try {
-    fsyncSync(fd);
-  } finally {
-    closeSync(fd);
+    call();
+  } catch (error) {
+    if (!isUnsupported(error)) throw error;
   }
 }
 
-/** Windows refuses to rename what a virus scanner or another reader has open, and they let go within moments. */
+/** Makes a folder's entries durable, where the disk can. Windows can't open a folder, and journals its renames anyway. */
+export function syncFolder(dir: string): void {
+  if (process.platform === 'win32') return;
+  ifSupported(() => {
+    const fd = openSync(dir, 'r');
+    try {
+      fsyncSync(fd);
+    } finally {
+      closeSync(fd);
+    }
+  });
+}
+
+/** Windows refuses to rename or delete what a virus scanner or another reader has open. They let go within moments. */
+function pauseIfBusy(error: unknown, tries: number): number {
+  if (process.platform !== 'win32' || tries === 10 || !hasCode(error, 'EPERM', 'EACCES', 'EBUSY')) throw error;
+  return 50 * tries;
+}
+
 export async function whileBusy(work: () => void | Promise<void>): Promise<void> {
   for (let tries = 1; ; tries++) {
     try {
       await work();
       return;
     } catch (error) {
-      if (process.platform !== 'win32' || tries === 10 || !hasCode(error, 'EPERM', 'EACCES', 'EBUSY')) throw error;
-      await sleep(50 * tries);
+      await sleep(pauseIfBusy(error, tries));
     }
   }
+}
+
+export const sleepSync = (ms: number) => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+
+export function whileBusySync(work: () => void): void {
+  for (let tries = 1; ; tries++) {
+    try {
+      work();
+      return;
+    } catch (error) {
+      sleepSync(pauseIfBusy(error, tries));
+    }
+  }
+}
+
+/**
+ * Removes a file, a link or a whole folder, if it is there. On Windows, the `rmSync` of Node 23 to 24.13.0 leaves a
+ * path that isn't ASCII in place, or crashes.
+ */
+export function removeSync(file: string): void {
+  unlessMissing(() => {
+    const isFolder = lstatSync(file).isDirectory();
+    if (isFolder) for (const name of readdirSync(file)) removeSync(path.join(file, name));
+    whileBusySync(() => (isFolder ? rmdirSync(file) : unlinkSync(file)));
+  });
 }
 
 export const move = (from: string, to: string) => whileBusy(() => rename(from, to));
@@ -153,8 +198,9 @@ export function ifWritable(write: () => void): void {
 const SPARE_BYTES = 2 ** 20;
 
 export function freeBytes(dir: string): number {
-  const { bavail, bsize } = statfsSync(dir);
-  return bavail * bsize;
+  const { blocks, bavail, bsize } = statfsSync(dir);
+  // Some shares report no size at all. A write that doesn't fit still fails by itself.
+  return blocks === 0 ? Infinity : bavail * bsize;
 }
 
 export function requireSpace(dir: string, bytes: number): void {
@@ -169,6 +215,13 @@ export function requireSpace(dir: string, bytes: number): void {
 
 /** A full path from one as people type it, where `~` is their home. */
 export function fullPath(typed: string): string {
+  // No name on Windows has a quote. In `"C:\dir\" --to x` the backslash makes it one, and the rest joins the path.
+  if (process.platform === 'win32' && typed.includes('"')) {
+    throw misuse('quote-in-path', `The path ${typed} has a quote in it: a backslash came before its closing quote.`, {
+      fix: 'Leave out that last backslash.',
+      params: { path: typed },
+    });
+  }
   return path.resolve(typed.replace(/^~(?=[\\/]|$)/, () => homedir()));
 }
 

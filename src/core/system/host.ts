@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statfsSync } from 'node:fs';
 import { release } from 'node:os';
 import path from 'node:path';
 
@@ -15,6 +15,21 @@ export function thisHost(env: NodeJS.ProcessEnv): Host {
   if (process.platform === 'win32') return { system: 'windows', env, root: `${env.SystemDrive ?? 'C:'}\\` };
   // A service has none of WSL's variables, but the kernel's name gives it away.
   return { system: /microsoft/i.test(release()) ? 'wsl' : 'linux', env, root: '/' };
+}
+
+/** Linux's numbers for FAT, exFAT, NTFS, SMB, VirtualBox's shares and WSL 1's drives. */
+const WITHOUT_MODES = [
+  0x4d44, 0x2011bab0, 0x5346544e, 0x7366746e, 0x517b, 0xff534d42, 0xfe534d42, 0x786f4256, 0x53464846,
+];
+/** WSL 2 reaches Windows' drives by this protocol, which elsewhere carries real modes. */
+const PLAN_9 = 0x01021997;
+
+/** Whether the modes on this file's disk were set by anyone. Under WSL's `/mnt/c`, say, every file is 0777. */
+export function keepsModes(file: string, { system } = thisHost(process.env)): boolean {
+  if (system === 'windows') return false;
+  if (system === 'macos') return true;
+  const type = statfsSync(file).type >>> 0;
+  return !WITHOUT_MODES.includes(type) && !(system === 'wsl' && type === PLAN_9);
 }
 
 /** Looks on the PATH, then in `usualFolders`, since apps and services start with a short PATH. */

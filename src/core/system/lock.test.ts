@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { tryLock, withLock } from './lock';
-import { newOwnerName } from './owner';
+import { longWaits, tryLock, withLock } from './lock';
+import { hasLiveOwner, newOwnerName, sweepAbandoned } from './owner';
 
 function scratchLock(owner?: string) {
   const dir = mkdtempSync(path.join(tmpdir(), 'waybill-lock-'));
@@ -35,13 +35,68 @@ describe('a lock', () => {
     expect(tryLock(scratchLock(newOwnerName().replace(/^\d+/, String(pid))).lock)).toBeDefined();
   });
 
-  it('gives an owner whose lease has lapsed, as in sleep, a minute to renew it', () => {
-    const owner = '999999-00000000-00000000';
-    const { lock } = scratchLock(owner);
-    utimesSync(path.join(lock, owner), 1e9, 1e9);
-    expect([tryLock(lock), tryLock(lock)]).toEqual([undefined, undefined]);
-    vi.setSystemTime(Date.now() + 61_000);
+  it.runIf(process.platform === 'linux')('is free at once when its owner’s ID has passed to another process', () => {
+    for (const pid of [process.pid, process.ppid]) {
+      const earlier = newOwnerName().replace(/^\d+(.*)-\d+$/, `${pid}$1-99999999999`);
+      expect(tryLock(scratchLock(earlier).lock)).toBeDefined();
+    }
+  });
+});
+
+describe('an owner in a container', () => {
+  const OWNER = '7-00000000-00000000-1';
+
+  function held() {
+    vi.useFakeTimers({ toFake: ['Date', 'performance'] });
     onTestFinished(() => void vi.useRealTimers());
+    const { lock } = scratchLock(OWNER);
+    const renew = () => utimesSync(path.join(lock, OWNER), new Date(), new Date());
+    renew();
+    return { lock, renew };
+  }
+
+  it('loses its lock seconds after it is killed', () => {
+    const { lock } = held();
+    vi.advanceTimersByTime(3500);
+    expect(tryLock(lock)).toBeUndefined();
+    vi.advanceTimersByTime(3500);
     expect(tryLock(lock)).toBeDefined();
+  });
+
+  it('keeps its lock through a night’s sleep, if it renews it on waking', () => {
+    const { lock, renew } = held();
+    vi.advanceTimersByTime(8 * 3_600_000);
+    for (let second = 0; second < 10; second++) {
+      expect(tryLock(lock)).toBeUndefined();
+      vi.advanceTimersByTime(1000);
+      renew();
+    }
+  });
+
+  it('counts as running only while it renews, and its unfinished work is kept for minutes', () => {
+    const { lock: dir } = held();
+    expect(hasLiveOwner(dir)).toBe(true);
+    vi.advanceTimersByTime(60_000);
+    expect([hasLiveOwner(dir), sweepAbandoned(dir)]).toEqual([false, 1]);
+    vi.advanceTimersByTime(300_000);
+    expect(sweepAbandoned(dir)).toBe(1);
+    vi.advanceTimersByTime(61_000);
+    expect(sweepAbandoned(dir)).toBe(0);
+  });
+
+  it.each(['a minute', 'an interrupt'])('is named once while we wait, and again when %s ends the wait', async (end) => {
+    const { lock, renew } = held();
+    const pass = (ms: number) => (vi.advanceTimersByTime(ms), renew());
+    const [interrupt, report] = [new AbortController(), vi.fn()];
+    const reported = new Promise((resolve) => report.mockImplementation(resolve));
+    Object.assign(longWaits, { report, signal: interrupt.signal });
+    onTestFinished(() => void Object.assign(longWaits, { report: undefined, signal: undefined }));
+    const waiting = withLock(lock, () => undefined);
+    pass(2500);
+    await reported;
+    if (end === 'a minute') pass(60_000);
+    else interrupt.abort();
+    await expect(waiting).rejects.toThrow('process 7, in a container or on another machine, is busy');
+    expect(report).toHaveBeenCalledOnce();
   });
 });

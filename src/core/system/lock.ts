@@ -1,9 +1,9 @@
-import { mkdtempSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode } from './errors';
-import { makeFolder, namesIn } from './files';
-import { keepLease, newOwnerName, sweepAbandoned } from './owner';
+import { hasCode, notYet, type WaybillError } from './errors';
+import { makeFolder, namesIn, removeSync } from './files';
+import { holdersOf, keepLease, newOwnerName, type Owner } from './owner';
 
 /** Another process got there first, or is tidying the same folder. Windows says EPERM for the latter. */
 const RACES = ['ENOENT', 'ENOTEMPTY', 'EEXIST', ...(process.platform === 'win32' ? ['EPERM', 'EBUSY'] : [])];
@@ -23,7 +23,7 @@ function removeIfEmpty(dir: string): void {
 export function tryLock(lock: string): (() => void) | undefined {
   const mine = path.join(lock, newOwnerName());
   try {
-    if (sweepAbandoned(lock) > 0) return undefined;
+    if (holdersOf(lock).length > 0) return undefined;
     makeFolder(lock);
     writeFileSync(mine, '');
   } catch (error) {
@@ -35,7 +35,7 @@ export function tryLock(lock: string): (() => void) | undefined {
   const stopRenewing = keepLease(mine);
   const release = () => {
     stopRenewing();
-    rmSync(mine, { force: true });
+    removeSync(mine);
     removeIfEmpty(lock);
   };
   if (namesIn(lock).length === 1) return release;
@@ -43,14 +43,51 @@ export function tryLock(lock: string): (() => void) | undefined {
   return undefined;
 }
 
-/** Runs `work` alone among all processes, waiting for its turn. */
+/** How this process tells its user of a long wait for a lock, and how the user ends one. Its entry point sets these. */
+export const longWaits: { report?: (problem: WaybillError) => void; signal?: AbortSignal } = {};
+
+const LONG_WAIT_MS = 2000;
+const GIVE_UP_MS = 60_000;
+
+function lockHeld(lock: string, holder: Owner | undefined): WaybillError {
+  if (!holder) {
+    return notYet('no-access', `The lock ${lock} can't be made.`, {
+      fix: 'Check that its disk is connected and can be written.',
+      params: { detail: lock },
+    });
+  }
+  const where = holder.state === 'unknown' ? ', in a container or on another machine,' : '';
+  return notYet('lock-held', `Waybill's process ${holder.pid}${where} is busy with ${path.basename(lock)}.`, {
+    fix: 'Let it finish, or end it if it is stuck.',
+    params: { pid: String(holder.pid), lock },
+  });
+}
+
+/**
+ * Runs `work` alone among all processes, waiting for its turn. A caller that has no `signal` to end the wait gets an
+ * error after a minute instead, which names the holder.
+ */
 export async function withLock<T>(lock: string, work: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
+  const since = performance.now();
+  let reported = false;
   for (let patience = 4; ; patience = Math.min(patience * 2, 200)) {
     const release = tryLock(lock);
     try {
       if (release) return await work();
     } finally {
       release?.();
+    }
+    const waited = performance.now() - since;
+    // Only a long wait is ended, since a process that is stopping still takes locks to tidy up.
+    if (waited > LONG_WAIT_MS) {
+      const [holder] = holdersOf(lock);
+      const isOverdue = longWaits.signal?.aborted || (!signal && waited > GIVE_UP_MS);
+      const isOurs = holder?.state === 'running' && holder.pid === process.pid;
+      if (isOverdue && !isOurs) throw lockHeld(lock, holder);
+      if (!reported && holder && !isOurs) {
+        longWaits.report?.(lockHeld(lock, holder));
+        reported = true;
+      }
     }
     await sleep(Math.random() * patience, undefined, { signal });
   }
@@ -59,6 +96,6 @@ export async function withLock<T>(lock: string, work: () => T | Promise<T>, sign
 /** Removes the locks that killed processes left in a folder of locks. */
 export function sweepLocks(dir: string): void {
   for (const name of namesIn(dir)) {
-    if (sweepAbandoned(path.join(dir, name)) === 0) removeIfEmpty(path.join(dir, name));
+    if (holdersOf(path.join(dir, name)).length === 0) removeIfEmpty(path.join(dir, name));
   }
 }

@@ -1,6 +1,6 @@
-import { realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { realpathSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { unlessMissing } from './files';
+import { removeSync, unlessMissing, whileBusySync } from './files';
 import { newOwnerName, sweepAbandoned } from './owner';
 
 const DRAFT = '.waybill-draft';
@@ -20,8 +20,8 @@ export function replaceFile(file: string, data: string | Buffer, mode?: number):
   sweepDrafts(path.dirname(target));
   try {
     writeFileSync(draft, data, { mode: mode ?? statSync(target, { throwIfNoEntry: false })?.mode, flush: true });
-    renameSync(draft, target);
+    whileBusySync(() => renameSync(draft, target));
   } finally {
-    rmSync(draft, { force: true });
+    removeSync(draft);
   }
 }

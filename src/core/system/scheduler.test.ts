@@ -1,6 +1,7 @@
-import { once } from 'node:events';
+import { getEventListeners, once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { withAnySignal } from './abort';
 import { createScheduler, laneFor } from './scheduler';
 
 const untilStopped = (signal: AbortSignal) => (signal.aborted ? Promise.resolve([]) : once(signal, 'abort'));
@@ -26,4 +27,13 @@ describe('the scheduler', () => {
     await stop();
     expect(runs).toBe(2);
   });
+});
+
+it('a signal that lasts keeps nothing of the tasks that followed it, and passes on its reason', async () => {
+  const lasting = new AbortController();
+  const ended = await withAnySignal([lasting.signal, undefined], (signal) => Promise.resolve(signal));
+  expect(getEventListeners(lasting.signal, 'abort')).toEqual([]);
+  const running = withAnySignal([lasting.signal], (signal) => untilStopped(signal).then((): unknown => signal.reason));
+  lasting.abort('stop');
+  expect([await running, ended.aborted]).toEqual(['stop', false]);
 });

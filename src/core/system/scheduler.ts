@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { withAnySignal } from './abort';
 
 const TASKS_PER_LANE = 4;
 const LARGE_BYTES = 16 * 2 ** 20;
@@ -34,7 +35,7 @@ export function createScheduler(): Scheduler {
     const start = (): Promise<T> => {
       task.started = true;
       // A signal of its own, so that many tasks' listeners don't pile up on one.
-      return work(AbortSignal.any([stopping.signal]));
+      return withAnySignal([stopping.signal], work);
     };
     const result = Promise.allSettled([earlier?.result])
       .then(() => limit(start))
