@@ -3,7 +3,7 @@ import path from 'node:path';
 import { loadKey, loadTrust, type Trust } from './peers/trust';
 import { loadSettings } from './settings/load';
 import { configDirOf, keyFileOf, runDirOf, secretsDirOf } from './settings/places';
-import type { Settings } from './settings/schema';
+import type { Settings, Via } from './settings/schema';
 import { type Bus, openBus } from './store/bus';
 import { requireStore, storePlaceOf } from './store/identity';
 import { openStore, type Store } from './store/store';
@@ -23,7 +23,7 @@ export interface Engine {
   key: () => KeyObject;
   store: () => Store;
   tailscale: Tailscale;
-  transports: Transport[];
+  transports: Record<Via, Transport>;
   bus: Bus;
   /** Background work. Await `scheduler.stop()` before the process ends. */
   scheduler: Scheduler;

@@ -29,16 +29,8 @@ export function titleOf(t: TFunction, { note, roots, rootCount, transferId, stat
   return rootCount === 2 ? t('card.two', { first, second }) : t('card.many', { first, count: rootCount - 1 });
 }
 
-/** The engine's state is the highest ever reached. After a resend, a rejection or a cancel no longer stands. */
-export const presentState = ({ state, handedOffAgain }: Transfer) => (handedOffAgain ? 'handedOff' : state);
-
 /** Where a transfer stands, in a word or two. */
-export function stateWords(t: TFunction, transfer: Transfer): string {
-  const { sending, problem } = transfer;
-  const state = presentState(transfer);
-  if (sending) return t(problem ? 'state.queued' : 'step.handingOff');
-  return t(state === 'packed' || state === 'queued' ? 'step.failed' : `state.${state}`);
-}
+export const stateWords = (t: TFunction, { state }: Transfer): string => t(`state.${state}`);
 
 /** `on server · identity proven`, to follow the peer's name. */
 export function peerWords(t: TFunction, { node, folder, online, pairing }: PeerView): string {

@@ -10,7 +10,7 @@ import {
   payloadDir,
   readManifest,
 } from '../../../src/core/store/record';
-import { happened, peerHasIt } from '../../../src/core/store/state';
+import { happened, isConfirmed } from '../../../src/core/store/state';
 import { openStore } from '../../../src/core/store/store';
 import { lastEvent } from '../../../src/core/store/timeline';
 import { type Side, treeOf } from '../../support/waybill';
@@ -57,7 +57,7 @@ export function auditClaims({ from, to, entries }: Ledger, hashed = new Set<stri
   }
   const overstated = [...sent.values()].filter((record) => {
     const theirs = held.get(record.transferId)?.events;
-    if (!peerHasIt(record.events)) return !existsSync(envelopeFile(record)) || happened(record.events, 'rejected');
+    if (!isConfirmed(record.events)) return !existsSync(envelopeFile(record)) || happened(record.events, 'rejected');
     return !theirs || (happened(record.events, 'read') && !happened(theirs, 'read'));
   });
   expect(overstated).toEqual([]);
@@ -73,7 +73,7 @@ export async function audit(ledger: Ledger, refused: string[] = []): Promise<voi
   const { from, to, entries } = ledger;
   const unfinished = async () => {
     for (const side of [from, to, from]) await side.run(['receive']);
-    return recordsOf(from, 'outbox').filter(({ events }) => !peerHasIt(events));
+    return recordsOf(from, 'outbox').filter(({ events }) => !isConfirmed(events));
   };
   await expect.poll(unfinished, { timeout: 90_000 }).toEqual([]);
   auditClaims(ledger);

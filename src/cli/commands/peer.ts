@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { PeerView } from '../../core/peers/overview';
 import type { ArrivalRule } from '../../core/settings/schema';
 import { misuse } from '../../core/system/errors';
+import { counted } from '../../core/text/format';
 import { nameOf, onOrOff, repeated } from '../arguments';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
@@ -60,7 +61,7 @@ export function addPeerCommands(program: Command, session: Session): void {
     .command('add')
     .description('add a peer and say hello, or accept its pairing request')
     .argument('<name>', 'the name that it chose with `waybill init`', nameOf)
-    .option('--node <node>', 'its Tailscale name (default: the name, or the node of its request)')
+    .option('--node <node>', 'its Tailscale name or address (default: the name, or the node of its request)')
     .option('--folder <dir>', 'deliver into this folder instead of over Taildrop')
     .option('--alias <alias>', 'another word for it (repeatable)', repeated)
     .action(async (name: string, { alias, node, folder }: { node?: string; folder?: string; alias?: string[] }) => {
@@ -133,9 +134,15 @@ export function addPeerCommands(program: Command, session: Session): void {
 
   peer
     .command('remove <name>')
-    .description('forget a peer and its key, and cancel what is queued for it')
+    .description('stop trusting a peer, and cancel what is queued for it')
     .action(async (name: string) => {
       const result = await session.call('removePeer', { name });
-      session.print(result, `${result.removed} is no longer a peer.`);
+      session.print(
+        result,
+        lines(
+          `${result.removed} is no longer a peer.`,
+          result.cancelled > 0 && `Cancelled ${counted(result.cancelled, 'queued send')}.`,
+        ),
+      );
     });
 }

@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
@@ -47,6 +48,16 @@ function endingOf({ quarantined, problems }: Received): Ending {
   return hindrances.every(({ temporary }) => temporary) ? 'notYet' : 'misuse';
 }
 
+/** With no watcher to leave it to, a large upload gets a process that outlives this one. */
+function retryInBackground(env: NodeJS.ProcessEnv): void {
+  spawn(process.execPath, [process.argv[1] ?? '', 'retry'], {
+    env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
+    detached: true,
+    stdio: 'ignore',
+    windowsHide: true,
+  }).unref();
+}
+
 export function addReceiveCommands(program: Command, session: Session): void {
   program
     .command('receive')
@@ -61,13 +72,25 @@ export function addReceiveCommands(program: Command, session: Session): void {
         const text = about && !json && narrate(engine, event).text;
         if (about && text) news.set(about, text);
       });
-      const report = await session.call('receive', json ? {} : { maxUnread: UNREAD_SHOWN }).finally(unsubscribe);
+      const retryLater = () => news.set('large', 'A large send that was queued is going out in the background.');
+      const input = json ? {} : { maxUnread: UNREAD_SHOWN };
+      const report = await session.call('receive', input, { retryLater }).finally(unsubscribe);
+      if (news.has('large')) retryInBackground(engine.env);
       session.print(report, receivedText(report, [...news.values()]), endingOf(report));
     });
 
   program
+    .command('retry')
+    .description('try every queued send now, and wait for the uploads')
+    .action(async () => {
+      const result = await session.call('retry', {});
+      const stillQueued = result.waiting.length > 0 && lines('Still queued:', transferTable(result.waiting));
+      session.print(result, stillQueued || 'Nothing is queued.', stillQueued ? 'notYet' : 'done');
+    });
+
+  program
     .command('watch')
-    .description('do the same continuously, printing a line per event')
+    .description('do what `receive` does continuously, printing a line per event')
     .action(async () => {
       const { engine, signal } = session;
       const { name } = engine.settings.read();

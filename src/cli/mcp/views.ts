@@ -8,6 +8,7 @@ const OMITTED_SHOWN = 30;
 const MEANINGS: Partial<Record<State, string>> = {
   packed: 'Not sent yet.',
   queued: 'Not sent yet. It is kept for another try: do not send it again.',
+  failed: 'Not sent, and it will not be tried again by itself.',
   handedOff: 'The transport took it. The peer has NOT confirmed receiving it.',
   quarantined: 'Refused, and its contents are withheld. Only the user can look into it, in Waybill.',
 };

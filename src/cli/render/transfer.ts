@@ -5,12 +5,14 @@ import { lines, quoted, table } from './layout';
 import { problemText } from './problem';
 import { verdictText } from './verdict';
 
-const STATE_WORDS: Record<State | 'forwarded', string> = {
+const STATE_WORDS: Record<State | 'resent' | 'forwarded', string> = {
   received: 'received',
   unpacked: 'unpacked',
   quarantined: 'quarantined',
   packed: 'packed',
   queued: 'queued',
+  failed: 'failed',
+  resent: 'resent',
   handedOff: 'handed off',
   cancelled: 'cancelled',
   rejected: 'rejected',
@@ -51,12 +53,8 @@ export function localTime(iso: string): string {
   return `${at.getFullYear()}-${two(at.getMonth() + 1)}-${two(at.getDate())} ${[at.getHours(), at.getMinutes(), at.getSeconds()].map(two).join(':')}`;
 }
 
-function stateWord({ state, problem, sending, rejection, handedOffAgain }: Transfer): string {
-  if (handedOffAgain) return STATE_WORDS.handedOff;
-  if (problem && !problem.temporary) return 'failed';
-  if (sending && state !== 'queued') return 'sending';
-  return state === 'unpacked' ? 'unread' : rejection?.damaged ? 'damaged' : STATE_WORDS[state];
-}
+/** A list says what is true now, where a timeline says what happened. */
+const LIST_WORDS = { ...STATE_WORDS, packed: 'not sent yet', unpacked: 'unread' };
 
 export const transferTable = (transfers: Transfer[]) =>
   table(
@@ -64,7 +62,7 @@ export const transferTable = (transfers: Transfer[]) =>
       shortId(one.transferId),
       localTime(one.at).slice(0, -3),
       partyOf(one),
-      stateWord(one),
+      LIST_WORDS[one.state],
       titleOf(one),
     ]),
   );
@@ -75,9 +73,9 @@ export function standing(transfer: Transfer): string {
   if (refusal) return `Quarantined (${refusal.reason}): ${plainLine(refusal.detail)}`;
   if (problem) return `${transfer.sending ? 'Queued' : 'Failed'}: ${problemText(problem)}`;
   if (transfer.sending) return 'Not handed off yet, and still in the outbox.';
-  if (transfer.handedOffAgain) return `Handed off again. ${peer} has not confirmed receiving it yet.`;
   if (rejection?.damaged)
     return `Rejected by ${peer}: it arrived damaged. \`waybill resend ${shortId(transfer.transferId)}\` sends it again.`;
+  if (rejection?.reason === 'manual') return `Rejected by ${peer}: it was put in quarantine there by hand.`;
   if (rejection) return `Rejected by ${peer}: ${plainLine(rejection.reason)}.`;
   switch (transfer.state) {
     case 'handedOff':

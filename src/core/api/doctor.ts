@@ -75,7 +75,7 @@ const peers: Check = async (engine) => {
     if (peer.problem) return [peer.problem];
     if (peer.pairing === 'done') return [];
     const { name, node } = partiesWith(engine, peer).sender;
-    const hello = pairingWith(engine.trust.read(), peer.name)?.hello;
+    const hello = pairingWith(engine.trust.read(), peer.id)?.hello;
     const params = { peer: peer.name, node: peer.node, name, ownNode: node };
     if (hello && !hello.rejected) {
       const first = peer.toAddUs
@@ -98,11 +98,7 @@ const peers: Check = async (engine) => {
   });
 };
 
-const arrivals: Check = async (engine) => {
-  const found = { misaddressed: [], problems: [] };
-  await look(engine, found);
-  return found.problems;
-};
+const arrivals: Check = async (engine) => (await look(engine)).problems;
 
 const disagreements: Check = (engine) =>
   describeRequests(engine)

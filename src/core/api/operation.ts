@@ -10,6 +10,10 @@ export interface Call {
   stdin?: Readable;
   /** Refuse credential files, unless settings allow them. Set by surfaces that an agent drives. */
   guardCredentials?: boolean;
+  /** The ID that a send is to have, for a surface that shows it before it is packed. */
+  transferId?: string;
+  /** Has another process make the large uploads that `receive` doesn't wait for, where this one is about to end. */
+  retryLater?: () => void;
   /** Makes `review` run the whole loop: called with each `changes` outcome, before the next round is sent. */
   revise?: (outcome: ReviewOutcome) => Promise<void>;
 }

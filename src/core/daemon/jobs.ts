@@ -1,5 +1,5 @@
 import type { Engine } from '../engine';
-import { peerNamed } from '../peers/choose';
+import { peerOf } from '../peers/choose';
 import { pairingWith } from '../peers/trust';
 import type { Peer } from '../settings/schema';
 import { readCatalog } from '../store/catalog';
@@ -15,8 +15,8 @@ import { tryLock } from '../system/lock';
 
 /** The sender, if it is still a peer and the key that signed the transfer is still the pinned one. */
 function provenSender(engine: Engine, record: TransferRecord): Peer | undefined {
-  const peer = peerNamed(engine.settings.read(), record.peer);
-  const pinned = peer && pairingWith(engine.trust.read(), peer.name)?.key;
+  const peer = peerOf(engine.settings.read(), record);
+  const pinned = peer && pairingWith(engine.trust.read(), peer.id)?.key;
   return pinned && pinned === readReceipt(record)?.signer ? peer : undefined;
 }
 
@@ -33,7 +33,7 @@ async function perform(engine: Engine, record: TransferRecord, job: Job, wasStar
   }
   if (wasStarted) throw ruleInterrupted();
   if (!peer?.onArrival) throw withdrawn();
-  if (isLooping(store, record.peer)) throw looping();
+  if (isLooping(store, peer.id)) throw looping();
   const { runRule } = await import('./rule');
   await runRule(engine, start(), peer.onArrival, signal);
 }
@@ -85,12 +85,12 @@ const countExchanges = (steps: ('ran' | 'sent')[]) =>
  * What a rule sends is marked `automatic` through its environment, and sets off no rule. This is the backstop for a
  * sender that the environment doesn't reach, such as an agent that was already running.
  */
-export function isLooping(store: Store, peer: string): boolean {
+export function isLooping(store: Store, peerId: string): boolean {
   const recent = readCatalog(store).filter(({ at }) => at > Date.now() - LOOP.hours * 3_600_000);
   if (recent.filter(({ ref }) => ref.startsWith('outbox/')).length < LOOP.exchanges) return false;
   const steps = recent.reverse().flatMap(({ ref }): ('ran' | 'sent')[] => {
     const record = loadRecord(store, ref);
-    if (!record || record.peer !== peer) return [];
+    if (!record || record.peerId !== peerId) return [];
     const manifest = readManifest(record);
     if (manifest?.automatic || manifest?.thread) return [];
     return record.area === 'outbox' ? ['sent'] : happened(record.events, 'jobStarted') ? ['ran'] : [];

@@ -1,22 +1,67 @@
 import path from 'node:path';
 import type { Engine } from '../engine';
 import { finishDeletes, takeBackRestored } from '../history/trash';
-import { tellPeer } from '../inbox/acks';
+import { sendAcks } from '../inbox/acks';
+import { collect, type Collected } from '../inbox/collect';
 import { catchUpOnSyncing } from '../inbox/durability';
-import { settlePins } from '../inbox/pins';
+import { applyNewPins } from '../inbox/pins';
 import { finishQuarantine } from '../inbox/quarantine';
-import { dropSpareEnvelope } from '../outbox/acks';
+import { type RetryOptions, retryOutbox } from '../outbox/deliver';
+import { peerOf } from '../peers/choose';
 import { owesPairing } from '../peers/trust';
 import { runDirOf } from '../settings/places';
 import { readCatalog } from '../store/catalog';
 import { dueRecords, hasSparePayload, spareCopyOf } from '../store/due';
 import { replaceHeld } from '../store/ownership';
-import { loadRecord, type TransferRecord } from '../store/record';
+import { INCOMING_AREAS, loadRecord, type TransferRecord } from '../store/record';
 import { ackOwed } from '../store/state';
 import { sweepStore, withIncoming } from '../store/store';
-import { misuse, type Problem, problemOf } from '../system/errors';
+import { distinct, hasCode, type Problem, problemOf } from '../system/errors';
 import { sweepLocks } from '../system/lock';
 import { sweepDrafts } from '../system/replace';
+
+export interface PassOptions extends RetryOptions {
+  /** Leaves large arrivals where they are. */
+  smallOnly?: boolean;
+  /** Starts what arrivals have set off. Only a process that stays has any. */
+  runRules?: (engine: Engine) => Promise<void>;
+}
+
+export interface Pass {
+  /** Resolves once all that had arrived is stored and acknowledged. */
+  collected: Promise<Collected>;
+  /** Resolves once the outbox has been tried too. */
+  finished: Promise<Collected>;
+}
+
+/**
+ * Everything that Waybill does unasked: `receive` makes one pass, `wait` repeats it until something holds, and `watch`
+ * for good. Each step is idempotent, may overlap another pass in any process, and does nothing when nothing is due.
+ */
+export function startPass(engine: Engine, options: PassOptions = {}): Pass {
+  const problems: Problem[] = [];
+  const orNote = (work: Promise<unknown>) => work.catch((error: unknown) => problems.push(problemOf(error)));
+  const withProblems = (found: Collected) => ({ ...found, problems: distinct([...found.problems, ...problems]) });
+  const acknowledge = () => orNote(sendAllAcks(engine).then((lasting) => problems.push(...lasting)));
+  const retry = () => orNote(retryOutbox(engine, options));
+
+  const collected = collect(engine, options).then(async (found) => {
+    for (const [key, step] of Object.entries(UPKEEP))
+      await orNote(engine.scheduler.run({ key, lane: 'upkeep' }, () => step(engine)));
+    await acknowledge();
+    return withProblems(found);
+  });
+  // A lone pass retries last, since an ack that it collects may make that needless. A repeated one waits for no arrival.
+  const sent = options.repeated ? Promise.all([acknowledge(), retry()]) : collected.then(retry);
+  options.runRules?.(engine).catch((error: unknown) => engine.log(problemOf(error).message));
+  return { collected, finished: Promise.all([collected, sent]).then(([found]) => withProblems(found)) };
+}
+
+const UPKEEP = { recoverFromCrashes, takeBackRestored, finishDeletes, applyNewPins, catchUpOnSyncing };
+
+/** Gives a peer what a change of set-up has left due, without waiting for anything large. */
+export const quickPass = (engine: Engine) =>
+  startPass(engine, { smallOnly: true, deferLarge: () => undefined }).finished;
 
 /** Read again under the lock, since the move may have been under way and not cut off. */
 function finishMove(engine: Engine, { ref, transferId }: TransferRecord): Promise<void> {
@@ -29,41 +74,102 @@ function finishMove(engine: Engine, { ref, transferId }: TransferRecord): Promis
   });
 }
 
-async function finishWhatCrashesLeft(engine: Engine): Promise<void> {
+async function recoverFromCrashes(engine: Engine): Promise<void> {
+  const store = engine.store();
   // A process killed just as it committed may have left a transfer that the index has yet to learn of.
-  if (sweepStore(engine.store())) readCatalog(engine.store());
+  if (sweepStore(store)) readCatalog(store);
   for (const { file } of [engine.settings, engine.trust]) sweepDrafts(path.dirname(file));
-  sweepDrafts(engine.store().indexDir);
   sweepLocks(path.join(runDirOf(engine.configDir), 'locks'));
-  for (const record of dueRecords(engine.store())) {
-    dropSpareEnvelope(record);
-    if (hasSparePayload(record) || spareCopyOf(engine.store(), record)) await finishMove(engine, record);
+  for (const record of dueRecords(store, INCOMING_AREAS)) {
+    if (hasSparePayload(record) || spareCopyOf(store, record)) await finishMove(engine, record);
   }
 }
 
 /** A peer that is away is no problem here: what it is owed waits for it. */
-async function tellEveryPeer(engine: Engine): Promise<void> {
-  const greeted = engine.trust.read().pairings.filter(owesPairing);
-  const names = [
-    ...greeted.map(({ peer }) => peer),
-    ...dueRecords(engine.store())
-      .filter(ackOwed)
-      .map(({ peer }) => peer),
-  ];
-  const problems = await Promise.all([...new Set(names)].map((name) => tellPeer(engine, name)));
-  const lasting = problems.find((problem) => problem && !problem.temporary);
-  if (lasting) throw misuse(lasting.code, lasting.message, lasting);
+async function sendAllAcks(engine: Engine): Promise<Problem[]> {
+  const peerIds = new Set([
+    ...engine.trust.read().pairings.flatMap((pairing) => (owesPairing(pairing) ? pairing.peer : [])),
+    ...dueRecords(engine.store(), INCOMING_AREAS).flatMap((record) => (ackOwed(record) && record.peerId) ?? []),
+  ]);
+  const problems = await Promise.all([...peerIds].map((peerId) => sendAcks(engine, peerId)));
+  return problems.flatMap((problem) => (problem && !problem.temporary ? problem : []));
 }
 
-/** Each is safe to repeat, in any process, and does nothing when nothing is due. */
-const CHORES = { finishWhatCrashesLeft, takeBackRestored, finishDeletes, settlePins, tellEveryPeer, catchUpOnSyncing };
+export function isWorkDue({ settings, trust, store }: Engine): boolean {
+  return (
+    trust.read().pairings.some(owesPairing) || dueRecords(store()).some((record) => peerOf(settings.read(), record))
+  );
+}
 
-export async function doChores(engine: Engine): Promise<Problem[]> {
-  const problems: Problem[] = [];
-  for (const [key, chore] of Object.entries(CHORES)) {
-    await engine.scheduler
-      .run({ key, lane: 'chores' }, () => chore(engine))
-      .catch((error: unknown) => problems.push(problemOf(error)));
+/**
+ * A burst of hints becomes one pass at once, and one more after a pause. Starting a pass looks at all that is due, so
+ * the pause grows with what that took, or a backlog would cost quadratic time.
+ */
+const PAUSE = { leastMs: 5, timesCost: 20, mostMs: 2000 };
+
+export interface Loop {
+  /** Has a pass start within this time, unless one is to start sooner. */
+  passIn: (ms: number) => void;
+  stop: () => void;
+}
+
+interface LoopOptions extends Pick<PassOptions, 'runRules'> {
+  /** Called as each pass starts. */
+  beforePass: () => void;
+  /** Called once a pass has collected, and with nothing if it failed as a whole. */
+  afterCollecting: (found: Collected | undefined) => void;
+  afterPass?: () => void;
+  /** Called with everything now wrong, whenever that changes. */
+  onProblems: (problems: Problem[]) => void;
+}
+
+/** Makes passes when asked to. They overlap, so that a huge transfer holds up no other. */
+export function repeatPasses(engine: Engine, options: LoopOptions): Loop {
+  const state = { stopped: false, notBefore: 0, passes: 0, reported: 0, problems: '[]' };
+  let timer: { at: number; handle: NodeJS.Timeout } | undefined;
+
+  function passIn(ms: number): void {
+    const at = Math.max(performance.now() + ms, state.notBefore);
+    if (state.stopped || (timer && timer.at <= at)) return;
+    clearTimeout(timer?.handle);
+    timer = { at, handle: setTimeout(() => void pass(++state.passes), at - performance.now()) };
   }
-  return problems;
+
+  function report(number: number, problems: Problem[]): void {
+    if (state.stopped || number < state.reported) return;
+    const text = JSON.stringify(problems);
+    if (text !== state.problems) options.onProblems(problems);
+    Object.assign(state, { reported: number, problems: text });
+  }
+
+  async function pass(number: number): Promise<void> {
+    timer = undefined;
+    const startedAt = performance.now();
+    state.notBefore = startedAt + PAUSE.leastMs;
+    try {
+      options.beforePass();
+      const { collected, finished } = startPass(engine, { repeated: true, runRules: options.runRules });
+      // The first pass also pays for loading code.
+      if (number > 1) state.notBefore += Math.min((performance.now() - startedAt) * PAUSE.timesCost, PAUSE.mostMs);
+      await Promise.all([
+        collected.then((found) => {
+          report(number, found.problems);
+          options.afterCollecting(found);
+        }),
+        finished,
+      ]);
+      options.afterPass?.();
+    } catch (error) {
+      report(number, hasCode(error, 'not-set-up') ? [] : [problemOf(error)]);
+      options.afterCollecting(undefined);
+    }
+  }
+
+  return {
+    passIn,
+    stop() {
+      state.stopped = true;
+      clearTimeout(timer?.handle);
+    },
+  };
 }

@@ -1,15 +1,16 @@
 import * as z from 'zod';
+import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { Refusal } from '../envelope/refusal';
 import { describeRows, FILTERS } from '../history/list';
-import { collect } from '../inbox/collect';
 import { retryOutbox } from '../outbox/deliver';
 import { describeRequests, RequestView } from '../peers/requests';
+import { isWatched } from '../store/bus';
 import { type CatalogRow, readCatalog } from '../store/catalog';
 import { loadAdmitted, loadRecord } from '../store/record';
 import { describeTransfer, Transfer } from '../store/transfer';
-import { distinct, MendableProblem, problemOf } from '../system/errors';
-import { doChores } from './pass';
+import { MendableProblem, problemOf } from '../system/errors';
+import { startPass } from './pass';
 
 const RECENT = 10;
 
@@ -27,11 +28,15 @@ export const Received = z.object({
 });
 export type Received = z.infer<typeof Received>;
 
-export async function receive(engine: Engine, { maxUnread }: { maxUnread?: number }): Promise<Received> {
+/** One pass, and a report of it. Large uploads go on without it. */
+export async function receive(engine: Engine, { maxUnread }: { maxUnread?: number }, call: Call): Promise<Received> {
   const store = engine.store();
-  const { intakes, pending, misaddressed, problems } = await collect(engine);
-  problems.push(...(await doChores(engine)));
-  await retryOutbox(engine, {}).catch((error: unknown) => problems.push(problemOf(error)));
+  const deferLarge = () => {
+    if (isWatched(engine)) return;
+    if (call.retryLater) call.retryLater();
+    else retryOutbox(engine).catch((error: unknown) => engine.log(problemOf(error).message));
+  };
+  const { stored: intakes, pending, misaddressed, problems } = await startPass(engine, { deferLarge }).finished;
 
   // As they stand now: a pairing that completed in this run may have released what was first refused.
   const stored = intakes.flatMap((intake) => {
@@ -63,6 +68,6 @@ export async function receive(engine: Engine, { maxUnread }: { maxUnread?: numbe
     unreadCount: unread.length,
     recent: arrivals.slice(0, RECENT).flatMap(describeOnce),
     requests: describeRequests(engine),
-    problems: distinct(problems),
+    problems,
   };
 }

@@ -1,36 +1,20 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
-import { collect } from '../inbox/collect';
-import { whyHopeless } from '../outbox/control';
-import { retryOutbox } from '../outbox/deliver';
+import { permanentFailure } from '../outbox/control';
 import { isWatched } from '../store/bus';
 import { findRecord } from '../store/find';
-import { happened, stateOf } from '../store/state';
+import { stateOf } from '../store/state';
 import { answerTo } from '../store/threads';
 import { describeTransfer, type Transfer } from '../store/transfer';
-import { explain, notYet, problemOf } from '../system/errors';
+import { notYet } from '../system/errors';
 import { shortId } from '../text/format';
-import { doChores } from './pass';
+import { repeatPasses } from './pass';
 
-const POLL_MS = 400;
-
-/** Resolves when a timeline changes, when `wake` is called, or after a while. */
-function openAlarm(engine: Engine, signal: AbortSignal | undefined) {
-  let ring = new AbortController();
-  const wake = () => ring.abort();
-  const close = engine.bus.subscribe(({ type }) => type === 'transfer' && wake());
-  async function next() {
-    await sleep(POLL_MS, undefined, { signal: AbortSignal.any([ring.signal, signal ?? ring.signal]) }).catch(
-      () => undefined,
-    );
-    ring = new AbortController();
-  }
-  return { wake, next, close };
-}
+/** The pause between passes starts short, since most acks come at once, and doubles. */
+const POLL_MS = { first: 20, most: 400 };
 
 /**
- * Collects arrivals, at least once, until `found` gives a value; undefined if time runs out or the caller gives up.
+ * Makes passes, at least one, until `found` gives a value; undefined if time runs out or the caller gives up.
  * What another process collects is seen at once, through the bus. What keeps us from collecting is announced.
  */
 export async function collectUntil<T>(
@@ -41,37 +25,48 @@ export async function collectUntil<T>(
 ): Promise<T | undefined> {
   const deadline = performance.now() + (timeoutSeconds ?? Infinity) * 1000;
   // A watcher gets a head start, since racing it for a prompt ack only slows both.
-  const looks = { done: 0, startedAt: isWatched(engine) ? performance.now() : -Infinity, problems: '[]' };
-  const alarm = openAlarm(engine, signal);
-  const log = (error: unknown) => engine.log(explain(error).message);
-
-  async function look() {
-    looks.startedAt = performance.now();
-    Promise.all([doChores(engine), retryOutbox(engine, { backOff: true })]).catch(log);
-    const { problems } = await collect(engine).catch((error: unknown) => ({ problems: [problemOf(error)] }));
-    if (JSON.stringify(problems) !== looks.problems && !isWatched(engine))
-      engine.bus.announce({ type: 'problems', problems });
-    Object.assign(looks, { done: looks.done + 1, problems: JSON.stringify(problems) });
-    alarm.wake();
-  }
-
+  const watched = isWatched(engine);
+  const state = { pause: watched ? POLL_MS.most : POLL_MS.first, hasLooked: false, isNews: false, wake: () => {} };
+  const wake = () => {
+    state.isNews = true;
+    state.wake();
+  };
+  const loop = repeatPasses(engine, {
+    beforePass() {
+      loop.passIn(state.pause);
+      state.pause = Math.min(state.pause * 2, POLL_MS.most);
+      wake();
+    },
+    afterCollecting() {
+      state.hasLooked = true;
+      wake();
+    },
+    onProblems: (problems) => isWatched(engine) || engine.bus.announce({ type: 'problems', problems }),
+  });
+  const unsubscribe = engine.bus.subscribe(({ type }) => type === 'transfer' && wake());
+  signal?.addEventListener('abort', wake);
   try {
-    if (found() !== undefined) alarm.wake();
+    loop.passIn(watched ? POLL_MS.most : 0);
     for (;;) {
-      if (performance.now() - looks.startedAt >= POLL_MS) look().catch(log);
-      await alarm.next();
+      state.isNews = false;
       const value = found();
       if (value !== undefined || signal?.aborted) return value;
-      if (looks.done > 0 && performance.now() >= deadline) return undefined;
+      if (state.hasLooked && performance.now() >= deadline) return undefined;
+      await new Promise<void>((resolve) => (state.isNews ? resolve() : (state.wake = resolve)));
     }
   } finally {
-    alarm.close();
+    loop.stop();
+    unsubscribe();
+    signal?.removeEventListener('abort', wake);
   }
 }
 
+/** The states that end a wait for each goal. */
+const REACHED = { verified: ['verified', 'read'], read: ['read'], reply: [] as string[] };
+
 export async function waitFor(
   engine: Engine,
-  input: { id: string; for: 'verified' | 'read' | 'reply'; timeoutSeconds?: number },
+  input: { id: string; for: keyof typeof REACHED; timeoutSeconds?: number },
   call: Call,
 ): Promise<Transfer> {
   const store = engine.store();
@@ -80,9 +75,9 @@ export async function waitFor(
     const record = findRecord(store, ref);
     const answer = input.for === 'reply' && answerTo(store, record);
     if (answer) return findRecord(store, answer.by, 'inbox');
-    if (input.for !== 'reply' && happened(record.events, input.for)) return record;
-    const hopeless = whyHopeless(record);
-    if (hopeless) throw hopeless;
+    if (REACHED[input.for].includes(stateOf(record))) return record;
+    const failure = permanentFailure(record);
+    if (failure) throw failure;
     return undefined;
   };
   const reached = await collectUntil(engine, outcome, input.timeoutSeconds, call);

@@ -1,10 +1,13 @@
-import { once } from 'node:events';
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { buildEnvelope } from '../envelope/testing/build';
+import { intake } from '../inbox/intake';
 import { readTimeline } from '../store/timeline';
-import { pairedSides, type Side, startEngine } from '../testing/sides';
+import { pairedSides, type Side, unpairedHermes } from '../testing/sides';
 import { startWatching } from './watch';
+
+vi.mock('../inbox/intake', { spy: true });
 
 function watch(side: Side) {
   onTestFinished(startWatching(side.engine).stop);
@@ -56,22 +59,14 @@ describe('the watcher', () => {
     expect(events().filter((name) => name === 'restored' || name === 'jobStarted')).toEqual(['restored', 'jobStarted']);
   });
 
-  it('does not look again at every hint while it has a backlog', async () => {
-    const { engine } = await startEngine('hermes', 'server');
-    for (let n = 0; n < 1000; n++)
-      void engine.scheduler.run(
-        { key: `${n}`, lane: 'busy' },
-        async (signal) => signal.aborted || once(signal, 'abort'),
-      );
-    const run = vi.spyOn(engine.scheduler, 'run');
-    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'performance'] });
-    const watcher = startWatching(engine);
-    for (let hints = 0; hints < 20; hints++) {
-      await vi.advanceTimersByTimeAsync(50);
-      watcher.rescan();
-    }
-    await watcher.stop();
-    vi.useRealTimers();
-    expect(run.mock.calls.filter(([{ key }]) => key === 'finishWhatCrashesLeft')).toHaveLength(1);
+  it('takes each envelope of a backlog once, however many hints come meanwhile', async () => {
+    const hermes = await unpairedHermes();
+    hermes.land(...Array.from({ length: 40 }, () => buildEnvelope()));
+    const watcher = startWatching(hermes.engine);
+    onTestFinished(watcher.stop);
+    onTestFinished(hermes.engine.bus.subscribe(watcher.rescan));
+    vi.mocked(intake).mockClear();
+    await expect.poll(() => readdirSync(hermes.downloads)).toEqual([]);
+    expect(intake).toHaveBeenCalledTimes(40);
   });
 });

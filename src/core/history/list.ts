@@ -2,6 +2,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { choosePeer } from '../peers/choose';
+import { type Peer, peerWithId } from '../settings/schema';
 import { addToCatalog, type CatalogRow, readCatalog } from '../store/catalog';
 import { loadRecord, parseRef, readManifest } from '../store/record';
 import type { Store } from '../store/store';
@@ -56,7 +57,7 @@ function oneRowPerCard(rows: CatalogRow[]): CatalogRow[] {
 const folded = (text: string) => text.normalize('NFC').toLowerCase();
 
 /** What is searched never changes, so the app reads each manifest once and not at every keystroke. */
-const searchable = new Map<string, { peer: string; text: string; paths: string[] }>();
+const searchable = new Map<string, { peer: string; peerId?: string; text: string; paths: string[] }>();
 
 function searchableOf(store: Store, ref: string) {
   const key = path.join(store.root, ref);
@@ -64,7 +65,12 @@ function searchableOf(store: Store, ref: string) {
   if (record) {
     const { note = '', files = [] } = readManifest(record) ?? {};
     const paths = files.map((file) => folded(file.path));
-    searchable.set(key, { peer: record.peer, text: folded([record.transferId, record.peer, note].join('\n')), paths });
+    searchable.set(key, {
+      peer: record.peer,
+      peerId: record.peerId,
+      text: folded(`${record.transferId}\n${note}`),
+      paths,
+    });
   }
   return searchable.get(key);
 }
@@ -76,13 +82,14 @@ async function matcherOf(word: string): Promise<(entry: { text: string; paths: s
   return ({ text, paths }) => text.includes(word) || paths.some((file) => file.includes(word) || isGlobbed?.(file));
 }
 
-async function narrow(store: Store, rows: CatalogRow[], search: string, peer?: string): Promise<CatalogRow[]> {
+async function narrow(store: Store, rows: CatalogRow[], search: string, only?: Peer): Promise<CatalogRow[]> {
   const [matchers, pause] = [await Promise.all(folded(search).split(/\s+/).map(matcherOf)), pacer()];
   const found: CatalogRow[] = [];
   for (const row of rows) {
     const entry = searchableOf(store, row.ref);
-    const isWithPeer = entry && (peer === undefined || store.nameNow(entry.peer) === peer);
-    if (isWithPeer && matchers.every((matches) => matches(entry))) found.push(row);
+    const peer = peerWithId(store.peers, entry?.peerId);
+    const named = entry && { ...entry, text: `${entry.text}\n${peer?.name ?? entry.peer}` };
+    if (named && (!only || peer?.id === only.id) && matchers.every((matches) => matches(named))) found.push(row);
     await pause();
   }
   return found;
@@ -102,10 +109,10 @@ export function describeRows(store: Store, rows: CatalogRow[]): Transfer[] {
 /** Every row of the catalog that the query matches, before paging. */
 export async function matchingRows(engine: Engine, catalog: CatalogRow[], query: Query): Promise<CatalogRow[]> {
   const { filter, search, peer, since, cards } = query;
-  const peerName = peer === undefined ? undefined : choosePeer(engine.settings.read(), peer).name;
+  const only = peer === undefined ? undefined : choosePeer(engine.settings.read(), peer);
   const earliest = since ? Date.parse(since) : -Infinity;
   let rows = catalog.filter((row) => row.at >= earliest && FILTERS[filter](row));
-  if (search?.trim() || peerName) rows = await narrow(engine.store(), rows, search ?? '', peerName);
+  if (search?.trim() || only) rows = await narrow(engine.store(), rows, search ?? '', only);
   return cards && filter !== 'quarantine' ? oneRowPerCard(rows) : rows;
 }
 

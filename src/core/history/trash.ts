@@ -86,7 +86,7 @@ function strayAt(dir: string, name: string): TransferRecord | undefined {
   if (!transferId) return undefined;
   const events = readTimeline(dir);
   const area = name !== transferId ? 'quarantine' : happened(events, 'packed') ? 'outbox' : 'inbox';
-  return { ref: `${area}/${name}`, area, transferId, dir, events, peer: '' };
+  return { ref: `${area}/${name}`, area, transferId, dir, events, peerId: undefined, peer: '' };
 }
 
 /** Puts a folder back in the store, with what its tombstone has heard since. Needs its lock. */

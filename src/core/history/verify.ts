@@ -6,7 +6,7 @@ import type { Engine } from '../engine';
 import { type EnvelopeName, parseEnvelopeName } from '../envelope/name';
 import { Identity, Refusal } from '../envelope/refusal';
 import { checkIntegrity } from '../envelope/verify';
-import { BY_HAND, examine, identityOf, precedentFor } from '../inbox/admission';
+import { BY_HAND, conflictWith, earlierWithId, senderOfManifest, verifyArrival } from '../inbox/admission';
 import { arrivalOf } from '../inbox/quarantine';
 import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
@@ -34,19 +34,19 @@ async function verifyAsArrival(
   signal?: AbortSignal,
 ): Promise<Checked> {
   const { transferId } = name;
-  const precedent = await precedentFor(engine.store(), file, name);
-  const heldByHand = precedent?.record.ref === manualRef(transferId) ? BY_HAND : undefined;
+  const earlier = earlierWithId(engine.store(), transferId);
+  const heldByHand = earlier?.ref === manualRef(transferId) ? BY_HAND : undefined;
   const verification = await withOwnActivity(
     engine.bus,
     { transferId, peer: name.sender, area: 'inbox' },
     'verifying',
-    (onProgress) => examine(engine, file, { name, signal, onProgress }),
+    (onProgress) => verifyArrival(engine, file, { name, signal, onProgress }),
   );
   if (!verification.ok) return { ok: false, transferId, ...verification.refusal };
-  const refusal = precedent?.conflict ?? heldByHand;
+  const refusal = (earlier && (await conflictWith(earlier, verification))) ?? heldByHand;
   if (refusal) return { ok: false, transferId, ...refusal };
-  const { manifest, signer, checks } = verification;
-  return { ok: true, transferId, identity: identityOf(engine.trust.read(), manifest.sender, signer), checks };
+  const { manifest, checks } = verification;
+  return { ok: true, transferId, identity: senderOfManifest(engine, manifest)?.identity ?? 'claimed', checks };
 }
 
 /** Who sent it was settled when it was stored, so this asks only whether the bytes are still the same. */

@@ -1,33 +1,43 @@
+import { createHash } from 'node:crypto';
 import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
 import { type Manifest, type Party, sameParty } from '../envelope/manifest';
-import type { EnvelopeName } from '../envelope/name';
-import type { Identity, Refusal } from '../envelope/refusal';
+import type { Refusal } from '../envelope/refusal';
 import { type Verification, verifyEnvelope } from '../envelope/verify';
-import { peerNamed } from '../peers/choose';
-import { answersOpenHello } from '../peers/handshake';
+import { peerNamed, senderOf } from '../peers/choose';
+import { peerAnsweredBy } from '../peers/handshake';
 import { asArgument } from '../peers/requests';
 import { pairingWith, type Trust } from '../peers/trust';
 import type { Settings } from '../settings/schema';
-import { envelopeFacts, envelopeFile, loadAdmitted, loadRecord, type TransferRecord } from '../store/record';
+import {
+  envelopeFacts,
+  envelopeFile,
+  loadAdmitted,
+  loadRecord,
+  readManifest,
+  type TransferRecord,
+} from '../store/record';
 import type { Store } from '../store/store';
+import { lastEvent } from '../store/timeline';
+
+/*
+ * Whether an intact envelope may come in: is it for us, from a peer, and new? This is asked on arrival and on release,
+ * never of a stored transfer, so a change of peers or of these rules can't make one unreadable.
+ */
 
 /** Who we are and whom we know, at the moment of one verification. */
-export interface Knowledge {
+interface Context {
   settings: Settings;
   trust: Trust;
   /** What Tailscale calls this node now, if it was asked. */
   node?: Omit<Party, 'name'>;
 }
 
-export const knowledgeOf = (engine: Engine): Knowledge => ({
-  settings: engine.settings.read(),
-  trust: engine.trust.read(),
-});
+type Check = (context: Context, manifest: Manifest, signer: string | undefined) => Refusal | undefined;
 
 const spoken = ({ name, node }: Party) => `${name} on ${node}`;
 
-function wrongRecipient({ settings, trust, node }: Knowledge, { recipient }: Manifest): Refusal | undefined {
+const wrongRecipient: Check = ({ settings, trust, node }, { recipient }) => {
   const { name } = settings;
   const self = { name, node: settings.node };
   if ([self, { ...self, ...trust.self }, { ...self, ...node }].some((one) => sameParty(one, recipient)))
@@ -38,11 +48,11 @@ function wrongRecipient({ settings, trust, node }: Knowledge, { recipient }: Man
     expected: spoken(self),
     actual: spoken(recipient),
   };
-}
+};
 
-function unknownSender({ settings }: Knowledge, { kind, sender }: Manifest): Refusal | undefined {
+const unknownSender: Check = ({ settings, trust }, { kind, sender }, signer) => {
+  if (kind === 'hello' || senderOf(settings, trust, sender, signer)) return undefined;
   const peer = peerNamed(settings, sender.name);
-  if (kind === 'hello' || (peer && sameParty(peer, sender))) return undefined;
   const target = `${sender.name} --node ${asArgument(sender.node)}`;
   return {
     reason: 'unknown-sender',
@@ -52,15 +62,13 @@ function unknownSender({ settings }: Knowledge, { kind, sender }: Manifest): Ref
     expected: peer ? spoken(peer) : 'a configured peer',
     actual: spoken(sender),
   };
-}
+};
 
-function untrustedKey(
-  { trust }: Knowledge,
-  { kind, sender, ack }: Manifest,
-  signer: string | undefined,
-): Refusal | undefined {
-  const pinned = pairingWith(trust, sender.name)?.key;
-  const pairs = kind === 'hello' || (kind === 'ack' && answersOpenHello(trust, sender.name, ack));
+const untrustedKey: Check = ({ settings, trust }, manifest, signer) => {
+  const { kind, sender } = manifest;
+  const from = senderOf(settings, trust, sender, signer);
+  const pinned = from && pairingWith(trust, from.peer.id)?.key;
+  const pairs = kind === 'hello' || peerAnsweredBy(settings, trust, manifest);
   if (pinned === undefined || pinned === signer || pairs) return undefined;
   return {
     reason: 'untrusted-key',
@@ -70,60 +78,66 @@ function untrustedKey(
     expected: pinned,
     actual: signer ?? 'no signature',
   };
-}
+};
 
-/** The checks that depend on who is asking, in order. */
 const PARTY_CHECKS = [wrongRecipient, unknownSender, untrustedKey];
-
-export function checkParties(
-  knowledge: Knowledge,
-  manifest: Manifest,
-  signer: string | undefined,
-): Refusal | undefined {
-  return PARTY_CHECKS.map((check) => check(knowledge, manifest, signer)).find(Boolean);
-}
-
-export function identityOf(trust: Trust, sender: Party, signer: string | undefined): Identity {
-  return signer !== undefined && pairingWith(trust, sender.name)?.key === signer ? 'proven' : 'claimed';
-}
 
 type Options = Omit<Parameters<typeof verifyEnvelope>[1], 'maxUnpackedBytes' | 'admit'>;
 
 /** Verifies an envelope as addressed to this side. */
-export async function examine(engine: Engine, file: string, options: Options): Promise<Verification> {
-  const knowing = (knowledge: Knowledge) =>
-    verifyEnvelope(file, {
+export async function verifyArrival(engine: Engine, file: string, options: Options): Promise<Verification> {
+  const verifyAs = (node?: Context['node']) => {
+    const context = { settings: engine.settings.read(), trust: engine.trust.read(), node };
+    return verifyEnvelope(file, {
       ...options,
-      maxUnpackedBytes: knowledge.settings.maxUnpackedBytes,
-      admit: (manifest, signer) => checkParties(knowledge, manifest, signer),
+      maxUnpackedBytes: context.settings.maxUnpackedBytes,
+      admit: (manifest, signer) => PARTY_CHECKS.map((check) => check(context, manifest, signer)).find(Boolean),
     });
-  const verification = await knowing(knowledgeOf(engine));
+  };
+  const verification = await verifyAs();
   if (verification.ok || verification.refusal.reason !== 'wrong-recipient') return verification;
   // This node may have been renamed, or logged in anew, since Tailscale was last asked.
   const node = await engine.tailscale.self().catch(() => undefined);
-  return node ? knowing({ ...knowledgeOf(engine), node }) : verification;
+  return node ? verifyAs(node) : verification;
 }
+
+/** The peer that a verified manifest is from, and how surely. */
+export const senderOfManifest = ({ settings, trust }: Engine, { sender, signature }: Manifest) =>
+  senderOf(settings.read(), trust.read(), sender, signature?.publicKey);
 
 export const BY_HAND: Refusal = {
   reason: 'manual',
   detail: 'It was put in quarantine by hand. Release it to verify it again.',
 };
 
+/** A digest of the signer and of all that a transfer says, but not of whom it names: that changes with a rename. */
+export function contentIdOf(manifest: Manifest): string | undefined {
+  const { signature, files, folders, note, inReplyTo, intent, thread, verdict, base, removed } = manifest;
+  if (!signature) return undefined;
+  const content = [signature.publicKey, folders, note, inReplyTo, intent, thread, verdict, base, removed];
+  return createHash('sha256')
+    .update(JSON.stringify([...content, files.map(({ path, sha256 }) => [path, sha256])]))
+    .digest('hex');
+}
+
 export const earlierWithId = (store: Store, transferId: string) =>
   loadAdmitted(store, transferId) ?? loadRecord(store, `outbox/${transferId}`);
 
-/** An earlier transfer with this ID: the same bytes again, or else a conflict. */
-export async function precedentFor(
-  store: Store,
-  file: string,
-  { transferId }: EnvelopeName,
-): Promise<{ record: TransferRecord; sha256: string; conflict?: Refusal } | undefined> {
-  const record = earlierWithId(store, transferId);
-  if (!record) return undefined;
-  const sha256 = await hashFile(file);
+function storedContentId(record: TransferRecord): string | undefined {
+  const recorded = lastEvent(record.events, 'unpacked')?.contentId;
+  const manifest = recorded ? undefined : readManifest(record);
+  return manifest ? contentIdOf(manifest) : recorded;
+}
+
+/** Why an envelope with an earlier transfer's ID is refused. Undefined if it is a duplicate of that transfer. */
+export async function conflictWith(earlier: TransferRecord, verification: Verification): Promise<Refusal | undefined> {
   const expected =
-    envelopeFacts(record)?.envelopeSha256 ?? (await hashFile(envelopeFile(record)).catch(() => 'unknown'));
-  if (expected === sha256 && record.area !== 'outbox') return { record, sha256 };
+    envelopeFacts(earlier)?.envelopeSha256 ?? (await hashFile(envelopeFile(earlier)).catch(() => 'unknown'));
+  const wasReceived = earlier.area !== 'outbox';
+  if (wasReceived && expected === verification.sha256) return undefined;
+  if (!verification.ok) return verification.refusal;
+  const contentId = contentIdOf(verification.manifest);
+  if (wasReceived && contentId && contentId === storedContentId(earlier)) return undefined;
   const detail = 'It reuses the ID of an earlier transfer, with other bytes. The earlier one is untouched.';
-  return { record, sha256, conflict: { reason: 'id-conflict', detail, expected, actual: sha256 } };
+  return { reason: 'id-conflict', detail, expected, actual: verification.sha256 };
 }

@@ -1,10 +1,11 @@
 import { statSync } from 'node:fs';
 import type { Engine } from '../engine';
 import { type Manifest, settledVerdict } from '../envelope/manifest';
-import { formatEnvelopeName } from '../envelope/name';
-import type { Identity, Refusal } from '../envelope/refusal';
+import { type EnvelopeName, formatEnvelopeName } from '../envelope/name';
+import type { Identity } from '../envelope/refusal';
 import type { Verification } from '../envelope/verify';
-import { peerNamed } from '../peers/choose';
+import { peerNamed, peerOf } from '../peers/choose';
+import { pairingWith } from '../peers/trust';
 import type { Peer } from '../settings/schema';
 import { markDownloaded } from '../store/payload';
 import {
@@ -29,18 +30,25 @@ import { addEvents, commit, writeDurably } from '../store/write';
 import { syncFile } from '../system/files';
 import { formatJson, writeJson } from '../system/json';
 import { withLock } from '../system/lock';
-import { identityOf } from './admission';
+import { contentIdOf, senderOfManifest } from './admission';
 import { makeDurable } from './durability';
-import type { Staged } from './intake';
+
+/** A private copy of an envelope, as `envelope.zip` in a staging folder. */
+export interface Staged {
+  dir: string;
+  name: EnvelopeName;
+  source: string;
+  receivedAt: string;
+}
 
 const IDENTITY_NOTES: Record<Identity, string> = {
   proven: 'The manifest is signed by the key pinned for this peer.',
   claimed: "The sender is not proven: Taildrop doesn't say who sent a file, and no pinned key signed this manifest.",
 };
 
-function receivedEvent(staged: Staged, envelopeSha256: string): NewEvent {
+function receivedEvent(staged: Staged, envelopeSha256: string, peerId: string | null): NewEvent {
   const envelopeBytes = statSync(envelopeFile(staged)).size;
-  return { event: 'received', at: staged.receivedAt, peer: staged.name.sender, envelopeSha256, envelopeBytes };
+  return { event: 'received', at: staged.receivedAt, peer: staged.name.sender, peerId, envelopeSha256, envelopeBytes };
 }
 
 /** Commits a verified transfer to the inbox. `held` is its earlier stay in quarantine, whose timeline it continues. */
@@ -53,7 +61,8 @@ export async function admit(
   const { manifest, signer, checks, renamed, sha256: envelopeSha256 } = verification;
   const { transferId, sender, recipient } = manifest;
   const { dir, source, receivedAt } = staged;
-  const identity = identityOf(engine.trust.read(), sender, signer);
+  const { peer, identity = 'claimed' } = senderOfManifest(engine, manifest) ?? {};
+  const peerId = peer?.id ?? null;
   const identityNote = IDENTITY_NOTES[identity];
   const receipt: Receipt = {
     transferId,
@@ -75,15 +84,15 @@ export async function admit(
 
   const earlier = held?.events ?? [];
   if (earlier.length > 0) appendTimeline(dir, earlier);
-  const jobs = identity === 'proven' && !happened(earlier, 'unpacked') ? jobEvents(engine, manifest) : [];
-  const record = await withReplyLabel(engine.store(), manifest, (replyLabel) =>
+  const jobs = identity === 'proven' && !happened(earlier, 'unpacked') ? jobEvents(peer, manifest) : [];
+  const record = await withReplyLabel(engine.store(), manifest, peer, (replyLabel) =>
     commit(engine.store(), {
       dir,
       ref: `inbox/${transferId}`,
       events: [
-        earlier.length > 0 ? { event: 'released' } : receivedEvent(staged, envelopeSha256),
+        earlier.length > 0 ? { event: 'released', peerId } : receivedEvent(staged, envelopeSha256, peerId),
         { event: 'verified', identity },
-        { event: 'unpacked', replyLabel },
+        { event: 'unpacked', replyLabel, contentId: contentIdOf(manifest) },
         ...jobs,
       ],
       threadId: manifest.thread?.id,
@@ -97,7 +106,7 @@ export async function admit(
 export async function refuse(
   engine: Engine,
   staged: Staged,
-  { sha256: envelopeSha256, refusal, manifest }: { sha256: string; refusal: Refusal; manifest?: Manifest },
+  { sha256: envelopeSha256, refusal, manifest, signer }: Omit<Verification & { ok: false }, 'ok'>,
 ): Promise<TransferRecord> {
   const { dir, name, source, receivedAt } = staged;
   const ref = refusedRef(name.transferId, envelopeSha256);
@@ -109,8 +118,11 @@ export async function refuse(
     fileName: formatEnvelopeName(name),
     ...refusal,
   };
-  const stranger = peerNamed(engine.settings.read(), name.sender) ? undefined : true;
-  const quarantined = { event: 'quarantined', reason: refusal.reason, stranger } as const;
+  // Whom to tell. Only the file's name may be left to go by, and a wrong guess costs an ack that is dropped.
+  const peer =
+    (signer && manifest && senderOfManifest(engine, manifest)?.peer) || peerNamed(engine.settings.read(), name.sender);
+  const peerId = peer?.id ?? null;
+  const quarantined = { event: 'quarantined', reason: refusal.reason, peerId } as const;
   engine.log(`Quarantined ${name.transferId} from ${name.sender}: ${refusal.reason}`);
 
   const earlier = loadRecord(engine.store(), ref);
@@ -122,7 +134,7 @@ export async function refuse(
   // Only so that its card can say what it claimed to hold.
   if (manifest) writeDurably(manifestFile(staged), formatJson(manifest));
   await syncFile(envelopeFile(staged));
-  return commit(engine.store(), { dir, ref, events: [receivedEvent(staged, envelopeSha256), quarantined] });
+  return commit(engine.store(), { dir, ref, events: [receivedEvent(staged, envelopeSha256, peerId), quarantined] });
 }
 
 /** What a proven peer's transfer sets off. What a rule sent sets off no rule, so two machines can't keep each other going. */
@@ -132,45 +144,43 @@ function jobsFor(peer: Peer | undefined, manifest: Manifest): Job[] {
   return peer.onArrival && !manifest.automatic ? ['rule'] : [];
 }
 
-export function jobEvents(engine: Engine, manifest: Manifest): NewEvent[] {
-  return jobsFor(peerNamed(engine.settings.read(), manifest.sender.name), manifest).map((job) => ({
-    event: 'jobDue',
-    job,
-  }));
-}
+const jobEvents = (peer: Peer | undefined, manifest: Manifest): NewEvent[] =>
+  jobsFor(peer, manifest).map((job) => ({ event: 'jobDue', job }));
 
 /** Marks a transfer that was admitted as claimed proven, if the key that signed it is now the pinned one. */
 export function proveIfPinned(engine: Engine, record: TransferRecord): TransferRecord {
   const receipt = readReceipt(record);
   if (receipt?.identity !== 'claimed' || happened(record.events, 'proven')) return record;
-  if (identityOf(engine.trust.read(), receipt.sender, receipt.signer) !== 'proven') return record;
+  const peer = peerOf(engine.settings.read(), record);
+  if (!peer || !receipt.signer || pairingWith(engine.trust.read(), peer.id)?.key !== receipt.signer) return record;
   const manifest = happened(record.events, 'read') ? undefined : readManifest(record);
-  return addEvents(engine.store(), record, { event: 'proven' }, ...(manifest ? jobEvents(engine, manifest) : []));
+  return addEvents(engine.store(), record, { event: 'proven' }, ...(manifest ? jobEvents(peer, manifest) : []));
 }
 
-function labelOf(store: Store, reply: Manifest, sent: TransferRecord | undefined): ReplyLabel {
-  if (!sent || sent.peer !== reply.sender.name) return 'unsolicited';
+function labelOf(store: Store, reply: Manifest, from: Peer | undefined, sent: TransferRecord | undefined): ReplyLabel {
+  if (!from || sent?.peerId !== from.id) return 'unsolicited';
   const answer = answerTo(store, sent);
   if (answer?.by === reply.transferId) return 'answer';
   const thread = reviewStepOf(sent) && readManifest(sent)?.thread;
   if (thread) {
     if (!reply.verdict || reply.thread?.id !== thread.id || reply.thread.round !== thread.round) return 'unsolicited';
-    if (sentRounds(threadRecords(store, sent.peer, thread.id)).at(-1)?.ref !== sent.ref) return 'stale';
+    if (sentRounds(threadRecords(store, from.id, thread.id)).at(-1)?.ref !== sent.ref) return 'stale';
   }
   return answer ? 'repeat' : 'answer';
 }
 
 /** Decides what a reply is and has it stored in the same step, so that exactly one is ever the answer. */
-export function withReplyLabel<T>(
+function withReplyLabel<T>(
   store: Store,
   reply: Manifest,
+  from: Peer | undefined,
   storeIt: (label?: ReplyLabel) => Promise<T>,
 ): Promise<T> {
   const { inReplyTo, transferId, verdict } = reply;
   if (!inReplyTo) return storeIt(verdict && 'unsolicited');
   return withLock(lockOf(store, `answer-${inReplyTo}`), () => {
     const sent = loadRecord(store, `outbox/${inReplyTo}`);
-    const label = labelOf(store, reply, sent);
+    const label = labelOf(store, reply, from, sent);
     if (sent && label === 'answer')
       addEvents(store, sent, { event: 'answered', by: transferId, verdict: verdict && settledVerdict(verdict) });
     return storeIt(label);

@@ -8,9 +8,9 @@ import { notYet } from '../system/errors';
 import { freeBytes } from '../system/files';
 import { unpairedHermes } from '../testing/sides';
 import type { Arrival } from '../transport/transport';
-import { unlessStillTooBig } from './intake';
+import { withFreeSpace } from './intake';
 
-vi.mock('../system/files');
+vi.mock('../system/files', { spy: true });
 
 it('copies an envelope whose files did not fit again only once space has come free', async () => {
   const arrival = { location: 'taildrop:big', size: 1000 } as Arrival;
@@ -18,9 +18,10 @@ it('copies an envelope whose files did not fit again only once space has come fr
   const copies = [];
   for (const free of [1500, 1500, 1510, 1900]) {
     vi.mocked(freeBytes).mockReturnValue(free);
-    await expect(unlessStillTooBig(tmpdir(), arrival, copy)).rejects.toMatchObject({ code: 'disk-full' });
+    await expect(withFreeSpace(tmpdir(), arrival, copy)).rejects.toMatchObject({ code: 'disk-full' });
     copies.push(copy.mock.calls.length);
   }
+  vi.mocked(freeBytes).mockRestore();
   expect(copies).toEqual([1, 1, 1, 2]);
 });
 

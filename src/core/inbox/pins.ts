@@ -1,36 +1,57 @@
 import type { Engine } from '../engine';
 import { resendUnanswered } from '../outbox/control';
+import { peerOf } from '../peers/choose';
 import { editPairing } from '../peers/trust';
-import { listRefs, loadRecord, readReport } from '../store/record';
+import type { Peer } from '../settings/schema';
+import { listRefs, loadRecord, readManifest, readReport } from '../store/record';
 import { withIncoming } from '../store/store';
 import { proveIfPinned } from './commit';
 import { readmit } from './quarantine';
 
 /** Refusals that may have been only for want of this pairing. */
-const HELD = ['untrusted-key', 'unknown-sender'];
+const FOR_WANT_OF_A_PIN = ['untrusted-key', 'unknown-sender'];
 
-function prove(engine: Engine, ref: string): void {
-  const record = loadRecord(engine.store(), ref);
-  if (record) proveIfPinned(engine, record);
+/** A side that was removed and added again has proven itself the same, so its earlier transfers are this peer's. */
+async function restoreHistory(engine: Engine, { id }: Peer, key: string): Promise<void> {
+  const earlier = engine.trust.read().removed?.flatMap((removed) => (removed.key === key ? removed.peerIds : []));
+  if (!earlier?.length) return;
+  await engine.settings.update((draft) => {
+    const peer = peerOf(draft, { peerId: id });
+    if (peer) peer.formerIds = [...new Set([...(peer.formerIds ?? []), ...earlier])];
+  });
 }
 
-/** After a pin: what that key signed becomes proven, and what was held for want of it is verified again. */
-export async function settlePins(engine: Engine): Promise<void> {
+/** What the key signed becomes proven, and what was held for want of it is verified again. */
+async function recheckArrivals(engine: Engine, peer: Peer, key: string): Promise<void> {
   const store = engine.store();
-  for (const { peer, key, unsettled } of engine.trust.read().pairings) {
-    if (!unsettled || !key) continue;
-    for (const ref of listRefs(store, ['inbox', 'quarantine'])) {
-      const record = loadRecord(store, ref);
-      if (!record || record.peer !== peer) continue;
-      if (record.area === 'inbox') await withIncoming(store, record.transferId, () => prove(engine, ref));
-      if (record.area === 'quarantine' && HELD.includes(readReport(record)?.reason ?? ''))
+  for (const ref of listRefs(store, ['inbox', 'quarantine'])) {
+    const record = loadRecord(store, ref);
+    if (record?.area === 'inbox' && record.peerId === peer.id) {
+      await withIncoming(store, record.transferId, () => {
+        const current = loadRecord(store, ref);
+        if (current) proveIfPinned(engine, current);
+      });
+    }
+    if (record?.area === 'quarantine' && FOR_WANT_OF_A_PIN.includes(readReport(record)?.reason ?? '')) {
+      if (record.peer === peer.name || readManifest(record)?.signature?.publicKey === key)
         await readmit(engine, record);
     }
+  }
+}
+
+/** Brings the store up to date with each key that has just been pinned. Idempotent, and repeated after a crash. */
+export async function applyNewPins(engine: Engine): Promise<void> {
+  for (const { peer: peerId, key, unsettled } of engine.trust.read().pairings) {
+    const peer = unsettled && peerOf(engine.settings.read(), { peerId });
+    if (!peer || !key) continue;
+    await restoreHistory(engine, peer, key);
+    await recheckArrivals(engine, peer, key);
     // Acks under the new key were dropped until now.
-    if (unsettled === 'replaced') resendUnanswered(store, peer);
+    if (unsettled === 'replaced') resendUnanswered(engine.store(), peer);
     await engine.trust.update((draft) => {
-      const pairing = editPairing(draft, peer);
+      const pairing = editPairing(draft, peerId);
       if (pairing.key === key) delete pairing.unsettled;
+      draft.removed &&= draft.removed.filter((removed) => removed.key !== key);
     });
   }
 }

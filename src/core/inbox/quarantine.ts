@@ -25,10 +25,10 @@ import { addEvents, announceRemoval, commit } from '../store/write';
 import { refused } from '../system/errors';
 import { requireSpace } from '../system/files';
 import { writeJson } from '../system/json';
-import { tellPeer } from './acks';
+import { acknowledge } from './acks';
 import { BY_HAND } from './admission';
-import { admit } from './commit';
-import { type Intake, type Staged, takeIn, verifyStaged } from './intake';
+import { admit, type Staged } from './commit';
+import { commitStaged, type Stored, verifyStaged } from './intake';
 
 /** How a stored envelope first arrived. */
 export function arrivalOf(engine: Engine, record: TransferRecord): Omit<Staged, 'dir'> {
@@ -69,13 +69,13 @@ export async function quarantineByHand(engine: Engine, { id }: { id: string }): 
     await finishQuarantine(engine, moved);
     return moved;
   });
-  await tellPeer(engine, held.peer);
+  await acknowledge(engine, held);
   return describeTransfer(store, loadRecord(store, held.ref) ?? held);
 }
 
-/** A transfer taken back by hand is its own precedent, so it skips the search for one. */
-async function undoByHand(engine: Engine, staged: Staged, held: TransferRecord): Promise<Intake> {
-  const verification = await verifyStaged(engine, staged);
+/** Releasing skips the duplicate check, which would find this same transfer. */
+async function undoByHand(engine: Engine, staged: Staged, held: TransferRecord): Promise<Stored> {
+  const verification = await verifyStaged(engine, staged, { unpack: true });
   if (!verification.ok) throw refused(verification.refusal.reason, verification.refusal.detail);
   const record =
     loadRecord(engine.store(), `inbox/${held.transferId}`) ?? (await admit(engine, staged, verification, held));
@@ -84,7 +84,7 @@ async function undoByHand(engine: Engine, staged: Staged, held: TransferRecord):
 }
 
 /** Puts a quarantined envelope through verification again, as if it had just arrived. */
-export async function readmit(engine: Engine, { ref, transferId }: TransferRecord): Promise<Intake | undefined> {
+export async function readmit(engine: Engine, { ref, transferId }: TransferRecord): Promise<Stored | undefined> {
   const store = engine.store();
   return withIncoming(engine.store(), transferId, () =>
     withStaging(store, async (dir) => {
@@ -93,7 +93,10 @@ export async function readmit(engine: Engine, { ref, transferId }: TransferRecor
       const staged = { dir, ...arrivalOf(engine, held) };
       requireSpace(store.root, statSync(envelopeFile(held)).size);
       await copyFile(envelopeFile(held), envelopeFile(staged), constants.COPYFILE_FICLONE);
-      const intake = await (ref === manualRef(transferId) ? undoByHand(engine, staged, held) : takeIn(engine, staged));
+      const intake =
+        ref === manualRef(transferId)
+          ? await undoByHand(engine, staged, held)
+          : await commitStaged(engine, staged, await verifyStaged(engine, staged));
       if (intake.fate !== 'quarantined' && loadRecord(store, ref))
         await replaceHeld(store, held, intake.fate === 'message' ? undefined : intake.record);
       return intake;
@@ -105,7 +108,7 @@ export async function release(engine: Engine, { id }: { id: string }): Promise<T
   const store = engine.store();
   const held = findRecord(store, id, 'quarantine');
   const intake = await readmit(engine, held);
-  await tellPeer(engine, held.peer);
+  if (intake && 'record' in intake) await acknowledge(engine, intake.record);
   if (intake?.fate === 'message')
     throw refused('not-a-transfer', 'That was a pairing message, and it has now been taken in.');
   const refusal = intake?.fate === 'quarantined' ? readReport(intake.record) : undefined;

@@ -81,21 +81,22 @@ describe('acknowledgements', () => {
     expect([(await codex.call('show', { id })).state, codex.intercept()]).toEqual(['handedOff', []]);
   });
 
-  it('give the highest state reached, in whatever order they come', () => {
+  it('without a sequence give the highest state reached, in whatever order they come', () => {
     const [at, envelopeSha256] = ['', 'a'.repeat(64)];
     fc.assert(
       fc.property(fc.array(fc.constantFrom(...AckState.options), { minLength: 1 }), (states) => {
         const events: TimelineEvent[] = [
           { event: 'packed', at, peer: 'hermes', envelopeSha256, envelopeBytes: 1, identity: 'proven' },
+          { event: 'handedOff', at },
         ];
         for (const state of states) {
-          const added = eventsForAck(events, { transferId: '', envelopeSha256, state }, 'proven') ?? [];
+          const added = eventsForAck(events, { transferId: '', messageId: '', envelopeSha256, state }, 'proven') ?? [];
           events.push(...added.map((event) => ({ ...event, at })));
         }
         expect(stateOf({ area: 'outbox', events })).toBe(
           OUTGOING_STATES.findLast((state) => (states as string[]).includes(state)),
         );
-        expect(events.length).toBeLessThanOrEqual(4);
+        expect(events.length).toBeLessThanOrEqual(5);
       }),
       { seed: 4 },
     );

@@ -1,24 +1,40 @@
 import { rmSync } from 'node:fs';
-import type { Engine } from '../engine';
-import type { Ack, Party } from '../envelope/manifest';
+import type { Ack } from '../envelope/manifest';
 import type { Identity } from '../envelope/refusal';
-import { answersOpenHello, hearAnswer } from '../peers/handshake';
+import type { Sender } from '../peers/choose';
 import { hasSpareEnvelope } from '../store/due';
 import { envelopeFile, loadRecord, type TransferRecord } from '../store/record';
-import { happened, peerHasIt, presentSend } from '../store/state';
+import { compareAcks, happened, replayOutgoing } from '../store/state';
+import type { Store } from '../store/store';
 import type { NewEvent, TimelineEvent } from '../store/timeline';
 import { addEvents } from '../store/write';
 
-/** What an ack from the transfer's recipient adds to its timeline; nothing at all if it doesn't count. */
-export function eventsForAck(events: TimelineEvent[], ack: Ack, identity: Identity): NewEvent[] | undefined {
-  const quotesHash = events.some((entry) => 'envelopeSha256' in entry && entry.envelopeSha256 === ack.envelopeSha256);
+const MAX_REASON_LENGTH = 80;
+
+/** An ack, with the ID of the envelope that brought it. */
+export type HeardAck = Ack & { messageId: string };
+
+/** Any hash that we sent under this ID counts: a transfer is packed again after a rename. */
+export const quotesHash = (events: TimelineEvent[], ack: Ack) =>
+  events.some((entry) => 'envelopeSha256' in entry && entry.envelopeSha256 === ack.envelopeSha256);
+
+/** What an ack from the transfer's recipient adds to its timeline: no events if it is old news, undefined if it is false. */
+export function eventsForAck(events: TimelineEvent[], ack: HeardAck, identity: Identity): NewEvent[] | undefined {
+  const damaged = !quotesHash(events, ack);
+  if (damaged && ack.state !== 'rejected') return undefined;
+  // Word of other bytes never overrules word of ours.
+  const sequence = damaged ? undefined : ack.sequence;
+  const { state, latestAck } = replayOutgoing(events);
+  const order = latestAck ? compareAcks({ state: ack.state, sequence }, latestAck) : 1;
+  if (order < 0 || (order === 0 && state === ack.state)) return [];
+
   if (ack.state === 'rejected') {
-    if (peerHasIt(events) || happened(presentSend(events), 'rejected')) return [];
-    return [{ event: 'rejected', reason: (ack.reason ?? 'unknown').slice(0, 80), damaged: !quotesHash }];
+    const { messageId, reason = 'unknown' } = ack;
+    if (events.some((entry) => 'messageId' in entry && entry.messageId === messageId)) return [];
+    return [{ event: 'rejected', reason: reason.slice(0, MAX_REASON_LENGTH), damaged, sequence, messageId }];
   }
-  if (!quotesHash) return undefined;
-  const reached = ack.state === 'read' ? (['verified', 'read'] as const) : (['verified'] as const);
-  return reached.filter((state) => !happened(events, state)).map((event) => ({ event, identity }));
+  const implied = ack.state === 'read' && !happened(events, 'verified') ? (['verified'] as const) : [];
+  return [...implied, ack.state].map((event) => ({ event, identity, sequence }));
 }
 
 /** The peer's copy is the one that matters now; the record stays. */
@@ -26,16 +42,10 @@ export function dropSpareEnvelope(record: TransferRecord): void {
   if (hasSpareEnvelope(record)) rmSync(envelopeFile(record), { force: true, recursive: true, maxRetries: 5 });
 }
 
-/** Applies an ack that has passed verification. */
-export async function hearAck(engine: Engine, heard: { sender: Party; ack: Ack; signer?: string; identity: Identity }) {
-  const { sender, ack, signer, identity } = heard;
-  if (answersOpenHello(engine.trust.read(), sender.name, ack)) {
-    const pinned = await engine.trust.update((draft) => hearAnswer(draft, sender, ack, signer));
-    if (pinned) engine.bus.publish({ type: 'paired', peer: sender.name });
-    return;
-  }
-  const record = loadRecord(engine.store(), `outbox/${ack.transferId}`);
-  const events = record && record.peer === sender.name ? eventsForAck(record.events, ack, identity) : undefined;
-  if (!record || !events) engine.log(`Dropped an ack from ${sender.name} that matches nothing sent: ${ack.transferId}`);
-  else if (events.length > 0) dropSpareEnvelope(addEvents(engine.store(), record, ...events));
+/** Applies an ack that has passed verification, and says whether it was about something that we sent to that peer. */
+export function recordAck(store: Store, { peer, identity }: Sender, ack: HeardAck): boolean {
+  const record = loadRecord(store, `outbox/${ack.transferId}`);
+  const events = record?.peerId === peer.id ? eventsForAck(record.events, ack, identity) : undefined;
+  if (record && events?.length) dropSpareEnvelope(addEvents(store, record, ...events));
+  return events !== undefined;
 }

@@ -2,12 +2,14 @@ import { existsSync } from 'node:fs';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { formatEnvelopeName } from '../envelope/name';
-import { peerNamed } from '../peers/choose';
-import { wayTo } from '../peers/reach';
+import { peerOf, requirePeerOf } from '../peers/choose';
+import { transportTo } from '../peers/reach';
+import type { Peer } from '../settings/schema';
+import { queuedFor } from '../store/due';
 import { findRecord } from '../store/find';
 import { keptEnvelope } from '../store/payload';
 import { envelopeFile, listRefs, loadRecord, type TransferRecord } from '../store/record';
-import { happened, isSending, peerHasIt, presentSend, stateOf } from '../store/state';
+import { happened, isConfirmed, presentSend, replayOutgoing, stateOf } from '../store/state';
 import type { Store } from '../store/store';
 import { answerTo, reviewStepOf } from '../store/threads';
 import { lastEvent } from '../store/timeline';
@@ -15,76 +17,81 @@ import { describeTransfer, type Transfer } from '../store/transfer';
 import { addEvents } from '../store/write';
 import { explain, refused, type WaybillError } from '../system/errors';
 import { shortId } from '../text/format';
-import { attemptAndReport, type Sent } from './send';
+import { deliverAndReport, type Sent } from './send';
 
-function findUnverified(engine: Engine, id: string): TransferRecord {
-  const record = findRecord(engine.store(), id, 'outbox');
-  if (!peerHasIt(record.events)) return record;
+/* What the user can do with a send after it is packed. */
+
+function findUnconfirmed(store: Store, id: string): TransferRecord {
+  const record = findRecord(store, id, 'outbox');
+  if (!isConfirmed(record.events)) return record;
   throw refused('already-verified', `${record.peer} has already verified ${shortId(record.transferId)}.`);
 }
 
 export function resend(engine: Engine, { id }: { id: string }, call: Call): Promise<Sent> {
-  const record = findUnverified(engine, id);
+  const record = findUnconfirmed(engine.store(), id);
   keptEnvelope(record);
-  return attemptAndReport(engine, addEvents(engine.store(), record, { event: 'resent' }), call);
+  requirePeerOf(engine.settings.read(), record);
+  return deliverAndReport(engine, addEvents(engine.store(), record, { event: 'resent' }), call);
+}
+
+/** Queues again what a peer was handed and never answered, since it went to a name or an installation that is gone. */
+export function resendUnanswered(store: Store, peer: Peer): void {
+  for (const ref of listRefs(store, ['outbox'])) {
+    const record = loadRecord(store, ref);
+    if (record?.peerId === peer.id && stateOf(record) === 'handedOff' && existsSync(envelopeFile(record)))
+      addEvents(store, record, { event: 'resent' });
+  }
 }
 
 export async function cancel(engine: Engine, { id }: { id: string }): Promise<Transfer> {
-  const found = findRecord(engine.store(), id, 'outbox');
+  const store = engine.store();
+  const found = findRecord(store, id, 'outbox');
   // A round of a review stays open after it has arrived, and this is how to give up on its verdict.
-  const isOpenRound = reviewStepOf(found) && !answerTo(engine.store(), found);
-  const record = isOpenRound ? found : findUnverified(engine, id);
+  const isOpenRound = reviewStepOf(found) && !answerTo(store, found);
+  const record = isOpenRound ? found : findUnconfirmed(store, id);
   const already = happened(presentSend(record.events), 'cancelled');
-  return describeTransfer(engine.store(), already ? record : await giveUp(engine, record));
-}
-
-function endOf(record: TransferRecord) {
-  const present = presentSend(record.events);
-  if (!peerHasIt(record.events)) return lastEvent(present, 'rejected', 'cancelled', 'failed');
-  // Once the peer has it, all that can be given up is the wait for a verdict.
-  return reviewStepOf(record) && lastEvent(present, 'cancelled');
-}
-
-/** Why nothing more can be expected of a send, if that is so. */
-export function whyHopeless(record: TransferRecord): WaybillError | undefined {
-  const ended = endOf(record);
-  const id = shortId(record.transferId);
-  switch (ended?.event) {
-    case 'rejected':
-      return refused(
-        'rejected',
-        `${record.peer} rejected ${id}: ${ended.damaged ? 'it arrived damaged' : ended.reason}.`,
-        {
-          fix: `Once the cause is mended, \`waybill resend ${id}\` sends it again.`,
-          params: { reason: ended.reason },
-        },
-      );
-    case 'cancelled':
-      return refused('cancelled', `${id} was cancelled.`);
-    case 'failed':
-      return refused(ended.problem.code, ended.problem.message, ended.problem);
-    default:
-      return undefined;
-  }
+  return describeTransfer(store, already ? record : await giveUp(engine, record));
 }
 
 /** Cancels a send. No attempt will follow to clear away what a killed one left with the peer, so this does. */
 export async function giveUp(engine: Engine, record: TransferRecord): Promise<TransferRecord> {
   const cancelled = addEvents(engine.store(), record, { event: 'cancelled' });
   const settings = engine.settings.read();
-  const peer = peerNamed(settings, record.peer);
+  const peer = peerOf(settings, record);
   if (!peer) return cancelled;
-  const { transport, address } = wayTo(engine, peer);
+  const { transport, address } = transportTo(engine, peer);
   const name = formatEnvelopeName({ sender: settings.name, recipient: peer.name, transferId: record.transferId });
   await transport.abandon?.(address, name).catch((error: unknown) => engine.log(explain(error).message));
   return cancelled;
 }
 
-/** Queues again what a peer was handed and never answered, since it went to a name or an installation that is gone. */
-export function resendUnanswered(store: Store, peer: string): void {
-  for (const ref of listRefs(store, ['outbox'])) {
-    const record = loadRecord(store, ref);
-    if (record?.peer !== peer || stateOf(record) !== 'handedOff' || isSending(record)) continue;
-    if (existsSync(envelopeFile(record))) addEvents(store, record, { event: 'resent' });
+export async function cancelQueue(engine: Engine, peer: Peer): Promise<number> {
+  const queue = queuedFor(engine.store(), peer.id);
+  for (const record of queue) await giveUp(engine, record);
+  return queue.length;
+}
+
+/** Why nothing more can be expected of a send, if that is so. */
+export function permanentFailure(record: TransferRecord): WaybillError | undefined {
+  const { events, peer } = record;
+  const id = shortId(record.transferId);
+  // Once the peer has it, all that can be given up is the wait for a verdict.
+  const abandoned = reviewStepOf(record) && isConfirmed(events) && lastEvent(presentSend(events), 'cancelled');
+  const cause = abandoned || replayOutgoing(events).moves.at(-1);
+  switch (cause?.event) {
+    case 'rejected':
+      return refused('rejected', `${peer} rejected ${id}: ${cause.damaged ? 'it arrived damaged' : cause.reason}.`, {
+        fix:
+          cause.reason === 'manual'
+            ? `It was put in quarantine there. \`waybill release ${id}\` on ${peer} admits it again.`
+            : `Once the cause is mended, \`waybill resend ${id}\` sends it again.`,
+        params: { reason: cause.reason },
+      });
+    case 'cancelled':
+      return refused('cancelled', `${id} was cancelled.`);
+    case 'failed':
+      return refused(cause.problem.code, cause.problem.message, cause.problem);
+    default:
+      return undefined;
   }
 }

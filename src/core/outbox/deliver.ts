@@ -1,7 +1,8 @@
+import pLimit from 'p-limit';
 import type { Engine } from '../engine';
 import { formatEnvelopeName } from '../envelope/name';
-import { peerNamed } from '../peers/choose';
-import { reach } from '../peers/reach';
+import { requirePeerOf } from '../peers/choose';
+import { type Reached, reach } from '../peers/reach';
 import { dueRecords } from '../store/due';
 import { type Reporter, withActivity } from '../store/events';
 import { envelopeFile, loadRecord, type TransferRecord } from '../store/record';
@@ -9,102 +10,41 @@ import { isSending, presentSend } from '../store/state';
 import { lockOf } from '../store/store';
 import { lastEvent, type TimelineEvent } from '../store/timeline';
 import { addEvents } from '../store/write';
-import { misuse, problemOf } from '../system/errors';
+import { type Problem, problemOf } from '../system/errors';
 import { tryLock, withLock } from '../system/lock';
 import { isLarge, laneFor } from '../system/scheduler';
+import { dropSpareEnvelope } from './acks';
 import { readdressed } from './seal';
+
+/* Getting a committed envelope to its peer: one attempt, and the retries of a queue. */
 
 const CANCEL_POLL_MS = 200;
 /** If packing or the wait for a turn took longer, the peer may have left, and Tailscale is asked again. */
 const ROUTE_FRESH_MS = 500;
-const LONGEST_PAUSE_MS = 2 * 60_000;
+const MAX_BACKOFF_MS = 2 * 60_000;
+const RETRIES_AT_ONCE = 4;
 
-/** What a send that has just been packed has to hand already. */
-export interface Lent {
-  reporter: Reporter;
-  reached?: Awaited<ReturnType<typeof reach>>;
-  reachedAt: number;
-}
-
-/** Each upload that broke off doubles the pause. Finding a peer offline costs nothing, and isn't counted. */
-export function isBackingOff(events: TimelineEvent[], now: number): boolean {
-  const present = presentSend(events);
-  const last = lastEvent(present, 'uploading', 'queued');
-  const uploads = present.filter(({ event }) => event === 'uploading').length;
-  const justBrokeOff = last?.event === 'queued' && present[present.indexOf(last) - 1]?.event === 'uploading';
-  const waited = now - Date.parse(last?.at ?? '');
-  return justBrokeOff && waited >= 0 && waited < Math.min(1000 * 2 ** uploads, LONGEST_PAUSE_MS);
+/** What the caller has already, and an attempt would otherwise make for itself. */
+export interface Prepared {
+  reporter?: Reporter;
+  reached?: Reached;
 }
 
 const sizeOf = ({ events }: TransferRecord) => lastEvent(events, 'packed', 'readdressed')?.envelopeBytes ?? 0;
 
 const sendLock = (engine: Engine, { transferId }: TransferRecord) => lockOf(engine.store(), `send-${transferId}`);
 
-function schedule(engine: Engine, record: TransferRecord, key: string, work: (signal: AbortSignal) => Promise<void>) {
-  return engine.scheduler.run({ key, lane: laneFor(`send:${record.peer}`, sizeOf(record)) }, work);
+const laneOf = (record: TransferRecord) => laneFor(`send:${record.peerId ?? ''}`, sizeOf(record));
+
+function stillSending(engine: Engine, { ref }: TransferRecord): TransferRecord | undefined {
+  const current = loadRecord(engine.store(), ref);
+  return current && isSending(current) ? current : undefined;
 }
 
-/** One attempt, for someone who is waiting: if another process is making one, it waits for that to end. */
-export async function attemptNow(engine: Engine, ref: string, lent?: Lent): Promise<void> {
-  const record = loadRecord(engine.store(), ref);
-  if (!record) return;
-  await schedule(engine, record, `send:${ref}`, (signal) =>
-    withLock(sendLock(engine, record), () => attempt(engine, ref, signal, lent), signal),
-  );
-}
-
-/** Tries every waiting send that no other process is trying. */
-export async function retryOutbox(
-  engine: Engine,
-  only: { peer?: string; smallOnly?: boolean; backOff?: boolean },
-): Promise<void> {
-  const isPaused = ({ events }: TransferRecord) => only.backOff && isBackingOff(events, Date.now());
-  const waiting = dueRecords(engine.store())
-    .filter((record) => isSending(record) && !isPaused(record))
-    .filter((record) => only.peer === undefined || record.peer === only.peer)
-    .filter((record) => !only.smallOnly || !isLarge(sizeOf(record)));
-  const retry = (record: TransferRecord) =>
-    schedule(engine, record, `retry:${record.ref}`, async (signal) => {
-      const current = loadRecord(engine.store(), record.ref);
-      const release = current && !signal.aborted && !isPaused(current) && tryLock(sendLock(engine, record));
-      if (release) await attempt(engine, record.ref, signal).finally(release);
-    });
-  await Promise.all(waiting.map(retry));
-}
-
-/** Needs the transfer's lock. The outcome goes in the timeline. */
-async function attempt(engine: Engine, ref: string, stopping: AbortSignal, lent?: Lent): Promise<void> {
-  const store = engine.store();
-  const stillSending = () => {
-    const current = loadRecord(store, ref);
-    return current && isSending(current) ? current : undefined;
-  };
-  const record = stillSending();
-  if (!record) return;
-  // A cancel may come from any process, and reaches us through the timeline.
-  const cancelled = new AbortController();
-  const poll = setInterval(() => stillSending() ?? cancelled.abort(), CANCEL_POLL_MS);
-  try {
-    await upload(engine, record, AbortSignal.any([stopping, cancelled.signal]), lent);
-  } catch (error) {
-    const current = stillSending();
-    const problem = problemOf(error);
-    const last = current && lastEvent(presentSend(current.events), 'uploading', 'queued');
-    const isNews = last?.event !== 'queued' || last.problem.code !== problem.code;
-    if (current && isNews) {
-      engine.log(`Could not send ${record.transferId}: ${problem.message}`);
-      addEvents(store, current, { event: problem.temporary ? 'queued' : 'failed', problem });
-    }
-  } finally {
-    clearInterval(poll);
-  }
-}
-
-async function upload(engine: Engine, stored: TransferRecord, signal: AbortSignal, lent?: Lent): Promise<void> {
-  const peer = peerNamed(engine.settings.read(), stored.peer);
-  if (!peer) throw misuse('unknown-peer', `${stored.peer} is no longer a peer.`, { params: { name: stored.peer } });
-  const fresh = lent && performance.now() - lent.reachedAt < ROUTE_FRESH_MS ? lent.reached : undefined;
-  const { route, sender, recipient } = fresh ?? (await reach(engine, peer));
+async function upload(engine: Engine, stored: TransferRecord, signal: AbortSignal, { reporter, reached }: Prepared) {
+  const peer = requirePeerOf(engine.settings.read(), stored);
+  const isFresh = reached && performance.now() - reached.at < ROUTE_FRESH_MS;
+  const { route, sender, recipient } = isFresh ? reached : await reach(engine, peer);
   const { transferId } = stored;
 
   const carry = async (reporter: Reporter) => {
@@ -117,8 +57,124 @@ async function upload(engine: Engine, stored: TransferRecord, signal: AbortSigna
     const name = formatEnvelopeName({ sender: packed.sender.name, recipient: recipient.name, transferId });
     await route.deliver({ file: envelopeFile(record), name, signal, onProgress });
     addEvents(engine.store(), record, { event: 'handedOff' });
+    if (isFresh) reached.at = performance.now();
   };
-  await (lent
-    ? carry(lent.reporter)
+  await (reporter
+    ? carry(reporter)
     : withActivity(engine.bus, { transferId, direction: 'out', peer: peer.name }, carry));
+}
+
+function saysAlready({ events }: TransferRecord, problem: Problem): boolean {
+  const last = lastEvent(presentSend(events), 'uploading', 'queued');
+  return last?.event === 'queued' && last.problem.code === problem.code;
+}
+
+/** Puts why a send didn't leave in its timeline. */
+function recordProblem(engine: Engine, record: TransferRecord, problem: Problem): void {
+  if (saysAlready(record, problem)) return;
+  engine.log(`Could not send ${record.transferId}: ${problem.message}`);
+  addEvents(engine.store(), record, { event: problem.temporary ? 'queued' : 'failed', problem });
+}
+
+/** One attempt, whose outcome goes in the timeline. Needs the transfer's lock. */
+async function attempt(engine: Engine, stored: TransferRecord, stopping: AbortSignal, prepared: Prepared) {
+  const record = stillSending(engine, stored);
+  if (!record) return;
+  // A cancel may come from any process, and reaches us through the timeline.
+  const cancelled = new AbortController();
+  const poll = setInterval(() => stillSending(engine, record) ?? cancelled.abort(), CANCEL_POLL_MS);
+  try {
+    await upload(engine, record, AbortSignal.any([stopping, cancelled.signal]), prepared);
+  } catch (error) {
+    const current = stillSending(engine, record);
+    if (current) recordProblem(engine, current, problemOf(error));
+  } finally {
+    clearInterval(poll);
+  }
+}
+
+/** For someone who is waiting: if another process is making an attempt, this one follows it. */
+export function deliverNow(engine: Engine, record: TransferRecord, prepared: Prepared = {}): Promise<void> {
+  return engine.scheduler.run({ key: `send:${record.ref}`, lane: laneOf(record) }, (signal) =>
+    withLock(sendLock(engine, record), () => attempt(engine, record, signal, prepared), signal),
+  );
+}
+
+/** Each upload that broke off doubles the pause. Finding a peer offline costs nothing, and isn't counted. */
+export function isBackingOff(events: TimelineEvent[], now: number): boolean {
+  const present = presentSend(events);
+  const last = lastEvent(present, 'uploading', 'queued');
+  const uploads = present.filter(({ event }) => event === 'uploading').length;
+  const justBrokeOff = last?.event === 'queued' && present[present.indexOf(last) - 1]?.event === 'uploading';
+  const waited = now - Date.parse(last?.at ?? '');
+  return justBrokeOff && waited >= 0 && waited < Math.min(1000 * 2 ** uploads, MAX_BACKOFF_MS);
+}
+
+export interface RetryOptions {
+  /** Another try will follow by itself, so an upload that broke off is left alone for a while. */
+  repeated?: boolean;
+  /** Takes over the large uploads that could start now. Without it they are made and waited for. */
+  deferLarge?: () => void;
+}
+
+/** Runs `work` unless another process is at this send, or it has ended or is backing off. */
+async function ifIdle(
+  engine: Engine,
+  record: TransferRecord,
+  { repeated }: RetryOptions,
+  work: (current: TransferRecord) => void | Promise<void>,
+) {
+  const release = tryLock(sendLock(engine, record));
+  try {
+    const current = release && stillSending(engine, record);
+    if (current && !(repeated && isBackingOff(current.events, Date.now()))) await work(current);
+  } finally {
+    release?.();
+  }
+}
+
+type Queue = [TransferRecord, ...TransferRecord[]];
+
+/** Each peer has a queue of small envelopes and one of large, and none waits for another. */
+function readQueues(engine: Engine, { repeated }: RetryOptions): Map<string, Queue> {
+  const queues = new Map<string, Queue>();
+  for (const record of dueRecords(engine.store(), ['outbox'])) {
+    dropSpareEnvelope(record);
+    if (!isSending(record) || (repeated && isBackingOff(record.events, Date.now()))) continue;
+    if (!queues.get(laneOf(record))?.push(record)) queues.set(laneOf(record), [record]);
+  }
+  return queues;
+}
+
+/** Asks once whether the peer is there, however long its queue. If it isn't, each send is told why. */
+async function reachFor(engine: Engine, queue: Queue, options: RetryOptions): Promise<Reached | undefined> {
+  try {
+    return await reach(engine, requirePeerOf(engine.settings.read(), queue[0]));
+  } catch (error) {
+    const problem = problemOf(error);
+    for (const record of queue.filter((one) => !saysAlready(one, problem)))
+      await ifIdle(engine, record, options, (current) => recordProblem(engine, current, problem));
+    return undefined;
+  }
+}
+
+async function retryQueue(engine: Engine, lane: string, queue: Queue, options: RetryOptions): Promise<void> {
+  if (options.deferLarge && isLarge(sizeOf(queue[0]))) {
+    if (await reachFor(engine, queue, options)) options.deferLarge();
+    return;
+  }
+  const key = `retry:${lane}:${String(options.repeated)}`;
+  await engine.scheduler.run({ key, lane: key }, async (signal) => {
+    const reached = await reachFor(engine, queue, options);
+    // Read again, since this run may stand for several passes that waited for an earlier one.
+    const current = reached ? (readQueues(engine, options).get(lane) ?? []) : [];
+    await pLimit(RETRIES_AT_ONCE).map(current, async (record) => {
+      if (!signal.aborted) await ifIdle(engine, record, options, () => attempt(engine, record, signal, { reached }));
+    });
+  });
+}
+
+/** Tries every waiting send that no other process is trying. */
+export async function retryOutbox(engine: Engine, options: RetryOptions = {}): Promise<void> {
+  await Promise.all([...readQueues(engine, options)].map(([lane, queue]) => retryQueue(engine, lane, queue, options)));
 }

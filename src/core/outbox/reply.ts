@@ -3,7 +3,7 @@ import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { settledVerdict, type Verdict } from '../envelope/manifest';
 import { LIMITS } from '../envelope/refusal';
-import { choosePeer } from '../peers/choose';
+import { requirePeerOf } from '../peers/choose';
 import { findRecord } from '../store/find';
 import { readManifest } from '../store/record';
 import { misuse } from '../system/errors';
@@ -24,7 +24,7 @@ export function reply(
     });
   }
   const fields = { inReplyTo: record.transferId, ...(verdict && { thread, verdict: settledVerdict(verdict) }) };
-  return dispatch(engine, { peer: choosePeer(engine.settings.read(), record.peer), parcel, fields }, call);
+  return dispatch(engine, { peer: requirePeerOf(engine.settings.read(), record), parcel, fields }, call);
 }
 
 /** Replies with text of any length: what is too long for a note goes as a file. */

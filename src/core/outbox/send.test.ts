@@ -147,7 +147,8 @@ describe('the outbox', () => {
     expect(await codex.call('show', { id })).toMatchObject({
       sending: false,
       canResend: true,
-      problem: { code: 'unknown-peer' },
+      state: 'failed',
+      problem: { code: 'peer-removed' },
     });
   });
 
@@ -157,7 +158,7 @@ describe('the outbox', () => {
     const first = hermes.intercept();
     await codex.engine.settings.update((draft) => (draft.node = 'study'));
     await codex.call('cancel', { id });
-    expect(await codex.call('resend', { id })).toMatchObject({ state: 'cancelled', handedOffAgain: true });
+    expect(await codex.call('resend', { id })).toMatchObject({ state: 'handedOff' });
     expect(hermes.intercept()).toEqual(first);
   });
 

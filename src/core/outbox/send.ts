@@ -13,19 +13,18 @@ import { type Parties, partiesWith, reach } from '../peers/reach';
 import { pairingWith } from '../peers/trust';
 import type { Peer } from '../settings/schema';
 import { isWatched } from '../store/bus';
-import { type Reporter, withActivity } from '../store/events';
+import { withActivity } from '../store/events';
 import { findRecord } from '../store/find';
 import { envelopeFile, type TransferRecord } from '../store/record';
-import { presentSend } from '../store/state';
 import { withStaging } from '../store/store';
-import { lastEvent, type ReviewStep } from '../store/timeline';
+import { type ReviewStep } from '../store/timeline';
 import { describeTransfer, Transfer } from '../store/transfer';
 import { commit } from '../store/write';
 import { unlessAborted } from '../system/abort';
-import { explain, hasCode, misuse, WaybillError } from '../system/errors';
+import { explain, hasCode, misuse, refused } from '../system/errors';
 import { fullPath, makeDestination, move } from '../system/files';
 import { shortId } from '../text/format';
-import { attemptNow, type Lent } from './deliver';
+import { deliverNow, type Prepared } from './deliver';
 import { addStdin, gatherPaths, type Parcel } from './gather';
 import { seal } from './seal';
 
@@ -43,13 +42,40 @@ interface Dispatch {
   review?: ReviewStep;
 }
 
-/** Packs into a staging folder and lends that to `use`. */
-function withSealed<T>(
+/**
+ * The one way out. Until the commit nothing is stored or sent; after it, a crash or an absent peer only delays the
+ * upload. The peer's ack arrives later, like any other envelope.
+ */
+export async function dispatch(engine: Engine, order: Dispatch, call: Call): Promise<Sent> {
+  const { peer, parcel, fields, review, transferId = call.transferId ?? uuid() } = order;
+  // What could never be delivered isn't packed.
+  const reached = await reach(engine, peer).catch(unlessAway);
+  const draft = draftOf(engine, { ...order, transferId }, reached ?? partiesWith(engine, peer));
+
+  return withActivity(engine.bus, activityOf(transferId, peer, parcel), async (reporter) => {
+    const record = await whileStoppable(transferId, call.signal, (signal) =>
+      withStaging(engine.store(), async (staging) => {
+        const contents = await gatherParcel(engine, parcel, staging, { ...call, signal });
+        const { dir, facts } = await packInto(engine, staging, { draft, contents }, { reporter, signal });
+        signal.throwIfAborted();
+        const identity: Identity = pairingWith(engine.trust.read(), peer.id)?.key ? 'proven' : 'claimed';
+        const events = [{ event: 'packed' as const, ...facts, peerId: peer.id, identity, review }];
+        return commit(engine.store(), { dir, ref: `outbox/${transferId}`, events, threadId: fields?.thread?.id });
+      }),
+    );
+    return deliverAndReport(engine, record, call, { reporter, reached });
+  });
+}
+
+function unlessAway(error: unknown): undefined {
+  if (explain(error).kind !== 'notYet') throw error;
+}
+
+function draftOf(
   engine: Engine,
-  { parcel, fields, transferId, parties }: Dispatch & { transferId: string; parties: Parties },
-  { call, reporter }: { call: Call; reporter: Reporter },
-  use: (dir: string, facts: Awaited<ReturnType<typeof seal>>) => Promise<T>,
-): Promise<T> {
+  { parcel, fields, transferId }: Dispatch & { transferId: string },
+  { sender, recipient }: Parties,
+): ManifestDraft {
   const note = parcel.note?.trim() ? parcel.note : undefined;
   if (parcel.paths.length === 0 && !parcel.stdinName && !note && !fields?.verdict) {
     throw misuse('nothing-to-send', 'There is nothing to send.', {
@@ -57,70 +83,47 @@ function withSealed<T>(
     });
   }
   const automatic = parcel.automatic === true || engine.env.WAYBILL_AUTOMATIC === '1';
-  const { sender, recipient } = parties;
-  const draft = {
-    transferId,
-    createdAt: new Date().toISOString(),
-    sender,
-    recipient,
-    note,
-    ...fields,
-    ...(automatic && { automatic }),
-  };
-  return withStaging(engine.store(), async (staging) => {
-    const contents = await gatherPaths(engine, parcel, call);
-    if (parcel.stdinName) await addStdin(contents, parcel.stdinName, staging, call);
-    const dir = path.join(staging, 'transfer');
-    mkdirSync(dir);
-    reporter.start();
-    return use(dir, await seal(engine, dir, { draft, contents }, { reporter, signal: call.signal }));
-  });
+  const createdAt = new Date().toISOString();
+  return { transferId, createdAt, sender, recipient, note, ...fields, ...(automatic && { automatic }) };
+}
+
+async function gatherParcel(engine: Engine, parcel: Parcel, staging: string, call: Call) {
+  const contents = await gatherPaths(engine, parcel, call);
+  if (parcel.stdinName) await addStdin(contents, parcel.stdinName, staging, call);
+  return contents;
+}
+
+/** Packs into a folder of its own in `staging`, ready to be committed. */
+async function packInto(
+  engine: Engine,
+  staging: string,
+  what: Parameters<typeof seal>[2],
+  how: Parameters<typeof seal>[3],
+) {
+  const dir = path.join(staging, 'transfer');
+  mkdirSync(dir);
+  how.reporter.start();
+  return { dir, facts: await seal(engine, dir, what, how) };
 }
 
 const activityOf = (transferId: string, peer: Peer, { paths: [first], stdinName }: Parcel) =>
   ({ transferId, direction: 'out', peer: peer.name, title: first ? path.basename(first) : stdinName }) as const;
 
-/** The one way out: packs into the outbox and makes the first attempt. What could never be delivered isn't packed. */
-export async function dispatch(engine: Engine, order: Dispatch, call: Call): Promise<Sent> {
-  const { peer, parcel, fields, review, transferId = uuid() } = order;
-  const reachedAt = performance.now();
-  const reached = await reach(engine, peer).catch((error: unknown) => {
-    if (explain(error).kind !== 'notYet') throw error;
-    return undefined;
-  });
-  const parties = reached ?? partiesWith(engine, peer);
-  const identity: Identity = pairingWith(engine.trust.read(), peer.name)?.key ? 'proven' : 'claimed';
-  return withActivity(engine.bus, activityOf(transferId, peer, parcel), async (reporter) => {
-    const record = await whileStoppable(transferId, call.signal, (signal) =>
-      withSealed(engine, { ...order, transferId, parties }, { call: { ...call, signal }, reporter }, (dir, facts) => {
-        signal.throwIfAborted();
-        const events = [{ event: 'packed' as const, ...facts, identity, review }];
-        return commit(engine.store(), { dir, ref: `outbox/${transferId}`, events, threadId: fields?.thread?.id });
-      }),
-    );
-
-    return attemptAndReport(engine, record, call, { reporter, reached, reachedAt });
-  });
-}
-
-/** If the caller stops waiting, the upload carries on, and the transfer is reported as it stands. */
-export async function attemptAndReport(
+/** Makes one attempt. If the caller stops waiting, the upload carries on, and the transfer is reported as it stands. */
+export async function deliverAndReport(
   engine: Engine,
-  { ref }: TransferRecord,
+  record: TransferRecord,
   call: Call,
-  lent?: Lent,
+  prepared?: Prepared,
 ): Promise<Sent> {
-  await unlessAborted(attemptNow(engine, ref, lent), call.signal);
-  const record = findRecord(engine.store(), ref);
-  const failure = lastEvent(presentSend(record.events), 'failed')?.problem;
-  if (failure) {
+  await unlessAborted(deliverNow(engine, record, prepared), call.signal);
+  const transfer = describeTransfer(engine.store(), findRecord(engine.store(), record.ref));
+  const { state, problem } = transfer;
+  if (state === 'failed' && problem) {
     const kept = `It is kept: \`waybill resend ${shortId(record.transferId)}\` tries again.`;
-    throw new WaybillError('refused', failure.code, failure.message, {
-      ...failure,
-      fix: `${failure.fix ?? ''} ${kept}`.trim(),
-    });
+    throw refused(problem.code, problem.message, { ...problem, fix: `${problem.fix ?? ''} ${kept}`.trim() });
   }
-  return { ...describeTransfer(engine.store(), record), watcherRunning: isWatched(engine) };
+  return { ...transfer, watcherRunning: isWatched(engine) };
 }
 
 export function send(engine: Engine, { to, ...parcel }: Parcel & { to?: string }, call: Call): Promise<Sent> {
@@ -135,8 +138,11 @@ export function packOnly(engine: Engine, { to, out, ...parcel }: Parcel & { to?:
     fullPath(out),
     formatEnvelopeName({ sender: parties.sender.name, recipient: peer.name, transferId }),
   );
+  const draft = draftOf(engine, { peer, parcel, transferId }, parties);
   return withActivity(engine.bus, activityOf(transferId, peer, parcel), (reporter) =>
-    withSealed(engine, { peer, parcel, transferId, parties }, { call, reporter }, async (dir) => {
+    withStaging(engine.store(), async (staging) => {
+      const contents = await gatherParcel(engine, parcel, staging, call);
+      const { dir } = await packInto(engine, staging, { draft, contents }, { reporter, signal: call.signal });
       makeDestination(path.dirname(envelope));
       await moveAcrossDisks(envelopeFile({ dir }), envelope);
       return { transferId, envelope };
@@ -154,7 +160,7 @@ async function moveAcrossDisks(from: string, to: string): Promise<void> {
 /** A send has no record until it is packed, so until then only the process that packs it can stop it. */
 const underWay = new Map<string, AbortController>();
 
-export async function whileStoppable<T>(
+async function whileStoppable<T>(
   transferId: string,
   signal: AbortSignal | undefined,
   work: (signal: AbortSignal) => Promise<T>,

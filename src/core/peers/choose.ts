@@ -1,5 +1,10 @@
-import type { Peer, Settings } from '../settings/schema';
+import { type Party, sameParty } from '../envelope/manifest';
+import type { Identity } from '../envelope/refusal';
+import { type Peer, peerWithId, type Settings } from '../settings/schema';
 import { misuse } from '../system/errors';
+import { pairingWith, type Trust } from './trust';
+
+/* Which peer is meant: by what a person typed, by a stored transfer, or by an envelope. */
 
 const BUILT_IN_ALIASES = new Map([
   ['코덱스', 'codex'],
@@ -16,13 +21,33 @@ export const answersTo = (peer: Peer, called: string) =>
 
 export const peerNamed = ({ peers }: Settings, name: string) => peers.find((peer) => peer.name === name);
 
-/** The peer that a person means, or the default one if they name none. An unknown name is never the default. */
+/** A node as people type it for `tailscale file cp`, less what carries no meaning: `Desk.tail1234.ts.net.:`. */
+export const bareNode = (typed: string) =>
+  folded(typed)
+    .replace(/(?<!:):$/, '')
+    .replace(/^\[(.*)]$/, '$1')
+    .replace(/\.$/, '');
+
+export const firstLabel = (node: string) => node.replace(/\..*/, '');
+
+function peerOnNode({ peers }: Settings, typed: string): Peer | undefined {
+  const [only, ...others] = peers.filter(({ node }) => folded(node) === firstLabel(bareNode(typed)));
+  return others.length === 0 ? only : undefined;
+}
+
+/**
+ * The peer that a person means, or the default one if they name none. An unknown name is never the default.
+ * A program that must survive a rename says `id:` and the peer's ID.
+ */
 export function choosePeer(settings: Settings, called: string | undefined): Peer {
   const { peers } = settings;
   const peer =
     called === undefined
       ? peers[0]
-      : (peers.find((one) => answersTo(one, called)) ?? peerNamed(settings, builtInName(called) ?? ''));
+      : (peers.find((one) => answersTo(one, called)) ??
+        peers.find(({ id }) => `id:${id}` === called) ??
+        peerNamed(settings, builtInName(called) ?? '') ??
+        peerOnNode(settings, called));
   if (peer) return peer;
   if (peers.length === 0) throw noPeer();
   const known = peers.map(({ name }) => name).join(', ');
@@ -35,4 +60,31 @@ export function choosePeer(settings: Settings, called: string | undefined): Peer
 export const noPeer = () =>
   misuse('no-peer', 'No peer has been added yet.', { fix: 'Run `waybill peer add NAME --node NODE`.' });
 
-export const usesTaildrop = ({ peers }: Settings) => peers.some((peer) => !peer.folder);
+/** The other side of a stored transfer, if it is still a peer. Whoever has its name now is someone else. */
+export const peerOf = ({ peers }: Settings, { peerId }: { peerId?: string }) => peerWithId(peers, peerId);
+
+export function requirePeerOf(settings: Settings, record: { peerId?: string; peer: string }): Peer {
+  const peer = peerOf(settings, record);
+  if (peer) return peer;
+  throw misuse('peer-removed', `The ${record.peer} of that transfer is no longer a peer.`, {
+    fix: 'Add that same side again, or send the files anew to another peer.',
+    params: { name: record.peer },
+  });
+}
+
+export const peerAt = ({ peers }: Settings, party: Party) => peers.find((peer) => sameParty(peer, party));
+
+export interface Sender {
+  peer: Peer;
+  identity: Identity;
+}
+
+/** Who an envelope is from. A pinned key decides, since either side may have been renamed while it was on its way. */
+export function senderOf(settings: Settings, trust: Trust, party: Party, signer?: string): Sender | undefined {
+  const signed = (peer: Peer) => signer !== undefined && pairingWith(trust, peer.id)?.key === signer;
+  const named = peerAt(settings, party);
+  const proven = named && signed(named) ? named : settings.peers.find(signed);
+  return proven ? { peer: proven, identity: 'proven' } : named && { peer: named, identity: 'claimed' };
+}
+
+export const usesTaildrop = ({ peers }: Settings) => peers.some(({ via }) => via === 'taildrop');

@@ -1,6 +1,6 @@
 import { v7 as uuid } from 'uuid';
-import { type Ack, type Party, sameParty } from '../envelope/manifest';
-import type { Peer } from '../settings/schema';
+import { type Ack, type Manifest, sameParty } from '../envelope/manifest';
+import type { Peer, Settings } from '../settings/schema';
 import { editPairing, type HelloRef, type Pairing, pairingWith, type Request, type Trust } from './trust';
 
 /* The rules of pairing, as edits to a draft of the trust file. Each is saved in one write. */
@@ -25,7 +25,7 @@ function answer(pairing: Pairing, hello: HelloRef): boolean {
 
 /** The user's action: opens a new hello, closing any earlier one, and accepts the peer's requests. The pin stays. */
 export function sayHello(draft: Trust, peer: Peer, { replacesPin = false } = {}): void {
-  const pairing = editPairing(draft, peer.name);
+  const pairing = editPairing(draft, peer.id);
   pairing.hello = { transferId: uuid(), due: true, replacesPin: replacesPin || !!pairing.hello?.replacesPin };
   if (replacesPin) pairing.seen = [];
   const isAccepted = ({ sender, key }: Request) =>
@@ -37,7 +37,7 @@ export function sayHello(draft: Trust, peer: Peer, { replacesPin = false } = {})
 /** Pins nothing. `peer` is the configured peer that the sender matches. Returns whether it made a new request. */
 export function hearHello(draft: Trust, heard: Request, peer: Peer | undefined): boolean {
   if (peer) {
-    const pairing = editPairing(draft, peer.name);
+    const pairing = editPairing(draft, peer.id);
     if (answer(pairing, heard.hello) && pairing.hello) pairing.hello.due = true;
     if (isPinnedOrFree(pairing, heard.key)) return false;
   }
@@ -48,15 +48,19 @@ export function hearHello(draft: Trust, heard: Request, peer: Peer | undefined):
 }
 
 /** Only the node that we sent the hello to has learnt its hash. */
-export function answersOpenHello(trust: Trust, peer: string, ack: Ack | undefined): boolean {
-  const hello = pairingWith(trust, peer)?.hello;
-  return !!ack && hello?.transferId === ack.transferId && hello.packed?.envelopeSha256 === ack.envelopeSha256;
+function answersOpenHello(trust: Trust, peer: Peer, ack: Ack): boolean {
+  const hello = pairingWith(trust, peer.id)?.hello;
+  return hello?.transferId === ack.transferId && hello.packed?.envelopeSha256 === ack.envelopeSha256;
 }
 
+/** The peer whose open hello this manifest answers, if it is such an answer. */
+export const peerAnsweredBy = ({ peers }: Settings, trust: Trust, { kind, ack, sender }: Manifest) =>
+  peers.find((peer) => kind === 'ack' && ack && sameParty(peer, sender) && answersOpenHello(trust, peer, ack));
+
 /** The one place where a key is pinned. Returns whether it was. */
-export function hearAnswer(draft: Trust, sender: Party, ack: Ack, signer: string | undefined): boolean {
-  const pairing = pairingWith(draft, sender.name);
-  if (!pairing?.hello || !answersOpenHello(draft, sender.name, ack)) return false;
+export function hearAnswer(draft: Trust, peer: Peer, ack: Ack, signer: string | undefined): boolean {
+  const pairing = pairingWith(draft, peer.id);
+  if (!pairing?.hello || !answersOpenHello(draft, peer, ack)) return false;
   if (ack.state === 'rejected') pairing.hello.rejected = ack.reason ?? 'rejected';
   if (ack.state !== 'verified' || signer === undefined) return false;
   const isReplaced = !isPinnedOrFree(pairing, signer);

@@ -1,55 +1,67 @@
+import { isIP } from 'node:net';
+import { v4 as uuid } from 'uuid';
 import type { Engine } from '../engine';
-import { tellPeer } from '../inbox/acks';
-import { collect } from '../inbox/collect';
-import { giveUp, resendUnanswered } from '../outbox/control';
-import { retryOutbox } from '../outbox/deliver';
 import type { ArrivalRule, Peer, Settings } from '../settings/schema';
-import { dueRecords } from '../store/due';
-import { isSending } from '../store/state';
 import { explain, misuse } from '../system/errors';
 import { existingFolder } from '../system/files';
-import { answersTo, choosePeer, peerNamed } from './choose';
+import { answersTo, bareNode, choosePeer, firstLabel, peerNamed, requirePeerOf } from './choose';
 import { liveRequests, sayHello } from './handshake';
-import { describePeer, type PeerView } from './overview';
 import { routeTo } from './reach';
 import { asArgument } from './requests';
 import { pairingWith } from './trust';
 
-type Address = Pick<Peer, 'node' | 'nodeId' | 'folder'>;
+/* Adding, changing and removing peers. These only edit settings and pins: the next pass sends the hellos. */
+
+type Address = Pick<Peer, 'via' | 'node' | 'nodeId' | 'folder'>;
+type Machines = Awaited<ReturnType<Engine['tailscale']['machines']>>;
+
+function findMachine(machines: Machines | undefined, typed: string) {
+  const bare = bareNode(typed);
+  const exact = machines?.find(({ dnsName, addresses }) => [bareNode(dnsName), ...addresses].includes(bare));
+  return exact ?? (isIP(bare) ? undefined : machines?.find(({ node }) => node === firstLabel(bare)));
+}
+
+/** A node's name, from that name, its full name or its address. */
+export function nodeName(typed: string, machines?: Machines): string {
+  const node = findMachine(machines, typed)?.node;
+  if (node) return node;
+  const bare = bareNode(typed);
+  if (firstLabel(bare) && !isIP(bare)) return firstLabel(bare);
+  throw misuse('node-unresolved', `Tailscale can't say which machine ${typed} is.`, {
+    fix: 'Give the machine’s name, as `tailscale status` shows it.',
+    params: { node: typed },
+  });
+}
 
 /** Works out where a peer is from what the user typed, its pairing request and Tailscale. Refuses what can never work. */
-export async function addressFor(
-  engine: Engine,
-  given: { name: string; node?: string; folder?: string },
-): Promise<Address> {
+async function addressFor(engine: Engine, given: { name: string; node?: string; folder?: string }): Promise<Address> {
   const { name } = given;
   const machines = await engine.tailscale.machines().catch(() => undefined);
-  const machineCalled = (node: string) =>
-    machines?.find((machine) => machine.node === node.toLowerCase().split('.')[0]);
   const ownNode = engine.settings.read().node;
 
   const requests = liveRequests(engine.trust.read()).filter(({ sender }) => sender.name === name);
   // A node that a request claims is taken only if Tailscale knows it, or if the request came through a folder.
   const claimed = requests
-    .filter(({ sender, folder }) => machineCalled(sender.node) ?? folder)
+    .filter(({ sender, folder }) => findMachine(machines, sender.node) ?? folder)
     .map(({ sender }) => sender.node);
-  if (given.node === undefined && !machineCalled(name) && claimed.length > 1) {
+  if (given.node === undefined && !findMachine(machines, name) && claimed.length > 1) {
     throw misuse('ambiguous-request', `More than one node asks to pair as ${name}.`, {
       fix: 'Choose one with `--node`.',
     });
   }
   // A folder peer that is no machine on the tailnet is another agent on this one.
   const unnamed = given.folder && machines ? ownNode : name;
-  const node = given.node ?? (machineCalled(name) ? name : (claimed[0] ?? unnamed));
+  const typed = given.node ?? (findMachine(machines, name) ? name : (claimed[0] ?? unnamed));
+  const node = nodeName(typed, machines);
 
   const beyondTaildrop = node === ownNode || (!machines && !engine.trust.read().self);
   const folder =
     given.folder ?? (beyondTaildrop ? requests.find(({ sender }) => sender.node === node)?.folder : undefined);
-  if (folder) return { node, folder: existingFolder(folder) };
+  if (folder) return { via: 'folder', node, folder: existingFolder(folder) };
 
-  const machine = machineCalled(node);
-  const address = machine ? { node: machine.node, nodeId: machine.nodeId } : { node };
-  await routeTo(engine, { name, aliases: [], ...address }).catch((error: unknown) => {
+  const machine = findMachine(machines, typed);
+  const address = { via: 'taildrop', node, ...(machine && { nodeId: machine.nodeId }) } as const;
+  await routeTo(engine, { name, ...address }).catch((error: unknown) => {
     if (explain(error).kind !== 'notYet') throw error;
   });
   return address;
@@ -69,28 +81,24 @@ function requireFreeNames(settings: Settings, peer: Peer): void {
   }
 }
 
-export async function greet(engine: Engine, peer: Peer, how?: { replacesPin: boolean }): Promise<void> {
-  await engine.trust.update((draft) => sayHello(draft, peer, how));
-  await tellPeer(engine, peer.name);
+function editPeer(engine: Engine, { id, name }: Peer, change: (peer: Peer, settings: Settings) => void) {
+  return engine.settings.update((draft) => {
+    const peer = requirePeerOf(draft, { peerId: id, peer: name });
+    change(peer, draft);
+    requireFreeNames(draft, peer);
+    return peer;
+  });
 }
 
-/** A name that is in use again no longer stands for the peer that once had it. */
-function claimName(settings: Settings, peer: Peer): void {
-  requireFreeNames(settings, peer);
-  for (const one of settings.peers) one.formerNames &&= one.formerNames.filter((name) => name !== peer.name);
-}
-
-function isElsewhere(known: Peer, address: Pick<Peer, 'node' | 'nodeId'>): boolean {
+function isElsewhere(known: Peer, address: Address): boolean {
   if (known.nodeId && address.nodeId) return known.nodeId !== address.nodeId;
   return known.node.toLowerCase() !== address.node.toLowerCase();
 }
 
-const viewOf = (engine: Engine, name: string) => describePeer(engine, choosePeer(engine.settings.read(), name));
-
 export async function addPeer(
   engine: Engine,
   input: { name: string; node?: string; folder?: string; aliases: string[] },
-): Promise<PeerView> {
+): Promise<Peer> {
   const { name } = input;
   const known = peerNamed(engine.settings.read(), name);
   const address = await addressFor(engine, {
@@ -98,7 +106,7 @@ export async function addPeer(
     node: input.node ?? known?.node,
     folder: input.folder ?? known?.folder,
   });
-  const paired = !!known && !!pairingWith(engine.trust.read(), name)?.key;
+  const paired = !!known && !!pairingWith(engine.trust.read(), known.id)?.key;
   const changedKey = paired && liveRequests(engine.trust.read()).some(({ sender }) => sender.name === name);
   if (known && (isElsewhere(known, address) || changedKey)) {
     throw misuse('peer-exists', `${name} is already a peer, on ${known.node}, and adding never replaces one.`, {
@@ -106,31 +114,27 @@ export async function addPeer(
       params: { name, node: known.node },
     });
   }
-  // A pin left by a peer that was deleted from the settings by hand is not this peer's.
-  if (!known) await forgetPairing(engine, name);
   const peer = await engine.settings.update((draft) => {
-    const added = peerNamed(draft, name) ?? { name, node: address.node, aliases: [] };
+    const added = peerNamed(draft, name) ?? { id: uuid(), name, ...address, aliases: [] };
     if (!draft.peers.includes(added)) draft.peers.push(added);
     Object.assign(added, address, { aliases: [...new Set([...added.aliases, ...input.aliases])] });
-    claimName(draft, added);
+    requireFreeNames(draft, added);
     return added;
   });
-  if (!paired) await greet(engine, peer);
-  // Its own hello may be waiting for an answer.
-  if (!known) await collect(engine, { smallOnly: true });
-  return viewOf(engine, name);
+  if (!paired) await engine.trust.update((draft) => sayHello(draft, peer));
+  return peer;
 }
 
-export async function pairAgain(engine: Engine, input: { name: string; node?: string }): Promise<PeerView> {
-  const { name, node, nodeId, folder } = choosePeer(engine.settings.read(), input.name);
+export async function pairAgain(engine: Engine, input: { name: string; node?: string }): Promise<Peer> {
+  const known = choosePeer(engine.settings.read(), input.name);
+  const { name, node, nodeId, folder } = known;
   const renamed = (await engine.tailscale.machines().catch(() => [])).find((machine) => machine.nodeId === nodeId);
   const address = await addressFor(engine, { name, folder, node: input.node ?? renamed?.node ?? node });
-  const peer = await engine.settings.update((draft) =>
-    Object.assign(choosePeer(draft, name), { nodeId: input.node === undefined ? nodeId : undefined }, address),
+  const peer = await editPeer(engine, known, (draft) =>
+    Object.assign(draft, { nodeId: input.node === undefined ? nodeId : undefined }, address),
   );
-  await greet(engine, peer, { replacesPin: true });
-  await retryOutbox(engine, { peer: name, smallOnly: true });
-  return viewOf(engine, name);
+  await engine.trust.update((draft) => sayHello(draft, peer, { replacesPin: true }));
+  return peer;
 }
 
 interface PeerChange {
@@ -142,54 +146,26 @@ interface PeerChange {
   autoReview?: boolean;
 }
 
-/** The pin is copied first and dropped last, so that neither name is ever without it. */
-async function renamePeer(engine: Engine, from: string, to: string): Promise<void> {
-  const rename = (draft: Settings) => {
-    const peer = choosePeer(draft, from);
-    Object.assign(peer, { name: to, formerNames: [...(peer.formerNames ?? []), from] });
-    claimName(draft, peer);
-    return peer;
-  };
-  // Tried on a copy, so that a name which is taken is refused before any pin is touched.
-  rename(structuredClone(engine.settings.read()));
+export async function updatePeer(engine: Engine, change: PeerChange): Promise<{ peer: Peer; renamed: boolean }> {
+  const known = choosePeer(engine.settings.read(), change.name);
+  const peer = await editPeer(engine, known, (draft, settings) => {
+    draft.name = change.rename ?? draft.name;
+    draft.aliases = change.aliases ?? draft.aliases;
+    draft.autoReview = change.autoReview ?? draft.autoReview;
+    if (change.onArrival !== undefined) draft.onArrival = change.onArrival ?? undefined;
+    if (change.makeDefault) settings.peers = [draft, ...settings.peers.filter((other) => other !== draft)];
+  });
+  const renamed = peer.name !== known.name;
+  if (renamed) await engine.trust.update((draft) => sayHello(draft, peer));
+  return { peer, renamed };
+}
+
+/** Its key is trusted no longer. It is kept only to know that side again, should it be added back. */
+export async function removePeer(engine: Engine, { id, formerIds = [] }: Peer): Promise<void> {
+  await engine.settings.update((draft) => (draft.peers = draft.peers.filter((peer) => peer.id !== id)));
   await engine.trust.update((draft) => {
-    const pairing = pairingWith(draft, from);
-    draft.pairings = draft.pairings.filter(({ peer }) => peer !== to);
-    if (pairing) draft.pairings.push({ ...pairing, peer: to });
+    const key = pairingWith(draft, id)?.key;
+    if (key) draft.removed = [...(draft.removed ?? []), { key, peerIds: [id, ...formerIds] }];
+    draft.pairings = draft.pairings.filter(({ peer }) => peer !== id);
   });
-  const peer = await engine.settings.update(rename);
-  await forgetPairing(engine, from);
-  await greet(engine, peer);
-  resendUnanswered(engine.store(), to);
-  await retryOutbox(engine, { peer: to, smallOnly: true });
-}
-
-export async function updatePeer(engine: Engine, { rename, ...change }: PeerChange): Promise<PeerView> {
-  const oldName = choosePeer(engine.settings.read(), change.name).name;
-  const name = rename ?? oldName;
-  if (name !== oldName) await renamePeer(engine, oldName, name);
-  await engine.settings.update((draft) => {
-    const peer = choosePeer(draft, name);
-    peer.aliases = change.aliases ?? peer.aliases;
-    peer.autoReview = change.autoReview ?? peer.autoReview;
-    if (change.onArrival !== undefined) peer.onArrival = change.onArrival ?? undefined;
-    if (change.makeDefault) draft.peers = [peer, ...draft.peers.filter((other) => other !== peer)];
-    requireFreeNames(draft, peer);
-  });
-  return viewOf(engine, name);
-}
-
-function forgetPairing(engine: Engine, name: string) {
-  return engine.trust.update((draft) => (draft.pairings = draft.pairings.filter((pairing) => pairing.peer !== name)));
-}
-
-export async function removePeer(engine: Engine, input: { name: string }) {
-  const { name } = choosePeer(engine.settings.read(), input.name);
-  // Or they would go to whoever is next given this name.
-  for (const record of dueRecords(engine.store())) {
-    if (record.peer === name && isSending(record)) await giveUp(engine, record);
-  }
-  await engine.settings.update((draft) => (draft.peers = draft.peers.filter((peer) => peer.name !== name)));
-  await forgetPairing(engine, name);
-  return { removed: name };
 }

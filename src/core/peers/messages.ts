@@ -1,64 +1,78 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { v7 as uuid } from 'uuid';
 import type { Engine } from '../engine';
-import type { ManifestDraft } from '../envelope/manifest';
+import type { Ack, ManifestDraft } from '../envelope/manifest';
 import { formatEnvelopeName } from '../envelope/name';
 import { pack } from '../envelope/pack';
 import type { Peer } from '../settings/schema';
-import type { Route } from '../transport/transport';
-import type { Parties } from './reach';
-import { pairingWith } from './trust';
+import { withStaging } from '../store/store';
+import { reach } from './reach';
+import { editPairing, pairingWith } from './trust';
 
 /** A hello or an ack is a kilobyte. If it takes this long the peer is gone, and it stays due. */
-const PATIENCE_MS = 8_000;
+const TIMEOUT_MS = 8_000;
 
-/** An open route to a peer, with a scratch folder to pack hellos and acks in. */
-export interface Line extends Parties {
-  engine: Engine;
-  route: Route;
-  staging: string;
-}
+/** Opens a route to a peer, sends what pairing has left due, and then lets `work` send acks over it. */
+export async function withMessages(
+  engine: Engine,
+  peer: Peer,
+  work: (sendAck: (ack: Ack) => Promise<void>) => Promise<void>,
+): Promise<void> {
+  const { route, sender, recipient } = await reach(engine, peer);
+  await withStaging(engine.store(), async (staging) => {
+    const fileOf = (transferId: string) => path.join(staging, transferId);
 
-export const fileFor = (line: Line, transferId: string) => path.join(line.staging, transferId);
+    const packMessage = (transferId: string, fields: Partial<ManifestDraft>) =>
+      pack(
+        { transferId, createdAt: new Date().toISOString(), sender, recipient, ...fields },
+        { files: [], folders: [], omitted: [] },
+        { file: fileOf(transferId), key: engine.key(), maxUnpackedBytes: engine.settings.read().maxUnpackedBytes },
+      );
 
-export function packMessage(line: Line, transferId: string, fields: Partial<ManifestDraft>) {
-  const { engine, sender, recipient } = line;
-  return pack(
-    { transferId, createdAt: new Date().toISOString(), sender, recipient, ...fields },
-    { files: [], folders: [], omitted: [] },
-    { file: fileFor(line, transferId), key: engine.key(), maxUnpackedBytes: engine.settings.read().maxUnpackedBytes },
-  );
-}
+    const deliver = (transferId: string) =>
+      route.deliver({
+        file: fileOf(transferId),
+        name: formatEnvelopeName({ sender: sender.name, recipient: recipient.name, transferId }),
+        series: `${sender.name}-to-${recipient.name}`,
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      });
 
-export function deliver(line: Line, transferId: string): Promise<void> {
-  const [sender, recipient] = [line.sender.name, line.recipient.name];
-  return line.route.deliver({
-    file: fileFor(line, transferId),
-    name: formatEnvelopeName({ sender, recipient, transferId }),
-    series: `${sender}-to-${recipient}`,
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    async function sendAck(ack: Ack): Promise<void> {
+      const transferId = uuid();
+      await packMessage(transferId, { kind: 'ack', ack });
+      await deliver(transferId);
+    }
+
+    /** The same bytes each time, since their hash is what the answer must quote. */
+    async function sendHello(): Promise<void> {
+      const hello = pairingWith(engine.trust.read(), peer.id)?.hello;
+      if (!hello?.due) return;
+      const { transferId } = hello;
+      const edit = (change: Partial<typeof hello>) =>
+        engine.trust.update((draft) => {
+          const open = pairingWith(draft, peer.id)?.hello;
+          if (open?.transferId === transferId) Object.assign(open, change);
+        });
+      if (hello.packed) {
+        writeFileSync(fileOf(transferId), hello.packed.base64, 'base64');
+      } else {
+        const { sha256 } = await packMessage(transferId, { kind: 'hello', nonce: randomBytes(32).toString('hex') });
+        await edit({ packed: { base64: readFileSync(fileOf(transferId), 'base64'), envelopeSha256: sha256 } });
+      }
+      await deliver(transferId);
+      await edit({ due: false });
+    }
+
+    await sendHello();
+    for (const hello of pairingWith(engine.trust.read(), peer.id)?.owed ?? []) {
+      await sendAck({ ...hello, state: 'verified' });
+      await engine.trust.update((draft) => {
+        const pairing = editPairing(draft, peer.id);
+        pairing.owed = pairing.owed.filter((owed) => owed.envelopeSha256 !== hello.envelopeSha256);
+      });
+    }
+    await work(sendAck);
   });
-}
-
-/** Sends our open hello if it is due: the same bytes each time, since its hash is what the answer must quote. */
-export async function sendHello(line: Line, peer: Peer): Promise<void> {
-  const { trust } = line.engine;
-  const hello = pairingWith(trust.read(), peer.name)?.hello;
-  if (!hello?.due) return;
-  const { transferId } = hello;
-  const edit = (change: Partial<typeof hello>) =>
-    trust.update((draft) => {
-      const open = pairingWith(draft, peer.name)?.hello;
-      if (open?.transferId === transferId) Object.assign(open, change);
-    });
-
-  if (hello.packed) {
-    writeFileSync(fileFor(line, transferId), hello.packed.base64, 'base64');
-  } else {
-    const { sha256 } = await packMessage(line, transferId, { kind: 'hello', nonce: randomBytes(32).toString('hex') });
-    await edit({ packed: { base64: readFileSync(fileFor(line, transferId), 'base64'), envelopeSha256: sha256 } });
-  }
-  await deliver(line, transferId);
-  await edit({ due: false });
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { Identity } from '../envelope/refusal';
 import { Peer } from '../settings/schema';
+import { queuedFor } from '../store/due';
 import { Problem, problemOf } from '../system/errors';
 import { usesTaildrop } from './choose';
 import { partiesWith, routeTo } from './reach';
@@ -15,6 +16,7 @@ export const PeerView = z.object({
   pairing: z.enum(['done', 'waiting']).describe('`waiting` until the peer has answered our newest hello'),
   toAddUs: z.string().optional().describe('The command that the peer has yet to run, if we have had no hello from it'),
   online: z.boolean(),
+  waiting: z.number().describe('How many sends are queued for it'),
   problem: Problem.optional().describe('Why it can’t be reached now'),
 });
 export type PeerView = z.infer<typeof PeerView>;
@@ -36,12 +38,13 @@ export async function describePeer(engine: Engine, peer: Peer): Promise<PeerView
     (route) => ({ ...route.node, online: true }),
     (error: unknown) => ({ online: false, problem: problemOf(error) }),
   );
-  const pairing = pairingWith(engine.trust.read(), peer.name);
+  const pairing = pairingWith(engine.trust.read(), peer.id);
   return {
     ...peer,
     ...reached,
+    waiting: queuedFor(engine.store(), peer.id).length,
     identity: pairing?.key ? 'proven' : 'claimed',
-    isDefault: engine.settings.read().peers[0]?.name === peer.name,
+    isDefault: engine.settings.read().peers[0]?.id === peer.id,
     pairing: pairing?.key && !pairing.hello ? 'done' : 'waiting',
     toAddUs: pairing?.key || pairing?.seen.length ? undefined : commandToAddUs(engine, peer),
   };

@@ -4,12 +4,17 @@ import type { Peer } from '../settings/schema';
 import { WaybillError } from '../system/errors';
 import { fullPath } from '../system/files';
 import type { Route } from '../transport/transport';
-import { peerNamed } from './choose';
+import { peerOf } from './choose';
 
 export interface Parties {
   sender: Party;
   recipient: Party;
 }
+
+/** An open route, with when it was opened. */
+export type Reached = Parties & { route: Route; at: number };
+
+type Reachable = Omit<Peer, 'id' | 'aliases'>;
 
 /** Over Taildrop we are whatever Tailscale calls this node. A folder peer knows us by the node in our settings. */
 export function partiesWith(engine: Engine, peer: Peer): Parties {
@@ -29,15 +34,13 @@ async function learnSelf(engine: Engine): Promise<void> {
     await engine.trust.update((draft) => (draft.self = self));
 }
 
-export function wayTo(engine: Engine, peer: Peer) {
+export function transportTo(engine: Engine, peer: Reachable) {
   const address = { node: peer.node, nodeId: peer.nodeId, folder: peer.folder && fullPath(peer.folder) };
-  const transport = engine.transports.find((candidate) => candidate.carries(address));
-  if (!transport) throw new Error(`No transport can reach ${peer.name}`);
-  return { transport, address };
+  return { transport: engine.transports[peer.via], address };
 }
 
-export async function routeTo(engine: Engine, peer: Peer): Promise<Route> {
-  const { transport, address } = wayTo(engine, peer);
+export async function routeTo(engine: Engine, peer: Reachable): Promise<Route> {
+  const { transport, address } = transportTo(engine, peer);
   try {
     return await transport.route(address);
   } catch (error) {
@@ -52,15 +55,15 @@ export async function routeTo(engine: Engine, peer: Peer): Promise<Route> {
 }
 
 /** Opens a route, and on the way learns what Tailscale now calls both nodes. */
-export async function reach(engine: Engine, peer: Peer): Promise<Parties & { route: Route }> {
+export async function reach(engine: Engine, peer: Peer): Promise<Reached> {
   const route = await routeTo(engine, peer);
   const { node } = route;
   if (node) await learnSelf(engine);
   if (node && (node.node !== peer.node || node.nodeId !== peer.nodeId)) {
     await engine.settings.update((draft) => {
-      const stored = peerNamed(draft, peer.name);
+      const stored = peerOf(draft, { peerId: peer.id });
       if (stored?.node === peer.node && stored.nodeId === peer.nodeId) Object.assign(stored, node);
     });
   }
-  return { route, ...partiesWith(engine, { ...peer, ...node }) };
+  return { route, at: performance.now(), ...partiesWith(engine, { ...peer, ...node }) };
 }

@@ -34,7 +34,7 @@ function describeRequest({ sender: { name, node }, at, key }: Request, peers: Pe
   }
   // Two names may share a node, so this is a disagreement only if the key is the same, or our name has never answered.
   const misnamed = peers.find((peer) => {
-    const pinned = pairingWith(trust, peer.name)?.key;
+    const pinned = pairingWith(trust, peer.id)?.key;
     return pinned ? pinned === key : peer.node.toLowerCase() === node.toLowerCase();
   });
   if (misnamed) {

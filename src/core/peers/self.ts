@@ -7,7 +7,8 @@ import { misuse, Problem, problemOf } from '../system/errors';
 import { fullPath } from '../system/files';
 import { defaultWatchFolders, localAgentFolders } from '../transport/downloads';
 import { peerNamed } from './choose';
-import { greet } from './manage';
+import { sayHello } from './handshake';
+import { nodeName } from './manage';
 import { ensureKey } from './trust';
 
 export async function initialise(
@@ -16,7 +17,8 @@ export async function initialise(
 ): Promise<Settings> {
   const before = engine.settings.exists() ? engine.settings.read() : undefined;
   const self = await engine.tailscale.self().catch(() => undefined);
-  const name = input.name ?? before?.name ?? nameFromNode(input.node ?? self?.node);
+  const node = input.node && nodeName(input.node, await engine.tailscale.machines().catch(() => undefined));
+  const name = input.name ?? before?.name ?? nameFromNode(node ?? self?.node);
   if (!name) {
     throw misuse('name-needed', 'Tailscale is not running, so this side has no name to start from.', {
       fix: 'Give one with `waybill init --name NAME`, or start Tailscale.',
@@ -26,7 +28,7 @@ export async function initialise(
     throw misuse('name-taken', `${name} is the name of a peer.`, { params: { name } });
   const chosen = {
     name,
-    node: input.node ?? before?.node ?? self?.node ?? name,
+    node: node ?? before?.node ?? self?.node ?? name,
     watch: input.watch?.map(fullPath) ?? before?.watch ?? (await defaultWatchFolders(engine.env)),
   };
   const settings = await engine.settings.update(
@@ -38,7 +40,7 @@ export async function initialise(
   );
   if (self) await engine.trust.update((draft) => (draft.self = self));
   if (before && (before.name !== name || before.node !== chosen.node))
-    await Promise.all(settings.peers.map((peer) => greet(engine, peer)));
+    await engine.trust.update((draft) => settings.peers.forEach((peer) => sayHello(draft, peer)));
   return settings;
 }
 
@@ -77,7 +79,10 @@ export async function survey({ tailscale, env }: Engine): Promise<Survey> {
   return {
     self,
     suggestedName: nameFromNode(self?.node),
-    machines: machines.map((machine) => ({ ...machine, suggestedName: nameFromNode(machine.node) })),
+    machines: machines.map(({ dnsName, addresses, ...machine }) => ({
+      ...machine,
+      suggestedName: nameFromNode(machine.node),
+    })),
     localFolders,
     downloads,
     problem,

@@ -22,6 +22,7 @@ const OpenHello = z.object({
 });
 
 const Pairing = z.object({
+  /** The peer's ID. */
   peer: z.string(),
   /** The pinned public key. */
   key: z.string().optional(),
@@ -52,6 +53,8 @@ export const Trust = z.object({
   self: z.object({ node: z.string(), nodeId: z.string() }).optional(),
   pairings: z.array(Pairing),
   requests: z.array(Request),
+  /** The keys of removed peers, which admit nothing. */
+  removed: z.array(z.object({ key: z.string(), peerIds: z.array(z.string()) })).optional(),
 });
 export type Trust = z.infer<typeof Trust>;
 
@@ -66,15 +69,15 @@ export function loadTrust(file: string): Trust {
   });
 }
 
-export const pairingWith = (trust: Trust, peer: string) => trust.pairings.find((pairing) => pairing.peer === peer);
+export const pairingWith = (trust: Trust, peerId: string) => trust.pairings.find(({ peer }) => peer === peerId);
 
 export const owesPairing = ({ hello, owed }: Pairing) => hello?.due === true || owed.length > 0;
 
 /** For use on a draft: adds the pairing if there is none. */
-export function editPairing(draft: Trust, peer: string): Pairing {
-  const existing = pairingWith(draft, peer);
+export function editPairing(draft: Trust, peerId: string): Pairing {
+  const existing = pairingWith(draft, peerId);
   if (existing) return existing;
-  const added = { peer, owed: [], seen: [] };
+  const added = { peer: peerId, owed: [], seen: [] };
   draft.pairings.push(added);
   return added;
 }

@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { v7 as uuid } from 'uuid';
 import * as z from 'zod';
 import type { Call } from '../api/operation';
-import { collectUntil } from '../daemon/wait';
+import type { collectUntil } from '../daemon/wait';
 import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
 import { markRead } from '../inbox/acks';
 import { gatherPaths, Parcel } from '../outbox/gather';
 import { dispatch } from '../outbox/send';
-import { choosePeer } from '../peers/choose';
+import { choosePeer, requirePeerOf } from '../peers/choose';
 import type { Peer } from '../settings/schema';
 import { readCatalog } from '../store/catalog';
 import { findRecord } from '../store/find';
@@ -45,7 +45,7 @@ function unfinishedReview(engine: Engine, peer: Peer, paths: string[]): Transfer
   const store = engine.store();
   const threads = new Map<string, TransferRecord[]>();
   for (const { ref, thread } of readCatalog(store)) {
-    const record = thread.startsWith(`${peer.name}:`) && ref.startsWith('outbox') ? loadRecord(store, ref) : undefined;
+    const record = thread.startsWith(`${peer.id}:`) && ref.startsWith('outbox') ? loadRecord(store, ref) : undefined;
     if (record) threads.set(thread, [record, ...(threads.get(thread) ?? [])]);
   }
   const isUnfinished = (last: TransferRecord) =>
@@ -127,19 +127,25 @@ async function changedSincePacked(engine: Engine, round: TransferRecord, call: C
   return [...changed];
 }
 
-export async function review(engine: Engine, request: ReviewRequest, call: Call): Promise<ReviewOutcome> {
+/** `waitUntil` keeps the engine collecting while the verdict is awaited. */
+export async function review(
+  engine: Engine,
+  request: ReviewRequest,
+  call: Call,
+  waitUntil: typeof collectUntil,
+): Promise<ReviewOutcome> {
   const store = engine.store();
-  const threadPeer = request.thread && findThread(store, request.thread).peer;
-  const peer = choosePeer(engine.settings.read(), request.to ?? threadPeer);
-  if (threadPeer && choosePeer(engine.settings.read(), threadPeer) !== peer) {
-    throw misuse('bad-input', `That review is with ${threadPeer}, not ${peer.name}.`);
-  }
+  const settings = engine.settings.read();
+  const threadPeer = request.thread ? requirePeerOf(settings, findThread(store, request.thread)) : undefined;
+  const peer = threadPeer && request.to === undefined ? threadPeer : choosePeer(settings, request.to);
+  if (threadPeer && threadPeer !== peer)
+    throw misuse('bad-input', `That review is with ${threadPeer.name}, not ${peer.name}.`);
   const { ref } = await withLock(
-    lockOf(store, `review-${peer.name}`),
+    lockOf(store, `review-${peer.id}`),
     () => openRound(engine, peer, request, call),
     call.signal,
   );
-  await collectUntil(engine, () => verdictOn(store, findRecord(store, ref)), request.timeoutSeconds, call);
+  await waitUntil(engine, () => verdictOn(store, findRecord(store, ref)), request.timeoutSeconds, call);
 
   const round = findRecord(store, ref);
   const result = outcomeOf(store, round, request.maxRounds);
@@ -153,5 +159,5 @@ export async function review(engine: Engine, request: ReviewRequest, call: Call)
   // Reported only after the revision, so that a crash during it repeats the revision and not the round.
   if (goesOn) await call.revise?.(result);
   if (isOpen(round)) addEvents(store, round, { event: 'reported' });
-  return goesOn ? review(engine, { ...request, thread: result.transferId }, call) : result;
+  return goesOn ? review(engine, { ...request, thread: result.transferId }, call, waitUntil) : result;
 }

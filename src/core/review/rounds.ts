@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { Finding, Verdict } from '../envelope/manifest';
-import { whyHopeless } from '../outbox/control';
+import { permanentFailure } from '../outbox/control';
 import { findRecord } from '../store/find';
 import { readManifest, type TransferRecord } from '../store/record';
 import type { Store } from '../store/store';
@@ -23,7 +23,7 @@ export type ReviewOutcome = z.infer<typeof ReviewOutcome>;
 
 /** A round that could not be delivered has failed just as one whose reviewer did. */
 export function verdictOn(store: Store, round: TransferRecord): Verdict | undefined {
-  const hopeless = whyHopeless(round);
+  const hopeless = permanentFailure(round);
   return answerTo(store, round)?.verdict ?? (hopeless && { status: 'failed', summary: hopeless.message, findings: [] });
 }
 
@@ -98,7 +98,7 @@ export function findThread(store: Store, id: string) {
   const record = findRecord(store, id);
   const threadId = record.area === 'quarantine' ? undefined : readManifest(record)?.thread?.id;
   if (!threadId) throw misuse('not-a-review', `${shortId(record.transferId)} is not part of a review.`);
-  return { threadId, peer: record.peer, records: threadRecords(store, record.peer, threadId) };
+  return { threadId, peer: record.peer, peerId: record.peerId, records: threadRecords(store, record.peerId, threadId) };
 }
 
 export function showThread(engine: Engine, { id }: { id: string }): ThreadView {

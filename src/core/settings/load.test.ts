@@ -24,7 +24,7 @@ describe('settings', () => {
   it.each([
     [
       'from a newer Waybill',
-      (text: string) => text.replace('"version": 1', '"version": 2'),
+      (text: string) => text.replace(/"version": \d+/, '"version": 99'),
       'settings-newer',
       'Upgrade',
     ],

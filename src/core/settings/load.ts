@@ -3,7 +3,18 @@ import { hasCode, misuse } from '../system/errors';
 import { describeIssue, readJson, UNCOMPILED } from '../system/json';
 import { DEFAULT_PREFERENCES, Settings, SETTINGS_VERSION } from './schema';
 
-const Versioned = z.looseObject({ version: z.number() });
+const Versioned = z.looseObject({ version: z.int().positive(), peers: z.array(z.looseObject({})).default([]) });
+
+/**
+ * A peer of format 1, or one added by hand, has no ID or route. Its name becomes its ID, which is what format 1's
+ * transfers and pins hold, so no other file changes and a migration can't be cut short. The next change saves it.
+ */
+const withIdAndRoute = ({ formerNames, ...peer }: Record<string, unknown>) => ({
+  id: peer.name,
+  via: peer.folder ? 'folder' : 'taildrop',
+  ...(formerNames !== undefined && { formerIds: formerNames }),
+  ...peer,
+});
 
 /** Settings that can't be understood are reported and left as they are, never reset. */
 export function loadSettings(file: string): Settings {
@@ -23,7 +34,7 @@ export function loadSettings(file: string): Settings {
 
   const versioned = Versioned.safeParse(json, UNCOMPILED);
   if (!versioned.success) throw broken(describeIssue(versioned.error));
-  const { version } = versioned.data;
+  const { version, peers } = versioned.data;
   if (version > SETTINGS_VERSION) {
     throw misuse('settings-newer', `The settings in ${file} are of format ${version}, from a newer Waybill.`, {
       fix: 'Upgrade Waybill. The file was left untouched.',
@@ -31,7 +42,7 @@ export function loadSettings(file: string): Settings {
     });
   }
   const parsed = Settings.safeParse(
-    { ...DEFAULT_PREFERENCES, peers: [], ...versioned.data },
+    { ...DEFAULT_PREFERENCES, ...versioned.data, version: SETTINGS_VERSION, peers: peers.map(withIdAndRoute) },
     { ...UNCOMPILED, reportInput: true },
   );
   if (!parsed.success) throw broken(describeIssue(parsed.error));

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Name } from '../envelope/name';
 
-export const SETTINGS_VERSION = 1;
+export const SETTINGS_VERSION = 2;
 
 const Folder = z.string().regex(/^(~([\\/]|$)|[\\/]|[A-Za-z]:[\\/])/, 'must be a full path, or start with ~');
 
@@ -12,19 +12,34 @@ export const ArrivalRule = z.discriminatedUnion('action', [
 ]);
 export type ArrivalRule = z.infer<typeof ArrivalRule>;
 
+/** How a peer is reached. */
+export const Via = z.enum(['taildrop', 'folder']);
+export type Via = z.infer<typeof Via>;
+
+/** It goes into the names of files and locks. */
+const PeerId = z.string().regex(/^[a-z0-9-]{1,63}$/, 'must be lower-case letters, digits and hyphens');
+
 export const Peer = z.strictObject({
+  /** Never changes, and never leaves this side. Records, pins and queues refer to it; the name is only a label. */
+  id: PeerId,
   name: Name,
+  via: Via,
   node: z.string().min(1),
   nodeId: z.string().optional(),
   folder: Folder.optional(),
   aliases: z.array(z.string().min(1)).default([]),
-  /** What stored transfers from before a rename call it. */
-  formerNames: z.array(Name).optional(),
+  /** What older transfers call the same side: from before it was removed and added again, or from format 1. */
+  formerIds: z.array(PeerId).optional(),
   onArrival: ArrivalRule.optional(),
   /** Let Codex answer this peer's requests for review. */
   autoReview: z.boolean().optional(),
 });
 export type Peer = z.infer<typeof Peer>;
+
+export const peerWithId = (peers: Peer[], id: string | undefined) =>
+  peers.find((peer) => peer.id === id) ?? peers.find(({ formerIds }) => formerIds?.includes(id ?? ''));
+
+const areDistinct = (values: string[]) => new Set(values).size === values.length;
 
 /** The settings that are plain values, which `config` reads and sets. */
 export const Preferences = z.strictObject({
@@ -59,8 +74,11 @@ export const Settings = z.strictObject({
   name: Name,
   node: z.string().min(1),
   peers: z
-    .array(Peer)
-    .refine((peers) => new Set(peers.map((peer) => peer.name)).size === peers.length, 'lists a name twice'),
+    .array(
+      Peer.refine(({ via, folder }) => (via === 'folder') === !!folder, 'has a `folder` only if `via` is "folder"'),
+    )
+    .refine((peers) => areDistinct(peers.map(({ name }) => name)), 'lists a name twice')
+    .refine((peers) => areDistinct(peers.map(({ id }) => id)), 'lists an ID twice'),
   ...Preferences.shape,
 });
 export type Settings = z.infer<typeof Settings>;

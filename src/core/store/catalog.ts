@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync, statSync } from 'node:fs';
+import { peerWithId } from '../settings/schema';
 import { ifWritable, makeFolder, unlessMissing } from '../system/files';
-import { settleMark } from './due';
+import { updateMark } from './due';
 import { listRefs, loadRecord, readManifest, type TransferRecord } from './record';
 import { happened } from './state';
 import { catalogFile, type Store } from './store';
@@ -12,7 +13,7 @@ export interface CatalogRow {
   at: number;
   /** May lag behind the timeline, never run ahead of it. */
   read: boolean;
-  /** `<peer>:<thread ID>` for a round of a review or its answer; otherwise empty. */
+  /** `<peer ID>:<thread ID>` for a round of a review or its answer; otherwise empty. */
   thread: string;
 }
 
@@ -20,7 +21,7 @@ export interface CatalogRow {
 const ROW = /^(\S+) (\d+) ([01]) (\S*) \.$/gm;
 const formatRow = ({ ref, at, read, thread }: CatalogRow) => `\n${ref} ${at} ${Number(read)} ${thread} .`;
 
-export const threadKey = (peer: string, threadId: string) => `${peer}:${threadId}`;
+export const threadKey = (peerId: string | undefined, threadId: string) => `${peerId ?? ''}:${threadId}`;
 
 export function arrivalTime({ dir, events }: TransferRecord): number {
   return Date.parse(events[0]?.at ?? '') || Math.round(statSync(dir, { throwIfNoEntry: false })?.mtimeMs ?? 0);
@@ -34,7 +35,7 @@ export function catalogRow(record: TransferRecord, threadId: string | undefined)
     ref: record.ref,
     at: arrivalTime(record),
     read: happened(record.events, 'read'),
-    thread: belongs ? threadKey(record.peer, threadId) : '',
+    thread: belongs ? threadKey(record.peerId, threadId) : '',
   };
 }
 
@@ -48,8 +49,10 @@ export function addToCatalog(store: Store, rows: CatalogRow[]): void {
 
 /** Every listed transfer, newest first. */
 export function readCatalog(store: Store): CatalogRow[] {
-  const rows = reconcile(store);
-  return rows.map((row) => (row.thread ? { ...row, thread: row.thread.replace(/^[^:]+/, store.nameNow) } : row));
+  const presentId = (id: string) => peerWithId(store.peers, id)?.id ?? id;
+  return reconcile(store).map((row) =>
+    row.thread ? { ...row, thread: row.thread.replace(/^[^:]+/, presentId) } : row,
+  );
 }
 
 /** The folders decide what exists; the catalog learns of any that it lacks. */
@@ -76,6 +79,6 @@ const oldestFirst = (a: CatalogRow, b: CatalogRow) => a.at - b.at || (a.ref < b.
 function learn(store: Store, ref: string): CatalogRow[] {
   const record = loadRecord(store, ref);
   if (!record) return [];
-  ifWritable(() => settleMark(store, ref));
+  ifWritable(() => updateMark(store, ref));
   return [catalogRow(record, readManifest(record)?.thread?.id)];
 }

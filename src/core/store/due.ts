@@ -1,19 +1,23 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { makeFolder, namesIn, syncFolder } from '../system/files';
 import {
+  type Area,
   envelopeFacts,
   envelopeFile,
   LISTED_AREAS,
   listRefs,
   loadRecord,
   manualRef,
+  parseRef,
   payloadDir,
+  recordAt,
   refusedRef,
   type TransferRecord,
 } from './record';
-import { ackOwed, happened, hasOpenJob, isSending, peerHasIt } from './state';
+import { ackOwed, happened, hasOpenJob, isSending, isConfirmed } from './state';
 import type { Store } from './store';
+import { type TimelineEvent, timelineFile } from './timeline';
 
 /*
  * One empty file per transfer that may have work due, so that finding the work doesn't mean reading every timeline.
@@ -23,7 +27,7 @@ const dueDir = (store: Store) => path.join(store.indexDir, 'due');
 const markFile = (store: Store, ref: string) => path.join(dueDir(store), ref.replace('/', '+'));
 
 export const hasSpareEnvelope = (record: TransferRecord) =>
-  record.area === 'outbox' && peerHasIt(record.events) && existsSync(envelopeFile(record));
+  record.area === 'outbox' && isConfirmed(record.events) && existsSync(envelopeFile(record));
 
 export const hasSparePayload = (record: TransferRecord) =>
   record.area === 'quarantine' && existsSync(payloadDir(record));
@@ -44,7 +48,7 @@ const hasWorkDue = (store: Store, record: TransferRecord | undefined) =>
 function ensureIndex(store: Store): void {
   if (existsSync(dueDir(store))) return;
   makeFolder(dueDir(store));
-  for (const ref of listRefs(store, [...LISTED_AREAS, 'deleted'])) settleMark(store, ref);
+  for (const ref of listRefs(store, [...LISTED_AREAS, 'deleted'])) updateMark(store, ref);
 }
 
 export function markDue(store: Store, ref: string): void {
@@ -55,7 +59,7 @@ export function markDue(store: Store, ref: string): void {
 }
 
 /** Makes the mark agree with the timeline. It looks again after unmarking, in case another process just added work. */
-export function settleMark(store: Store, ref: string): void {
+export function updateMark(store: Store, ref: string): void {
   const isDue = () => hasWorkDue(store, loadRecord(store, ref));
   if (!isDue()) {
     rmSync(markFile(store, ref), { force: true });
@@ -64,13 +68,37 @@ export function settleMark(store: Store, ref: string): void {
   markDue(store, ref);
 }
 
-export function dueRecords(store: Store): TransferRecord[] {
-  ensureIndex(store);
-  return namesIn(dueDir(store)).flatMap((name) => {
-    const ref = name.replace('+', '/');
-    const record = loadRecord(store, ref);
-    if (record && hasWorkDue(store, record)) return [record];
-    settleMark(store, ref);
+/** A long queue is looked at every few seconds, so a timeline is parsed again only when it has changed. */
+const cache = new Map<string, Map<string, { stamp: string; events: TimelineEvent[] }>>();
+
+function dueIn(store: Store, area: Area, marks: string[]): TransferRecord[] {
+  const key = path.join(store.root, area);
+  const [before, now] = [cache.get(key), new Map<string, { stamp: string; events: TimelineEvent[] }>()];
+  const records = marks.flatMap((mark) => {
+    const ref = mark.replace('+', '/');
+    const place = mark.startsWith(area) && parseRef(ref);
+    if (!place) return [];
+    const stats = statSync(timelineFile(path.join(store.root, ref)), { throwIfNoEntry: false });
+    const [stamp, known] = [`${stats?.size ?? ''} ${stats?.mtimeMs ?? ''}`, before?.get(ref)];
+    const record =
+      stats && known?.stamp === stamp ? recordAt(store, { ref, ...place }, known.events) : loadRecord(store, ref);
+    if (record && hasWorkDue(store, record)) {
+      now.set(ref, { stamp, events: record.events });
+      return [record];
+    }
+    updateMark(store, ref);
     return [];
   });
+  if (now.size > 0) cache.set(key, now);
+  else cache.delete(key);
+  return records;
 }
+
+export function dueRecords(store: Store, areas: Area[] = [...LISTED_AREAS, 'deleted']): TransferRecord[] {
+  ensureIndex(store);
+  const marks = namesIn(dueDir(store));
+  return areas.flatMap((area) => dueIn(store, area, marks));
+}
+
+export const queuedFor = (store: Store, peerId: string) =>
+  dueRecords(store, ['outbox']).filter((record) => record.peerId === peerId && isSending(record));

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { Party } from '../envelope/manifest';
 import { StoredManifest } from '../envelope/parse';
 import { Identity, Refusal } from '../envelope/refusal';
+import { peerWithId } from '../settings/schema';
 import { namesIn } from '../system/files';
 import { readJsonIfValid } from '../system/json';
 import type { Store } from './store';
@@ -38,6 +39,7 @@ export type Report = z.infer<typeof Report>;
 /** `deleted` holds only timelines, so that a deleted transfer arriving again is still a duplicate. */
 export type Area = 'inbox' | 'outbox' | 'quarantine' | 'deleted';
 export const LISTED_AREAS: Area[] = ['inbox', 'outbox', 'quarantine'];
+export const INCOMING_AREAS: Area[] = ['inbox', 'quarantine', 'deleted'];
 
 /** A transfer's folder. Its `ref` is its path in the store: `inbox/<id>`, or `quarantine/<id>.<copy>`. */
 export interface TransferRecord {
@@ -46,7 +48,9 @@ export interface TransferRecord {
   transferId: string;
   dir: string;
   events: TimelineEvent[];
-  /** The other side, by the name that it has today. */
+  /** The other side. None for a stranger; a peer that was removed keeps its ID. */
+  peerId: string | undefined;
+  /** Its name today, or the one that it had then if it is no longer a peer. */
   peer: string;
 }
 
@@ -65,10 +69,24 @@ export const manualRef = (transferId: string) => `quarantine/${transferId}.manua
 export const listRefs = (store: Pick<Store, 'root'>, areas: Area[] = LISTED_AREAS) =>
   areas.flatMap((area) => namesIn(path.join(store.root, area)).map((name) => `${area}/${name}`));
 
-export function recordAt(store: Store, place: Pick<TransferRecord, 'ref' | 'area' | 'transferId'>): TransferRecord {
+function recordedPeerId(events: TimelineEvent[], name: string | undefined): string | undefined {
+  const stated = events.findLast((entry) => 'peerId' in entry && entry.peerId !== undefined);
+  if (stated && 'peerId' in stated) return stated.peerId ?? undefined;
+  // Format 1 marks a stranger on the refusal.
+  const latest = lastEvent(events, 'quarantined', 'unpacked');
+  return latest?.event === 'quarantined' && latest.stranger ? undefined : name;
+}
+
+export function recordAt(
+  store: Store,
+  place: Pick<TransferRecord, 'ref' | 'area' | 'transferId'>,
+  events = readTimeline(path.join(store.root, place.ref)),
+): TransferRecord {
   const dir = path.join(store.root, place.ref);
-  const events = readTimeline(dir);
-  return { ...place, dir, events, peer: store.nameNow(envelopeFacts({ dir, events })?.peer ?? 'unknown') };
+  const name = envelopeFacts({ dir, events })?.peer;
+  const peerId = recordedPeerId(events, name);
+  const peer = peerWithId(store.peers, peerId);
+  return { ...place, dir, events, peerId: peer?.id ?? peerId, peer: peer?.name ?? name ?? 'unknown' };
 }
 
 export function loadRecord(store: Store, ref: string): TransferRecord | undefined {

@@ -1,38 +1,127 @@
-import type { AckState } from '../envelope/manifest';
+import { AckState } from '../envelope/manifest';
 import type { TransferRecord } from './record';
 import { type EventName, eventsSince, Job, lastEvent, type TimelineEvent } from './timeline';
 
-/** An outgoing transfer's state is the highest reached, so late or repeated news never moves it back. */
-export const OUTGOING_STATES = ['packed', 'queued', 'handedOff', 'cancelled', 'rejected', 'verified', 'read'] as const;
+/* What a timeline means. Everything here is a pure function of it, and every surface shows what these tables give. */
+
+export const OUTGOING_STATES = [
+  'packed',
+  'queued',
+  'failed',
+  'handedOff',
+  'cancelled',
+  'rejected',
+  'verified',
+  'read',
+] as const;
+export const INCOMING_STATES = ['received', 'verified', 'unpacked', 'read', 'quarantined'] as const;
+
+/** `uploading` shows as `packed`. It differs in that the peer may already have something to reject. */
+type Phase = (typeof OUTGOING_STATES)[number] | 'uploading';
+
+const ATTEMPT = { uploading: 'uploading', queued: 'queued', failed: 'failed', handedOff: 'handedOff' } as const;
+const CONFIRMED = { verified: 'verified', read: 'read' } as const;
+const ANY_ACK = { ...CONFIRMED, rejected: 'rejected' } as const;
+
+/**
+ * The phase that each event leads to; one that isn't listed changes nothing. While a resend waits to leave, a rejection
+ * can only be about an earlier copy.
+ */
+const OUTGOING: Record<Phase, Partial<Record<EventName, Phase>>> = {
+  packed: { ...ATTEMPT, ...CONFIRMED, cancelled: 'cancelled' },
+  queued: { ...ATTEMPT, ...CONFIRMED, cancelled: 'cancelled', resent: 'packed' },
+  uploading: { ...ATTEMPT, ...ANY_ACK, cancelled: 'cancelled', resent: 'packed' },
+  handedOff: { ...ANY_ACK, cancelled: 'cancelled', resent: 'packed' },
+  failed: { ...ANY_ACK, cancelled: 'cancelled', resent: 'packed' },
+  cancelled: { ...ANY_ACK, resent: 'packed' },
+  rejected: { ...CONFIRMED, resent: 'packed' },
+  verified: ANY_ACK,
+  read: ANY_ACK,
+};
+
+/** The ack that each event on an incoming timeline calls for. Once read, a released transfer is read again. */
+const ACK_AFTER: Partial<Record<EventName, (wasRead: boolean) => AckState>> = {
+  unpacked: (wasRead) => (wasRead ? 'read' : 'verified'),
+  read: () => 'read',
+  quarantined: () => 'rejected',
+};
+
+type Placed = Pick<TransferRecord, 'area' | 'events'>;
 
 export const happened = (events: TimelineEvent[], ...names: EventName[]) => lastEvent(events, ...names) !== undefined;
-
-export function stateOf({ area, events }: Pick<TransferRecord, 'area' | 'events'>) {
-  if (area === 'outbox') return OUTGOING_STATES.findLast((state) => happened(events, state)) ?? 'packed';
-  if (area === 'quarantine') return 'quarantined';
-  return happened(events, 'read') ? 'read' : 'unpacked';
-}
-
-export const peerHasIt = (events: TimelineEvent[]) => happened(events, 'verified', 'read');
 
 /** What has happened since the user last asked for an outgoing transfer to be sent. */
 export const presentSend = (events: TimelineEvent[]) => eventsSince(events, 'packed', 'resent');
 
-export function isSending({ area, events }: TransferRecord): boolean {
-  const ended = peerHasIt(events) || happened(presentSend(events), 'handedOff', 'cancelled', 'failed');
-  return area === 'outbox' && happened(events, 'packed') && !ended;
+export interface RankedAck {
+  state: AckState;
+  sequence?: number;
 }
 
-/** Refused while its sender was no peer, so there is nobody to tell. */
-export const isFromStranger = ({ area, events }: Pick<TransferRecord, 'area' | 'events'>) =>
-  area === 'quarantine' && lastEvent(events, 'quarantined')?.stranger === true;
+const ACK_RANKS: AckState[] = ['rejected', 'verified', 'read'];
+
+/** Positive if `a` is later news than `b`: by sequence, and by how far it got where that doesn't decide. */
+export const compareAcks = (a: RankedAck, b: RankedAck) =>
+  (a.sequence ?? 0) - (b.sequence ?? 0) || ACK_RANKS.indexOf(a.state) - ACK_RANKS.indexOf(b.state);
+
+function asAck(entry: TimelineEvent): RankedAck | undefined {
+  const state = AckState.options.find((option) => option === entry.event);
+  return state && { state, sequence: 'sequence' in entry ? entry.sequence : undefined };
+}
+
+/** Plays a sent transfer's timeline through the table. Processes append in any order, so stale acks are skipped here. */
+export function replayOutgoing(events: TimelineEvent[]) {
+  let phase: Phase = 'packed';
+  let latestAck: RankedAck | undefined;
+  /** The events that moved it. The last is the cause of its present state. */
+  const moves: TimelineEvent[] = [];
+  for (const entry of events) {
+    const ack = asAck(entry);
+    if (ack && latestAck && compareAcks(ack, latestAck) < 0) continue;
+    latestAck = ack ?? latestAck;
+    const next: Phase | undefined = OUTGOING[phase][entry.event];
+    if (next || entry.event === 'packed') moves.push(entry);
+    phase = next ?? phase;
+  }
+  return { state: phase === 'uploading' ? 'packed' : phase, latestAck, moves };
+}
+
+export function stateOf({ area, events }: Placed) {
+  if (area === 'outbox') return replayOutgoing(events).state;
+  if (area === 'quarantine') return 'quarantined';
+  return happened(events, 'read') ? 'read' : 'unpacked';
+}
+
+/** The peer's latest word is that it holds good bytes. Until then a sent envelope may be the last good copy. */
+export const isConfirmed = (events: TimelineEvent[]) => replayOutgoing(events).state in CONFIRMED;
+
+export const isSending = (record: Placed) =>
+  record.area === 'outbox' && happened(record.events, 'packed') && ['packed', 'queued'].includes(stateOf(record));
+
+/**
+ * What the sender of an incoming transfer should be told. The sequence is the time of the change, kept rising, so it
+ * also outranks what a store that was lost had said. A copy that was never admitted has none: it can't overrule one that was.
+ */
+export function presentAck(events: TimelineEvent[]): RankedAck | undefined {
+  let ack: RankedAck | undefined;
+  let [wasAdmitted, wasRead] = [false, false];
+  for (const { event, at } of events) {
+    wasAdmitted ||= event === 'unpacked';
+    wasRead ||= event === 'read';
+    const state = ACK_AFTER[event]?.(wasRead);
+    const sequence = () => Math.max((ack?.sequence ?? 0) + 1, Date.parse(at) || 0);
+    if (state) ack = { state, ...(wasAdmitted && { sequence: sequence() }) };
+  }
+  return ack;
+}
 
 /** The ack that the sender has yet to be sent. It follows from the timeline, so a crash loses none. */
-export function ackOwed({ area, events }: TransferRecord): AckState | undefined {
-  if (area === 'outbox' || isFromStranger({ area, events })) return undefined;
-  const state = area === 'quarantine' ? 'rejected' : happened(events, 'read') ? 'read' : 'verified';
+export function ackOwed({ area, events, peerId }: TransferRecord): RankedAck | undefined {
+  const ack = area !== 'outbox' && peerId ? presentAck(events) : undefined;
+  // Half-way into quarantine, the folder has moved and its timeline has yet to say so.
+  if (!ack || (area === 'quarantine' && ack.state !== 'rejected')) return undefined;
   const sinceAsked = eventsSince(events, 'unpacked', 'quarantined', 'duplicate');
-  return sinceAsked.some((entry) => entry.event === 'acked' && entry.state === state) ? undefined : state;
+  return sinceAsked.some((entry) => entry.event === 'acked' && entry.state === ack.state) ? undefined : ack;
 }
 
 const JOB_STATES = { jobDue: 'due', jobStarted: 'started', jobFinished: 'finished' } as const;

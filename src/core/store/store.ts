@@ -17,8 +17,8 @@ export interface Store {
   publish: Listener;
   /** Throws if the store has been moved or unplugged since it was opened, before anything makes its folders again. */
   requirePresent: () => void;
-  /** What a peer is called today, given the name in a stored transfer. */
-  nameNow: (recorded: string) => string;
+  /** Today's peers, which give stored transfers their labels. */
+  peers: Peer[];
 }
 
 export function openStore(
@@ -28,15 +28,13 @@ export function openStore(
   requirePresent: () => void = () => undefined,
 ): Store {
   requirePresent();
-  const nameNow = (recorded: string) =>
-    peers.find(({ formerNames }) => formerNames?.includes(recorded))?.name ?? recorded;
   return {
     root,
     indexDir: path.join(root, '.index'),
     workDir: path.join(root, '.work'),
     publish,
     requirePresent,
-    nameNow,
+    peers,
   };
 }
 

@@ -12,8 +12,8 @@ export function answerTo(store: Store, sent: TransferRecord) {
 export const reviewStepOf = (record: TransferRecord) => lastEvent(record.events, 'packed')?.review;
 
 /** Every stored transfer of a review, oldest first. */
-export function threadRecords(store: Store, peer: string, threadId: string): TransferRecord[] {
-  const rows = readCatalog(store).filter(({ thread }) => thread === threadKey(peer, threadId));
+export function threadRecords(store: Store, peerId: string | undefined, threadId: string): TransferRecord[] {
+  const rows = readCatalog(store).filter(({ thread }) => thread === threadKey(peerId, threadId));
   return rows.reverse().flatMap(({ ref }) => loadRecord(store, ref) ?? []);
 }
 

@@ -28,16 +28,20 @@ export type ReviewStep = z.infer<typeof ReviewStep>;
 const event = <N extends string, S extends z.ZodRawShape>(names: N[], shape: S) =>
   z.object({ event: z.literal(names), at: z.string(), ...shape });
 
-const envelope = { peer: z.string(), envelopeSha256: z.string(), envelopeBytes: z.number() };
+/** Null for a stranger. Format 1 has none: there the peer's name stands for its ID. */
+const peerId = z.string().nullable().optional();
+const envelope = { peer: z.string(), peerId, envelopeSha256: z.string(), envelopeBytes: z.number() };
+const sequence = z.number().optional();
 
 /** One line of `events.jsonl`. */
 export const TimelineEvent = z.discriminatedUnion('event', [
-  event(['verified', 'read'], { identity: Identity.optional() }),
+  event(['verified', 'read'], { identity: Identity.optional(), sequence }),
 
   event(['received'], envelope),
-  event(['unpacked'], { replyLabel: ReplyLabel.optional() }),
-  event(['quarantined'], { reason: Reason, stranger: z.boolean().optional() }),
-  event(['released', 'proven', 'duplicate', 'restored'], {}),
+  event(['unpacked'], { replyLabel: ReplyLabel.optional(), contentId: z.string().optional() }),
+  event(['quarantined'], { reason: Reason, stranger: z.boolean().optional(), peerId }),
+  event(['released'], { peerId }),
+  event(['proven', 'duplicate', 'restored'], {}),
   event(['acked'], { state: AckState }),
   event(['jobDue', 'jobStarted', 'jobFinished'], { job: Job, problem: Problem.optional() }),
   event(['forwarded'], { to: z.string() }),
@@ -46,7 +50,7 @@ export const TimelineEvent = z.discriminatedUnion('event', [
   event(['readdressed'], envelope),
   event(['uploading', 'handedOff', 'cancelled', 'resent', 'reported'], {}),
   event(['queued', 'failed'], { problem: Problem }),
-  event(['rejected'], { reason: z.string(), damaged: z.boolean() }),
+  event(['rejected'], { reason: z.string(), damaged: z.boolean(), sequence, messageId: z.string().optional() }),
   event(['answered'], { by: z.string(), verdict: Verdict.optional() }),
 ]);
 export type TimelineEvent = z.infer<typeof TimelineEvent>;
@@ -67,7 +71,7 @@ export function eventsSince(events: TimelineEvent[], ...names: EventName[]): Tim
   return events.slice(events.findLastIndex((entry) => names.includes(entry.event)) + 1);
 }
 
-const timelineFile = (dir: string) => path.join(dir, 'events.jsonl');
+export const timelineFile = (dir: string) => path.join(dir, 'events.jsonl');
 
 /** A line torn by a crash is skipped, and costs that one event. */
 export function readTimeline(dir: string): TimelineEvent[] {

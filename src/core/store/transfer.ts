@@ -21,12 +21,12 @@ import {
 import {
   ackOwed,
   happened,
-  isFromStranger,
+  INCOMING_STATES,
+  isConfirmed,
   isSending,
   jobsOf,
   OUTGOING_STATES,
-  peerHasIt,
-  presentSend,
+  replayOutgoing,
   stateOf,
 } from './state';
 import type { Store } from './store';
@@ -34,18 +34,7 @@ import { answerTo } from './threads';
 import { Job, lastEvent, ReplyLabel, TimelineEvent } from './timeline';
 import { awaitsCheck } from './unsynced';
 
-export const State = z.enum([
-  'received',
-  'unpacked',
-  'quarantined',
-  'packed',
-  'queued',
-  'handedOff',
-  'cancelled',
-  'rejected',
-  'verified',
-  'read',
-]);
+export const State = z.enum([...INCOMING_STATES, ...OUTGOING_STATES]);
 export type State = z.infer<typeof State>;
 
 /** A transfer as every surface sees it. All text in it may come from a peer. */
@@ -53,7 +42,8 @@ export const Transfer = z.object({
   transferId: z.string(),
   ref: z.string().describe('Names this very copy where an ID has several; accepted wherever an ID is'),
   direction: Direction,
-  peer: z.string(),
+  peer: z.string().describe('The other side’s name today'),
+  peerId: z.string().optional().describe('Its local ID, which no rename changes. A stranger has none'),
   state: State,
   handedOff: z.boolean().describe('The transport took the bytes, which does not mean that the peer has seen them'),
   identity: Identity,
@@ -67,7 +57,7 @@ export const Transfer = z.object({
   omitted: z.array(Omitted),
   dir: z.string(),
   payloadDir: z.string().nullable(),
-  timeline: z.array(z.object({ state: z.enum([...State.options, 'forwarded']), at: z.string() })),
+  timeline: z.array(z.object({ state: z.enum([...State.options, 'resent', 'forwarded']), at: z.string() })),
   problem: Problem.optional().describe('Why it is queued, why sending failed, or what is wrong with its record'),
 
   refusal: Refusal.optional().describe('Why it is in quarantine'),
@@ -78,10 +68,6 @@ export const Transfer = z.object({
     .optional(),
 
   sending: z.boolean().optional().describe('Outgoing: it is being sent, or will be tried again'),
-  handedOffAgain: z
-    .boolean()
-    .optional()
-    .describe('Resent, with no word since: an earlier rejection or cancel no longer stands'),
   rejection: z.object({ reason: z.string(), damaged: z.boolean() }).optional(),
   mayArrive: z.boolean().optional().describe('Cancelled, but bytes had already left'),
   canResend: z.boolean().optional(),
@@ -142,45 +128,37 @@ function incoming(store: Store, record: TransferRecord) {
     identity: proven ? 'proven' : 'claimed',
     payloadDir: area === 'inbox' ? payloadDir(record) : null,
     timeline: events.flatMap(({ event, at }) => {
-      const state = event === 'forwarded' ? event : State.options.find((option) => option === event);
+      const state = event === 'forwarded' ? event : INCOMING_STATES.find((option) => option === event);
       return state ? [{ state, at }] : [];
     }),
     problem: area === 'inbox' && awaitsCheck(store, record.transferId) ? UNCHECKED : undefined,
     refusal: area === 'quarantine' ? refusalOf(record) : undefined,
-    peerTold: ackOwed(record) === undefined && !isFromStranger(record),
+    peerTold: happened(events, 'acked') && !ackOwed(record),
     editedDir: hasKeptFiles(record) ? keptDir(record) : undefined,
     jobs: jobs.length > 0 ? jobs : undefined,
     replyLabel: lastEvent(events, 'unpacked')?.replyLabel,
   } as const;
 }
 
-/** The state stays the highest reached, but after a resend `rejected` and `cancelled` are old news. */
-function awaitsWordOnResend({ events }: TransferRecord): boolean {
-  const present = presentSend(events);
-  const isOpen = happened(present, 'handedOff') && !happened(present, 'rejected', 'cancelled') && !peerHasIt(events);
-  return isOpen && happened(events, 'resent');
-}
-
 function outgoing(store: Store, record: TransferRecord) {
   const { events } = record;
-  const state = stateOf(record);
-  const rejected = state === 'rejected' ? lastEvent(events, 'rejected') : undefined;
-  const latest = lastEvent(presentSend(events), 'queued', 'failed', 'uploading', 'cancelled');
+  const { state, moves } = replayOutgoing(events);
+  const cause = moves.at(-1);
+  const steps = moves.flatMap(({ event, at }) => {
+    const step = event === 'resent' ? event : OUTGOING_STATES.find((option) => option === event);
+    return step ? [{ state: step, at } as const] : [];
+  });
   return {
     direction: 'out',
     handedOff: happened(events, 'handedOff', 'rejected', 'verified', 'read'),
     identity: lastEvent(events, 'packed', 'verified', 'read')?.identity ?? 'claimed',
     payloadDir: null,
-    timeline: OUTGOING_STATES.flatMap((step) => {
-      const reached = events.find(({ event }) => event === step);
-      return reached ? [{ state: step, at: reached.at }] : [];
-    }),
-    problem: latest && 'problem' in latest && !peerHasIt(events) ? latest.problem : undefined,
+    timeline: steps.filter((step, index) => step.state !== steps[index - 1]?.state),
+    problem: cause && 'problem' in cause ? cause.problem : undefined,
     sending: isSending(record),
-    handedOffAgain: awaitsWordOnResend(record) || undefined,
-    rejection: rejected && { reason: rejected.reason, damaged: rejected.damaged },
+    rejection: cause?.event === 'rejected' ? { reason: cause.reason, damaged: cause.damaged } : undefined,
     mayArrive: state === 'cancelled' ? happened(events, 'uploading') : undefined,
-    canResend: !peerHasIt(events) && existsSync(envelopeFile(record)),
+    canResend: !isConfirmed(events) && existsSync(envelopeFile(record)),
     answeredBy: answerTo(store, record)?.by,
   } as const;
 }
@@ -194,6 +172,7 @@ export function describeTransfer(store: Store, record: TransferRecord, manifest 
     transferId,
     ref,
     peer: record.peer,
+    peerId: record.peerId,
     state: stateOf(record),
     at: new Date(arrivalTime(record)).toISOString(),
     ...contentsOf(manifest),

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { makeFolder, move, syncFolder } from '../system/files';
 import { addToCatalog, catalogRow } from './catalog';
-import { markDue, settleMark } from './due';
+import { markDue, updateMark } from './due';
 import { parseRef, recordAt, type TransferRecord } from './record';
 import { keepReserve, type Store, withStaging } from './store';
 import { appendTimeline, type NewEvent, readTimeline, type TimelineEvent } from './timeline';
@@ -29,7 +29,7 @@ export async function commit(
   syncFolder(path.dirname(dir));
 
   const record = recordAt(store, { ref, ...parsed });
-  settleMark(store, ref);
+  updateMark(store, ref);
   if (record.area !== 'deleted') addToCatalog(store, [catalogRow(record, staged.threadId)]);
   announce(store, record, added);
   return record;
@@ -41,7 +41,7 @@ export function addEvents(store: Store, record: TransferRecord, ...events: NewEv
   markDue(store, record.ref);
   const added = appendTimeline(record.dir, events);
   const updated = { ...record, events: readTimeline(record.dir) };
-  settleMark(store, record.ref);
+  updateMark(store, record.ref);
   announce(store, updated, added);
   return updated;
 }
@@ -56,7 +56,7 @@ export async function removeRecord(store: Store, record: TransferRecord): Promis
 }
 
 export function announceRemoval(store: Store, { area, ref, transferId }: TransferRecord): void {
-  settleMark(store, ref);
+  updateMark(store, ref);
   if (area !== 'deleted') store.publish({ type: 'removed', ref, transferId });
 }
 

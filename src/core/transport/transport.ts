@@ -26,7 +26,6 @@ export interface Route {
 
 /** Carries envelopes out. Failures are `WaybillError`s: of kind `notYet` if trying again may help. */
 export interface Transport {
-  carries(address: Address): boolean;
   /** Fails at once, with no bytes sent, if the peer can't be reached now. */
   route(address: Address): Promise<Route>;
   /** Removes what an upload that was killed left at the other end, if that doesn't see to it itself. */

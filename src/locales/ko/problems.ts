@@ -106,6 +106,14 @@ const peers = {
   ...directProblems,
   'no-peer': words('아직 상대를 추가하지 않았습니다.', '설정에서 추가하세요.'),
   'unknown-peer': words('{{name}} 이름의 상대가 없습니다.', '설정에서 추가하세요.'),
+  'peer-removed': words(
+    '이 전송의 상대였던 {{name}}은(는) 더 이상 상대가 아닙니다.',
+    '같은 컴퓨터를 다시 추가하거나 다른 상대에게 새로 보내세요.',
+  ),
+  'node-unresolved': words(
+    'Tailscale이 {{node}}이(가) 어느 컴퓨터인지 알려 주지 못합니다.',
+    '컴퓨터의 이름을 입력하세요.',
+  ),
   'peer-exists': words('{{node}}의 {{name}} 상대가 이미 있습니다.', '다른 이름을 쓰거나 설정에서 다시 페어링하세요.'),
   'pairing-waiting': words(
     '{{peer}}에서 아직 페어링에 응답하지 않았습니다.',

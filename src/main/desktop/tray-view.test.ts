@@ -22,8 +22,8 @@ test('the menu says where a send stands now, not the furthest that it ever got',
   const problem = { code: 'peer-refuses', message: 'No.' };
   const recent = [
     transferThrough(['packed', 'queued'], { problem, sending: true }),
-    transferThrough(['packed', 'queued'], { problem }),
-    transferThrough(['packed', 'rejected'], { handedOffAgain: true }),
+    transferThrough(['packed', 'failed'], { problem }),
+    transferThrough(['packed', 'rejected', 'handedOff']),
   ];
   const states = viewOf({ recent }).recent.map(({ label }) => label.split(' · ')[1]);
   expect(states).toEqual(['Queued', 'Not sent', 'Handed off']);

@@ -1,6 +1,6 @@
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
-import { presentState, reasonWords, refusalWords } from '../../locales/phrases';
+import { reasonWords, refusalWords } from '../../locales/phrases';
 import { Callout, ProblemCallout } from '../ui/Callout';
 
 /** An ack normally comes within a second or two, and until then there is nothing to explain. */
@@ -10,7 +10,7 @@ const ACK_GRACE_MS = 20_000;
 export function Trouble({ transfer, now }: { transfer: Transfer; now: number }) {
   const { t } = useTranslation();
   const { peer, refusal, rejection, problem, jobs = [], sending, timeline, editedDir } = transfer;
-  const state = presentState(transfer);
+  const { state } = transfer;
   const handedOffAt = timeline.findLast((entry) => entry.state === 'handedOff')?.at;
   const unacknowledged = state === 'handedOff' && handedOffAt && now - Date.parse(handedOffAt) > ACK_GRACE_MS;
   const refused = refusal && refusalWords(t, refusal, peer);

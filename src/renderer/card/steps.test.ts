@@ -14,7 +14,7 @@ test.each<[Transfer['state'][], Partial<Transfer>, string]>([
   [['packed', 'handedOff'], {}, 'Packed ✓ Handed off ✓ Verified there ? Read there ?'],
   [['packed', 'handedOff', 'rejected'], {}, 'Packed ✓ Handed off ✓ Rejected there ✗'],
   [['packed', 'rejected'], {}, 'Packed ✓ Handed off ✓ Rejected there ✗'],
-  [['packed', 'rejected'], { handedOffAgain: true }, 'Packed ✓ Handed off ✓ Verified there ? Read there ?'],
+  [['packed', 'rejected', 'handedOff'], {}, 'Packed ✓ Handed off ✓ Verified there ? Read there ?'],
   [['packed', 'cancelled'], {}, 'Packed ✓ Cancelled ✗'],
   [['packed', 'cancelled', 'read'], {}, 'Packed ✓ Handed off ✓ Verified there ✓ Read there ✓'],
   [['received', 'quarantined'], {}, 'Received ✓ Quarantined ✗'],

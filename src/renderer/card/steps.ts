@@ -1,7 +1,6 @@
 import type { TFunction } from 'i18next';
 import type { Transfer } from '../../core/store/transfer';
 import { formatBytes } from '../../core/text/format';
-import { presentState } from '../../locales/phrases';
 import { timeLeftWords } from '../../locales/time';
 import type { Work } from '../../main/status/work';
 
@@ -49,7 +48,7 @@ export function stepsOfWork(t: TFunction, work: Work): Step[] {
 /** A step is done only if the timeline says so, or says something later that implies it. */
 export function stepsOf(t: TFunction, transfer: Transfer, work?: Work): Step[] {
   const { direction, problem, sending } = transfer;
-  const state = presentState(transfer);
+  const { state } = transfer;
   const names = NAMES[direction];
   const last = names.findLastIndex(
     (name) => timeOf(transfer, stateOf(name)) ?? (name === 'handedOff' && transfer.state === 'rejected'),

@@ -1,3 +1,4 @@
+import { collectUntil } from '../../daemon/wait';
 import { review, ReviewRequest } from '../../review/review';
 import { ReviewOutcome, showThread, ThreadView } from '../../review/rounds';
 import { ById, operation } from '../operation';
@@ -8,7 +9,7 @@ export const reviewOperations = {
       'Sends the next round of a review and waits for its verdict. Repeating an open review only resumes the wait.',
     input: ReviewRequest,
     output: ReviewOutcome,
-    run: review,
+    run: (engine, request, call) => review(engine, request, call, collectUntil),
   }),
   thread: operation({
     summary: 'The rounds and verdicts of a review, by the ID of any transfer in it.',

@@ -2,11 +2,14 @@ import * as z from 'zod';
 import { waitFor } from '../../daemon/wait';
 import { Verdict } from '../../envelope/manifest';
 import { cancel, resend } from '../../outbox/control';
+import { retryOutbox } from '../../outbox/deliver';
 import { Parcel } from '../../outbox/gather';
 import { reply } from '../../outbox/reply';
 import { packOnly, send, Sent, stopPacking } from '../../outbox/send';
-import { Transfer } from '../../store/transfer';
-import { ById, Id, operation, Seconds } from '../operation';
+import { dueRecords } from '../../store/due';
+import { isSending } from '../../store/state';
+import { describeTransfer, Transfer } from '../../store/transfer';
+import { ById, Id, Nothing, operation, Seconds } from '../operation';
 
 const to = z.string().optional().describe('A peer’s name or alias; the default peer if absent');
 
@@ -34,6 +37,17 @@ export const sendingOperations = {
     input: ById,
     output: Sent,
     run: resend,
+  }),
+  retry: operation({
+    summary: 'Tries every queued send now, however large, and waits for the uploads.',
+    input: Nothing,
+    output: z.object({ waiting: z.array(Transfer).describe('What is still queued') }),
+    async run(engine) {
+      await retryOutbox(engine);
+      const store = engine.store();
+      const waiting = dueRecords(store, ['outbox']).filter(isSending);
+      return { waiting: waiting.map((record) => describeTransfer(store, record)) };
+    },
   }),
   cancel: operation({
     summary: 'Stops a send, even mid-flight. `mayArrive` says if bytes had already left.',

@@ -1,24 +1,40 @@
 import * as z from 'zod';
+import { quickPass } from '../../daemon/pass';
+import type { Engine } from '../../engine';
 import { Name } from '../../envelope/name';
+import { sendAcks } from '../../inbox/acks';
+import { collect } from '../../inbox/collect';
+import { cancelQueue, resendUnanswered } from '../../outbox/control';
+import { choosePeer, peerOf } from '../../peers/choose';
 import { addPeer, pairAgain, removePeer, updatePeer } from '../../peers/manage';
-import { describePeers, PeerList, PeerView } from '../../peers/overview';
+import { describePeer, describePeers, PeerList, PeerView } from '../../peers/overview';
 import { ignoreRequest } from '../../peers/requests';
 import { initialise, Survey, survey } from '../../peers/self';
 import { storeDirOf } from '../../settings/places';
-import { ArrivalRule, Preferences, Settings } from '../../settings/schema';
+import { ArrivalRule, type Peer, Preferences, Settings } from '../../settings/schema';
 import { diagnose, Diagnosis } from '../doctor';
 import { configure, Configured } from '../../store/configure';
 import { Nothing, operation } from '../operation';
 
 const Who = z.string().min(1).describe('A peer’s name or alias');
-const Node = z.string().min(1).describe('A Tailscale node name');
+const Node = z.string().min(1).describe('A Tailscale node: its name, full name or address');
+
+/** Sends our hello, and hears the peer's if that is waiting. */
+async function greet(engine: Engine, peer: Peer): Promise<PeerView> {
+  await quickPass(engine);
+  return describePeer(engine, peerOf(engine.settings.read(), { peerId: peer.id }) ?? peer);
+}
 
 export const setupOperations = {
   init: operation({
     summary: 'Names this side. Repeating it changes only what is given, and a new name says hello to every peer again.',
     input: z.strictObject({ name: Name.optional(), node: Node.optional(), watch: z.array(z.string()).optional() }),
     output: Settings,
-    run: initialise,
+    async run(engine, input) {
+      const settings = await initialise(engine, input);
+      for (const { id } of settings.peers) await sendAcks(engine, id);
+      return settings;
+    },
   }),
   settings: operation({
     summary: 'The settings, and where they and the store are. Null before `init`.',
@@ -62,13 +78,13 @@ export const setupOperations = {
       aliases: z.array(z.string().min(1)).default([]),
     }),
     output: PeerView,
-    run: addPeer,
+    run: async (engine, input) => greet(engine, await addPeer(engine, input)),
   }),
   pairPeer: operation({
     summary: 'Says hello again, to a new node if one is given, and trusts the key that answers. For after a reinstall.',
     input: z.strictObject({ name: Who, node: Node.optional() }),
     output: PeerView,
-    run: pairAgain,
+    run: async (engine, input) => greet(engine, await pairAgain(engine, input)),
   }),
   updatePeer: operation({
     summary:
@@ -82,13 +98,25 @@ export const setupOperations = {
       autoReview: z.boolean().optional(),
     }),
     output: PeerView,
-    run: updatePeer,
+    async run(engine, input) {
+      const { peer, renamed } = await updatePeer(engine, input);
+      if (!renamed) return describePeer(engine, peer);
+      // An ack that is waiting spares a resend.
+      await collect(engine, { smallOnly: true });
+      resendUnanswered(engine.store(), peer);
+      return greet(engine, peer);
+    },
   }),
   removePeer: operation({
-    summary: 'Forgets a peer and its key, and cancels what is queued for it. Its transfers stay.',
+    summary: 'Stops trusting a peer, and cancels what is queued for it. Its transfers stay.',
     input: z.strictObject({ name: Who }),
-    output: z.object({ removed: z.string() }),
-    run: removePeer,
+    output: z.object({ removed: z.string(), cancelled: z.number() }),
+    async run(engine, { name }) {
+      const peer = choosePeer(engine.settings.read(), name);
+      const cancelled = await cancelQueue(engine, peer);
+      await removePeer(engine, peer);
+      return { removed: peer.name, cancelled };
+    },
   }),
   ignoreRequest: operation({
     summary: 'Drops a pairing request.',

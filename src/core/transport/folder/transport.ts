@@ -13,7 +13,6 @@ const draftOf = (folder: string, name: string) => path.join(folder, `.${name}.pa
 
 /** Delivers into a folder that the peer watches: on this computer, or on a shared drive. */
 export const folderTransport: Transport = {
-  carries: ({ folder }) => folder !== undefined,
   async route({ folder = '' }) {
     await requireFolder(folder);
     return { deliver: (upload) => deliver(folder, upload) };

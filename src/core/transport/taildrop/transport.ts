@@ -16,7 +16,6 @@ const BUSY = { triesPerName: 3, names: 4 };
 
 export function taildropTransport(tailscale: Tailscale): Transport {
   return {
-    carries: () => true,
     async route(address) {
       const tailnet = await tailscale.withDaemon(readTailnet);
       const peer = findPeer(tailnet, address);

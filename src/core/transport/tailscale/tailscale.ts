@@ -8,6 +8,8 @@ import { connectedSelf } from './status';
 interface Machine {
   node: string;
   nodeId: string;
+  dnsName: string;
+  addresses: string[];
   os: string;
   online: boolean;
   /** Why it can never be sent to. Being offline is no such reason. */
@@ -52,9 +54,17 @@ export function connectTailscale(env: NodeJS.ProcessEnv, host = thisHost(env)): 
     async machines() {
       const tailnet = await withDaemon(readTailnet);
       const machines = tailnet.peers.map((peer): Machine => {
-        const { node, nodeId, os, online } = peer;
+        const { node, nodeId, dnsName, addresses, os, online } = peer;
         const problem = obstacle(tailnet, peer);
-        return { node, nodeId, os, online, ...(problem && { unavailable: { code: problem.code, why: problem.what } }) };
+        return {
+          node,
+          nodeId,
+          dnsName,
+          addresses,
+          os,
+          online,
+          ...(problem && { unavailable: { code: problem.code, why: problem.what } }),
+        };
       });
       return machines.sort((a, b) => a.node.localeCompare(b.node));
     },

@@ -1,0 +1,96 @@
+import path from 'node:path';
+import type { Engine } from '../engine';
+import { isTransfer, type Manifest } from '../envelope/manifest';
+import type { EnvelopeName } from '../envelope/name';
+import { type Verification, verifyEnvelope } from '../envelope/verify';
+import { quotesHash, recordAck } from '../outbox/acks';
+import { peerAt, peerNamed } from '../peers/choose';
+import { hearAnswer, hearHello, peerAnsweredBy } from '../peers/handshake';
+import { envelopeFile, loadAdmitted, loadRecord } from '../store/record';
+import { withStaging } from '../store/store';
+import type { MendableProblem } from '../system/errors';
+import type { Arrival } from '../transport/transport';
+import { senderOfManifest } from './admission';
+import type { Staged } from './commit';
+
+/* Arrivals that don't become transfers: hellos, acks, and envelopes for another name. */
+
+const MAX_MESSAGE_BYTES = 4096;
+
+export function hearMessage(engine: Engine, staged: Staged, message: Verification & { ok: true }): Promise<void> {
+  return message.manifest.kind === 'hello' ? takeHello(engine, staged, message) : takeAck(engine, message.manifest);
+}
+
+async function takeHello(engine: Engine, { source, receivedAt }: Staged, hello: Verification & { ok: true }) {
+  const { sender, transferId } = hello.manifest;
+  const heard = {
+    sender,
+    hello: { transferId, envelopeSha256: hello.sha256 },
+    key: hello.signer,
+    at: receivedAt,
+    folder: path.isAbsolute(source) ? path.dirname(source) : undefined,
+  };
+  // The peer is looked up under the lock, or a `peer add` at this very moment could miss both the hello and the request.
+  const isNewRequest = await engine.trust.update((draft) =>
+    hearHello(draft, heard, peerAt(engine.settings.read(), sender)),
+  );
+  if (isNewRequest) engine.bus.publish({ type: 'request', name: sender.name, node: sender.node });
+}
+
+async function takeAck(engine: Engine, manifest: Manifest): Promise<void> {
+  const { ack, sender, signature, transferId: messageId } = manifest;
+  if (!ack) return;
+  const greeted = peerAnsweredBy(engine.settings.read(), engine.trust.read(), manifest);
+  if (greeted) {
+    const pinned = await engine.trust.update((draft) => hearAnswer(draft, greeted, ack, signature?.publicKey));
+    if (pinned) engine.bus.publish({ type: 'paired', peer: greeted.name });
+    return;
+  }
+  const from = senderOfManifest(engine, manifest);
+  if (!from || !recordAck(engine.store(), from, { ...ack, messageId }))
+    engine.log(`Dropped an ack from ${sender.name} that matches nothing sent: ${ack.transferId}`);
+}
+
+/** A peer's hello or ack under another name than ours, or `gone`. Nothing if it is anything else. */
+async function readMessage(engine: Engine, arrival: Arrival): Promise<Manifest | 'gone' | undefined> {
+  if (arrival.size > MAX_MESSAGE_BYTES) return undefined;
+  return withStaging(engine.store(), async (dir) => {
+    if (!(await arrival.copyTo(envelopeFile({ dir })))) return 'gone';
+    const verification = await verifyEnvelope(envelopeFile({ dir }), { maxUnpackedBytes: 0 });
+    const { manifest } = verification;
+    const isProven = verification.ok && senderOfManifest(engine, verification.manifest)?.identity === 'proven';
+    return manifest && isProven && !isTransfer(manifest) ? manifest : undefined;
+  });
+}
+
+/**
+ * An envelope for another name is left alone. It is a mistake, unless that name is a peer's (two may share one node) or
+ * it has since come under ours. The exception is an ack that quotes what we sent: that is ours, from before a rename.
+ */
+export async function checkMisaddressed(
+  engine: Engine,
+  arrival: Arrival,
+  { sender, recipient, transferId }: EnvelopeName,
+): Promise<MendableProblem | undefined> {
+  const [settings, store] = [engine.settings.read(), engine.store()];
+  if (peerNamed(settings, recipient) || sender === settings.name || loadAdmitted(store, transferId)) return undefined;
+  const message = await readMessage(engine, arrival);
+  if (typeof message === 'object' && message.ack) {
+    if (quotesHash(loadRecord(store, `outbox/${message.ack.transferId}`)?.events ?? [], message.ack)) {
+      await takeAck(engine, message);
+      await arrival.remove().catch(() => undefined);
+    }
+  }
+  if (message) return undefined;
+
+  // Anyone can name a file, so only a peer's word, or the first before there is a peer, is a reason to rename this side.
+  const mayRename = settings.peers.length === 0 || !!peerNamed(settings, sender);
+  const here = mayRename ? `\`waybill init --name ${recipient}\` here, or ` : '';
+  return {
+    code: 'misaddressed',
+    message: `${sender} sends to the name ${recipient}, but this side is called ${settings.name}.`,
+    fix: `Run ${here}\`waybill peer rename ${recipient} ${settings.name}\` on ${sender}.`,
+    params: { sender, recipient, name: settings.name, file: arrival.location },
+    mend: mayRename ? { operation: 'init', input: { name: recipient } } : undefined,
+  };
+}
