@@ -6,8 +6,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import * as z from 'zod';
 import { ensureElectron } from '../scripts/setup/electron';
 import { startAppServer } from '../src/core/integrations/codex/server';
-import { openThread } from '../src/core/integrations/codex/thread';
-import { runTurn } from '../src/core/integrations/codex/turn';
+import { openThread, runTurn } from '../src/core/integrations/codex/turn';
 import { type Codex, startCodex } from './support/codex';
 import { connectAgent } from './support/mcp';
 import { callTool, say, type Step, toolOutput } from './support/model';

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startCodex } from './support/codex';
-import { askToRun, decide, fail, hang, run, say, toolOutput } from './support/model';
+import { askToRun, decide, fail, hang, run, say, sayInPhases, toolOutput } from './support/model';
 import { available } from './support/needs';
 import { deliver, sidesWithCodex } from './support/sides-with-codex';
 import { CLI, must } from './support/waybill';
@@ -40,6 +40,27 @@ describe.skipIf(!available('namespace'))('waybill hand, with the real Codex', ()
     await must(desk, 'hand', id, '--send-answer');
     const { payloadDir } = await server.json('wait', id, '--for', 'reply', '--timeout', '30');
     expect(readFileSync(path.join(payloadDir ?? '', 'answer.md'), 'utf8')).toBe(long);
+  });
+
+  test('an answer that comes in parts is kept whole, without the commentary', async () => {
+    const { codex, desk, id } = await arrived();
+    codex.script(sayInPhases(['commentary', 'Looking'], ['partial_answer', 'Part one'], ['final_answer', 'Part two']));
+    expect((await desk.json<'hand'>('hand', id)).answer).toBe('Part one\n\nPart two');
+  });
+
+  test('no thread can search the web: new, resumed, or the reviewer’s', async () => {
+    const { codex, desk, server, id } = await arrived();
+    const searches = () => codex.requests.map(({ tools }) => tools.some(({ type }) => type === 'web_search'));
+    codex.script(say('Alone'), say('New'), say('Resumed'), say('{"status":"clean","summary":"","findings":[]}'));
+    // By itself, with the same config, it does.
+    const alone = spawn(codex.command, ['exec', '--skip-git-repo-check', 'Hello'], { cwd: desk.root, stdio: 'ignore' });
+    await once(alone, 'exit');
+    await must(desk, 'hand', id);
+    await must(desk, 'hand', id, '--prompt', 'Again');
+    await must(desk, 'peer', 'auto-review', 'server', 'on');
+    await desk.watch();
+    await must(server, 'review', 'plan.md');
+    expect(searches()).toEqual([true, false, false, false]);
   });
 
   test('a later process resumes the thread, and starts afresh if Codex has lost it', async () => {

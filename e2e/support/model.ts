@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 
 /** What Codex posted: the whole conversation so far, tool results included. */
 export interface ModelRequest {
   input: { type: string; role?: string; content?: { text?: string }[]; output?: unknown }[];
+  tools: { type: string }[];
   /** The body as it came, for looking for a phrase anywhere in it. */
   raw: string;
 }
@@ -41,6 +43,15 @@ export const say = (...parts: (string | Promise<string>)[]) =>
       emit(response, 'response.output_text.delta', { delta });
     }
     emit(response, 'response.output_item.done', { item: { ...item, content: [{ type: 'output_text', text: whole }] } });
+  });
+
+/** Gives an answer as several messages, each of which says what phase it is. */
+export const sayInPhases = (...messages: [phase: string, text: string][]) =>
+  streamed((response) => {
+    for (const [phase, text] of messages) {
+      const item = { type: 'message', role: 'assistant', id: randomUUID(), phase };
+      emit(response, 'response.output_item.done', { item: { ...item, content: [{ type: 'output_text', text }] } });
+    }
   });
 
 const call = (tool: { name: string; namespace?: string }, args: object) =>
@@ -83,20 +94,21 @@ export function toolOutput({ input }: ModelRequest): string {
   return typeof output === 'string' ? output : JSON.stringify(output ?? null);
 }
 
-/** A stand-in for the Responses API on a Unix socket. A request beyond its script fails the turn. */
-export async function startModel(socket: string) {
+/** A stand-in for the Responses API. A request beyond its script fails the turn. */
+export async function startModel() {
   const steps: Step[] = [];
   const requests: ModelRequest[] = [];
   const server = createServer((incoming, response) => {
     if (incoming.url !== '/v1/responses') return void response.writeHead(404).end();
     void text(incoming).then((raw) => {
-      const request = { ...(JSON.parse(raw) as Pick<ModelRequest, 'input'>), raw };
+      const request = { ...(JSON.parse(raw) as Omit<ModelRequest, 'raw'>), raw };
       requests.push(request);
       return (steps.shift() ?? fail(400, 'The script has no more steps.'))(response, request);
     });
   });
-  await once(server.listen(socket), 'listening');
+  await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     /** Everything that Codex has posted since the script was set. */
     requests,
     /** Sets the answers to the next requests, in order. */

@@ -9,10 +9,15 @@ import { asciiJson, type Session } from '../session';
 const agentArgument = () => new Argument('<agent>', AgentName.options.join(', ')).argParser(nameOf);
 
 function standing({ agent, state, found, problem }: AgentStatus): string {
-  if (problem) return 'not known';
+  if (state === 'unusable') return 'set up, but not working';
   if (state === 'outdated') return `out of date: run \`waybill agent install ${agent}\``;
-  if (state === 'installed') return state;
-  return found ? 'not installed' : 'not installed, and the agent was not found here';
+  if (state === 'absent' && problem) return 'not known';
+  return `${state === 'absent' ? 'not installed' : state}${found ? '' : ', and the agent was not found here'}`;
+}
+
+function installedText({ title, state, problem }: AgentStatus): string {
+  if (!problem) return `Installed. Restart ${title} to use it.`;
+  return `The skill and the MCP server are in place, ${state === 'unusable' ? 'but don’t work yet' : 'for when the agent is'}. ${problemText(problem)}`;
 }
 
 export function addAgentCommands(program: Command, session: Session): void {
@@ -27,7 +32,7 @@ export function addAgentCommands(program: Command, session: Session): void {
         ['Skill', status.skillFile],
         ['MCP server', status.configFile],
       ];
-      session.print(status, lines(`Installed. Restart ${status.title} to use it.`, table(places, '  ')));
+      session.print(status, lines(installedText(status), table(places, '  ')), status.state === 'unusable' ? 'misuse' : 'done');
     });
   command
     .command('uninstall')
@@ -41,7 +46,7 @@ export function addAgentCommands(program: Command, session: Session): void {
     .command('list')
     .description('show where it is installed')
     .action(async () => {
-      const { agents } = await session.call('agents', {});
+      const { agents } = await session.call('agents', { check: true });
       const problems = agents.map(({ problem }) => problem && problemText(problem));
       session.print({ agents }, lines(table(agents.map((status) => [status.agent, standing(status)])), ...problems));
     });

@@ -2,8 +2,8 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { Finding, settledVerdict, type Verdict } from '../envelope/manifest';
 import { markRead } from '../inbox/acks';
-import { briefingOf, GROUND_RULES } from '../integrations/codex/briefing';
-import { codexLaunch } from '../integrations/codex/launch';
+import { briefingOf, GROUND_RULES } from '../integrations/agents/briefing';
+import { agentLaunch } from '../integrations/agents/program';
 import { Parcel } from '../outbox/gather';
 import { reply } from '../outbox/reply';
 import { readManifest, type TransferRecord } from '../store/record';
@@ -43,7 +43,7 @@ async function askCodex(engine: Engine, record: TransferRecord, signal: AbortSig
   try {
     const { runTurn } = await import('../integrations/codex/turn');
     const lastWord = await runTurn({
-      ...codexLaunch(engine, true),
+      ...agentLaunch(engine, 'codex', true),
       cwd: record.dir,
       sealed: true,
       instructions: GROUND_RULES,

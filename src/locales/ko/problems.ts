@@ -187,6 +187,23 @@ const agents = {
     'Codex(`{{command}}`)를 찾을 수 없습니다.',
     '`npm install -g @openai/codex`로 설치하거나 `waybill config codexCommand PATH`로 경로를 알려 주세요.',
   ),
+  'agent-missing': words(
+    '{{title}}(`{{command}}`)를 찾을 수 없습니다.',
+    '`{{install}}`로 설치하거나 `waybill config {{setting}} PATH`로 경로를 알려 주세요.',
+  ),
+  'agent-failed': words('{{title}} 실행이 실패했습니다: {{detail}}', '터미널에서 `{{agent}}`가 동작하는지 확인하세요.'),
+  'hermes-no-mcp': words(
+    'Hermes Agent가 MCP 기능 없이 설치되어 Waybill 도구를 쓸 수 없습니다.',
+    'Hermes가 쓰는 Python에서 `pip install "hermes-agent[mcp]"`를 실행하세요.',
+  ),
+  'codex-wsl-mode': words(
+    'Codex가 WSL에서 실행되도록 설정되어 있어 Windows의 Waybill을 시작할 수 없습니다.',
+    'Codex의 에이전트 환경을 Windows로 바꾸세요. 또는 WSL에 Waybill을 설치하고 거기서 `CODEX_HOME=/mnt/c/Users/YOU/.codex waybill agent install codex`를 실행하세요.',
+  ),
+  'codex-sandbox': words(
+    'Windows 샌드박스가 설정되지 않았거나 업데이트가 필요해 Codex가 파일을 읽을 수 없습니다.',
+    'Codex를 열어 샌드박스를 설정한 뒤 다시 시도하세요.',
+  ),
   'codex-signed-out': words('Codex에 로그인되어 있지 않습니다.', '`codex login`을 실행한 뒤 다시 시도하세요.'),
   'codex-failed': words(
     'Codex가 실패했습니다: {{detail}}',

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { AgentName, AgentStatus } from '../../integrations/agents/known';
-import { Nothing, operation } from '../operation';
+import { operation } from '../operation';
 
 const ByAgent = z.strictObject({ agent: AgentName });
 
@@ -10,9 +10,9 @@ const installer = () => import('../../integrations/agents/install');
 export const agentOperations = {
   agents: operation({
     summary: 'The agents that Waybill can set itself up in, and whether it has.',
-    input: Nothing,
+    input: z.strictObject({ check: z.boolean().optional().describe('Also have Hermes Agent connect, which takes seconds') }),
     output: z.object({ agents: z.array(AgentStatus) }),
-    run: async (engine) => (await installer()).listAgents(engine),
+    run: async (engine, input) => (await installer()).listAgents(engine, input),
   }),
   installAgent: operation({
     summary: 'Places the skill and registers the MCP server, leaving the rest of the config as it is. Safe to repeat.',

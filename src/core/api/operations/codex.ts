@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import { sendAnswer } from '../../integrations/codex/answer';
 import { answerApproval, showConversation, stopCodex } from '../../integrations/codex/conversation';
-import { hand, Handed, HandRequest } from '../../integrations/codex/hand';
+import { hand, Handed, HandRequest, sendAnswer } from '../../integrations/codex/hand';
 import { Sent } from '../../outbox/send';
 import { Conversation } from '../../store/codex-item';
 import { ById, Id, operation } from '../operation';

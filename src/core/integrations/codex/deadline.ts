@@ -1,7 +1,4 @@
-/** Node runs a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
-export const timerMs = (seconds: number) => Math.min(Math.ceil(seconds * 1000), LONGEST_TIMER_MS);
+import { timerMs } from '../agents/program';
 
 /** A time limit that doesn't count waiting for a person. `passed` also settles when the signal aborts. */
 export function createDeadline(seconds: number, signal?: AbortSignal) {

@@ -3,21 +3,18 @@ import * as z from 'zod';
 import type { Call } from '../../api/operation';
 import type { Engine } from '../../engine';
 import { markRead } from '../../inbox/acks';
+import { replyWithText } from '../../outbox/reply';
 import { type CodexItem, Conversation } from '../../store/codex-item';
 import { untilRemoved } from '../../store/events';
 import { findRecord } from '../../store/find';
 import type { TransferRecord } from '../../store/record';
 import { showTransfer } from '../../store/transfer';
-import { problemOf } from '../../system/errors';
+import { notYet, problemOf, refused } from '../../system/errors';
 import { tryLock } from '../../system/lock';
-import { sendAnswer } from './answer';
-import { briefingOf, GROUND_RULES } from './briefing';
-import { closeItem, type LiveTurn, liveTurns, loadSaved, turnLock } from './conversation';
-import { codexLaunch } from './launch';
-import { codexBusy } from './problems';
-import { openRecorder } from './recorder';
-
-const DEFAULT_PROMPT = 'Look at this transfer. Say what it holds, and answer its note as far as reading allows.';
+import { shortId } from '../../text/format';
+import { briefingOf, DEFAULT_PROMPT, GROUND_RULES } from '../agents/briefing';
+import { agentLaunch } from '../agents/program';
+import { closeItem, type LiveTurn, liveTurns, loadSaved, openRecorder, save, turnLock } from './conversation';
 
 export const HandRequest = z.strictObject({
   id: z.string().min(1),
@@ -30,6 +27,14 @@ type HandRequest = z.infer<typeof HandRequest>;
 
 export const Handed = Conversation.extend({ outcome: z.enum(['completed', 'stopped']) });
 export type Handed = z.infer<typeof Handed>;
+
+function lockTurn(engine: Engine, record: TransferRecord) {
+  const release = tryLock(turnLock(engine, record));
+  if (release) return release;
+  throw notYet('codex-busy', 'Codex is still working on this transfer.', {
+    fix: 'Wait for it to finish, or stop it where it was started.',
+  });
+}
 
 async function takeTurn(
   engine: Engine,
@@ -45,12 +50,14 @@ async function takeTurn(
   recorder.put({ id: randomUUID(), kind: 'prompt', status: 'done', text: prompt });
   try {
     const { runTurn } = await import('./turn');
+    const transfer = showTransfer(engine, { id: record.ref });
     saved.answer = await runTurn({
-      ...codexLaunch(engine, request.automatic ?? false),
+      ...agentLaunch(engine, 'codex', request.automatic ?? false),
       cwd: record.dir,
       instructions: GROUND_RULES,
       threadId: saved.threadId,
-      briefing: briefingOf(showTransfer(engine, { id: record.ref })),
+      briefing: briefingOf(transfer),
+      readsUnasked: transfer.fileCount > 0 && !request.canApprove,
       prompt,
       signal,
       onStarted(threadId) {
@@ -76,8 +83,7 @@ async function takeTurn(
 export async function hand(engine: Engine, request: HandRequest, call: Call = {}): Promise<Handed> {
   const record = findRecord(engine.store(), request.id, 'inbox');
   const { ref: id, transferId } = record;
-  const release = tryLock(turnLock(engine, record));
-  if (!release) throw codexBusy();
+  const release = lockTurn(engine, record);
 
   const live: LiveTurn = { saved: { items: [] }, stop: new AbortController(), approvals: new Map() };
   let outcome: Handed['outcome'];
@@ -109,4 +115,20 @@ export async function hand(engine: Engine, request: HandRequest, call: Call = {}
   await markRead(engine, { id });
   const sent = request.reply ? await sendAnswer(engine, { id, automatic: request.automatic }, call) : undefined;
   return { ...handed, sentAs: sent?.transferId };
+}
+
+export async function sendAnswer(engine: Engine, { id, automatic }: { id: string; automatic?: boolean }, call: Call) {
+  const record = findRecord(engine.store(), id, 'inbox');
+  const release = lockTurn(engine, record);
+  try {
+    const saved = loadSaved(record);
+    if (saved.answer === undefined) { throw refused('codex-no-answer', 'Codex has given no answer to send.', { fix: 'Hand it the transfer and let it finish.' }); }
+    if (saved.sentAs) throw refused('answer-sent', `This answer has been sent already, as ${shortId(saved.sentAs)}.`);
+    const sent = await replyWithText(engine, { id: record.ref, automatic }, saved.answer, call);
+    save(record, { ...saved, sentAs: sent.transferId });
+    return sent;
+  } finally {
+    release();
+    engine.bus.publish({ type: 'codex', transferId: record.transferId });
+  }
 }

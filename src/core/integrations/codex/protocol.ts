@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import type { CodexItem } from '../../store/codex-item';
 
@@ -13,7 +14,7 @@ const step = {
 const Change = z.object({ path: z.string(), diff: z.string(), kind: z.object({ move_path: z.string().nullish() }) });
 
 const ThreadItem = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('agentMessage'), id: z.string(), text: z.string() }),
+  z.object({ type: z.literal('agentMessage'), id: z.string(), text: z.string(), phase: z.string().nullish() }),
   z.object({
     type: z.literal('commandExecution'),
     ...step,
@@ -24,7 +25,7 @@ const ThreadItem = z.discriminatedUnion('type', [
   z.object({ type: z.literal('mcpToolCall'), ...step, server: z.string(), tool: z.string(), arguments: z.unknown() }),
 ]);
 
-export function itemOf(item: z.infer<typeof ThreadItem>, completed: boolean): CodexItem {
+function itemOf(item: z.infer<typeof ThreadItem>, completed: boolean): CodexItem {
   const { id } = item;
   if (item.type === 'agentMessage') {
     return { id, kind: 'message', status: completed ? 'done' : 'running', text: item.text };
@@ -79,9 +80,48 @@ export const ApprovalRequest = z.discriminatedUnion('method', [
 ]);
 export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
 
+export const Initialized = z.object({ platformOs: z.string().optional() });
+export const SandboxReadiness = z.object({ status: z.string() });
 export const AccountStatus = z.object({ account: z.unknown(), requiresOpenaiAuth: z.boolean() });
 export const EffectiveConfig = z.object({
   config: z.object({ mcp_servers: z.record(z.string(), z.unknown()).nullish() }),
 });
 export const ThreadOpened = z.object({ thread: z.object({ id: z.string() }) });
 export const TurnStarted = z.object({ turn: z.object({ id: z.string() }) });
+
+type ItemNews = Extract<Notification, { method: `item/${string}` }>;
+type Items = ReadonlyMap<string, CodexItem>;
+
+/** The item as it stands after this news. */
+export function advance(items: Items, news: ItemNews): CodexItem {
+  if (news.method === 'item/agentMessage/delta') {
+    const { itemId: id, delta } = news.params;
+    return { id, kind: 'message', status: 'running', text: (items.get(id)?.text ?? '') + delta };
+  }
+  const item = { ...items.get(news.params.item.id), ...itemOf(news.params.item, news.method === 'item/completed') };
+  // Codex reports a declined tool call as failed.
+  return item.approved === false ? { ...item, status: 'declined' } : item;
+}
+
+/** What the person is asked: the thing that would be done, and not only the model's account of it. */
+export function questionOf(items: Items, { method, params }: ApprovalRequest): CodexItem {
+  if (method === 'mcpServer/elicitation/request') {
+    const calls = [...items.values()].filter(
+      ({ kind, status, text }) => kind === 'tool' && status === 'running' && text.startsWith(`${params.serverName}: `),
+    );
+    // The request names no item, so with several calls under way it stands alone, with all that it says.
+    const alone = { id: randomUUID(), text: params.serverName, detail: JSON.stringify(params._meta) };
+    return { ...((calls.length === 1 && calls[0]) || alone), kind: 'tool', status: 'asking', reason: params.message };
+  }
+  const started = items.get(params.itemId);
+  const asked = { ...started, id: params.itemId, status: 'asking', reason: params.reason ?? undefined } as const;
+  if (method === 'item/fileChange/requestApproval') return { ...asked, kind: 'fileChange', text: started?.text ?? '' };
+  const host = params.networkApprovalContext?.host;
+  const detail = [params.cwd && `cwd: ${params.cwd}`, host && `network: ${host}`].filter(Boolean).join('\n');
+  return { ...asked, kind: 'command', text: params.command ?? started?.text ?? '', detail };
+}
+
+export function responseTo({ method }: ApprovalRequest, approved: boolean): object {
+  const word = approved ? 'accept' : 'decline';
+  return method === 'mcpServer/elicitation/request' ? { action: word } : { decision: word };
+}

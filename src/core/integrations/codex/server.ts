@@ -5,16 +5,22 @@ import { spawn } from 'cross-spawn';
 import { createJSONRPCErrorResponse, JSONRPCClient, JSONRPCErrorCode, type JSONRPCResponse } from 'json-rpc-2.0';
 import * as z from 'zod';
 import { forLater } from '../../system/abort';
-import { hasCode } from '../../system/errors';
+import { hasCode, refused } from '../../system/errors';
 import { describeIssue, parseLines } from '../../system/json';
 import { killTree } from '../../system/kill';
-import { codexFailed, codexMissing } from './problems';
+import { agentMissing } from '../agents/program';
 import { ApprovalRequest, Notification } from './protocol';
 
 const GRACE_MS = 3000;
 
 /** JSON-RPC without its `jsonrpc` field. Both ends number their requests, so only `method` tells one from a response. */
 const Message = z.looseObject({ id: z.union([z.string(), z.number()]).optional(), method: z.string().optional() });
+
+export const codexFailed = (detail: string) =>
+  refused('codex-failed', `Codex failed: ${detail.replace(/\.?\s*$/, '.')}`, {
+    fix: 'Check that `codex` works in a terminal, then try again.',
+    params: { detail },
+  });
 
 export interface Listener {
   notified: (notification: Notification) => void;
@@ -42,7 +48,7 @@ export function startAppServer(command: string, env: NodeJS.ProcessEnv, listener
   /** Why Codex is gone, once it is. */
   const ended = new Promise<Error>((resolve) => {
     child.on('error', (error) =>
-      resolve(hasCode(error, 'ENOENT') ? codexMissing(command) : codexFailed(error.message)),
+      resolve(hasCode(error, 'ENOENT') ? agentMissing('codex', command) : codexFailed(error.message)),
     );
     child.on('close', (code, signal) => {
       const words = stripVTControlCharacters(lastWords).trim();
@@ -77,7 +83,7 @@ export function startAppServer(command: string, env: NodeJS.ProcessEnv, listener
     /** Rejects when Codex ends, or the listener throws. */
     broken,
     notify: (method: string) => write({ method }),
-    async request<T>(method: string, params: object, shape: z.ZodType<T>): Promise<T> {
+    async request<T>(method: string, params: object | undefined, shape: z.ZodType<T>): Promise<T> {
       const answered = client.request(method, params).then(
         (result) => shape.safeParse(result),
         (error: unknown) => Promise.reject(codexFailed((error as Error).message)),

@@ -1,11 +1,77 @@
 import * as z from 'zod';
+import { version } from '../../../../package.json';
 import type { CodexItem } from '../../store/codex-item';
+import { misuse, notYet } from '../../system/errors';
 import { createDeadline } from './deadline';
-import { codexFailed, codexSignedOut, codexTimedOut } from './problems';
-import { type TurnEnd, TurnStarted } from './protocol';
-import { startAppServer } from './server';
-import { openThread, type ThreadOptions } from './thread';
-import { advance, questionOf, responseTo } from './transcript';
+import { AccountStatus, advance, EffectiveConfig, Initialized, questionOf, responseTo, SandboxReadiness, ThreadOpened, type TurnEnd, TurnStarted } from './protocol';
+import { type AppServer, codexFailed, startAppServer } from './server';
+
+const signedOut = () => misuse('codex-signed-out', 'Codex is not signed in.', { fix: 'Run `codex login`, then try again.' });
+
+const timedOut = (seconds: number, lastError?: string) =>
+  notYet('codex-timeout', `Codex was stopped after ${seconds} seconds${lastError ? ` (${lastError})` : ''}.`, {
+    fix: 'Check its connection, or allow longer with `waybill config codexTimeoutSeconds SECONDS`.',
+    params: { seconds: String(seconds) },
+  });
+
+interface ThreadOptions {
+  /** Never a payload: Codex obeys the `AGENTS.md` and skills of its working directory. */
+  cwd: string;
+  instructions: string;
+  /** The thread to continue. */
+  threadId?: string;
+  /** It never asks for approval, and has none of the user's tools that act outside the sandbox. */
+  sealed?: boolean;
+  /** It has files to read, and nobody to approve reading them. */
+  readsUnasked?: boolean;
+}
+
+async function withoutOutsideTools(server: AppServer, cwd: string) {
+  const { config } = await server.request('config/read', { cwd }, EffectiveConfig);
+  const servers = Object.keys(config.mcp_servers ?? {}).map((name) => [name, { enabled: false }] as const);
+  return { mcp_servers: Object.fromEntries(servers), 'features.apps': false, 'features.plugins': false };
+}
+
+/** Without its sandbox, Codex on Windows can't read a file unasked, and would judge files that it never saw. */
+async function requireWindowsSandbox(server: AppServer): Promise<void> {
+  // A Codex too old to be asked gets the benefit of the doubt.
+  const readiness = await server.request('windowsSandbox/readiness', undefined, SandboxReadiness).catch(() => null);
+  if (!readiness || readiness.status === 'ready') return;
+  throw misuse('codex-sandbox', 'Codex can’t read files, because its Windows sandbox is not set up or needs an update.', {
+    fix: 'Open Codex, let it set up its sandbox, then try again.',
+  });
+}
+
+/** Greets a new server and opens a read-only thread. One that Codex no longer has is started afresh. */
+export async function openThread(server: AppServer, options: ThreadOptions) {
+  const { cwd, instructions, threadId, sealed } = options;
+  const clientInfo = { name: 'waybill', title: 'Waybill', version };
+  const { platformOs } = await server.request('initialize', { clientInfo }, Initialized);
+  server.notify('initialized');
+  const { account, requiresOpenaiAuth } = await server.request('account/read', {}, AccountStatus);
+  if (requiresOpenaiAuth && !account) throw signedOut();
+  if (platformOs === 'windows' && (sealed || options.readsUnasked)) await requireWindowsSandbox(server);
+
+  const settings = {
+    cwd,
+    developerInstructions: instructions,
+    sandbox: 'read-only',
+    approvalPolicy: sealed ? 'never' : 'on-request',
+    // Some accounts would otherwise have a model approve in the person's place.
+    approvalsReviewer: 'user',
+    // A search needs no approval and shows as no step, so a peer's text could have it carry local files away unseen.
+    config: { web_search: 'disabled', ...(sealed && (await withoutOutsideTools(server, cwd))) },
+  };
+  try {
+    if (threadId) {
+      await server.request('thread/resume', { ...settings, threadId, excludeTurns: true }, ThreadOpened);
+      return threadId;
+    }
+  } catch (error) {
+    if (!/no rollout found|is archived/.test(String(error))) throw error;
+  }
+  return (await server.request('thread/start', { ...settings, ephemeral: sealed }, ThreadOpened)).thread.id;
+}
 
 export interface Turn extends ThreadOptions {
   command: string;
@@ -25,12 +91,12 @@ export interface Turn extends ThreadOptions {
 }
 
 function failureOf({ status, error }: TurnEnd): Error {
-  if (/unauthorized|"httpStatusCode":401/.test(JSON.stringify(error?.codexErrorInfo ?? null))) return codexSignedOut();
+  if (/unauthorized|"httpStatusCode":401/.test(JSON.stringify(error?.codexErrorInfo ?? null))) return signedOut();
   return codexFailed(error?.message ?? `its turn ended as ${status}`);
 }
 
 /**
- * Runs one turn and gives Codex's last word, if it ended on one. Each turn has a server of its own: only one process
+ * Runs one turn and gives Codex's answer, if it gave one. Each turn has a server of its own: only one process
  * can hold a thread, and this way the app and the command line can take turns on the same one.
  */
 export async function runTurn(turn: Turn): Promise<string | undefined> {
@@ -43,6 +109,7 @@ export async function runTurn(turn: Turn): Promise<string | undefined> {
   let threadId: string | undefined;
   let turnId: string | undefined;
   let lastError: string | undefined;
+  const partialAnswers: string[] = [];
   let lastWord: string | undefined;
   let finish: (end: TurnEnd) => void;
   const finished = new Promise<TurnEnd>((resolve) => (finish = resolve));
@@ -59,7 +126,11 @@ export async function runTurn(turn: Turn): Promise<string | undefined> {
         const item = advance(items, news);
         // What it said before going on to something else was not its last word.
         if (isOurs && news.method === 'item/started') lastWord = undefined;
-        if (isOurs && item.kind === 'message' && item.status === 'done') lastWord = item.text;
+        if (isOurs && news.method === 'item/completed' && news.params.item.type === 'agentMessage') {
+          // An answer that must fit a schema is one message.
+          if (news.params.item.phase === 'partial_answer' && !turn.outputSchema) partialAnswers.push(item.text);
+          else lastWord = item.text;
+        }
         if (isOurs || item.kind !== 'message') show(item);
       }
     },
@@ -90,11 +161,11 @@ export async function runTurn(turn: Turn): Promise<string | undefined> {
 
   try {
     const end = await Promise.race([converse(), deadline.passed]);
-    if (end?.status === 'completed') return lastWord?.trim() ? lastWord : undefined;
+    if (end?.status === 'completed') return [...partialAnswers, lastWord].filter((part) => part?.trim()).join('\n\n') || undefined;
     if (end) throw failureOf(end);
     if (turnId) server.request('turn/interrupt', { threadId, turnId }, z.unknown()).catch(() => undefined);
     turn.signal?.throwIfAborted();
-    throw codexTimedOut(turn.timeoutSeconds, lastError);
+    throw timedOut(turn.timeoutSeconds, lastError);
   } finally {
     deadline.cancel();
     await server.close();

@@ -1,13 +1,12 @@
 import { describe, expect, it } from 'vitest';
-import { type RuleCommand, runCommand } from './rule';
+import { runCommand } from './run';
 
-const node = (script: string, options: Partial<RuleCommand> = {}, ...args: string[]) =>
+const node = (script: string, options: Partial<Parameters<typeof runCommand>[0]> = {}, ...args: string[]) =>
   runCommand({
     command: process.execPath,
     args: ['-e', script, ...args],
     env: process.env,
-    input: '',
-    keepOutput: true,
+    cwd: process.cwd(),
     timeoutSeconds: 50,
     signal: new AbortController().signal,
     ...options,
@@ -39,6 +38,6 @@ describe('a rule’s command', () => {
   it('is stopped when it prints more than a reply may hold, but not when its output is unwanted', async () => {
     const flood = 'process.stdout.write(Buffer.alloc(17 * 2 ** 20));';
     await expect(node(flood + FOR_EVER)).rejects.toThrow('printed more than');
-    expect(await node(flood, { keepOutput: false })).toBe('');
+    expect(await node(flood, { dropOutput: true })).toBe('');
   });
 });

@@ -1,0 +1,79 @@
+import { existsSync, statSync } from 'node:fs';
+import path from 'node:path';
+import type { Engine } from '../../engine';
+import { DEFAULT_PREFERENCES } from '../../settings/schema';
+import { misuse } from '../../system/errors';
+import { fullPath, namesIn } from '../../system/files';
+import { type Host, thisHost } from '../../system/host';
+import { type AgentName, TITLES, userFolder } from './known';
+
+type Context = Pick<Engine, 'env' | 'settings'>;
+
+/** Node runs a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export const timerMs = (seconds: number) => Math.min(Math.ceil(seconds * 1000), LONGEST_TIMER_MS);
+
+const INSTALL_LINES: Record<AgentName, string> = {
+  codex: 'npm install -g @openai/codex',
+  hermes: 'pip install "hermes-agent[mcp]"',
+  claude: 'npm install -g @anthropic-ai/claude-code',
+};
+
+export function agentMissing(agent: AgentName, command: string) {
+  const params = { title: TITLES[agent], command, install: INSTALL_LINES[agent], setting: `${agent}Command` };
+  const message = `${params.title} was not found as \`${command}\`.`;
+  const fix = `Install it with \`${params.install}\`, or give its full path with \`waybill config ${params.setting} PATH\`.`;
+  return misuse(agent === 'codex' ? 'codex-missing' : 'agent-missing', message, { fix, params });
+}
+
+/** The PATH, and where installers put programs: a service, or an app opened from the Dock, has a short PATH. */
+function programFolders({ system, env }: Host): string[] {
+  const onPath = (env.PATH ?? env.Path ?? '').split(path.delimiter).filter((folder) => path.isAbsolute(folder));
+  const usual = system === 'macos' ? ['/opt/homebrew/bin', '/usr/local/bin'] : [];
+  return [...onPath, path.join(userFolder(env), '.local', 'bin'), ...usual];
+}
+
+/** Codex desktop keeps a copy that can be run in a folder named for each version's hash. The newest comes first. */
+function codexDesktopCopies({ env }: Host): string[] {
+  if (!env.LOCALAPPDATA) return [];
+  const bin = path.join(env.LOCALAPPDATA, 'OpenAI', 'Codex', 'bin');
+  const copies = ['', ...namesIn(bin)].map((folder) => path.join(bin, folder, 'codex.exe')).filter(existsSync);
+  return copies.sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
+}
+
+/** The file that a command from the settings stands for, if there is one. */
+export function findCommand(host: Host, typed: string): string | undefined {
+  const bases = /[\\/]/.test(typed) ? [fullPath(typed)] : programFolders(host).map((dir) => path.join(dir, typed));
+  if (host.system !== 'windows') return bases.find(existsSync);
+  const endings = /\.(exe|cmd|bat)$/i.test(typed) ? [''] : ['.exe', '.cmd', '.bat'];
+  const files = bases
+    // The Store puts Codex desktop's own folder on the PATH, and lets nobody else run what is in it.
+    .filter((base) => !/WindowsApps[\\/]OpenAI\./i.test(base))
+    .flatMap((base) => endings.map((ending) => base + ending));
+  return files.find(existsSync) ?? (typed === 'codex' ? codexDesktopCopies(host)[0] : undefined);
+}
+
+const preferencesOf = ({ settings }: Context) => (settings.exists() ? settings.read() : DEFAULT_PREFERENCES);
+
+export const commandOf = (context: Context, agent: AgentName) =>
+  agent === 'codex' ? preferencesOf(context).codexCommand : agent;
+
+/**
+ * How to start a program that the settings name. A script finds the `node` installed beside it. Whatever an
+ * `automatic` program sends is marked so, and sets off no rule where it arrives.
+ */
+export function launchOf(context: Context, typed: string, automatic: boolean) {
+  const host = thisHost(context.env);
+  const command = findCommand(host, typed) ?? typed;
+  const env: NodeJS.ProcessEnv = { ...context.env, ...(automatic && { WAYBILL_AUTOMATIC: '1' }) };
+  if (host.system !== 'windows') {
+    const own = path.isAbsolute(command) ? [path.dirname(command)] : [];
+    env.PATH = [...new Set([...programFolders(host), ...own])].join(':');
+  }
+  return { command, env, timeoutSeconds: preferencesOf(context).codexTimeoutSeconds };
+}
+export type Launch = ReturnType<typeof launchOf>;
+
+export const agentLaunch = (context: Context, agent: AgentName, automatic: boolean) =>
+  launchOf(context, commandOf(context, agent), automatic);
