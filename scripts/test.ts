@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { available, waived } from '../e2e/support/needs';
 import { ensureActionlint } from './setup/actionlint';
+import { ensureClaude, ensureHermes } from './setup/agents';
 import { ensureElectron } from './setup/electron';
 import { run, start } from './setup/run';
 import { ALL_TEST_PACKAGES, ensureSystemPackages, TEST_PACKAGES } from './setup/system-packages';
@@ -17,6 +18,7 @@ ensureSystemPackages(all ? ALL_TEST_PACKAGES : TEST_PACKAGES);
 // Up front, since a first download or build takes longer than any test may.
 if (available('desktop')) await ensureElectron();
 if (available('tailnet')) await ensureTailscale();
+if (available('namespace')) await Promise.all([ensureHermes(), ensureClaude()]);
 if (available('actionlint')) await ensureActionlint();
 
 const reports = mkdtempSync(join(tmpdir(), 'waybill-reports-'));

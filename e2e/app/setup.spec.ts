@@ -110,6 +110,7 @@ test('settings are saved as they are changed', async ({ sides: { codex }, launch
 
   await button(settings, 'Agents').click();
   const agent = settings.getByRole('group', { name: 'Claude Code' });
+  codex.write('.claude/history.jsonl', '');
   await button(agent, 'Connect').click();
   await expect(agent).toContainText('Connected');
   expect(readFileSync(path.join(codex.root, '.claude.json'), 'utf8')).toContain('waybill.cjs');

@@ -35,7 +35,9 @@ export async function openOffline() {
     /** Writes a script that runs `argv` inside, from anywhere. Of its caller's variables only a rule's mark gets through. */
     async launcher(name: string, argv: string[], env: Record<string, string>) {
       const file = join(namespace.folder, 'bin', name);
-      const variables = Object.entries({ PATH: '/usr/bin:/bin', LANG: 'C.UTF-8', ...env }).map((pair) => pair.join('='));
+      const variables = Object.entries({ PATH: '/usr/bin:/bin', LANG: 'C.UTF-8', ...env }).map((pair) =>
+        pair.join('='),
+      );
       const enter = namespace.command(['env', '-i', ...variables]).map(quoted);
       const words = [...enter, '${WAYBILL_AUTOMATIC:+WAYBILL_AUTOMATIC=1}', ...argv.map(quoted), '"$@"'];
       await mkdir(dirname(file), { recursive: true });

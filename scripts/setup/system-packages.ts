@@ -8,7 +8,7 @@ export const TEST_PACKAGES = [
 ];
 export const ALL_TEST_PACKAGES = [
   ...TEST_PACKAGES,
-  ...['iproute2', 'wine', 'wine64', 'binutils-mingw-w64-x86-64'],
+  ...['iproute2', 'python3-venv', 'wine', 'wine64', 'binutils-mingw-w64-x86-64'],
   ...['p7zip-full', 'desktop-file-utils', 'nsis', 'shellcheck', 'systemd'],
 ];
 

@@ -32,7 +32,11 @@ export function addAgentCommands(program: Command, session: Session): void {
         ['Skill', status.skillFile],
         ['MCP server', status.configFile],
       ];
-      session.print(status, lines(installedText(status), table(places, '  ')), status.state === 'unusable' ? 'misuse' : 'done');
+      session.print(
+        status,
+        lines(installedText(status), table(places, '  ')),
+        status.state === 'unusable' ? 'misuse' : 'done',
+      );
     });
   command
     .command('uninstall')

@@ -125,6 +125,7 @@ export const setup = {
       absent: 'Not connected',
       installed: 'Connected',
       outdated: 'Needs an update',
+      unusable: 'Not working',
     },
     install: 'Connect',
     update: 'Update',
@@ -134,9 +135,12 @@ export const setup = {
   },
   telegram: {
     title: 'Telegram',
-    hint: 'Forward received files to your own chat, through a bot made with @BotFather. Write to the bot and leave Chat ID empty to be shown yours.',
+    hint: 'Forward received files to your own chat, through a bot made with @BotFather.',
     token: 'Bot token',
     chatId: 'Chat ID',
+    findChat: 'Find my chat ID',
+    findChatHint:
+      'Write to the bot first, and leave Chat ID empty. This interrupts any other program that uses the bot, such as Hermes.',
     connect: 'Connect',
     connected: '{{bot}} posts to {{chat}}.',
     disconnect: 'Disconnect',

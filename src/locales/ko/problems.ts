@@ -236,7 +236,7 @@ const agents = {
   'telegram-token': words('봇 토큰이 올바르지 않습니다.', '@BotFather에서 받은 토큰을 설정에 붙여 넣으세요.'),
   'telegram-chat-needed': words(
     '파일을 올릴 채팅 ID가 필요합니다.',
-    '텔레그램에서 {{bot}} 봇에 말을 건 뒤 다시 시도하세요. {{chats}}',
+    'ID를 입력하거나, {{bot}} 봇에 말을 건 뒤 ‘내 채팅 ID 찾기’를 켜고 다시 시도하세요. {{chats}}',
   ),
   'telegram-refused': words(
     '텔레그램이 거부했습니다({{detail}}).',

@@ -15,7 +15,7 @@ export const agentRequests = {
   installAgent: operation('installAgent', 'agent'),
   uninstallAgent: operation('uninstallAgent', 'agent'),
 
-  connectTelegram: operation('connectTelegram', 'token', 'chatId'),
+  connectTelegram: operation('connectTelegram', 'token', 'chatId', 'findChat'),
   disconnectTelegram: request(Nothing, () => call('disconnectTelegram', {})),
   forward: operation('forward', 'id'),
 };

@@ -1,6 +1,6 @@
 import { useState } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { AgentStatus } from '../../core/integrations/agents/known';
+import type { AgentName, AgentStatus } from '../../core/integrations/agents/known';
 import { problemWords } from '../../locales/phrases';
 import { tell } from '../state/notices';
 import { act, useAnswer } from '../state/requests';
@@ -11,14 +11,19 @@ import { Telegram } from './Telegram';
 
 export function Agents({ settings }: PageProps) {
   const { t } = useTranslation();
-  const [changes, setChanges] = useState(0);
-  const agents = useAnswer('agents', [], changes).value?.agents ?? [];
+  // What an install answers says more than the list does, since it also has the agent try the connection.
+  const [changed, setChanged] = useState<Partial<Record<AgentName, AgentStatus>>>({});
+  const agents = (useAnswer('agents', []).value?.agents ?? []).map((each) => changed[each.agent] ?? each);
   const change = async (request: 'installAgent' | 'uninstallAgent', { agent, title }: AgentStatus) => {
-    if (await act(request, { agent })) tell({ tone: 'good', text: t('agents.restart', { title }) });
-    setChanges((count) => count + 1);
+    const status = (await act(request, { agent }))?.value;
+    if (!status) return;
+    setChanged((before) => ({ ...before, [agent]: status }));
+    if (!status.problem) tell({ tone: 'good', text: t('agents.restart', { title }) });
   };
   const hintOf = ({ problem, state, found }: AgentStatus) =>
-    problem ? problemWords(t, problem).message : t(`agents.state.${state === 'absent' && !found ? 'missing' : state}`);
+    problem
+      ? Object.values(problemWords(t, problem)).join(' ')
+      : t(`agents.state.${state === 'absent' && !found ? 'missing' : state}`);
   return (
     <>
       <section className="stack">

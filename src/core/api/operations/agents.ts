@@ -10,7 +10,9 @@ const installer = () => import('../../integrations/agents/install');
 export const agentOperations = {
   agents: operation({
     summary: 'The agents that Waybill can set itself up in, and whether it has.',
-    input: z.strictObject({ check: z.boolean().optional().describe('Also have Hermes Agent connect, which takes seconds') }),
+    input: z.strictObject({
+      check: z.boolean().optional().describe('Also have Hermes Agent connect, which takes seconds'),
+    }),
     output: z.object({ agents: z.array(AgentStatus) }),
     run: async (engine, input) => (await installer()).listAgents(engine, input),
   }),

@@ -37,7 +37,8 @@ function excerptOf({ note, fileCount, files }: Transfer, room: number, folder = 
 }
 
 function introductionOf({ transferId, peer, identity }: Transfer): string {
-  const sender = identity === 'proven' ? `from the peer ${peer}` : `that claims to be from ${peer}, which is not proven`;
+  const sender =
+    identity === 'proven' ? `from the peer ${peer}` : `that claims to be from ${peer}, which is not proven`;
   return `This is transfer ${transferId}, ${sender}.`;
 }
 

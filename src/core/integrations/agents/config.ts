@@ -1,12 +1,12 @@
 import { deepStrictEqual } from 'node:assert';
-import { mkdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as TOML from 'smol-toml';
 import { isMap, isScalar, type Pair, parse, parseDocument, stringify } from 'yaml';
 import * as z from 'zod';
 import { misuse } from '../../system/errors';
-import { unlessMissing } from '../../system/files';
+import { makeFolder, unlessMissing } from '../../system/files';
 import { replaceFile } from '../../system/replace';
 import type { AgentPlaces } from './known';
 
@@ -160,7 +160,7 @@ export function openConfig({ configFile: file, format: language }: Pick<AgentPla
       `Give each server under \`${format.serversKey}\` a section of its own, then try again.`,
     );
     const restored = saved.includes('\r\n') ? edited.replaceAll('\n', '\r\n') : edited;
-    mkdirSync(path.dirname(file), { recursive: true });
+    makeFolder(path.dirname(file));
     replaceFile(file, (saved.startsWith(BOM) ? BOM : '') + restored, bytes ? undefined : 0o600);
   }
 

@@ -162,17 +162,20 @@ test.each([
   expect(text()).toBe(config);
 });
 
-test.skipIf(process.platform === 'win32')('a config linked from a dotfiles folder stays a link, with its mode', async () => {
-  const { host, file } = setUp('codex', TYPED.codex);
-  fs.renameSync(file, `${file}.real`);
-  fs.chmodSync(`${file}.real`, 0o640);
-  fs.symlinkSync(`${file}.real`, file);
+test.skipIf(process.platform === 'win32')(
+  'a config linked from a dotfiles folder stays a link, with its mode',
+  async () => {
+    const { host, file } = setUp('codex', TYPED.codex);
+    fs.renameSync(file, `${file}.real`);
+    fs.chmodSync(`${file}.real`, 0o640);
+    fs.symlinkSync(`${file}.real`, file);
 
-  await installAgent(host, 'codex');
+    await installAgent(host, 'codex');
 
-  expect(fs.readFileSync(`${file}.real`, 'utf8')).toContain('[mcp_servers.waybill]');
-  expect(fs.statSync(file).mode & 0o777).toBe(0o640);
-});
+    expect(fs.readFileSync(`${file}.real`, 'utf8')).toContain('[mcp_servers.waybill]');
+    expect(fs.statSync(file).mode & 0o777).toBe(0o640);
+  },
+);
 
 test.each(AgentName.options)('%s is said to be missing until it has a program or has run', async (agent) => {
   const { host, status } = setUp(agent);
@@ -196,10 +199,14 @@ test('Hermes’ active profile is followed, unless HERMES_HOME names a profile',
 
 test('Codex desktop in WSL mode is never said to have a Windows Waybill, and keeps a Linux one', async () => {
   const mode = '[desktop]\nrunCodexInWindowsSubsystemForLinux = true\n';
-  const { host, text, status } = setUp('codex', `${mode}\n[mcp_servers.waybill]\ncommand = 'C:\\Waybill\\Waybill.exe'\n`);
+  const { host, text, status } = setUp(
+    'codex',
+    `${mode}\n[mcp_servers.waybill]\ncommand = 'C:\\Waybill\\Waybill.exe'\n`,
+  );
   expect(await status()).toMatchObject({ state: 'unusable', problem: { code: 'codex-wsl-mode' } });
 
-  const runAs = (execPath: string) => vi.stubGlobal('process', Object.create(process, { execPath: { value: execPath } }));
+  const runAs = (execPath: string) =>
+    vi.stubGlobal('process', Object.create(process, { execPath: { value: execPath } }));
   onTestFinished(() => void vi.unstubAllGlobals());
   runAs('node');
   expect((await installAgent(host, 'codex')).state).toBe('installed');

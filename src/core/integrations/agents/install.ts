@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmdirSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import SKILL from '../../../../assets/skill/SKILL.md?raw';
 import type { Engine } from '../../engine';
 import { misuse, problemOf } from '../../system/errors';
-import { namesIn, unlessMissing } from '../../system/files';
+import { makeFolder, namesIn, removeSync, unlessMissing } from '../../system/files';
 import { thisHost } from '../../system/host';
 import { replaceFile } from '../../system/replace';
 import { type Entry, openConfig } from './config';
@@ -104,7 +104,7 @@ export async function installAgent(context: Context, agent: AgentName): Promise<
   );
 
   const skillFile = skillFileOf(places);
-  mkdirSync(path.dirname(skillFile), { recursive: true });
+  makeFolder(path.dirname(skillFile));
   replaceFile(skillFile, SKILL);
   return checkedStatusOf(context, agent);
 }
@@ -114,7 +114,7 @@ export function uninstallAgent(context: Context, agent: AgentName): AgentStatus 
   openConfig(places).save(undefined);
 
   const skillFile = skillFileOf(places);
-  rmSync(skillFile, { force: true });
+  removeSync(skillFile);
   // An agent may have put notes of its own beside the skill.
   const skillDir = path.dirname(skillFile);
   if (unlessMissing(() => readdirSync(skillDir))?.length === 0) rmdirSync(skillDir);

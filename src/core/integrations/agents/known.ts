@@ -16,7 +16,9 @@ export const AgentStatus = z.object({
   found: z.boolean().describe('The agent’s program is on this computer, or has left files here'),
   state: z
     .enum(['absent', 'installed', 'outdated', 'unusable'])
-    .describe('`outdated`: a part is missing, old, or names a program that has moved; installing again mends it. `unusable`: the agent can’t start the MCP server'),
+    .describe(
+      '`outdated`: a part is missing, old, or names a program that has moved; installing again mends it. `unusable`: the agent can’t start the MCP server',
+    ),
   skillFile: z.string(),
   configFile: z.string(),
   problem: Problem.optional().describe('Why it won’t work, or why its config can’t be read'),

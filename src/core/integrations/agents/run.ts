@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { spawn } from 'cross-spawn';
 import * as z from 'zod';
+import { withAnySignal } from '../../system/abort';
 import { hasCode, misuse, refused, type WaybillError } from '../../system/errors';
 import { parseLines } from '../../system/json';
 import { killTree } from '../../system/kill';
@@ -57,7 +58,7 @@ async function runProgram({ command, args, env, cwd, ...run }: Run, { missing, f
 
   const timeout = AbortSignal.timeout(timerMs(run.timeoutSeconds));
   try {
-    await once(child, 'exit', { signal: AbortSignal.any([run.signal ?? timeout, timeout, tooMuch.signal]) });
+    await withAnySignal([run.signal, timeout, tooMuch.signal], (signal) => once(child, 'exit', { signal }));
     await drained();
     tooMuch.signal.throwIfAborted();
   } catch (error) {
@@ -127,7 +128,9 @@ async function askHermes(setting: Setting, prompt: string): Promise<string> {
   const [session] = parseLines(saved.stdout, HermesSession);
   if (!session) throw HERMES.failed(endedWith('a session that can’t be read', saved.stderr || saved.stdout));
   const last = session.messages.at(-1);
-  return last?.role === 'assistant' && typeof last.content === 'string' && last.content !== '(empty)' ? last.content : '';
+  return last?.role === 'assistant' && typeof last.content === 'string' && last.content !== '(empty)'
+    ? last.content
+    : '';
 }
 
 /** The only tools that Waybill approves in the user's place. None of them puts a file anywhere. */
@@ -135,7 +138,13 @@ const APPROVED_TOOLS = ['read', 'list', 'verify'].map((tool) => `mcp__waybill__$
 
 const ClaudeResult = z.object({ type: z.literal('result'), is_error: z.boolean(), result: z.string().default('') });
 /** With `verbose` in its settings it prints every message, as one array. */
-const ClaudeOutput = z.union([ClaudeResult, z.array(z.unknown()).transform((all) => all.at(-1)).pipe(ClaudeResult)]);
+const ClaudeOutput = z.union([
+  ClaudeResult,
+  z
+    .array(z.unknown())
+    .transform((all) => all.at(-1))
+    .pipe(ClaudeResult),
+]);
 
 /** One turn of Claude Code, which declines whatever else would need the user's approval. */
 async function askClaude(setting: Setting, prompt: string): Promise<string> {
@@ -153,9 +162,13 @@ export const ASK = { hermes: askHermes, claude: askClaude };
 export async function checkHermes(setting: Setting): Promise<void> {
   const { stdout, stderr, ending } = await runHermes(setting, 'mcp', 'test', 'waybill');
   if (/'mcp' Python SDK/.test(stdout)) {
-    throw misuse('hermes-no-mcp', 'Hermes Agent was installed without its MCP extra, so it can’t use Waybill’s tools.', {
-      fix: 'Run `pip install "hermes-agent[mcp]"` in the Python that it uses.',
-    });
+    throw misuse(
+      'hermes-no-mcp',
+      'Hermes Agent was installed without its MCP extra, so it can’t use Waybill’s tools.',
+      {
+        fix: 'Run `pip install "hermes-agent[mcp]"` in the Python that it uses.',
+      },
+    );
   }
   const failure = /✗(.*)/s.exec(stdout)?.[1];
   if (ending || failure) throw HERMES.failed(endedWith(ending ?? 'no connection to Waybill', failure ?? stderr));

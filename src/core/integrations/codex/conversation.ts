@@ -8,7 +8,7 @@ import { lockOf } from '../../store/store';
 import { refused } from '../../system/errors';
 import { unlessMissing } from '../../system/files';
 import { readJsonIfValid, writeJson } from '../../system/json';
-import { sweepAbandoned } from '../../system/owner';
+import { hasLiveOwner } from '../../system/owner';
 
 /** `codex.json`, in the transfer's folder. Only the holder of the transfer's {@link turnLock} writes it. */
 const Saved = Conversation.pick({ items: true, answer: true, sentAs: true }).extend({
@@ -40,7 +40,7 @@ export const liveTurns = new Map<string, LiveTurn>();
 export function showConversation(engine: Engine, { id }: { id: string }): Conversation {
   const record = findRecord(engine.store(), id, 'inbox');
   const live = liveTurns.get(record.dir);
-  const state = live ? 'running' : sweepAbandoned(turnLock(engine, record)) > 0 ? 'elsewhere' : 'idle';
+  const state = live ? 'running' : hasLiveOwner(turnLock(engine, record)) ? 'elsewhere' : 'idle';
   const { items, answer, sentAs } = live?.saved ?? loadSaved(record);
   const { transferId } = record;
   return { transferId, state, items: state === 'idle' ? items.map(closeItem) : [...items], answer, sentAs };

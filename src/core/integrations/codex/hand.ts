@@ -9,6 +9,7 @@ import { untilRemoved } from '../../store/events';
 import { findRecord } from '../../store/find';
 import type { TransferRecord } from '../../store/record';
 import { showTransfer } from '../../store/transfer';
+import { withAnySignal } from '../../system/abort';
 import { notYet, problemOf, refused } from '../../system/errors';
 import { tryLock } from '../../system/lock';
 import { shortId } from '../../text/format';
@@ -94,12 +95,8 @@ export async function hand(engine: Engine, request: HandRequest, call: Call = {}
     // A lane to itself: a turn can wait on a person for hours, and must hold up nothing else.
     outcome = await engine.scheduler.run({ key: `codex:${id}`, lane: `codex:${id}` }, (closing) =>
       untilRemoved(engine, record, (removed) =>
-        takeTurn(
-          engine,
-          record,
-          request,
-          live,
-          AbortSignal.any([closing, removed, live.stop.signal, call.signal ?? closing]),
+        withAnySignal([closing, removed, live.stop.signal, call.signal], (signal) =>
+          takeTurn(engine, record, request, live, signal),
         ),
       ),
     );
@@ -122,7 +119,11 @@ export async function sendAnswer(engine: Engine, { id, automatic }: { id: string
   const release = lockTurn(engine, record);
   try {
     const saved = loadSaved(record);
-    if (saved.answer === undefined) { throw refused('codex-no-answer', 'Codex has given no answer to send.', { fix: 'Hand it the transfer and let it finish.' }); }
+    if (saved.answer === undefined) {
+      throw refused('codex-no-answer', 'Codex has given no answer to send.', {
+        fix: 'Hand it the transfer and let it finish.',
+      });
+    }
     if (saved.sentAs) throw refused('answer-sent', `This answer has been sent already, as ${shortId(saved.sentAs)}.`);
     const sent = await replyWithText(engine, { id: record.ref, automatic }, saved.answer, call);
     save(record, { ...saved, sentAs: sent.transferId });

@@ -17,14 +17,17 @@ function codexOnWindows(status: string) {
 
 const thread = { cwd: '.', instructions: '' };
 
-test.each(['notConfigured', 'updateRequired'])('with a sandbox that is %s, only a person can use Codex', async (status) => {
-  for (const unattended of [{ sealed: true }, { readsUnasked: true }]) {
-    await expect(openThread(codexOnWindows(status), { ...thread, ...unattended })).rejects.toMatchObject({
-      code: 'codex-sandbox',
-    });
-  }
-  expect(await openThread(codexOnWindows(status), thread)).toBe('started');
-});
+test.each(['notConfigured', 'updateRequired'])(
+  'with a sandbox that is %s, only a person can use Codex',
+  async (status) => {
+    for (const unattended of [{ sealed: true }, { readsUnasked: true }]) {
+      await expect(openThread(codexOnWindows(status), { ...thread, ...unattended })).rejects.toMatchObject({
+        code: 'codex-sandbox',
+      });
+    }
+    expect(await openThread(codexOnWindows(status), thread)).toBe('started');
+  },
+);
 
 test('with a sandbox that is ready, a review starts', async () => {
   expect(await openThread(codexOnWindows('ready'), { ...thread, sealed: true })).toBe('started');

@@ -3,10 +3,22 @@ import { version } from '../../../../package.json';
 import type { CodexItem } from '../../store/codex-item';
 import { misuse, notYet } from '../../system/errors';
 import { createDeadline } from './deadline';
-import { AccountStatus, advance, EffectiveConfig, Initialized, questionOf, responseTo, SandboxReadiness, ThreadOpened, type TurnEnd, TurnStarted } from './protocol';
+import {
+  AccountStatus,
+  advance,
+  EffectiveConfig,
+  Initialized,
+  questionOf,
+  responseTo,
+  SandboxReadiness,
+  ThreadOpened,
+  type TurnEnd,
+  TurnStarted,
+} from './protocol';
 import { type AppServer, codexFailed, startAppServer } from './server';
 
-const signedOut = () => misuse('codex-signed-out', 'Codex is not signed in.', { fix: 'Run `codex login`, then try again.' });
+const signedOut = () =>
+  misuse('codex-signed-out', 'Codex is not signed in.', { fix: 'Run `codex login`, then try again.' });
 
 const timedOut = (seconds: number, lastError?: string) =>
   notYet('codex-timeout', `Codex was stopped after ${seconds} seconds${lastError ? ` (${lastError})` : ''}.`, {
@@ -37,9 +49,13 @@ async function requireWindowsSandbox(server: AppServer): Promise<void> {
   // A Codex too old to be asked gets the benefit of the doubt.
   const readiness = await server.request('windowsSandbox/readiness', undefined, SandboxReadiness).catch(() => null);
   if (!readiness || readiness.status === 'ready') return;
-  throw misuse('codex-sandbox', 'Codex can’t read files, because its Windows sandbox is not set up or needs an update.', {
-    fix: 'Open Codex, let it set up its sandbox, then try again.',
-  });
+  throw misuse(
+    'codex-sandbox',
+    'Codex can’t read files, because its Windows sandbox is not set up or needs an update.',
+    {
+      fix: 'Open Codex, let it set up its sandbox, then try again.',
+    },
+  );
 }
 
 /** Greets a new server and opens a read-only thread. One that Codex no longer has is started afresh. */
@@ -161,7 +177,8 @@ export async function runTurn(turn: Turn): Promise<string | undefined> {
 
   try {
     const end = await Promise.race([converse(), deadline.passed]);
-    if (end?.status === 'completed') return [...partialAnswers, lastWord].filter((part) => part?.trim()).join('\n\n') || undefined;
+    if (end?.status === 'completed')
+      return [...partialAnswers, lastWord].filter((part) => part?.trim()).join('\n\n') || undefined;
     if (end) throw failureOf(end);
     if (turnId) server.request('turn/interrupt', { threadId, turnId }, z.unknown()).catch(() => undefined);
     turn.signal?.throwIfAborted();

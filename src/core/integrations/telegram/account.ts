@@ -1,10 +1,10 @@
-import { mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Call } from '../../api/operation';
 import type { Engine } from '../../engine';
 import { secretsDirOf } from '../../settings/places';
 import { misuse } from '../../system/errors';
+import { makeFolder, removeSync } from '../../system/files';
 import { readJsonIfValid, writeJson } from '../../system/json';
 import { plainLine } from '../../text/plain';
 import { placesOf } from '../agents/known';
@@ -70,7 +70,7 @@ function chatNeeded(bot: string, found: Chats, polled = false) {
   const chats = [...new Set(found.map(({ chatId, chat }) => `${chatId} (${chat})`))].join(', ');
   const whenNone = polled
     ? `Write to ${bot} in Telegram, then try again to see it.`
-    : `Give it, or write to ${bot} and have Waybill find it (\`--find-chat\`), which interrupts any other program that uses the bot.`;
+    : `Give it, or write to ${bot} and have Waybill find the chat (\`--find-chat\`), which interrupts any other program that uses the bot.`;
   return misuse('telegram-chat-needed', 'Waybill needs the ID of the chat to post in.', {
     fix: chats ? `${polled ? `These have written to ${bot}` : 'Hermes Agent knows these'}: ${chats}.` : whenNone,
     params: { bot, chats },
@@ -91,14 +91,14 @@ export async function connectTelegram(
   if (!login.chatId) throw chatNeeded(bot, findChat ? await pollChats(login, signal) : hermesChats(engine), findChat);
   const chat = Chat.parse(await callBot(login, 'getChat', new URLSearchParams({ chat_id: login.chatId }), signal));
 
-  mkdirSync(secretsDirOf(engine.configDir), { recursive: true, mode: 0o700 });
+  makeFolder(secretsDirOf(engine.configDir));
   writeJson(accountFile(engine), { ...login, bot, ...chat } satisfies Account);
   engine.bus.publish({ type: 'setup' });
   return { bot, ...chat };
 }
 
 export function disconnectTelegram(engine: Engine): null {
-  rmSync(accountFile(engine), { force: true });
+  removeSync(accountFile(engine));
   engine.bus.publish({ type: 'setup' });
   return null;
 }
