@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Call } from '../core/api/operation';
 import { builtInName } from '../core/peers/choose';
@@ -30,6 +31,10 @@ export interface ParcelOptions {
   note?: string;
   exclude?: string[];
   gitignore?: boolean;
+  includeSecrets?: boolean;
+  skipUnsendable?: boolean;
+  followLinks?: boolean;
+  relative?: boolean;
   name?: string;
 }
 
@@ -37,23 +42,64 @@ export const withFilters = (command: Command) =>
   command
     .option('-m, --note <text>', 'text for the recipient')
     .option('--exclude <glob>', 'leave matching files out of folders (repeatable)', repeated)
-    .option('--gitignore', 'leave out what .gitignore files name');
+    .option('--gitignore', 'leave out what Git ignores')
+    .option('--include-secrets', 'send keys, logins and .env files too')
+    .option('--skip-unsendable', 'send the rest, and list what cannot be sent')
+    .option('--follow-links', 'send what the links inside folders point at')
+    .option('--relative', 'keep each path as typed, not only its last part');
+
+/** An operation's input, from the options of {@link withFilters}. */
+export function filtersOf(options: ParcelOptions) {
+  const { note, exclude, gitignore, includeSecrets, skipUnsendable, followLinks, relative } = options;
+  const relativeTo = relative ? process.cwd() : undefined;
+  return { note, exclude, gitignore, includeSecrets, skipUnsendable, followLinks, relativeTo };
+}
 
 export const withParcel = (command: Command) =>
   withFilters(command)
-    .argument('[paths...]', 'files and folders; - for standard input')
-    .option('--name <file-name>', 'what to call standard input (default: stdin.txt)');
+    .argument('[paths...]', 'files, folders and pipes; - for standard input')
+    .option('--name <file-name>', 'what to call standard input or a pipe (default: stdin.txt)');
 
 export const withRecipient = (command: Command) =>
   command.option('-t, --to <peer>', 'a name or alias (default: the first peer)');
 
+const isStdin = (path: string) => path === '-' || path === '/dev/stdin';
+
+/** The options that say how to treat the paths. */
+const FOR_PATHS = {
+  exclude: '--exclude',
+  gitignore: '--gitignore',
+  skipUnsendable: '--skip-unsendable',
+  followLinks: '--follow-links',
+  relative: '--relative',
+} as const;
+
 /** An operation's input, and standard input if `-` is among the paths. */
-export function parcelOf(paths: string[], { note, exclude, gitignore, name }: ParcelOptions) {
-  const fromStdin = paths.includes('-');
-  if (name && !fromStdin) throw misuse('bad-usage', '`--name` names standard input.', { fix: 'Add `-` to the paths.' });
-  const stdinName = fromStdin ? (name ?? 'stdin.txt') : undefined;
-  const call: Call = fromStdin ? { stdin: process.stdin } : {};
-  return { parcel: { paths: paths.filter((path) => path !== '-'), note, exclude, gitignore, stdinName }, call };
+export function parcelOf(given: string[], options: ParcelOptions) {
+  const paths = given.filter((path) => !isStdin(path));
+  const fromStdin = paths.length < given.length;
+  if (paths.length < given.length - 1) throw misuse('bad-usage', 'Standard input can be sent only once.');
+  const { name } = options;
+  const pipes = () => paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFIFO());
+  if (name !== undefined && !fromStdin && pipes().length !== 1) {
+    throw misuse('bad-usage', '`--name` names standard input, or a single pipe.', { fix: 'Add `-` to the paths.' });
+  }
+  const [, idle] = Object.entries(FOR_PATHS).find(([key]) => paths.length === 0 && key in options) ?? [];
+  if (idle) throw misuse('bad-usage', `\`${idle}\` goes with files or folders, and none was named.`);
+  const call: Call = { pipes: true, ...(fromStdin && { stdin: process.stdin }) };
+  return { parcel: { paths, ...filtersOf(options), stdinName: name ?? (fromStdin ? 'stdin.txt' : undefined) }, call };
+}
+
+/** Commander keeps the last value of an option that is given twice, unless its parser collects them in a list. */
+export function refuseRepeats(command: Command): void {
+  for (const option of command.options.filter(({ required, optional }) => required || optional)) {
+    const values = new Set<unknown>();
+    command.on(`option:${option.name()}`, (value: unknown) => {
+      if (values.add(value).size === 1 || Array.isArray(command.getOptionValue(option.attributeName()))) return;
+      throw misuse('bad-usage', `\`${option.long ?? option.flags}\` was given twice, and takes one value.`);
+    });
+  }
+  command.commands.forEach(refuseRepeats);
 }
 
 /** A side's name as people say it: in any case, or in Korean. */

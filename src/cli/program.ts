@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { explain, misuse } from '../core/system/errors';
 import { plainLine } from '../core/text/plain';
+import { refuseRepeats } from './arguments';
 import { addAgentCommands } from './commands/agents';
 import { addCodexCommands } from './commands/codex';
 import { addFileCommands } from './commands/files';
@@ -49,6 +50,7 @@ function buildProgram(session: Session): Command {
     for (const add of adders) add(program, session);
   }
   offerJson(program);
+  refuseRepeats(program);
   return program;
 }
 
@@ -74,7 +76,7 @@ function report(session: Session, thrown: unknown): void {
   if (thrown instanceof CommanderError && thrown.exitCode === 0) return;
   const { kind, code, message, advice } = thrown instanceof CommanderError ? usageError(thrown) : explain(thrown);
   if (session.json) session.print({ error: { code, message, ...advice } }, '');
-  else process.stderr.write(`waybill: ${plainLine(message)}\n`);
+  else process.stderr.write(`waybill: ${[message, ...(advice.details ?? [])].map(plainLine).join('\n  ')}\n`);
   session.ending = kind;
 }
 
@@ -82,6 +84,15 @@ export async function run(args: string[]): Promise<number> {
   const session = openSession();
   // Known before parsing, so that a mistake in the other arguments is reported as JSON too.
   session.json = args.slice(0, args.includes('--') ? args.indexOf('--') : undefined).includes('--json');
+  // A throw from a library's own callback reaches no `catch`, and would end in a stack trace and no JSON.
+  process.once('uncaughtException', (error) => {
+    report(session, error);
+    try {
+      session.engine.log(error.stack ?? String(error));
+    } finally {
+      process.stdout.write('', () => process.exit(EXIT[session.ending]));
+    }
+  });
   try {
     await buildProgram(session).parseAsync(args, { from: 'user' });
   } catch (error) {

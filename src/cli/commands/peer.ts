@@ -45,6 +45,8 @@ function ruleOf(
 ): ArrivalRule | null {
   if ([codex, off, command.length > 0].filter(Boolean).length !== 1)
     throw misuse('bad-usage', 'Give one of `--codex`, `--off` or `-- COMMAND`.');
+  if (prompt !== undefined && !codex) throw misuse('bad-usage', '`--prompt` goes with `--codex`.');
+  if (reply && off) throw misuse('bad-usage', '`--reply` cannot go with `--off`.');
   if (off) return null;
   return codex ? { action: 'codex', prompt, reply } : { action: 'command', command, reply };
 }

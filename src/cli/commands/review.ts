@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { ReviewOutcome } from '../../core/review/rounds';
 import { refused } from '../../core/system/errors';
 import { shortId } from '../../core/text/format';
 import { plainLine, plainText } from '../../core/text/plain';
-import { type ParcelOptions, wholeNumber, withFilters, withRecipient, withTimeout } from '../arguments';
+import { filtersOf, type ParcelOptions, wholeNumber, withFilters, withRecipient, withTimeout } from '../arguments';
 import { lines } from '../render/layout';
 import { findingsText } from '../render/verdict';
 import { asciiJson, type Ending, type Session } from '../session';
@@ -57,12 +57,19 @@ export function addReviewCommands(program: Command, session: Session): void {
     .description('send the next round of a review and wait for its verdict')
     .argument('[paths...]', 'files and folders (with --thread, default: those of its last round)')
     .option('--thread <id>', 'the review to continue (default: an unfinished one of the same paths, else a new one)')
-    .option('--fresh', 'start a new review, even if one of these paths is unfinished')
+    .addOption(
+      new Option('--fresh', 'start a new review, even if one of these paths is unfinished').conflicts('thread'),
+    )
     .option('--max-rounds <n>', 'stop after this many rounds (default: 5)', wholeNumber)
     .option('--revise <command>', 'run the whole loop: this gets each round’s findings as JSON on stdin')
-    .action(async (paths: string[], { timeout, revise, ...options }: ReviewOptions) => {
+    .action(async (paths: string[], options: ReviewOptions) => {
+      const { to, thread, fresh, maxRounds, timeout: timeoutSeconds, revise } = options;
       const call = revise ? { revise: (result: ReviewOutcome) => runRevision(revise, result, session.signal) } : {};
-      const result = await session.call('review', { paths, ...options, timeoutSeconds: timeout }, call);
+      const result = await session.call(
+        'review',
+        { paths, ...filtersOf(options), to, thread, fresh, maxRounds, timeoutSeconds },
+        call,
+      );
       session.print(result, outcomeText(result), OUTCOMES[result.outcome].ending);
     });
 }

@@ -3,6 +3,7 @@ import type { Verdict } from '../../core/envelope/manifest';
 import type { Sent } from '../../core/outbox/send';
 import { misuse } from '../../core/system/errors';
 import { shortId } from '../../core/text/format';
+import { plainText } from '../../core/text/plain';
 import { parcelOf, type ParcelOptions, withParcel, withRecipient, withTimeout } from '../arguments';
 import { lines } from '../render/layout';
 import { headline, omittedText, standing, transferText } from '../render/transfer';
@@ -35,6 +36,9 @@ function goalOf({ wait }: WaitOptions): { goal?: Goal; paths: string[] } {
   };
 }
 
+const secretsHint = ({ omitted }: Pick<Sent, 'omitted'>) =>
+  omitted.some(({ why }) => why === 'secret') && 'Secrets stay here unless you add `--include-secrets`.';
+
 function sentText(sent: Sent): string {
   const next = sent.watcherRunning
     ? 'It will go out by itself.'
@@ -42,6 +46,7 @@ function sentText(sent: Sent): string {
   return lines(
     headline(sent),
     omittedText(sent),
+    secretsHint(sent),
     standing(sent),
     sent.sending && `${next} \`waybill cancel ${shortId(sent.transferId)}\` drops it.`,
   );
@@ -71,7 +76,8 @@ export function addSendCommands(program: Command, session: Session): void {
       session.print(sent, sentText(sent), sent.sending ? 'notYet' : sent.handedOff ? 'done' : 'refused');
       return;
     }
-    if (!session.json) session.print(sent, lines(headline(sent), omittedText(sent), standing(sent), 'Waiting…'));
+    if (!session.json)
+      session.print(sent, lines(headline(sent), omittedText(sent), secretsHint(sent), standing(sent), 'Waiting…'));
     await wait(sent.transferId, goal, options.timeout);
   }
 
@@ -98,6 +104,9 @@ export function addSendCommands(program: Command, session: Session): void {
     .action(async (paths: string[], options: ParcelOptions & { to?: string; out: string }) => {
       const { parcel, call } = parcelOf(paths, options);
       const packed = await session.call('pack', { ...parcel, to: options.to, out: options.out }, call);
+      // Scripts take the one line of standard output for the envelope's path.
+      if (packed.omitted.length > 0 && !session.json)
+        process.stderr.write(`${plainText(lines(omittedText(packed), secretsHint(packed)))}\n`);
       session.print(packed, packed.envelope);
     });
 

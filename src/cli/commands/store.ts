@@ -4,6 +4,7 @@ import { counted, formatBytes, shortId } from '../../core/text/format';
 import { duration } from '../arguments';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
+import { renamedText } from '../render/transfer';
 import type { Session } from '../session';
 
 const WHY_KEPT: Record<Pruned['kept'][number]['why'], string> = {
@@ -46,7 +47,8 @@ export function addStoreCommands(program: Command, session: Session): void {
     .argument('[paths...]', 'only these files and folders of the transfer')
     .action(async (id: string, dir: string, paths: string[]) => {
       const result = await session.call('save', { id, dir, paths });
-      session.print(result, table(result.saved.map((file) => [file])) || 'That transfer has no files.');
+      const renamed = renamedText(result.renamed.map(({ path, savedAs }) => ({ path, storedAs: savedAs })));
+      session.print(result, lines(table(result.saved.map((file) => [file])) || 'That transfer has no files.', renamed));
     });
 
   program

@@ -23,7 +23,7 @@ function contentsAnswer(transfer: Transfer, offset: number) {
     nextOffset: offset + 1 < pages ? offset + 1 : undefined,
     untrusted: {
       note: unlessEmpty(pageOf(note, NOTE_A_PAGE))?.join(''),
-      files: pageOf(files, FILES_A_PAGE).map(({ path, size }) => ({ path, size })),
+      files: pageOf(files, FILES_A_PAGE).map(({ path, storedAs, size }) => ({ path, storedAs, size })),
       ...(offset === 0 && { verdict, ...omittedOf(transfer) }),
     },
   });
@@ -108,8 +108,13 @@ export const receivingTools = {
     async run({ id, dir: asked }, { engine, call }) {
       const transfer = await call('show', { id });
       const dir = safeDestination(engine, asked, transfer);
-      const { transferId, saved } = await call('save', { id: transfer.ref, dir });
-      return answer({ transferId, dir, savedCount: saved.length, untrusted: { saved: saved.slice(0, FILES_A_PAGE) } });
+      const { transferId, saved, renamed } = await call('save', { id: transfer.ref, dir });
+      return answer({
+        transferId,
+        dir,
+        savedCount: saved.length,
+        untrusted: { saved: saved.slice(0, FILES_A_PAGE), renamed: unlessEmpty(renamed.slice(0, FILES_A_PAGE)) },
+      });
     },
   }),
   forward: tool({

@@ -6,12 +6,13 @@ import type { Sent } from '../../core/outbox/send';
 import type { ReviewOutcome } from '../../core/review/rounds';
 import { hasCode } from '../../core/system/errors';
 import { outlasts, sendOrCarryOn } from './long-sends';
-import { AbsolutePath, checkSendable } from './paths';
+import { AbsolutePath } from './paths';
 import { answer, Id, KEEPS_BOOKS, LOOKS, REACHES_OUT, STOPS, Timeout, tool } from './tool';
 import { factsOf, omittedOf, problemView, rowOf, unlessEmpty } from './views';
 
 const parcel = {
-  ...Parcel.pick({ exclude: true, gitignore: true }).shape,
+  ...Parcel.pick({ exclude: true, gitignore: true, skipUnsendable: true, followLinks: true }).shape,
+  relativeTo: AbsolutePath.optional().describe('Name each path from this folder, not by its base name'),
   paths: z.array(AbsolutePath).default([]).describe('Files and folders, by absolute path or from ~'),
   note: z.string().optional().describe('Text for the recipient'),
 };
@@ -63,8 +64,7 @@ export const sendingTools = {
       'Sends files or folders to another agent or machine ("send this to Codex", "코덱스로 보내줘"). Send only what the user named. Credential files are refused, or left out of a folder. Report the state as given: handedOff is not received.',
     input: z.strictObject({ ...parcel, to }),
     annotations: REACHES_OUT,
-    async run(input, { engine, call }) {
-      checkSendable(engine, input.paths);
+    async run(input, { call }) {
       return sentAnswer(await sendOrCarryOn((hear) => call('send', input, hear)), input.paths);
     },
   }),
@@ -72,8 +72,7 @@ export const sendingTools = {
     description: 'Answers a received transfer with a note or files. A request for review needs a `verdict`.',
     input: z.strictObject({ id: Id, ...parcel, verdict: Verdict.optional() }),
     annotations: REACHES_OUT,
-    async run(input, { engine, call }) {
-      checkSendable(engine, input.paths);
+    async run(input, { call }) {
       const lacksVerdict = !input.verdict && (await call('show', { id: input.id })).intent === 'review';
       const sent = await sendOrCarryOn((hear) => call('reply', input, hear));
       return sentAnswer(sent, input.paths, lacksVerdict ? NO_VERDICT : undefined);
@@ -128,8 +127,7 @@ export const sendingTools = {
     }),
     annotations: REACHES_OUT,
     resumable: true,
-    async run(input, { engine, call }) {
-      checkSendable(engine, input.paths);
+    async run(input, { call }) {
       const { summary, findings, changed = [], ...round } = await call('review', input);
       const request = await call('show', { id: round.transferId });
       return answer({

@@ -25,6 +25,7 @@ const NEXT_STEPS: Record<string, string> = {
   'unknown-peer': 'Show the user `peers`, and ask which one they mean. Only the user can add one.',
   'telegram-no-answer': 'The file may have been posted. Call `forward` again for the rest, and tell the user.',
 };
+const DETAILS_SHOWN = 50;
 const TELL_THE_USER = 'Tell the user, and don’t work around it.';
 
 /**
@@ -32,8 +33,9 @@ const TELL_THE_USER = 'Tell the user, and don’t work around it.';
  * the server for broken, and locks all its tools for a minute.
  */
 function refusal(error: unknown): CallToolResult {
-  const { code, message, fix } = problemOf(error);
-  const result = answer({ ok: false, error: { code, message, fix: NEXT_STEPS[code] ?? fix ?? TELL_THE_USER } });
+  const { code, message, fix, details } = problemOf(error);
+  const next = NEXT_STEPS[code] ?? fix?.replace('`--skip-unsendable`', '`skipUnsendable`') ?? TELL_THE_USER;
+  const result = answer({ ok: false, error: { code, message, details: details?.slice(0, DETAILS_SHOWN), fix: next } });
   return code === 'failed' ? { ...result, isError: true } : result;
 }
 

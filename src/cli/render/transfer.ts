@@ -103,8 +103,19 @@ function capped(rows: string[][]): string {
   return lines(table(rows.slice(0, FILES_SHOWN), '  '), more > 0 && `  and ${more} more (--json lists all)`);
 }
 
-export const omittedText = ({ omitted }: Transfer) =>
-  omitted.length > 0 && lines('Left out:', capped(omitted.map(({ path, why }) => [path, why])));
+/** The rarest reasons come first, so that one secret isn't lost among a thousand links. */
+export function omittedText({ omitted }: Pick<Transfer, 'omitted'>) {
+  const counts = new Map<string, number>();
+  for (const { why } of omitted) counts.set(why, (counts.get(why) ?? 0) + 1);
+  const rows = omitted.toSorted((a, b) => (counts.get(a.why) ?? 0) - (counts.get(b.why) ?? 0));
+  return rows.length > 0 && lines('Left out:', capped(rows.map(({ path, why }) => [path, why])));
+}
+
+/** For the names that this disk refused. */
+export const renamedText = (files: { path: string; storedAs?: string }[]) => {
+  const rows = files.flatMap(({ path, storedAs }) => (storedAs ? [[storedAs, `sent as ${path}`]] : []));
+  return rows.length > 0 && lines('Under another name, since this disk can’t store its own:', capped(rows));
+};
 
 export function transferText(transfer: Transfer & Partial<TransferDetails>): string {
   const { note, files, verdict, thread, inReplyTo, replyLabel, answeredBy, payloadDir, identity, direction } = transfer;
@@ -133,7 +144,12 @@ export function transferText(transfer: Transfer & Partial<TransferDetails>): str
     direction === 'in' &&
       transfer.intent === 'review' &&
       `It asks for a review: \`waybill reply ${shortId(transfer.transferId)} --verdict clean|changes --finding …\``,
-    files.length > 0 && lines('Files:', capped(files.map(({ path, size }) => [formatBytes(size).padStart(6), path]))),
+    files.length > 0 &&
+      lines(
+        'Files:',
+        capped(files.map(({ path, size, storedAs }) => [formatBytes(size).padStart(6), storedAs ?? path])),
+      ),
+    renamedText(files),
     omittedText(transfer),
     lines(
       'Timeline:',
@@ -149,6 +165,9 @@ export const arrivalText = (transfer: Transfer) =>
   lines(
     `Received ${headline(transfer)}: ${titleOf(transfer)}`,
     transfer.fileCount > 0 && `  ${transfer.payloadDir ?? transfer.dir}`,
+    renamedText(transfer.files),
+    transfer.omitted.length > 0 &&
+      `  The sender left out ${counted(transfer.omitted.length, 'item')}: \`waybill show ${shortId(transfer.transferId)}\` lists them.`,
   );
 
 export const editsText = ({ editedDir }: Transfer) => editedDir && `The files that you had edited are in ${editedDir}`;

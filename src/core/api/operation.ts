@@ -8,7 +8,9 @@ export interface Call {
   signal?: AbortSignal;
   /** The bytes of `send`'s `stdinName`. */
   stdin?: Readable;
-  /** Refuse credential files, unless settings allow them. Set by surfaces that an agent drives. */
+  /** Whether a pipe among the paths is read to its end. A server's own input may be one, so only a command sets this. */
+  pipes?: boolean;
+  /** Set by surfaces that an agent drives: secrets go only if the settings allow it, whatever the input says. */
   guardCredentials?: boolean;
   /** The ID that a send is to have, for a surface that shows it before it is packed. */
   transferId?: string;

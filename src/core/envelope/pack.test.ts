@@ -14,9 +14,9 @@ import {
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { type Contents, gather } from '../outbox/walk';
+import { walk } from '../outbox/walk';
 import type { ManifestDraft } from './manifest';
-import { pack } from './pack';
+import { type Contents, pack } from './pack';
 import { foldName } from './paths';
 import { publicKeyOf } from './signature';
 import { sha256Of } from './testing/build';
@@ -28,7 +28,7 @@ const maxUnpackedBytes = 2 ** 30;
 const NOTHING: Contents = { files: [], folders: [], omitted: [] };
 
 const contentsOf = (folder: string) =>
-  gather(
+  walk(
     readdirSync(folder).map((name) => join(folder, name)),
     {},
   );

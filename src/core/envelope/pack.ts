@@ -38,6 +38,8 @@ export interface Contents {
   files: SourceFile[];
   folders: string[];
   omitted: Omitted[];
+  /** Whether a file that changes before it is packed may be left out too. */
+  skipUnsendable?: boolean;
 }
 
 /** Changes when a file is edited or replaced. Not its ctime, which a cloud drive moves on a mere read. */
@@ -49,11 +51,13 @@ export function reading<T>(path: string, read: () => T): T {
     return read();
   } catch (error) {
     const params = { path: plainLine(path) };
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) {
-      const fix = path.includes('\ufffd') ? 'Its name is not UTF-8: rename it.' : 'Check the path.';
-      throw misuse('file-missing', `Cannot find ${params.path}.`, { fix, params });
+    if (hasCode(error, 'ENOENT', 'ENOTDIR') && path.includes('\ufffd')) {
+      throw misuse('name-not-utf8', `The name of ${params.path} is not UTF-8.`, { fix: 'Rename it.', params });
     }
-    if (hasCode(error, 'EACCES', 'EPERM', 'EBUSY')) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) {
+      throw misuse('file-missing', `Cannot find ${params.path}.`, { fix: 'Check the path.', params });
+    }
+    if (hasCode(error, 'EACCES', 'EPERM', 'EBUSY', 'EIO', 'ENAMETOOLONG')) {
       const fix = 'Check its permissions, close any program that has locked it, or leave it out.';
       throw misuse('file-unreadable', `Cannot read ${params.path}.`, { fix, params });
     }
@@ -189,7 +193,7 @@ async function* entryFor(file: SourceFile, { pause, advance, signal }: Work): As
   try {
     const before = fstatSync(fd);
     const version = file.version ?? versionOf(before);
-    if (!before.isFile() || before.size !== size || versionOf(before) !== version) throw changed(file);
+    if (!before.isFile() || before.size !== size || versionOf(before) !== version) throw fileChanged(file);
 
     if (size >= THREAD_FROM) hashing = await startHashing({ fd, size });
     const hash = createHash('sha256');
@@ -197,7 +201,7 @@ async function* entryFor(file: SourceFile, { pause, advance, signal }: Work): As
       const length = Math.min(CHUNK, size - position);
       // Asking for a byte more finds a file that is longer than its stated size.
       const chunk = readFully(fd, Buffer.allocUnsafeSlow(position + length === size ? length + 1 : length), position);
-      if (chunk.length !== length) throw changed(file);
+      if (chunk.length !== length) throw fileChanged(file);
       if (!hashing) hash.update(chunk);
       advance(length);
       return chunk;
@@ -215,7 +219,7 @@ async function* entryFor(file: SourceFile, { pause, advance, signal }: Work): As
     const options = { compressionLevel, mtime: before.mtime, mode };
     yield { name: PAYLOAD_PREFIX + path, data: whole ?? chunks(), options };
     await orAbort(Promise.allSettled([hashing?.sha256]), signal);
-    if (versionOf(fstatSync(fd)) !== version) throw changed(file);
+    if (versionOf(fstatSync(fd)) !== version) throw fileChanged(file);
     return await (hashing?.sha256 ?? hash.digest('hex'));
   } finally {
     await hashing?.stop();
@@ -238,9 +242,9 @@ export function leastPackedSize(files: SourceFile[]): number {
 
 const openSource = (source: string) => reading(source, () => openToRead(source));
 
-function changed({ source }: SourceFile) {
+export function fileChanged({ source }: SourceFile) {
   const path = plainLine(source);
-  return refused('file-changed', `${path} changed while it was being packed, so nothing was sent.`, {
+  return refused('file-changed', `${path} changed while it was being packed.`, {
     fix: 'Send it again once nothing is writing to it, or send a copy.',
     params: { path },
   });

@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { type Manifest, totalSize } from '../envelope/manifest';
+import { parentOf } from '../envelope/paths';
 import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
 import { markDownloaded, noSuchFile, storedPath, unpackAfresh } from '../store/payload';
@@ -49,14 +50,23 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
     const tops = selected
       ? new Set([...selected].map(([entry, depth]) => storedPath(renamed, entry).split('/', depth).join('/')))
       : namesIn(staging);
-    const saved: string[] = [];
+    const places = new Map<string, string>();
     for (const top of tops) {
       const place = freeName(dir, path.basename(top));
       await move(path.join(staging, top), place);
-      saved.push(place);
+      places.set(top, place);
     }
-    return { transferId: record.transferId, saved };
+    return { transferId: record.transferId, saved: [...places.values()], renamed: substitutes(renamed, places) };
   } finally {
     await removeTree(staging);
   }
+}
+
+/** Where each name that the disk refused ended up. `places` says where each saved file or folder was moved to. */
+function substitutes(renamed: Record<string, string>, places: Map<string, string>) {
+  return Object.entries(renamed).map(([original, stored]) => {
+    let top = stored;
+    while (top && !places.has(top)) top = parentOf(top);
+    return { path: original, savedAs: path.join(places.get(top) ?? '', stored.slice(top.length)) };
+  });
 }

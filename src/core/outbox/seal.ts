@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Engine } from '../engine';
 import { type ManifestDraft, type Party, sameParty, totalSize } from '../envelope/manifest';
-import { leastPackedSize, pack } from '../envelope/pack';
+import { type Contents, leastPackedSize, pack } from '../envelope/pack';
 import type { Parties } from '../peers/reach';
 import type { Reporter } from '../store/events';
 import { storedPath, unpackAfresh } from '../store/payload';
@@ -12,7 +12,7 @@ import { eventsSince } from '../store/timeline';
 import { addEvents, writeDurably } from '../store/write';
 import { refused } from '../system/errors';
 import { freeBytes, move, requireSpace, syncFolder } from '../system/files';
-import type { Contents } from './walk';
+import { withoutChanged } from './gather';
 
 /** Packs, signs and self-checks into `dir`, as a durable `envelope.zip` and `manifest.json`. */
 export async function seal(
@@ -28,14 +28,10 @@ export async function seal(
   // Past the limit, that is the thing to say, and packing says it.
   if (bytes <= maxUnpackedBytes)
     requireSpace(root, bytes < freeBytes(root) / 2 ? bytes : leastPackedSize(contents.files));
-  const packed = await pack(draft, contents, {
-    file,
-    key: engine.key(),
-    maxUnpackedBytes,
-    sync: true,
-    signal,
-    onProgress: reporter.progress,
-  });
+  const options = { file, key: engine.key(), maxUnpackedBytes, sync: true, signal, onProgress: reporter.progress };
+  const packAll = (what: Contents): ReturnType<typeof pack> =>
+    pack(draft, what, options).catch((error: unknown) => packAll(withoutChanged(what, error)));
+  const packed = await packAll(contents);
   writeDurably(manifestFile({ dir }), packed.manifestBytes);
 
   return { peer: draft.recipient.name, envelopeSha256: packed.sha256, envelopeBytes: packed.size };

@@ -1,6 +1,7 @@
+import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { credentialKind } from './secrets';
+import { credentialKind, secretIn } from './secrets';
 
 const SECRET = {
   '.ssh/id_ed25519': 'an SSH private key',
@@ -65,4 +66,37 @@ test('the answer is the same in any folder, in any case and with either separato
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+const KEY = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }).toString();
+const CERTIFICATE = '-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n';
+const remote = (url: string) => `[remote "origin"]\n\turl = ${url}\n`;
+
+test.each([
+  ['a key under any name', 'notes/deploy', KEY],
+  ['a key saved by Notepad', 'deploy.txt', `\xef\xbb\xbf${KEY.replaceAll('\n', '\r\n')}`],
+  ['a key behind its certificate', 'tls/cert.pem', CERTIFICATE + KEY],
+  ['a key in a format that has no header', 'tls/server.key', '0\x82\x04'],
+  ['an age key', 'keys.txt', '# created: 2026\nAGE-SECRET-KEY-1MADEUP\n'],
+  ['a service account', 'project-4f2a.json', JSON.stringify({ type: 'service_account', private_key: KEY })],
+  ['a password in a remote', 'site/.git/config', remote('https://me:made-up@example.com/site')],
+  ['a token in a remote', 'site/.git/modules/lib/config', remote(`https://ghp_${'x'.repeat(36)}@example.com/site`)],
+  ['a token in a header', 'site/.git/config', '[http]\n\textraheader = AUTHORIZATION: basic bWFkZQ==\n'],
+])('%s is a secret', (_what, name, content) => {
+  expect(secretIn([`/home/me/${name}`], content)).toBeDefined();
+});
+
+test.each([
+  ['a certificate', 'tls/server.pem', CERTIFICATE],
+  ['a public key', 'apt/vendor.key', '-----BEGIN PGP PUBLIC KEY BLOCK-----\n'],
+  ['a Keynote presentation', 'talk.key', 'PK\x03\x04'],
+  ['source code that quotes a key', 'tls_test.go', `package tls\n\nconst key = \`\n${KEY}\``],
+  ['a remote with a user alone', 'site/.git/config', remote('https://me@example.com:8443/site')],
+  [
+    'a remote over SSH',
+    'site/.git/config',
+    remote('ssh://git@example.com:22/site') + remote('git@example.com:me/site'),
+  ],
+])('%s is no secret', (_what, name, content) => {
+  expect(secretIn([`/home/me/${name}`], content)).toBeUndefined();
 });

@@ -15,7 +15,7 @@ import type { Peer } from '../settings/schema';
 import { isWatched } from '../store/bus';
 import { withActivity } from '../store/events';
 import { findRecord } from '../store/find';
-import { envelopeFile, type TransferRecord } from '../store/record';
+import { envelopeFile, readManifest, type TransferRecord } from '../store/record';
 import { withStaging } from '../store/store';
 import { type ReviewStep } from '../store/timeline';
 import { describeTransfer, Transfer } from '../store/transfer';
@@ -25,7 +25,7 @@ import { explain, hasCode, misuse, refused } from '../system/errors';
 import { fullPath, makeDestination, move } from '../system/files';
 import { shortId } from '../text/format';
 import { deliverNow, type Prepared } from './deliver';
-import { addStdin, gatherPaths, type Parcel } from './gather';
+import { gather, type Parcel } from './gather';
 import { seal } from './seal';
 
 export const Sent = Transfer.extend({
@@ -55,7 +55,7 @@ export async function dispatch(engine: Engine, order: Dispatch, call: Call): Pro
   return withActivity(engine.bus, activityOf(transferId, peer, parcel), async (reporter) => {
     const record = await whileStoppable(transferId, call.signal, (signal) =>
       withStaging(engine.store(), async (staging) => {
-        const contents = await gatherParcel(engine, parcel, staging, { ...call, signal });
+        const contents = await gather(engine, parcel, staging, { ...call, signal });
         const { dir, facts } = await packInto(engine, staging, { draft, contents }, { reporter, signal });
         signal.throwIfAborted();
         const identity: Identity = pairingWith(engine.trust.read(), peer.id)?.key ? 'proven' : 'claimed';
@@ -85,12 +85,6 @@ function draftOf(
   const automatic = parcel.automatic === true || engine.env.WAYBILL_AUTOMATIC === '1';
   const createdAt = new Date().toISOString();
   return { transferId, createdAt, sender, recipient, note, ...fields, ...(automatic && { automatic }) };
-}
-
-async function gatherParcel(engine: Engine, parcel: Parcel, staging: string, call: Call) {
-  const contents = await gatherPaths(engine, parcel, call);
-  if (parcel.stdinName) await addStdin(contents, parcel.stdinName, staging, call);
-  return contents;
 }
 
 /** Packs into a folder of its own in `staging`, ready to be committed. */
@@ -141,11 +135,11 @@ export function packOnly(engine: Engine, { to, out, ...parcel }: Parcel & { to?:
   const draft = draftOf(engine, { peer, parcel, transferId }, parties);
   return withActivity(engine.bus, activityOf(transferId, peer, parcel), (reporter) =>
     withStaging(engine.store(), async (staging) => {
-      const contents = await gatherParcel(engine, parcel, staging, call);
+      const contents = await gather(engine, parcel, staging, call);
       const { dir } = await packInto(engine, staging, { draft, contents }, { reporter, signal: call.signal });
       makeDestination(path.dirname(envelope));
       await moveAcrossDisks(envelopeFile({ dir }), envelope);
-      return { transferId, envelope };
+      return { transferId, envelope, omitted: readManifest({ dir })?.omitted ?? [] };
     }),
   );
 }

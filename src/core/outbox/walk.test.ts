@@ -3,14 +3,14 @@ import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { type Files, folderWith } from '../envelope/testing/scratch';
-import { gather } from './walk';
+import { walk } from './walk';
 
 const onPosix = test.skipIf(process.platform === 'win32');
 const tree = (paths: string[], more: Files = {}) =>
   folderWith({ ...Object.fromEntries(paths.map((path) => [path, 'x'])), ...more });
 
-async function gathered(folder: string, names: string[], options: Parameters<typeof gather>[1] = {}) {
-  const { files, folders, omitted } = await gather(
+async function gathered(folder: string, names: string[], options: Parameters<typeof walk>[1] = {}) {
+  const { files, folders, omitted } = await walk(
     names.map((name) => join(folder, name)),
     options,
   );
@@ -48,6 +48,49 @@ describe('names', () => {
     const folder = tree(['real/1']);
     symlinkSync('real', join(folder, 'link'));
     expect((await gathered(folder, ['link'])).files).toEqual(['link/1']);
+  });
+});
+
+test('a name is found however its Unicode is composed', async () => {
+  const folder = tree([`${'보고서'.normalize('NFD')}/글`]);
+  expect((await gathered(folder, ['보고서/글', '보고서/글'.normalize('NFD')])).files).toEqual(['글']);
+});
+
+test.each([
+  [
+    ['src/a/1', 'src/b'],
+    ['src/a/1', 'src/b/2'],
+  ],
+  [
+    ['src/a/1', 'src'],
+    ['src/a/1', 'src/b/2'],
+  ],
+  [['.'], ['src/a/1', 'src/b/2']],
+])('relative to a folder, %j keep their paths', async (names, expected) => {
+  const folder = tree(['src/a/1', 'src/b/2']);
+  expect(await gathered(folder, names, { relativeTo: folder })).toEqual({ files: expected, folders: [], omitted: {} });
+});
+
+onPosix('following links sends what they point at, and lists those that are broken or lead in a circle', async () => {
+  const folder = tree(['site/page', 'shared/logo']);
+  const links = {
+    'site/copy': 'page',
+    'site/lib': '../shared',
+    'shared/back': '../site',
+    'site/up': '..',
+    'site/gone': 'nowhere',
+    'site/self': 'self',
+  };
+  for (const [link, target] of Object.entries(links)) symlinkSync(target, join(folder, link));
+  expect(await gathered(folder, ['site'], { followLinks: true })).toEqual({
+    files: ['site/copy', 'site/lib/logo', 'site/page'],
+    folders: [],
+    omitted: {
+      'site/gone': 'broken link',
+      'site/self': 'broken link',
+      'site/lib/back': 'link to a folder that holds it',
+      'site/up': 'link to a folder that holds it',
+    },
   });
 });
 
@@ -100,28 +143,12 @@ describe('leaving out', () => {
     );
     expect((await gathered(folder, ['dist'], { gitignore: true })).files).toEqual(['dist/out.js']);
   });
-
-  onPosix('what is withheld, however it is reached', async () => {
-    const folder = tree(['home/key', 'home/notes']);
-    symlinkSync('home', join(folder, 'link'));
-    const withhold = (path: string) => (path === join(folder, 'home/key') ? 'a private key' : undefined);
-    expect(await gathered(folder, ['link'], { withhold })).toMatchObject({
-      files: ['link/notes'],
-      omitted: { 'link/key': 'a private key' },
-    });
-    await expect(gathered(folder, ['link/key'], { withhold })).rejects.toMatchObject({
-      kind: 'refused',
-      code: 'withheld',
-    });
-  });
 });
 
-describe('errors name the file', () => {
+describe('an obstacle names the file', () => {
   async function expectError(folder: string, names: string[], code: string, text: RegExp) {
-    await expect(gathered(folder, names)).rejects.toMatchObject({
-      code,
-      message: expect.stringMatching(text) as unknown,
-    });
+    const { obstacles } = await walk(names.map((name) => join(folder, name)));
+    expect(obstacles).toMatchObject([{ error: { code, message: expect.stringMatching(text) as unknown } }]);
   }
 
   test('that is missing', () => expectError(tree([]), ['nope'], 'file-missing', /nope/));
@@ -151,6 +178,6 @@ describe('errors name the file', () => {
   });
 
   test('an empty argument does not mean the current folder', async () => {
-    await expect(gather([''], {})).rejects.toMatchObject({ code: 'file-missing' });
+    await expect(walk([''])).rejects.toMatchObject({ code: 'file-missing' });
   });
 });

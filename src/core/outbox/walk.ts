@@ -1,91 +1,205 @@
-import { accessSync, constants, type Dirent, lstatSync, readdirSync, realpathSync, type Stats } from 'node:fs';
-import { join, posix, resolve, sep } from 'node:path';
+import { constants, type Dirent, lstatSync, readdirSync, type Stats, statSync } from 'node:fs';
+import { posix, sep } from 'node:path';
 import { asSendError, type Contents, reading, type SourceFile, versionOf } from '../envelope/pack';
 import { checkPath, PathTree } from '../envelope/paths';
-import { misuse, refused } from '../system/errors';
+import { explain, hasCode, misuse, type WaybillError } from '../system/errors';
+import { isWithin } from '../system/files';
+import { keepsModes } from '../system/host';
+import { realPath } from '../system/links';
 import { pacer } from '../system/pace';
 import { plainLine } from '../text/plain';
 import type { GitRules } from './gitignore';
+import type { Guard } from './guard';
+import { type Item, nameRoots } from './roots';
 
-export type { Contents, SourceFile } from '../envelope/pack';
-
-interface GatherOptions {
+export interface WalkOptions {
   /** Globs to leave out. One matches a name at any depth, or a path from the folder that was named. */
   exclude?: string[];
   gitignore?: boolean;
-  /** Says why the file or folder at this real path must never be sent, if so. */
-  withhold?: (realPath: string) => string | undefined;
+  /** The manifest paths of files, and of their folders, that go even if Git ignores them. */
+  tracked?: Set<string>;
+  followLinks?: boolean;
+  relativeTo?: string;
+  /** Whether a pipe that is named directly is taken as input. */
+  pipes?: boolean;
+  guard?: Guard;
+  env?: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+}
+
+/** Something that stops a send. With a `why` it can be skipped, and is then listed under that reason. */
+export interface Obstacle {
+  path: string;
+  why?: string;
+  error: WaybillError;
+}
+
+/** All that a walk found. `secrets` are listed whether or not they may go. */
+export interface Survey extends Contents {
+  secrets: { path: string; kind: string }[];
+  obstacles: Obstacle[];
+  pipes: Item[];
+}
+
+/** A folder that is being listed. */
+interface Level {
+  root: Item;
+  /** Where it and the folders that led to it really are. */
+  sources: string[];
+  rules?: GitRules;
+  /** Git ignores it, and it is entered only for its tracked files. */
+  ignored?: boolean;
 }
 
 const OS_LITTER =
   /^(?:\.DS_Store|Icon\r|\._.+|\.localized|\.Spotlight-V100|\.Trashes|\.fseventsd|Thumbs\.db|[Dd]esktop\.ini|\$RECYCLE\.BIN)$/;
 
-/** Works out what sending these files and folders would pack, without reading any of them. */
-export async function gather(paths: string[], options: GatherOptions): Promise<Contents> {
-  const excluded = await globMatcher(options.exclude ?? []);
-  const git = options.gitignore ? (await import('./gitignore')).GitRules : undefined;
-  const contents: Contents = { files: [], folders: [], omitted: [] };
-  const [tree, visited, pause] = [new PathTree(), new Set<string>(), pacer()];
-  const omit = (path: string, why: string) => contents.omitted.push({ path: plainLine(path), why });
+/** The reason that `omitted` gives for a skipped obstacle, by its error's code. */
+const WHY_SKIPPED: Partial<Record<string, string>> = {
+  'duplicate-name': 'name clashes with another',
+  'unsafe-path': 'name is not allowed',
+  'too-large': 'name is too long',
+  'name-not-utf8': 'name is not UTF-8',
+  'file-unreadable': 'unreadable',
+  'file-changed': 'changed while being packed',
+  'file-missing': 'changed while being packed',
+  'not-a-file': 'special file',
+};
 
-  function whyOmitted(child: Dirent, { path, source }: Root, root: Root, rules?: GitRules): string | undefined {
-    if (excluded([path, path.slice(root.path.length + 1)], child.isDirectory())) return 'excluded';
-    if (rules && (child.name === '.git' || rules.ignores(source, child.isDirectory()))) return 'ignored by Git';
-    // Windows lists every reparse point as a link, files in OneDrive too; `lstat` tells them apart.
-    const kind = child.isSymbolicLink() ? reading(source, () => lstatSync(source)) : child;
-    if (kind.isSymbolicLink()) return 'symbolic link';
-    if (!kind.isFile() && !kind.isDirectory()) return 'special file';
-    return OS_LITTER.test(child.name) ? 'system file' : options.withhold?.(source);
-  }
-
-  async function add({ path, source }: Root, root: Root, outerRules?: GitRules): Promise<void> {
-    if (visited.has(`${path}\0${source}`)) return;
-    visited.add(`${path}\0${source}`);
-    await pause();
-    checkPath(path);
-    const stats = reading(source, () => lstatSync(source));
-    tree.add(path, stats.isDirectory() ? 'folder' : 'file');
-    if (!stats.isDirectory()) {
-      contents.files.push(describeFile(path, source, stats));
-      return;
-    }
-    const children = reading(source, () => readdirSync(source, { withFileTypes: true }));
-    const rules = outerRules?.enter(source);
-    let isEmpty = true;
-    for (const child of children.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-      const item = { path: `${path}/${child.name.normalize('NFC')}`, source: join(source, child.name) };
-      const why = whyOmitted(child, item, root, rules);
-      if (why) omit(item.path, why);
-      else await add(item, root, rules);
-      isEmpty &&= Boolean(why);
-    }
-    if (isEmpty) contents.folders.push(path);
-  }
-
-  try {
-    for (const root of nameRoots(paths)) {
-      const why = options.withhold?.(root.source);
-      const params = { path: plainLine(root.source), why: why ?? '' };
-      if (why) throw refused('withheld', `${params.path} is never sent: ${why}.`, { fix: 'Leave it out.', params });
-      const isFolder = reading(root.source, () => lstatSync(root.source)).isDirectory();
-      if (excluded([root.path], isFolder)) omit(root.path, 'excluded');
-      else await add(root, root, isFolder ? git?.above(root.source) : undefined);
-    }
-  } catch (error) {
-    throw asSendError(error);
-  }
-  return contents;
+export function obstacleOf(path: string, thrown: unknown): Obstacle {
+  const error = explain(asSendError(thrown));
+  return { path: plainLine(path), why: WHY_SKIPPED[error.code], error };
 }
 
-function describeFile(path: string, source: string, stats: Stats): SourceFile {
-  if (!stats.isFile()) {
-    const params = { path: plainLine(source) };
-    throw misuse('not-a-file', `${params.path} is not a file or a folder.`, {
-      fix: 'Save its data to a file.',
-      params,
-    });
+/** Works out what sending these files and folders would pack, and all that is in the way. */
+export async function walk(paths: string[], options: WalkOptions = {}): Promise<Survey> {
+  const { guard, env = process.env } = options;
+  const excluded = await globMatcher(options.exclude ?? []);
+  const git = options.gitignore ? (await import('./gitignore')).GitRules : undefined;
+  const found: Survey = { files: [], folders: [], omitted: [], secrets: [], obstacles: [], pipes: [] };
+  const [tree, visited, pause] = [new PathTree(), new Set<string>(), pacer(options.signal)];
+  const disksWithModes = new Map<number, boolean>();
+  let isPastLimit = false;
+
+  /** Each of these functions says whether the item went in. */
+  function omit({ path }: Item, why: string): false {
+    found.omitted.push({ path: plainLine(path), why });
+    return false;
   }
-  reading(source, () => accessSync(source, constants.R_OK));
+
+  async function unlessObstructed(item: Item, isRoot: boolean, add: () => Promise<boolean>): Promise<boolean> {
+    await pause();
+    try {
+      return !isPastLimit && (await add());
+    } catch (error) {
+      options.signal?.throwIfAborted();
+      const obstacle = obstacleOf(item.path, error);
+      isPastLimit = obstacle.error.code === 'too-large' && !obstacle.error.advice.params?.path;
+      // Skipping mends neither too many files nor a mistyped name.
+      if (isPastLimit || (isRoot && obstacle.error.code === 'file-missing')) obstacle.why = undefined;
+      found.obstacles.push(obstacle);
+      return false;
+    }
+  }
+
+  async function addRoot(root: Item): Promise<boolean> {
+    const stats = reading(root.typed, () => statSync(root.typed));
+    if (excluded([root.path], stats.isDirectory())) return omit(root, 'excluded');
+    if (stats.isFIFO() && options.pipes) {
+      found.pipes.push(root);
+      return true;
+    }
+    const rules = stats.isDirectory() ? git?.above(root.source, env) : undefined;
+    return add(root, stats, { root, sources: [], rules });
+  }
+
+  async function addChild(item: Item, child: Dirent, level: Level): Promise<boolean> {
+    const { root, rules } = level;
+    const inRoot = root.path ? item.path.slice(root.path.length + 1) : item.path;
+    if (excluded([item.path, inRoot], child.isDirectory())) return omit(item, 'excluded');
+    const ignored = rules && (level.ignored === true || rules.ignores(item.source, child.isDirectory()));
+    const isTracked = ignored && (rules.tracks(item.source) || options.tracked?.has(item.path));
+    if (rules && (child.name === '.git' || (ignored && !isTracked))) return omit(item, 'ignored by Git');
+    if (OS_LITTER.test(child.name)) return omit(item, 'system file');
+    const stats = reading(item.source, () => lstatSync(item.source));
+    if (!stats.isSymbolicLink()) return add(item, stats, { ...level, ignored });
+
+    if (!options.followLinks) return omit(item, 'symbolic link');
+    const source = realPath(item.source);
+    const target = reading(item.source, () => statUnlessBroken(item.source));
+    if (!target) return omit(item, 'broken link');
+    if (level.sources.some((folder) => isWithin(source, folder))) return omit(item, 'link to a folder that holds it');
+    const rulesThere = target.isDirectory() ? git?.above(source, env) : undefined;
+    return add({ ...item, source }, target, { root, sources: level.sources, rules: rulesThere });
+  }
+
+  async function add(item: Item, stats: Stats, level: Level): Promise<boolean> {
+    const { path, source } = item;
+    if (!stats.isFile() && !stats.isDirectory()) {
+      if (item !== level.root) return omit(item, 'special file');
+      const params = { path: plainLine(item.typed) };
+      throw misuse('not-a-file', `${params.path} is not a file or a folder.`, {
+        fix: 'Save its data to a file.',
+        params,
+      });
+    }
+    if (isWithheld(item, stats, item === level.root)) return false;
+    if (visited.has(`${path}\0${source}`)) return true;
+    const children = stats.isDirectory() && reading(source, () => readdirSync(source, { withFileTypes: true }));
+    const rules = children ? level.rules?.enter(source) : undefined;
+    if (path || !children) {
+      checkPath(path);
+      tree.add(path, children ? 'folder' : 'file');
+    }
+    visited.add(`${path}\0${source}`);
+    if (!children) {
+      const hasModes = disksWithModes.get(stats.dev) ?? keepsModes(source);
+      disksWithModes.set(stats.dev, hasModes);
+      found.files.push(describeFile(item, stats, hasModes));
+      return true;
+    }
+
+    const inside = { ...level, rules, sources: [...level.sources, source] };
+    for (const child of children) if (child.isSymbolicLink()) guard?.noteLink(childOf(item, child.name));
+    let isEmpty = true;
+    for (const child of children.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      const next = childOf(item, child.name);
+      if (await unlessObstructed(next, false, () => addChild(next, child, inside))) isEmpty = false;
+    }
+    if (isEmpty && level.ignored) return omit(item, 'ignored by Git');
+    if (isEmpty && path) found.folders.push(path);
+    return true;
+  }
+
+  function isWithheld(item: Item, stats: Stats, isRoot: boolean): boolean {
+    const { kind, why, error } = guard?.judge(item, stats) ?? {};
+    if (kind) found.secrets.push({ path: plainLine(item.path), kind });
+    if (!why || !error) return false;
+    if (isRoot) found.obstacles.push({ path: plainLine(item.path), why, error });
+    else omit(item, why);
+    return true;
+  }
+
+  for (const root of nameRoots(paths, options.relativeTo)) await unlessObstructed(root, true, () => addRoot(root));
+  return found;
+}
+
+function childOf(folder: Item, name: string): Item {
+  const inside = (parent: string) => (parent.endsWith(sep) ? parent : parent + sep) + name;
+  const path = (folder.path && `${folder.path}/`) + name.normalize('NFC');
+  return { path, typed: inside(folder.typed), source: inside(folder.source) };
+}
+
+function statUnlessBroken(link: string): Stats | undefined {
+  try {
+    return statSync(link);
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) return undefined;
+    throw error;
+  }
+}
+
+function describeFile({ path, source }: Item, stats: Stats, hasModes: boolean): SourceFile {
   const year = stats.mtime.getUTCFullYear();
   return {
     path,
@@ -93,9 +207,8 @@ function describeFile(path: string, source: string, stats: Stats): SourceFile {
     size: stats.size,
     // RFC 3339 has four digits for the year.
     ...(year >= 0 && year <= 9999 && { modifiedAt: stats.mtime.toISOString() }),
-    ...(stats.mode & constants.S_IXUSR && { executable: true }),
-    // Windows reports every file as readable by all.
-    ...(!(stats.mode & 0o044) && { private: true }),
+    ...(hasModes && stats.mode & constants.S_IXUSR && { executable: true }),
+    ...(hasModes && !(stats.mode & 0o044) && { private: true }),
     version: versionOf(stats),
   };
 }
@@ -115,47 +228,4 @@ async function globMatcher(globs: string[]): Promise<(spellings: string[], isFol
       ({ matches, anyDepth, foldersOnly }) =>
         (isFolder || !foldersOnly) && spellings.some((path) => matches(anyDepth ? posix.basename(path) : path)),
     );
-}
-
-/** A file or folder that was named directly. */
-export interface Root {
-  /** Its path in the manifest. */
-  path: string;
-  /** Where it is, with links resolved. */
-  source: string;
-}
-
-/** Names each path by its base name, with as many parent folders as it takes to tell equal names apart. */
-export function nameRoots(paths: string[]): Root[] {
-  const unique = new Map<string, { source: string; parts: string[]; depth: number }>();
-  for (const given of paths) {
-    // An empty argument, such as an unset shell variable, would otherwise mean the current folder.
-    if (given === '')
-      throw misuse('file-missing', 'A path is empty.', { fix: 'Check the path.', params: { path: '' } });
-    const source = reading(given, () => realpathSync.native(given));
-    // A drive can end up as a top folder, where its colon is no part of a name.
-    const parts = resolve(given)
-      .replace(/^(\w):/, '$1')
-      .normalize('NFC')
-      .split(sep)
-      .filter(Boolean);
-    if (parts.length === 0)
-      throw misuse('whole-disk', 'The root folder cannot be sent.', { fix: 'Name what to send.' });
-    const key = `${source}\0${parts.at(-1) ?? ''}`;
-    if (!unique.has(key)) unique.set(key, { source, parts, depth: 1 });
-  }
-
-  const roots = [...unique.values()];
-  const topName = (root: (typeof roots)[number]) => root.parts.at(-root.depth) ?? '';
-  for (let deepened = true; deepened;) {
-    const places = new Map<string, Set<string>>();
-    for (const root of roots) {
-      const place = root.parts.slice(0, -root.depth).join('/');
-      places.set(topName(root), (places.get(topName(root)) ?? new Set<string>()).add(place));
-    }
-    const crowded = roots.filter((root) => places.get(topName(root))?.size !== 1 && root.depth < root.parts.length);
-    for (const root of crowded) root.depth++;
-    deepened = crowded.length > 0;
-  }
-  return roots.map(({ source, parts, depth }) => ({ source, path: parts.slice(-depth).join('/') }));
 }

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { v7 as uuid } from 'uuid';
 import * as z from 'zod';
 import type { Call } from '../api/operation';
@@ -6,7 +5,7 @@ import type { collectUntil } from '../daemon/wait';
 import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
 import { markRead } from '../inbox/acks';
-import { gatherPaths, Parcel } from '../outbox/gather';
+import { Parcel, survey } from '../outbox/gather';
 import { dispatch } from '../outbox/send';
 import { choosePeer, requirePeerOf } from '../peers/choose';
 import type { Peer } from '../settings/schema';
@@ -90,9 +89,16 @@ async function openRound(engine: Engine, peer: Peer, request: ReviewRequest, cal
   if (last && (isOpen(last) || round > maxRounds)) return last;
 
   const paths = given.length === 0 && step ? step.paths : given;
-  // What was once left out stays out.
-  const exclude = [...new Set([...(step?.exclude ?? []), ...request.exclude])];
-  const gitignore = request.gitignore || !!step?.gitignore;
+  const selection = {
+    paths,
+    // What was once left out stays out, and sending secrets takes a yes each round.
+    exclude: [...new Set([...(step?.exclude ?? []), ...request.exclude])],
+    gitignore: request.gitignore || !!step?.gitignore,
+    includeSecrets: request.includeSecrets,
+    skipUnsendable: request.skipUnsendable ?? step?.skipUnsendable,
+    followLinks: request.followLinks ?? step?.followLinks,
+    relativeTo: request.relativeTo === undefined ? step?.relativeTo : fullPath(request.relativeTo),
+  };
   if (paths.length === 0)
     throw misuse('nothing-to-send', 'A review needs files.', { fix: 'Name the files or folders to review.' });
   const transferId = uuid();
@@ -101,9 +107,9 @@ async function openRound(engine: Engine, peer: Peer, request: ReviewRequest, cal
     {
       peer,
       transferId,
-      parcel: { paths, exclude, gitignore, note: request.note, automatic: request.automatic },
+      parcel: { ...selection, note: request.note, automatic: request.automatic },
       fields: { intent: 'review', thread: { id: before?.threadId ?? transferId, round } },
-      review: { step: step ? step.step + 1 : 0, maxRounds, paths, exclude, gitignore },
+      review: { step: step ? step.step + 1 : 0, maxRounds, ...selection },
     },
     call,
   );
@@ -113,12 +119,7 @@ async function openRound(engine: Engine, peer: Peer, request: ReviewRequest, cal
 /** A verdict is about the bytes that were packed, and the files may have moved on since. */
 async function changedSincePacked(engine: Engine, round: TransferRecord, call: Call): Promise<string[]> {
   const packed = new Map(readManifest(round)?.files.map(({ path, sha256 }) => [path, sha256]));
-  const { paths = [], exclude = [], gitignore = false } = reviewStepOf(round) ?? {};
-  const { files } = await gatherPaths(
-    engine,
-    { paths: paths.filter((path) => existsSync(path)), exclude, gitignore },
-    call,
-  );
+  const { files } = await survey(engine, reviewStepOf(round) ?? Parcel.parse({}), call);
   const changed = new Set(packed.keys());
   for (const { path, source } of files) {
     if (packed.get(path) === (await hashFile(source))) changed.delete(path);

@@ -22,6 +22,10 @@ export const ReviewStep = z.object({
   paths: z.array(z.string()),
   exclude: z.array(z.string()),
   gitignore: z.boolean(),
+  includeSecrets: z.boolean().optional(),
+  skipUnsendable: z.boolean().optional(),
+  followLinks: z.boolean().optional(),
+  relativeTo: z.string().optional(),
 });
 export type ReviewStep = z.infer<typeof ReviewStep>;
 

@@ -49,7 +49,11 @@ export const Transfer = z.object({
   identity: Identity,
   at: z.string().describe('When it arrived or was packed, by this machine’s clock'),
   note: z.string().nullable(),
-  files: z.array(FileEntry),
+  files: z.array(
+    FileEntry.extend({
+      storedAs: z.string().optional().describe('Its path under `payloadDir`, if this disk could not store `path`'),
+    }),
+  ),
   fileCount: z.number(),
   totalBytes: z.number(),
   roots: z.array(z.string()).describe('The first few top-level names; a folder ends in /'),
@@ -105,6 +109,13 @@ function contentsOf(manifest: Manifest | undefined) {
     rootCount: roots.length,
     omitted,
   };
+}
+
+function substitutesIn(record: TransferRecord, manifest: Manifest | undefined) {
+  if (!manifest?.files.length) return undefined;
+  const renamed = new Map(Object.entries(readReceipt(record)?.renamed ?? {}));
+  if (renamed.size === 0) return undefined;
+  return { files: manifest.files.map((file) => ({ ...file, storedAs: renamed.get(file.path) })) };
 }
 
 const UNCHECKED = {
@@ -176,6 +187,7 @@ export function describeTransfer(store: Store, record: TransferRecord, manifest 
     state: stateOf(record),
     at: new Date(arrivalTime(record)).toISOString(),
     ...contentsOf(manifest),
+    ...(area === 'inbox' && substitutesIn(record, manifest)),
     dir,
     ...(area === 'outbox' ? outgoing(store, record) : incoming(store, record)),
     ...(area !== 'quarantine' && { inReplyTo, intent, thread, verdict, automatic }),

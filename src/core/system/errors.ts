@@ -8,6 +8,8 @@ interface Advice {
   fix?: string;
   /** The names and values in the message, for a surface that words it in another language. */
   params?: Record<string, string>;
+  /** A sentence for each of several things that are wrong. */
+  details?: string[];
 }
 
 /** A failure with a stable code and a sentence that a person can act on. */
@@ -85,6 +87,7 @@ export const Problem = z.object({
   message: z.string(),
   fix: z.string().optional(),
   params: z.record(z.string(), z.string()).optional(),
+  details: z.array(z.string()).optional().describe('A sentence for each of several things that are wrong'),
   temporary: z.boolean().optional().describe('It may pass by itself'),
 });
 export type Problem = z.infer<typeof Problem>;

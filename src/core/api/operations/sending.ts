@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { waitFor } from '../../daemon/wait';
-import { Verdict } from '../../envelope/manifest';
+import { Omitted, Verdict } from '../../envelope/manifest';
 import { cancel, resend } from '../../outbox/control';
 import { retryOutbox } from '../../outbox/deliver';
-import { Parcel } from '../../outbox/gather';
+import { Parcel, Preview, preview } from '../../outbox/gather';
 import { reply } from '../../outbox/reply';
 import { packOnly, send, Sent, stopPacking } from '../../outbox/send';
 import { dueRecords } from '../../store/due';
@@ -20,10 +20,16 @@ export const sendingOperations = {
     output: Sent,
     run: send,
   }),
+  preview: operation({
+    summary: 'Says what `send` would pack, leave out and refuse, without packing anything.',
+    input: Parcel,
+    output: Preview,
+    run: preview,
+  }),
   pack: operation({
     summary: 'Only writes the envelope, into a folder.',
     input: Parcel.extend({ to, out: z.string().min(1) }),
-    output: z.object({ transferId: z.string(), envelope: z.string() }),
+    output: z.object({ transferId: z.string(), envelope: z.string(), omitted: z.array(Omitted) }),
     run: packOnly,
   }),
   reply: operation({

@@ -22,7 +22,13 @@ export const storeOperations = {
       dir: z.string().min(1),
       paths: z.array(z.string().min(1)).optional().describe('Only these files and folders, each under its last name'),
     }),
-    output: z.object({ transferId: z.string(), saved: z.array(z.string()) }),
+    output: z.object({
+      transferId: z.string(),
+      saved: z.array(z.string()),
+      renamed: z
+        .array(z.object({ path: z.string(), savedAs: z.string() }))
+        .describe('Names that this disk could not store'),
+    }),
     run: save,
   }),
   delete: operation({

@@ -32,7 +32,7 @@ function fitting(parts: string[], room: number, charactersBetween: number): stri
 function excerptOf({ note, fileCount, files }: Transfer, room: number, folder = '') {
   const start = note && fitting(Array.from(note), room, 0).join('');
   // No more than this many could fit.
-  const paths = files.slice(0, room / 4).map(({ path }) => folder + path);
+  const paths = files.slice(0, room / 4).map(({ path, storedAs = path }) => folder + storedAs);
   return { note: start, ...(start !== note && { noteIsCut: true }), fileCount, files: fitting(paths, room, 3) };
 }
 

@@ -1,0 +1,62 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { type Files, folderWith } from '../envelope/testing/scratch';
+import { walk, type WalkOptions } from './walk';
+
+/** A repository called `app`, in a home of its own. */
+function repository(files: Files) {
+  const home = folderWith(files);
+  const [app, env] = [join(home, 'app'), { PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: '1' }];
+  const git = (...args: string[]) => execFileSync('git', args, { cwd: app, env, encoding: 'utf8', stdio: 'pipe' });
+  git('init');
+  async function sent(folder = '.', options: WalkOptions = {}) {
+    const { files } = await walk([join(app, folder)], { gitignore: true, env, relativeTo: app, ...options });
+    return files.map(({ path }) => path).sort();
+  }
+  return { home, git, sent };
+}
+
+test('whatever the rules and wherever they are, the files sent are those that Git would add or has', async () => {
+  const paths = ['a.log', 'b', 'out/a.log', 'out/b', 'src/a.log', 'src/b', 'src/out/b', 'src/out/C'];
+  const pattern = fc.constantFrom('*.log', 'b', '/b', 'out', 'out/', '/out', 'out/*', 'src/*/b', '**/out/b', 'c', '*');
+  const rule = fc.tuple(fc.constantFrom('', '', '!'), pattern).map((parts) => parts.join(''));
+  const rules = fc.array(rule, { maxLength: 3 }).map((lines) => lines.join('\n'));
+  const places = ['.config/git/ignore', 'app/.git/info/exclude', 'app/.gitignore', 'app/src/.gitignore'];
+  const ruleFiles = fc.record(Object.fromEntries(places.map((place) => [place, rules])));
+  await fc.assert(
+    fc.asyncProperty(ruleFiles, fc.subarray(paths, { maxLength: 2 }), async (files, tracked) => {
+      const { git, sent } = repository({ ...files, ...Object.fromEntries(paths.map((path) => [`app/${path}`, 'x'])) });
+      git('add', '--force', '--', ...tracked);
+      const listed = git('ls-files', '--cached', '--others', '--exclude-standard').split('\n');
+      expect(await sent()).toEqual(listed.filter(Boolean).sort());
+    }),
+    { seed: 1, numRuns: 40 },
+  );
+});
+
+test('the global file is the one that Git’s settings name', async () => {
+  const settings = { '.gitconfig': '[core]\nexcludesFile = ~/ignored\n', ignored: '*.swp\n' };
+  const { sent } = repository({ ...settings, 'app/src/a': 'x', 'app/src/a.swp': 'x' });
+  expect(await sent('src')).toEqual(['src/a']);
+});
+
+test('an inner repository has its own rules', async () => {
+  const { git, sent } = repository({ 'app/.gitignore': '*.log\n', 'app/lib/a.log': 'x' });
+  git('init', 'lib');
+  expect(await sent()).toEqual(['.gitignore', 'lib/a.log']);
+});
+
+test('what the caller tracks goes from an ignored folder, and nothing else in it does', async () => {
+  const { sent } = repository({ 'app/.gitignore': 'out\n', 'app/out/known': 'x', 'app/out/new': 'x' });
+  expect(await sent('.', { tracked: new Set(['out', 'out/known']) })).toEqual(['.gitignore', 'out/known']);
+});
+
+test('a command in the repository’s settings is not run', async () => {
+  const { home, git, sent } = repository({ 'app/a': 'x' });
+  git('add', 'a');
+  git('config', 'core.fsmonitor', 'touch ../ran; false');
+  expect([await sent(), existsSync(join(home, 'ran'))]).toEqual([['a'], false]);
+});

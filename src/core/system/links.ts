@@ -1,0 +1,50 @@
+import { readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import path from 'node:path';
+
+/** As many links as Linux follows in one path. */
+const MOST_LINKS = 40;
+
+function unlessFailing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    // A place that can't be looked into is judged by its name, and whoever goes on to use it gets the error.
+    return undefined;
+  }
+}
+
+/** Where a path really leads, even if its last parts, or what a link points at, don't exist yet. */
+export function realPath(file: string, linksLeft = MOST_LINKS): string {
+  const real = unlessFailing(() => realpathSync.native(file));
+  if (real !== undefined || path.dirname(file) === file) return real ?? file;
+  const parent = realPath(path.dirname(file), linksLeft);
+  const target = linksLeft > 0 ? unlessFailing(() => readlinkSync(file)) : undefined;
+  return target ? realPath(path.resolve(parent, target), linksLeft - 1) : path.join(parent, path.basename(file));
+}
+
+/**
+ * Gives the other names of a real path. People keep their dotfiles in one folder and link them into place, so
+ * `~/dotfiles/ssh/config` may be `~/.ssh/config`, and only that name says what it is.
+ */
+export function dotfileNames(home: string): (real: string) => string[] {
+  const links = [home, path.join(home, '.config')].flatMap((folder) =>
+    (unlessFailing(() => readdirSync(folder, { withFileTypes: true })) ?? [])
+      .filter((entry) => entry.isSymbolicLink() && (folder !== home || entry.name.startsWith('.')))
+      .map(({ name }) => ({ link: path.join(folder, name), target: realPath(path.join(folder, name)) + path.sep })),
+  );
+  return (real) =>
+    links
+      .filter(({ target }) => (real + path.sep).startsWith(target))
+      .map(({ link, target }) => link + real.slice(target.length - 1));
+}
+
+/** The path as the disk spells it. A name that came from macOS is often decomposed, and keyboards type it composed. */
+export function asOnDisk(file: string): string {
+  if (!/[^ -~]/.test(file) || unlessFailing(() => realpathSync.native(file))) return file;
+  const [folder, name] = [path.dirname(file), path.basename(file)];
+  if (folder === file) return file;
+  const parent = asOnDisk(folder);
+  const names = unlessFailing(() => readdirSync(parent)) ?? [];
+  const found = names.includes(name) ? name : names.find((other) => other.normalize() === name.normalize());
+  return path.join(parent, found ?? name);
+}
