@@ -7,7 +7,7 @@ import type { Settings, Via } from './settings/schema';
 import { type Bus, openBus } from './store/bus';
 import { requireStore, storePlaceOf } from './store/identity';
 import { openStore, type Store } from './store/store';
-import { type Document, openDocument } from './system/document';
+import { type Document, openDocument } from './system/json';
 import { type Log, openLog } from './system/log';
 import { createScheduler, type Scheduler } from './system/scheduler';
 import { createTransports } from './transport';

@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { Agent, type RequestOptions } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { hasCode } from '../../system/errors';
-import { pumpInto } from '../pump';
+import { pumpInto } from '../upload';
 import type { Route, Upload } from '../transport';
 import { borrow, connectionFault, dial } from './dialer';
 import type { DirectPeer, Home, Machine } from './home';

@@ -5,10 +5,12 @@ import { describe, expect, test, vi } from 'vitest';
 import { envelopeName, follow, put, scratch } from '../testing/scratch';
 import { folderSource } from './source';
 
-const fileSystem = vi.hoisted(() => ({ type: undefined as number | undefined }));
+const fileSystem = vi.hoisted(() => ({ type: undefined as number | undefined, refusesModes: false }));
 vi.mock('node:fs/promises', async (original) => {
   const real = await original<typeof import('node:fs/promises')>();
-  return { ...real, statfs: async (folder: string) => (fileSystem.type ? fileSystem : real.statfs(folder)) };
+  const copyFile: typeof real.copyFile = (...args) =>
+    fileSystem.refusesModes ? Promise.reject(Object.assign(new Error(), { code: 'EPERM' })) : real.copyFile(...args);
+  return { ...real, copyFile, statfs: async (folder: string) => (fileSystem.type ? fileSystem : real.statfs(folder)) };
 });
 
 const EMPTY_ZIP = Buffer.from('504b0506'.padEnd(44, '0'), 'hex');
@@ -47,6 +49,13 @@ test('an arrival is copied, then removed, and being gone already is fine', async
   expect([readFileSync(copy, 'utf8'), existsSync(file)]).toEqual(['bytes', false]);
   await arrival.remove();
   expect(await arrival.copyTo(copy)).toBe(false);
+});
+
+test('an arrival is copied onto a disk that refuses to set modes', async () => {
+  const { arrival, copy } = await arrive('bytes');
+  fileSystem.refusesModes = true;
+  expect(await arrival.copyTo(copy).finally(() => (fileSystem.refusesModes = false))).toBe(true);
+  expect(readFileSync(copy, 'utf8')).toBe('bytes');
 });
 
 test('a file that changes during the copy is neither taken nor removed', async () => {

@@ -1,8 +1,10 @@
-import { constants, type Stats, statSync } from 'node:fs';
+import { constants, createReadStream, createWriteStream, type Stats, statSync } from 'node:fs';
 import { chmod, copyFile, rm } from 'node:fs/promises';
 import path from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import { hasEndRecord } from '../../envelope/zip/end-record';
 import { hasCode } from '../../system/errors';
+import { isUnsupported } from '../../system/files';
 import type { Arrival, Source } from '../transport';
 import { envelopeNamesIn, regularFile, requireFolder, unlessGone, versionOf } from './entries';
 import { watchFolder } from './watch';
@@ -62,9 +64,7 @@ function arrival(location: string, listed: Stats): Arrival {
           () => onProgress?.(statSync(file, { throwIfNoEntry: false })?.size ?? 0),
           PROGRESS_MS,
         );
-        await copyFile(location, file, constants.COPYFILE_FICLONE).finally(() => clearInterval(timer));
-        // A copy keeps its mode, and Windows syncs only a file that may be written.
-        if (!(listed.mode & constants.S_IWUSR)) await chmod(file, 0o600);
+        await copyPrivately(location, file, listed).finally(() => clearInterval(timer));
         onProgress?.(listed.size);
         return true;
       });
@@ -74,4 +74,16 @@ function arrival(location: string, listed: Stats): Arrival {
       if (await isUnchanged()) await rm(location, { force: true });
     },
   };
+}
+
+async function copyPrivately(from: string, to: string, { mode }: Stats): Promise<void> {
+  try {
+    await copyFile(from, to, constants.COPYFILE_FICLONE);
+    // A copy keeps its mode, and Windows syncs only a file that may be written.
+    if (!(mode & constants.S_IWUSR)) await chmod(to, 0o600);
+  } catch (error) {
+    // The system's copy fails whole on a disk that refuses to set a mode, as FAT and some shares do.
+    if (!isUnsupported(error)) throw error;
+    await pipeline(createReadStream(from), createWriteStream(to, { mode: 0o600 }));
+  }
 }

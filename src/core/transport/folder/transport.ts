@@ -1,11 +1,9 @@
 import { createHash } from 'node:crypto';
 import { lstat, open, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
-import { hasCode } from '../../system/errors';
 import { move, requireSpace, syncFolder } from '../../system/files';
-import { copyName } from '../copy-name';
-import { pump } from '../pump';
 import type { Transport, Upload } from '../transport';
+import { copyName, pump } from '../upload';
 import { requireFolder, unlessGone } from './entries';
 
 /** Always the same, so that the next attempt clears away what a killed one left. */
@@ -31,7 +29,7 @@ async function deliver(folder: string, upload: Upload): Promise<void> {
     upload.signal?.throwIfAborted();
     const target = await freeName(folder, upload, size);
     await (target ? move(draft, target) : rm(draft));
-    syncEntries(folder);
+    syncFolder(folder);
   } catch (error) {
     await rm(draft, { force: true }).catch(() => undefined);
     await requireFolder(folder);
@@ -63,14 +61,5 @@ async function freeName(folder: string, { file, name, signal }: Upload, size: nu
     if (taken.isFile() && taken.size === size && (await unlessGone(digest(target))) === (await digest(file))) {
       return undefined;
     }
-  }
-}
-
-function syncEntries(folder: string): void {
-  try {
-    syncFolder(folder);
-  } catch (error) {
-    // Network shares and write-only drop boxes can't sync a folder.
-    if (!hasCode(error, 'EINVAL', 'ENOTSUP', 'EACCES')) throw error;
   }
 }

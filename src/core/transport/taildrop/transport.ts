@@ -1,13 +1,13 @@
 import { stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { withAnySignal } from '../../system/abort';
 import { hasCode } from '../../system/errors';
-import { copyName } from '../copy-name';
+import type { Peer } from '../tailscale/daemon';
 import { findPeer, isTarget, obstacle, readTailnet } from '../tailscale/machines';
 import { peerOffline, peerUnreachable, uploadStalled } from '../tailscale/problems';
-import type { Peer } from '../tailscale/status';
 import type { Tailscale } from '../tailscale/tailscale';
 import type { Transport, Upload } from '../transport';
-import { watchForStall } from './stall';
+import { copyName } from '../upload';
 
 /** After the last byte, a receiver that has a file of that name reads both to compare them. */
 const COMPARED_BYTES_PER_MS = 50_000;
@@ -56,21 +56,63 @@ async function offer(tailscale: Tailscale, peer: Peer, upload: Upload): Promise<
     const { peers } = await tailscale.withDaemon((daemon) => daemon.status());
     return peers.find(({ nodeId }) => nodeId === peer.nodeId)?.bytesReceived;
   });
-  const signal = upload.signal ? AbortSignal.any([upload.signal, stall.signal]) : stall.signal;
   const onProgress = (bytes: number) => {
     stall.progress(bytes === size ? size / COMPARED_BYTES_PER_MS : 0);
     upload.onProgress?.(bytes);
   };
   try {
-    await tailscale.withDaemon(async (daemon) => {
-      signal.throwIfAborted();
-      await daemon.put(peer, { ...upload, signal, onProgress }).catch((error: unknown) => {
-        throw signal.aborted ? signal.reason : error;
-      });
-    });
+    await withAnySignal([upload.signal, stall.signal], (signal) =>
+      tailscale.withDaemon(async (daemon) => {
+        signal.throwIfAborted();
+        await daemon.put(peer, { ...upload, signal, onProgress }).catch((error: unknown) => {
+          throw signal.aborted ? signal.reason : error;
+        });
+      }),
+    );
   } catch (error) {
     throw error === stall.signal.reason ? uploadStalled(peer.node, tailscale.stallSeconds) : error;
   } finally {
     stall.stop();
   }
+}
+
+const LOOKS_PER_LIMIT = 4;
+/** More than keep-alives come to between two looks. */
+const SIGN_OF_LIFE_BYTES = 256;
+/** Other traffic from the peer looks like life too, so it can stretch the limit only so far. */
+const LONGEST_STRETCH = 30;
+
+/**
+ * Aborts its signal when an upload has made no progress for `limitMs`. The daemon buffers megabytes, so on a slow
+ * link it may take nothing from us for minutes: the peer's acknowledgements, in `bytesFromPeer`, count as well.
+ */
+function watchForStall(limitMs: number, bytesFromPeer: () => Promise<number | undefined>) {
+  const stalled = new AbortController();
+  const lookMs = limitMs / LOOKS_PER_LIMIT;
+  // Counted in looks and not by the clock, so that our own sleep or a busy thread is no stall.
+  let [sinceProgress, sinceLife] = [0, 0];
+  let heard: number | undefined;
+
+  async function listenForLife() {
+    const now = await bytesFromPeer().catch(() => undefined);
+    if (now !== undefined && heard !== undefined && now - heard >= SIGN_OF_LIFE_BYTES) {
+      sinceLife = Math.min(sinceLife, 0);
+    }
+    heard = now;
+  }
+
+  const timer = setInterval(() => {
+    [sinceProgress, sinceLife] = [sinceProgress + 1, sinceLife + 1];
+    if (sinceLife > LOOKS_PER_LIMIT || sinceProgress > LOOKS_PER_LIMIT * LONGEST_STRETCH) stalled.abort();
+    else void listenForLife();
+  }, lookMs);
+
+  return {
+    signal: stalled.signal,
+    stop: () => clearInterval(timer),
+    /** Starts the count again, with `graceMs` to spare. */
+    progress(graceMs: number) {
+      sinceProgress = sinceLife = -Math.floor(graceMs / lookMs);
+    },
+  };
 }

@@ -1,52 +1,88 @@
 import { existsSync, readFileSync, readlinkSync } from 'node:fs';
 import path from 'node:path';
-import type { WaybillError } from '../../system/errors';
-import { unlessMissing } from '../../system/files';
+import { hasCode, WaybillError } from '../../system/errors';
 import { findProgram, type Host, outputOf } from '../../system/host';
-import { namedSocketDead, tailscaleMissing, tailscaleStopped } from './problems';
+import type { Daemon } from './daemon';
+import type { Endpoint } from './local-api';
+import { namedSocketDead, notOperator, notRunning, tailscaleMissing } from './problems';
 
-export type Endpoint = { socketPath: string } | { port: number; token: string };
-/** The LocalAPI, or Windows' own command when seen from WSL. */
-export type Way = Endpoint | { program: string };
+/** The daemon's socket, Windows' own command, or why a way that is there can't be used. */
+type Way = Endpoint | { program: string } | WaybillError;
 
-const WINDOWS_PIPE = String.raw`\\.\pipe\ProtectedPrefix\Administrators\Tailscale\tailscaled`;
+export const isAbsent = (error: unknown) => error instanceof WaybillError && error.advice.params?.state === 'absent';
 
-/** Where a daemon may be, cheapest first. Files outlive their daemon, so only an answer proves one. */
-export async function* waysToDaemon(host: Host): AsyncGenerator<Way | undefined> {
-  if (host.env.WAYBILL_TAILSCALE_SOCKET) {
+/** Gives a function that finds the daemon. Files outlive their daemon, so only an answer proves one. */
+export function daemonFinder(host: Host): () => Promise<Daemon> {
+  // Kept between searches, since it remembers a failure and so spares starting the command for each.
+  let command: Daemon | undefined;
+  async function open(way: Way): Promise<Daemon> {
+    if (way instanceof WaybillError) throw way;
+    if ('program' in way) return (command ??= (await import('./command')).tailscaleCommand(way.program, host));
+    return (await import('./local-api')).localApi(way);
+  }
+
+  return async () => {
+    let fault: WaybillError | undefined;
+    for await (const way of waysToDaemon(host)) {
+      if (!way) continue;
+      try {
+        const daemon = await open(way);
+        await daemon.status();
+        return daemon;
+      } catch (error) {
+        if (isAbsent(error)) continue;
+        // A Mac's ways lead to one machine. WSL's own daemon is another machine than Windows', and no stand-in for it.
+        if (host.system !== 'macos' || !(error instanceof WaybillError)) throw error;
+        fault ??= error;
+      }
+    }
+    throw fault ?? whyAbsent(host);
+  };
+}
+
+/** Where a daemon may be, cheapest first. */
+async function* waysToDaemon(host: Host): AsyncGenerator<Way | undefined> {
+  if (host.system === 'windows') {
+    yield windowsCommand(host);
+  } else if (host.env.WAYBILL_TAILSCALE_SOCKET) {
     yield { socketPath: host.env.WAYBILL_TAILSCALE_SOCKET };
-  } else if (host.system === 'windows') {
-    yield { socketPath: WINDOWS_PIPE };
   } else if (host.system === 'macos') {
     yield standaloneApp(host);
     yield { socketPath: path.join(host.root, 'var/run/tailscaled.socket') };
     yield await appStoreApp(host);
   } else {
     yield { socketPath: path.join(host.root, 'var/run/tailscale/tailscaled.sock') };
-    const program = host.system === 'wsl' && windowsCommand(host);
-    if (program) yield { program };
+    if (host.system === 'wsl') yield windowsCommand(host);
   }
 }
 
 /** What to say when none of them answered. */
-export function whyAbsent(host: Host): WaybillError {
+function whyAbsent(host: Host): WaybillError {
   if (host.env.WAYBILL_TAILSCALE_SOCKET) return namedSocketDead(host.env.WAYBILL_TAILSCALE_SOCKET);
-  const installed =
-    findProgram(host, 'tailscale', 'usr/bin', 'usr/local/bin', 'opt/homebrew/bin') ??
-    windowsCommand(host) ??
-    existsSync(path.join(host.root, 'Applications/Tailscale.app'));
-  return installed ? tailscaleStopped('absent') : tailscaleMissing();
+  const hasOwn = findProgram(host, 'tailscale', 'usr/bin', 'usr/local/bin', 'opt/homebrew/bin');
+  if (host.system === 'macos') {
+    return hasOwn || existsSync(path.join(host.root, 'Applications/Tailscale.app'))
+      ? notRunning('macos')
+      : tailscaleMissing();
+  }
+  if (host.system !== 'linux' && windowsCommand(host)) return notRunning('windows');
+  return hasOwn && host.system !== 'windows' ? notRunning('linux') : tailscaleMissing();
 }
 
-const windowsCommand = (host: Host) =>
-  findProgram(host, 'tailscale.exe', 'Program Files/Tailscale', 'mnt/c/Program Files/Tailscale');
+function windowsCommand(host: Host): Way | undefined {
+  const program = findProgram(host, 'tailscale.exe', 'Program Files/Tailscale', 'mnt/c/Program Files/Tailscale');
+  return program ? { program } : undefined;
+}
 
-function standaloneApp({ root }: Host): Endpoint | undefined {
+function standaloneApp({ root }: Host): Way | undefined {
   const folder = path.join(root, 'Library/Tailscale');
-  return unlessMissing(() => {
+  try {
     const port = Number(readlinkSync(path.join(folder, 'ipnport')));
     return { port, token: readFileSync(path.join(folder, `sameuserproof-${port}`), 'utf8').trim() };
-  });
+  } catch (error) {
+    // Only administrators can read the token.
+    return hasCode(error, 'EACCES', 'EPERM') ? notOperator('macos') : undefined;
+  }
 }
 
 /** The sandboxed app publishes its port and token in the name of a file that it holds open. */

@@ -1,86 +1,166 @@
+import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import type { IncomingMessage, RequestOptions } from 'node:http';
+import { type IncomingMessage, request, type RequestOptions } from 'node:http';
+import { connect } from 'node:net';
+import { text } from 'node:stream/consumers';
 import * as z from 'zod';
-import { pumpInto } from '../pump';
-import { BUS_PATH, followBus } from './bus';
-import type { Daemon } from './daemon';
-import { download } from './download';
-import type { Endpoint } from './find';
-import { localFault, unexpectedAnswer, uploadFault } from './problems';
-import { ANSWER_MS, bodyOf, failureOf, openCall, succeeded } from './request';
-import { connectedSelf, parseAnswer, parseStatus } from './status';
+import { hasCode } from '../../system/errors';
+import { pumpInto } from '../upload';
+import {
+  ANSWER_MS,
+  API,
+  type Api,
+  connectedSelf,
+  type Daemon,
+  inboxCalls,
+  parseAnswer,
+  parseStatus,
+  prepareToResume,
+} from './daemon';
+import { localFault, notOperator, tailscaleStopped, unexpectedAnswer, uploadFault } from './problems';
+
+export type Endpoint = { socketPath: string } | { port: number; token: string };
+
+const SYSTEM = process.platform === 'linux' ? 'linux' : 'macos';
 
 const Targets = z.array(z.object({ Node: z.object({ StableID: z.string() }) })).nullable();
-const Files = z.array(z.object({ Name: z.string(), Size: z.number() })).nullable();
 
-/** Above this size, losing the chance to resume costs more than a round trip. */
-const WORTH_RESUMING_BYTES = 8 * 2 ** 20;
-
-/** The daemon through its HTTP interface. Unlike `tailscale file get`, it can take one file and leave the rest. */
+/** The daemon through its own socket, as on Linux and macOS. */
 export function localApi(endpoint: Endpoint): Daemon {
-  function send(path: string, options: RequestOptions = {}): Promise<IncomingMessage> {
-    const { request, response } = openCall(endpoint, path, { timeout: ANSWER_MS, ...options });
-    request.end();
-    return response;
-  }
+  const api: Api = {
+    async *call(path, { method, signal } = {}) {
+      const { call, response } = openCall(endpoint, path, { method, signal, timeout: signal ? 0 : ANSWER_MS });
+      call.end();
+      const answer = await response;
+      if (succeeded(answer)) {
+        yield* bodyOf(answer);
+        return;
+      }
+      const failure = await failureOf(answer);
+      // A daemon that is logged out or down fails in many words, and its status tells which.
+      if (answer.statusCode === 500 && path !== 'status') connectedSelf(await status());
+      throw localFault(failure, SYSTEM) ?? unexpectedAnswer(failure);
+    },
+    save: (path, file, onProgress) => download(endpoint, path, file, onProgress),
+  };
+  const status = async () => parseStatus(await text(api.call('status')));
 
-  async function call(path: string, options?: RequestOptions): Promise<IncomingMessage> {
-    const response = await send(path, options);
-    if (succeeded(response)) return response;
-    const failure = await failureOf(response);
-    // A daemon that is logged out or down fails in many words, and its status tells which.
-    if (response.statusCode === 500 && path !== 'status') connectedSelf(await daemon.status());
-    throw localFault(failure) ?? unexpectedAnswer(failure);
-  }
-
-  const read = async (path: string, options?: RequestOptions) => bodyOf(await call(path, options));
-  const filePath = (name: string) => `files/${encodeURIComponent(name)}`;
-
-  const daemon: Daemon = {
-    status: async () => parseStatus(await read('status')),
-    targets: async () => parseAnswer(await read('file-targets'), Targets)?.map(({ Node }) => Node.StableID) ?? [],
-    waiting: async () =>
-      parseAnswer(await read('files/'), Files)?.map(({ Name, Size }) => ({ name: Name, size: Size })) ?? [],
+  return {
+    ...inboxCalls(api),
+    status,
+    targets: async () =>
+      parseAnswer(await text(api.call('file-targets')), Targets)?.map(({ Node }) => Node.StableID) ?? [],
 
     async put(peer, upload) {
       const { size } = await stat(upload.file);
-      const options = { timeout: 0, signal: upload.signal };
-      // The daemon gives the peer ten seconds to say what it has, and else sends it all again.
-      // A tunnel to a peer that has just restarted takes longer than that, so wait for it first.
-      if (size > WORTH_RESUMING_BYTES) {
-        const ping = `ping?type=peerapi&ip=${encodeURIComponent(peer.addresses[0] ?? '')}`;
-        await bodyOf(await send(ping, { ...options, method: 'POST' }));
-      }
+      await prepareToResume(api, peer, size, upload.signal);
       const path = `file-put/${encodeURIComponent(peer.nodeId)}/${encodeURIComponent(upload.name)}`;
       // Without keep-alive, a daemon that refuses early hangs up before we can read why.
       const headers = { 'content-length': size, connection: 'keep-alive' };
-      const put = openCall(endpoint, path, { ...options, method: 'PUT', headers });
-      const answered = put.response.then(async (response) => {
-        if (!succeeded(response)) throw uploadFault(peer.node, await failureOf(response));
+      const { call, response } = openCall(endpoint, path, { method: 'PUT', headers, signal: upload.signal });
+      const answered = response.then(async (answer) => {
+        if (!succeeded(answer)) throw uploadFault(peer.node, await failureOf(answer), SYSTEM);
       });
-      await Promise.all([answered, pumpInto(put.request, upload)]).finally(() => {
+      await Promise.all([answered, pumpInto(call, upload)]).finally(() => {
         // Once its answer has been read, a keep-alive request no longer closes its socket.
-        put.request.destroy().socket?.destroy();
+        call.destroy().socket?.destroy();
       });
-    },
-
-    async fetch({ name, size }, file, onProgress) {
-      const { failure, bytes } = await download(endpoint, filePath(name), file, onProgress);
-      if (failure === undefined && bytes === size) return true;
-      // A file that has vanished is a 500 like any other.
-      if (!(await daemon.waiting()).some((now) => now.name === name && now.size === size)) return false;
-      throw unexpectedAnswer(failure ?? `${bytes} of ${size} bytes`);
-    },
-
-    async discard(name) {
-      await read(filePath(name), { method: 'DELETE' });
-    },
-
-    async listen(hint, signal) {
-      const response = await call(BUS_PATH, { signal });
-      response.setTimeout(0);
-      await followBus(response, hint);
     },
   };
-  return daemon;
+}
+
+const addressOf = (endpoint: Endpoint) =>
+  'socketPath' in endpoint ? { path: endpoint.socketPath } : { host: '127.0.0.1', port: endpoint.port };
+
+const headersFor = (endpoint: Endpoint) => ({
+  host: 'local-tailscaled.sock',
+  ...('token' in endpoint && { authorization: `Basic ${btoa(`:${endpoint.token}`)}` }),
+});
+
+function connectionFault(error: unknown): Error {
+  if (hasCode(error, 'EACCES', 'EPERM')) return notOperator(SYSTEM);
+  const isGone = hasCode(error, 'ENOENT', 'ENOTDIR', 'ENOTSOCK', 'ECONNREFUSED', 'ECONNRESET', 'EPIPE');
+  return isGone ? tailscaleStopped('absent') : unexpectedAnswer(String(error));
+}
+
+/** The caller writes any body, and ends the call. */
+function openCall(endpoint: Endpoint, path: string, options: RequestOptions) {
+  const call = request({
+    ...options,
+    path: `${API}${path}`,
+    headers: { ...(options.headers as object), ...headersFor(endpoint) },
+    createConnection: () => connect(addressOf(endpoint)).setTimeout(options.timeout ?? 0),
+  });
+  const response = new Promise<IncomingMessage>((resolve, reject) => {
+    call.on('response', resolve);
+    call.on('error', (error) => reject(connectionFault(error)));
+    call.on('timeout', () => {
+      reject(tailscaleStopped('silent'));
+      call.destroy();
+    });
+  });
+  return { call, response };
+}
+
+async function* bodyOf(response: IncomingMessage): AsyncGenerator<Buffer> {
+  try {
+    yield* response;
+  } catch (error) {
+    throw connectionFault(error);
+  }
+}
+
+const succeeded = ({ statusCode = 500 }: IncomingMessage) => statusCode < 300;
+
+/** A failure in the words that the `tailscale` command would use. */
+const failureOf = async (response: IncomingMessage) =>
+  `${response.statusCode ?? ''} ${response.statusMessage ?? ''}: ${await text(bodyOf(response))}`;
+
+const BLANK_LINE = '\r\n\r\n';
+
+/**
+ * Saves a LocalAPI answer to a file. Node's HTTP client allocates afresh for every 64 kB, which costs 2 s more
+ * of CPU for each GiB, so this reads the socket into one buffer. In HTTP/1.0 the body is simply all that follows the head.
+ */
+async function download(endpoint: Endpoint, path: string, file: string, onProgress?: (bytes: number) => void) {
+  const fd = openSync(file, 'w', 0o600);
+  const buffer = Buffer.allocUnsafe(2 ** 20);
+  let [head, bytes] = ['', 0];
+
+  function take(chunk: Buffer): void {
+    let body = chunk;
+    if (!head.endsWith(BLANK_LINE)) {
+      const text = head + chunk.toString('latin1');
+      const length = text.includes(BLANK_LINE) ? text.indexOf(BLANK_LINE) + BLANK_LINE.length : text.length;
+      [body, head] = [chunk.subarray(length - head.length), text.slice(0, length)];
+    }
+    writeFileSync(fd, body);
+    bytes += body.length;
+    onProgress?.(bytes);
+  }
+
+  await new Promise<void>((resolve, reject) => {
+    const fail = (error: Error) => {
+      reject(error);
+      socket.destroy();
+    };
+    const callback = (length: number) => {
+      try {
+        take(buffer.subarray(0, length));
+      } catch (error) {
+        fail(error as Error);
+      }
+      return true;
+    };
+    const socket = connect({ ...addressOf(endpoint), onread: { buffer, callback } })
+      .setTimeout(ANSWER_MS, () => fail(tailscaleStopped('silent')))
+      .on('error', (error) => fail(connectionFault(error)))
+      .on('close', () => resolve());
+    const headers = Object.entries(headersFor(endpoint)).map(([name, value]) => `${name}: ${value}`);
+    socket.write([`GET ${API}${path} HTTP/1.0`, ...headers].join('\r\n') + BLANK_LINE);
+  }).finally(() => closeSync(fd));
+
+  const [, status = ''] = /^\S+ (.*)/.exec(head) ?? [];
+  if (!status.startsWith('200')) throw unexpectedAnswer(status);
+  return bytes;
 }

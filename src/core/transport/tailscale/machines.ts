@@ -1,7 +1,6 @@
 import { misuse, notYet, type WaybillError } from '../../system/errors';
 import type { Address } from '../transport';
-import type { Daemon } from './daemon';
-import { connectedSelf, type Peer } from './status';
+import { connectedSelf, type Daemon, type Peer } from './daemon';
 
 export interface Tailnet {
   self: Peer;

@@ -1,16 +1,16 @@
 import { misuse, notYet, refused, type WaybillError } from '../../system/errors';
 import { plainLine } from '../../text/plain';
 
-const onLinux = process.platform === 'linux';
+/** The system that Tailscale runs on, which under WSL may be Windows. */
+type System = 'linux' | 'macos' | 'windows';
 
 export const tailscaleMissing = () =>
   notYet('tailscale-missing', 'Tailscale is not installed.', {
     fix: 'Install it from https://tailscale.com/download and log in.',
   });
 
-const START = onLinux ? 'Start it with `sudo systemctl start tailscaled`.' : 'Open the Tailscale app.';
 const STOPPED = {
-  absent: ['Tailscale is not running.', START],
+  absent: ['Tailscale is not running.', 'Start it.'],
   silent: ['Tailscale does not answer.', 'Restart it.'],
   down: ['Tailscale is disconnected.', 'Connect with `tailscale up`.'],
   starting: ['Tailscale is not connected yet.', 'Wait a moment, and check the network if it stays that way.'],
@@ -18,6 +18,15 @@ const STOPPED = {
 
 export const tailscaleStopped = (state: keyof typeof STOPPED) =>
   notYet('tailscale-stopped', STOPPED[state][0], { fix: STOPPED[state][1], params: { state } });
+
+const HOW_TO_START = {
+  linux: 'Start it with `sudo systemctl start tailscaled`.',
+  macos: 'Open the Tailscale app.',
+  windows: 'Open Tailscale from the Start menu. If that fails, start the Tailscale service under Services.',
+};
+
+export const notRunning = (system: System) =>
+  notYet('tailscale-stopped', STOPPED.absent[0], { fix: HOW_TO_START[system], params: { state: 'absent' } });
 
 export const namedSocketDead = (socket: string) =>
   notYet('tailscale-stopped', `Tailscale is not running at ${socket}.`, {
@@ -32,10 +41,14 @@ export const tailscaleLoggedOut = (state: 'NeedsLogin' | 'NeedsMachineAuth') =>
         fix: "Approve it under Machines in Tailscale's admin console.",
       });
 
-export const notOperator = () =>
-  misuse('not-operator', 'Tailscale does not let this user send or collect files.', {
-    fix: onLinux ? 'Run `sudo tailscale set --operator=$USER` once.' : 'Run Waybill as the user who runs Tailscale.',
-  });
+const HOW_TO_GET_ACCESS = {
+  linux: 'Run `sudo tailscale set --operator=$USER` once.',
+  macos: 'Run Waybill as an administrator of this Mac, or as the user who runs Tailscale.',
+  windows: 'Run Waybill as the Windows user who is logged in to Tailscale.',
+};
+
+export const notOperator = (system: System) =>
+  misuse('not-operator', 'Tailscale does not let this user send or collect files.', { fix: HOW_TO_GET_ACCESS[system] });
 
 const taildropOff = () =>
   misuse('taildrop-off', 'Taildrop is turned off for this tailnet.', {
@@ -80,18 +93,22 @@ const peerRefuses = (node: string) =>
   });
 
 /** Tailscale's words for what is wrong on this side. The LocalAPI and the command use the same ones. */
-const LOCAL_FAULTS: [RegExp, () => WaybillError][] = [
+const LOCAL_FAULTS: [RegExp, (system: System) => WaybillError][] = [
   [/access denied|already in use by/i, notOperator],
   [/file sharing not enabled/i, taildropOff],
   [/not connected to the tailnet/i, () => tailscaleStopped('down')],
-  [/failed to connect to local tailscale|^401 /i, () => tailscaleStopped('absent')],
+  // The command opens with these words for any error of a daemon that it can see running, too.
+  [/failed to connect to local tailscale(?!d \(which appears)/i, () => tailscaleStopped('absent')],
 ];
 
-export const localFault = (answer: string) => LOCAL_FAULTS.find(([words]) => words.test(answer))?.[1]();
+export const localFault = (answer: string, system: System) =>
+  LOCAL_FAULTS.find(([words]) => words.test(answer))?.[1](system);
 
 /** Why an upload failed, from an answer such as `403 Forbidden: Taildrop disabled`. */
-export function uploadFault(node: string, answer: string): WaybillError {
+export function uploadFault(node: string, answer: string, system: System): WaybillError {
   // Our own daemon's 403 always says "file access denied", so any other is the peer's.
   if (/^(403 |Access denied: )(?!.*file access denied)/m.test(answer)) return peerRefuses(node);
-  return localFault(answer) ?? (answer.includes('409 Conflict') ? uploadBusy(node) : peerUnreachable(node, answer));
+  return (
+    localFault(answer, system) ?? (answer.includes('409 Conflict') ? uploadBusy(node) : peerUnreachable(node, answer))
+  );
 }

@@ -45,15 +45,6 @@ describe.skipIf(process.platform === 'win32')('finding the daemon', () => {
     expect(await name()).toBe('desk');
   });
 
-  test('Windows has a named pipe', async () => {
-    // Anywhere else, a pipe's name is just a file in the current folder.
-    const before = process.cwd();
-    process.chdir(scratch());
-    onTestFinished(() => process.chdir(before));
-    await standIn('desk', { path: '\\\\.\\pipe\\ProtectedPrefix\\Administrators\\Tailscale\\tailscaled' });
-    expect(await computer('windows').name()).toBe('desk');
-  });
-
   test('the standalone Mac app is found again after a restart changes its port and token', async () => {
     const { at, name } = computer('macos');
     for (const token of ['first', 'second']) {
@@ -76,6 +67,20 @@ describe.skipIf(process.platform === 'win32')('finding the daemon', () => {
     expect(await name()).toBe('mac');
   });
 
+  test('on a Mac, a token that can’t be read is passed over', async () => {
+    const { at, name } = computer('macos');
+    mkdirSync(at('Library/Tailscale/sameuserproof-1'), { recursive: true });
+    symlinkSync('1', at('Library/Tailscale/ipnport'));
+    await standIn('desk', { path: at('var/run/tailscaled.socket') });
+    expect(await name()).toBe('desk');
+  });
+
+  test('a daemon that refuses us is quoted, and is not said to be stopped', async () => {
+    const { at, name } = computer('linux');
+    await standIn('desk', { path: at(LINUX_SOCKET) }, { token: 'unknown' });
+    await expect(name()).rejects.toThrow('unexpected answer: 401 Unauthorized: auth required');
+  });
+
   test('a named socket is the only place looked at', async () => {
     const { at, name } = computer('linux', { WAYBILL_TAILSCALE_SOCKET: path.join(scratch(), 'none.sock') });
     await standIn('desk', { path: at(LINUX_SOCKET) });
@@ -92,6 +97,7 @@ describe.skipIf(process.platform === 'win32')('finding the daemon', () => {
     await expect(name()).rejects.toMatchObject({ kind: 'notYet', code: 'tailscale-missing' });
     putProgram(at(program), 'echo "failed to connect to local Tailscale service" >&2; exit 1');
     await expect(name()).rejects.toMatchObject({ kind: 'notYet', code: 'tailscale-stopped' });
+    await expect(name()).rejects.toThrow(system === 'linux' ? 'systemctl' : /^(?!.*systemctl)/);
   });
 
   test('machines of other owners and Apple TVs are unavailable, and an offline one is not', async () => {

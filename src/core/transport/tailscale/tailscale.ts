@@ -1,9 +1,14 @@
-import { WaybillError } from '../../system/errors';
-import { type Host, thisHost } from '../../system/host';
-import type { Daemon } from './daemon';
-import { type Way, waysToDaemon, whyAbsent } from './find';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { hasCode } from '../../system/errors';
+import { thisHost } from '../../system/host';
+import { newsIn, type NewsListener } from './bus';
+import { connectedSelf, type Daemon } from './daemon';
+import { daemonFinder, isAbsent } from './find';
 import { obstacle, readTailnet } from './machines';
-import { connectedSelf } from './status';
+
+const RECONNECT_MS = 1000;
+/** The longest pause between tries. On Windows each one starts a process. */
+const LONGEST_PAUSE_MS = { socket: 5000, command: 30_000, notInstalled: 30_000 };
 
 interface Machine {
   node: string;
@@ -24,28 +29,70 @@ export interface Tailscale {
   check(): Promise<void>;
   /** Runs `task` with the daemon, finding it first if need be. After a restart the task may run twice. */
   withDaemon<T>(task: (daemon: Daemon) => Promise<T>): Promise<T>;
+  /** Passes on the daemon's news, through its restarts, until the returned function is called. All share one connection. */
+  watch(listener: NewsListener): () => Promise<void>;
   /** How long an upload may make no progress. */
   stallSeconds: number;
 }
 
 /** Does nothing until it is used, so that Waybill works without Tailscale. */
 export function connectTailscale(env: NodeJS.ProcessEnv, host = thisHost(env)): Tailscale {
+  const findDaemon = daemonFinder(host);
+  const listeners = new Set<NewsListener>();
   let known: Daemon | undefined;
+  let bus: { stop: AbortController; ended: Promise<void> } | undefined;
 
   async function withDaemon<T>(task: (daemon: Daemon) => Promise<T>): Promise<T> {
     try {
       if (known) return await task(known);
     } catch (error) {
       // On macOS a restart changes the port and the token.
-      if (!isAbsent(error)) throw error;
+      if (!isAbsent(error) && !(host.system === 'macos' && hasCode(error, 'tailscale-failed'))) throw error;
       known = undefined;
     }
-    known = await findDaemon(host);
+    known = await findDaemon();
     return task(known);
+  }
+
+  async function keepListening(signal: AbortSignal): Promise<void> {
+    const longest =
+      host.system === 'windows' || host.system === 'wsl' ? LONGEST_PAUSE_MS.command : LONGEST_PAUSE_MS.socket;
+    for (let pause = RECONNECT_MS; !signal.aborted; pause = Math.min(pause * 2, longest)) {
+      const onNews: NewsListener = (arrived) => {
+        pause = RECONNECT_MS;
+        for (const listener of listeners) listener(arrived);
+      };
+      try {
+        await withDaemon((daemon) => daemon.listen(newsIn(onNews), signal));
+      } catch (error) {
+        // Whatever is wrong with Tailscale, listing reports that.
+        if (hasCode(error, 'tailscale-missing')) pause = LONGEST_PAUSE_MS.notInstalled;
+      }
+      await sleep(pause, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  function watch(listener: NewsListener): () => Promise<void> {
+    const own: NewsListener = (arrived) => listener(arrived);
+    listeners.add(own);
+    if (bus) {
+      queueMicrotask(() => own([]));
+    } else {
+      const stop = new AbortController();
+      bus = { stop, ended: keepListening(stop.signal) };
+    }
+    return async () => {
+      if (!listeners.delete(own) || listeners.size > 0 || !bus) return;
+      const { stop, ended } = bus;
+      bus = undefined;
+      stop.abort();
+      await ended;
+    };
   }
 
   return {
     withDaemon,
+    watch,
     stallSeconds: Number(env.WAYBILL_STALL_SECONDS) || 20,
     async self() {
       const { node, nodeId } = connectedSelf(await withDaemon((daemon) => daemon.status()));
@@ -75,24 +122,3 @@ export function connectTailscale(env: NodeJS.ProcessEnv, host = thisHost(env)): 
       }),
   };
 }
-
-const isAbsent = (error: unknown) => error instanceof WaybillError && error.advice.params?.state === 'absent';
-
-async function findDaemon(host: Host): Promise<Daemon> {
-  for await (const way of waysToDaemon(host)) {
-    if (!way) continue;
-    const daemon = await open(way, host);
-    try {
-      await daemon.status();
-      return daemon;
-    } catch (error) {
-      if (!isAbsent(error)) throw error;
-    }
-  }
-  throw whyAbsent(host);
-}
-
-const open = async (way: Way, { env }: Host) =>
-  'program' in way
-    ? (await import('./windows-command')).windowsCommand(way.program, env)
-    : (await import('./local-api')).localApi(way);
