@@ -22,3 +22,20 @@ export function ensureTailscale(): Promise<string> {
     });
   });
 }
+
+/** The folder that holds `tailscale.exe`. It reads no policies from the registry, which Wine can't give it. */
+export function ensureWindowsTailscale(): Promise<string> {
+  const tags = [...OMITTED, 'syspolicy'].map((feature) => `ts_omit_${feature}`).join(',');
+  const hash = createHash('sha256')
+    .update(tags)
+    .update(readFileSync(join(MODULE, 'go.sum')));
+
+  return cached(`windows-tailscale-${hash.digest('hex').slice(0, 12)}`, (folder) => {
+    console.error('Building tailscale.exe. This takes a minute or two, once…');
+    execFileSync('go', ['build', '-tags', tags, '-ldflags=-s -w', '-o', `${folder}/`, 'tailscale.com/cmd/tailscale'], {
+      cwd: MODULE,
+      env: { ...process.env, GOOS: 'windows', GOARCH: 'amd64' },
+      stdio: 'inherit',
+    });
+  });
+}
