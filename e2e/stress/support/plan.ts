@@ -10,11 +10,12 @@ const SIZES = {
   fullDisks: { short: 6, full: 60 },
   uploadBytes: { short: 12 * MiB, full: 64 * MiB },
   powerCuts: { short: 8, full: 80 },
+  sequences: { short: 200, full: 10_000 },
   mutations: { short: 2000, full: 100_000 },
 };
 
 const scale = process.env.STRESS_SIZE === 'full' ? 'full' : 'short';
-const seed = Number(process.env.STRESS_SEED ?? 1);
+export const seed = Number(process.env.STRESS_SEED ?? 1);
 
 export const sizeOf = (fault: keyof typeof SIZES) => SIZES[fault][scale];
 

@@ -6,6 +6,7 @@ import { hashFile } from '../envelope/hash';
 import { isTransfer, type Manifest } from '../envelope/manifest';
 import type { EnvelopeName } from '../envelope/name';
 import type { Verification } from '../envelope/verify';
+import { peerOf } from '../peers/choose';
 import { type Reporter, withActivity } from '../store/events';
 import { replaceHeld } from '../store/ownership';
 import { envelopeFacts, envelopeFile, loadRecord, payloadDir, refusedRef, type TransferRecord } from '../store/record';
@@ -133,8 +134,9 @@ async function recordDuplicate(
   engine: Engine,
   earlier: TransferRecord,
   staged: Staged,
-  { sha256, size }: Verification,
+  verification: Verification,
 ): Promise<Stored> {
+  const { sha256, size } = verification;
   const store = engine.store();
   const expected = envelopeFacts(earlier)?.envelopeSha256;
   const storedSha256 = () => hashFile(envelopeFile(earlier)).catch(() => undefined);
@@ -143,7 +145,10 @@ async function recordDuplicate(
     const damaged = expected === sha256 ? earlier : addEvents(store, earlier, { event: 'readdressed', ...facts });
     await mendCopy(engine, damaged, envelopeFile(staged));
   }
-  const record = addEvents(store, earlier, { event: 'duplicate' });
+  // If its sender was removed and added again, the ack goes to the peer that it is now.
+  const isOrphan = verification.ok && !peerOf(engine.settings.read(), earlier);
+  const peerId = isOrphan ? senderOfManifest(engine, verification.manifest)?.peer.id : undefined;
+  const record = addEvents(store, earlier, { event: 'duplicate', peerId });
   return { fate: record.area === 'quarantine' ? 'quarantined' : 'duplicate', record };
 }
 

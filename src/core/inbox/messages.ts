@@ -9,6 +9,7 @@ import { hearAnswer, hearHello, peerAnsweredBy } from '../peers/handshake';
 import { envelopeFile, loadAdmitted, loadRecord } from '../store/record';
 import { withStaging } from '../store/store';
 import type { MendableProblem } from '../system/errors';
+import { fullPath, isWithin } from '../system/files';
 import type { Arrival } from '../transport/transport';
 import { senderOfManifest } from './admission';
 import type { Staged } from './commit';
@@ -73,7 +74,11 @@ export async function checkMisaddressed(
   { sender, recipient, transferId }: EnvelopeName,
 ): Promise<MendableProblem | undefined> {
   const [settings, store] = [engine.settings.read(), engine.store()];
-  if (peerNamed(settings, recipient) || sender === settings.name || loadAdmitted(store, transferId)) return undefined;
+  const named = peerNamed(settings, recipient);
+  const collectsHere = named?.folder
+    ? isWithin(fullPath(named.folder), arrival.location)
+    : named?.node === settings.node;
+  if (collectsHere || sender === settings.name || loadAdmitted(store, transferId)) return undefined;
   const message = await readMessage(engine, arrival);
   if (typeof message === 'object' && message.ack) {
     if (quotesHash(loadRecord(store, `outbox/${message.ack.transferId}`)?.events ?? [], message.ack)) {
@@ -81,7 +86,7 @@ export async function checkMisaddressed(
       await arrival.remove().catch(() => undefined);
     }
   }
-  if (message) return undefined;
+  if (message ?? named) return undefined;
 
   // Anyone can name a file, so only a peer's word, or the first before there is a peer, is a reason to rename this side.
   const mayRename = settings.peers.length === 0 || !!peerNamed(settings, sender);

@@ -5,7 +5,7 @@ import { addToCatalog, catalogRow } from './catalog';
 import { markDue, updateMark } from './due';
 import { parseRef, recordAt, type TransferRecord } from './record';
 import { keepReserve, type Store, withStaging } from './store';
-import { appendTimeline, type NewEvent, readTimeline, type TimelineEvent } from './timeline';
+import { appendTimeline, type NewEvent, type TimelineEvent } from './timeline';
 
 /** For a file in a staged folder, which nobody reads until the folder is committed. */
 export const writeDurably = (file: string, data: string | Buffer) => writeFileSync(file, data, { flush: true });
@@ -40,7 +40,7 @@ export function addEvents(store: Store, record: TransferRecord, ...events: NewEv
   store.requirePresent();
   markDue(store, record.ref);
   const added = appendTimeline(record.dir, events);
-  const updated = { ...record, events: readTimeline(record.dir) };
+  const updated = recordAt(store, record);
   updateMark(store, record.ref);
   announce(store, updated, added);
   return updated;
