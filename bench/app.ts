@@ -98,7 +98,7 @@ export const firstCards: Benchmark = async (report, later) => {
   const untilCards = (side: Side) => async () => {
     const start = performance.now();
     const app = await startApp(side, desktop);
-    await (await app.page()).waitForFunction(() => document.querySelector('article'));
+    await (await app.page()).waitForFunction(() => document.querySelector('[role=option]'));
     const elapsed = performance.now() - start;
     await app.close();
     return elapsed;

@@ -3,6 +3,8 @@ import { build, type BuildOptions } from 'esbuild';
 import { writeNotices } from './notices';
 
 const OUT = 'dist/app';
+/** What pdf.js fetches for a PDF that needs it: CJK encodings, fonts that it doesn't embed, and decoders for scans. */
+const PDF_DATA = ['cmaps', 'standard_fonts', 'wasm'];
 const common = {
   bundle: true,
   metafile: true,
@@ -12,9 +14,9 @@ const common = {
   define: { 'process.env.NODE_ENV': '"production"' },
 } as const satisfies BuildOptions;
 
-/** The main process, its worker, the preload and the three pages. The app needs nothing outside `dist`. */
+/** The main process, its worker, the preload, the three pages and the viewer. The app needs nothing outside `dist`. */
 export async function buildApp(): Promise<void> {
-  const [main, pages] = await Promise.all([
+  const [main, pages, viewer] = await Promise.all([
     build({
       ...common,
       entryPoints: { main: 'src/main/main.ts', worker: 'src/main/worker/worker.ts', preload: 'src/preload/preload.ts' },
@@ -37,7 +39,22 @@ export async function buildApp(): Promise<void> {
       format: 'esm',
       loader: { '.html': 'copy', '.png': 'copy', '.woff2': 'file' },
     }),
+    build({
+      ...common,
+      entryPoints: [
+        { in: 'src/renderer/viewer/frame/viewer.html', out: 'viewer' },
+        { in: 'src/renderer/viewer/frame/viewer.tsx', out: 'viewer' },
+        { in: 'src/renderer/viewer/frame/colour-worker.ts', out: 'colour-worker' },
+        { in: 'pdfjs-dist/legacy/build/pdf.worker.mjs', out: 'pdf-worker' },
+      ],
+      outdir: `${OUT}/viewer`,
+      format: 'esm',
+      // Each kind of file loads its library when the first of that kind is shown.
+      splitting: true,
+      loader: { '.html': 'copy', '.woff2': 'file' },
+    }),
     cp('assets/icons', `${OUT}/icons`, { recursive: true, filter: (file) => !/(1024|sample)\.png$/.test(file) }),
   ]);
-  writeNotices(OUT, [main.metafile, pages.metafile]);
+  for (const name of PDF_DATA) await cp(`node_modules/pdfjs-dist/${name}`, `${OUT}/viewer`, { recursive: true });
+  writeNotices(OUT, [main.metafile, pages.metafile, viewer.metafile]);
 }

@@ -6,17 +6,20 @@ import { openSide } from '../support/waybill';
 import { test } from './fixtures';
 
 async function audit(screen: string, page: Page) {
-  await page.evaluate(axe.source);
   for (const colorScheme of ['light', 'dark'] as const) {
     await page.emulateMedia({ colorScheme });
-    const { violations } = await page.evaluate<axe.AxeResults>('axe.run()');
-    const serious = violations
-      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-      .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary = '' }) => `${id}: ${html} ${failureSummary}`));
-    expect.soft(serious, `${screen}, ${colorScheme}`).toEqual([]);
+    // The viewer's frame answers no message from axe, and is checked as a page of its own.
+    for (const frame of page.frames()) {
+      if (!(await frame.evaluate(() => 'axe' in window))) await frame.evaluate(axe.source);
+      const { violations } = await frame.evaluate<axe.AxeResults>('axe.run({ iframes: false })');
+      const serious = violations
+        .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+        .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary = '' }) => `${id}: ${html} ${failureSummary}`));
+      expect.soft(serious, `${screen}, ${colorScheme}`).toEqual([]);
+    }
   }
   const overflowing = await page.evaluate(() =>
-    [...document.querySelectorAll('article, header, dialog, .sheet-body, main')]
+    [...document.querySelectorAll('article, .card, .pane-head, .file-bar, header, dialog, .sheet-body, main')]
       .filter((element) => element.scrollWidth > element.clientWidth)
       .map((element) => element.className),
   );
@@ -25,7 +28,7 @@ async function audit(screen: string, page: Page) {
 
 for (const [language, width] of [
   ['en', 380],
-  ['ko', 780],
+  ['ko', 1200],
 ] as const) {
   test(`no screen has a serious axe finding, in ${language} at ${width} px`, async ({
     sides: { codex, hermes },
@@ -35,7 +38,7 @@ for (const [language, width] of [
     await setScene(codex, hermes);
     await codex.json('config', 'language', language);
     const app = await launch(codex);
-    await (await app.page()).setViewportSize({ width, height: 1400 });
+    await (await app.page()).setViewportSize({ width, height: 900 });
     await tourInbox(app, codex, language, audit);
 
     const fresh = await launch(await keep(openSide('fresh')));

@@ -5,14 +5,14 @@ import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect } from '@playwright/test';
-import { cardOf } from '../support/app';
+import { choose } from '../support/app';
 import { startCodex } from '../support/codex';
 import { askToRun, hang, say } from '../support/model';
 
 import { must } from '../support/waybill';
 import { button, fromMenu, needs, test } from './fixtures';
 
-test('a transfer handed to the real Codex streams into its card, with one approval accepted and one declined', async ({
+test('a transfer handed to the real Codex streams into the pane, with one approval accepted and one declined', async ({
   sides,
   keep,
   launch,
@@ -23,7 +23,7 @@ test('a transfer handed to the real Codex streams into its card, with one approv
   await must(side, 'config', 'codexCommand', codex.command);
   const { transferId } = await hermes.json('send', hermes.write('plan.md', '# Plan'));
   const page = await (await launch(side)).page();
-  const card = cardOf(page, 'plan.md');
+  const card = await choose(page, 'plan.md');
 
   const [allowed, refused] = [path.join(side.root, 'allowed'), path.join(side.root, 'refused')];
   let finish: (rest: string) => void = () => undefined;
@@ -40,6 +40,7 @@ test('a transfer handed to the real Codex streams into its card, with one approv
   await expect(card).toContainText('Codex says: “To leave a mark”');
   expect(existsSync(allowed)).toBe(false);
   await page.reload();
+  await choose(page, 'plan.md');
   await button(card, 'Approve').click();
   await expect(card).toContainText('Codex says: “And another”');
   await button(card, 'Decline').click();
@@ -59,13 +60,13 @@ test('a transfer handed to the real Codex streams into its card, with one approv
   await expect(card.getByLabel('Ask a follow-up')).toBeVisible();
 });
 
-test('a missing Codex is said on the card, with the fix', async ({ sides: { codex, hermes }, launch }) => {
-  await must(codex, 'config', 'codexCommand', path.join(codex.root, 'no-codex'));
+test('Hand to Codex is offered only while Codex is installed', async ({ sides: { codex, hermes }, launch }) => {
+  await must(codex, 'config', 'codexCommand', process.execPath);
   await must(hermes, 'send', '--note', 'Have a look');
-  const card = cardOf(await (await launch(codex)).page(), 'Have a look');
-  await button(card, 'Hand to Codex').click();
-  await button(card, 'Start').click();
-  await expect(card).toContainText('npm install -g @openai/codex');
+  const pane = await choose(await (await launch(codex)).page(), 'Have a look');
+  await expect(button(pane, 'Hand to Codex')).toBeVisible();
+  await must(codex, 'config', 'codexCommand', path.join(codex.root, 'no-codex'));
+  await expect(button(pane, 'Hand to Codex')).toBeHidden();
 });
 
 test('Forward to Telegram posts the verified bytes once', async ({ sides: { codex, hermes }, keep, launch }) => {
@@ -82,7 +83,7 @@ test('Forward to Telegram posts the verified bytes once', async ({ sides: { code
   await codex.run(['telegram', 'connect', '--api-root', apiRoot, '--chat', '1'], '1:only-for-the-local-server');
   await must(hermes, 'send', hermes.write('plan.md', '# Plan'));
   const page = await (await launch(codex)).page();
-  const card = cardOf(page, 'plan.md');
+  const card = await choose(page, 'plan.md');
   await fromMenu(card, 'Forward to Telegram');
   await expect(card).toContainText('Forwarded to Telegram at');
   await fromMenu(card, 'Forward to Telegram');

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
-import { type App, cardOf, drop } from '../support/app';
+import { type App, cardOf, cardsOf, choose, drop, paneOf } from '../support/app';
 import { sendDamaged } from '../support/scene';
 import { must } from '../support/waybill';
 import { button, needs, step, test } from './fixtures';
@@ -23,7 +23,7 @@ test('with the window closed an arrival notifies, and a click opens its card @ma
   await expect.poll(desktop.notifications).toEqual([{ title: 'Verified transfer from hermes', body: 'plan.md' }]);
   await must(codex, 'send', '--note', 'a newer card');
   await desktop.clickNotification();
-  await expect(cardOf(await app.page(), 'plan.md')).toBeFocused();
+  await expect(paneOf(await app.page(), 'plan.md')).toBeVisible();
 });
 
 test('closing the window keeps the tray icon, and a click on that opens it again', async ({
@@ -66,12 +66,12 @@ test('a rejection notifies, and the card gives the peer’s reason', async ({
   const page = await (await launch(codex)).page();
   await hermes.watch();
   await drop(page, [codex.write('big.txt', 'more than four bytes')]);
-  await expect(cardOf(page, 'big.txt')).toContainText('hermes rejected it. It is past a size limit.');
+  await expect(await choose(page, 'big.txt')).toContainText('hermes rejected it. It is past a size limit.');
   await expect
     .poll(desktop.notifications)
     .toEqual([{ title: 'hermes rejected a transfer', body: 'It is past a size limit.' }]);
   await must(hermes, 'config', 'maxUnpackedBytes', '4000');
-  await button(cardOf(page, 'big.txt'), 'Retry').click();
+  await button(page, 'Retry').click();
   await expect(step(cardOf(page, 'big.txt'), 'Verified there')).toHaveAccessibleName('Done');
 });
 
@@ -87,7 +87,7 @@ test('where the system refuses a notification, Waybill shows its own', async ({ 
   const toast = (await app.page('toast')).getByRole('button');
   await expect(toast).toContainText('<b>Look</b>');
   await toast.dispatchEvent('click').catch(() => undefined);
-  await expect(cardOf(await app.page(), 'Look')).toBeFocused();
+  await expect(paneOf(await app.page(), 'Look')).toBeVisible();
 });
 
 test('a killed worker is replaced, and the window carries on', async ({ sides: { codex, hermes }, launch }) => {
@@ -98,10 +98,10 @@ test('a killed worker is replaced, and the window carries on', async ({ sides: {
   const pid = await workerPid(app);
   process.kill(pid ?? NaN, 'SIGKILL');
   await must(hermes, 'send', '--note', 'meanwhile');
-  await button(cardOf(page, 'meanwhile'), 'Mark as read').click();
+  await choose(page, 'meanwhile');
   await expect(step(cardOf(page, 'meanwhile'), 'Read')).toHaveAccessibleName('Done');
   expect(await workerPid(app)).not.toBe(pid);
-  await expect(page.getByRole('article')).toHaveCount(2);
+  await expect(cardsOf(page)).toHaveCount(2);
 });
 
 test('a worker that dies while starting is replaced too, and nothing waits on it', async ({
@@ -209,12 +209,12 @@ test('what the command line does shows up live', async ({ sides: { codex }, laun
   const page = await (await launch(codex)).page();
   await expect(page.getByText('No transfers yet')).toBeVisible();
   const { transferId } = await codex.json('send', '--note', 'from a terminal');
-  await expect(cardOf(page, 'from a terminal')).toContainText('not acknowledged yet');
+  await expect(await choose(page, 'from a terminal')).toContainText('not acknowledged yet');
   await page.clock.setFixedTime(Date.now() + 60_000);
   await page.reload();
-  await expect(cardOf(page, 'from a terminal')).toContainText('hermes has not acknowledged it.');
+  await expect(await choose(page, 'from a terminal')).toContainText('hermes has not acknowledged it.');
   await must(codex, 'delete', transferId);
-  await expect(page.getByRole('article')).toHaveCount(0);
+  await expect(cardsOf(page)).toHaveCount(0);
 });
 
 test('a page has no Node, and main refuses whatever would let it name a path', async ({ sides: { codex }, launch }) => {

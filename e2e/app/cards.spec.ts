@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
 import { buildEnvelope } from '../../src/core/envelope/testing/build';
-import { answerPicker, cardOf, drop, watchShell } from '../support/app';
+import { answerPicker, cardOf, cardsOf, choose, drop, paneOf, viewerOf, watchShell } from '../support/app';
 import { PICTURE, sendDamaged } from '../support/scene';
 import { must, treeOf } from '../support/waybill';
 import { button, fromMenu, needs, step, test } from './fixtures';
@@ -12,17 +12,18 @@ test('each action on a received card does what it says @main', async ({ sides: {
   needs('tray');
   const app = await launch(codex);
   const page = await app.page();
-  const [card, notice, shell] = [cardOf(page, 'plan.md'), page.getByRole('status').last(), await watchShell(app)];
+  const [card, notice, shell] = [paneOf(page, 'plan.md'), page.getByRole('status').last(), await watchShell(app)];
   const { transferId } = await hermes.json('send', hermes.write('plan.md', '# The plan'));
   const file = path.join(codex.home, 'inbox', transferId, 'payload', 'plan.md');
   const clipboard = () => app.electron.evaluate((electron) => electron.clipboard.readText());
 
-  await button(card, 'Show in folder').click();
-  await expect.poll(shell).toEqual([['reveal', file]]);
+  await page.getByRole('listbox').press('ArrowDown');
   await expect(step(card, 'Read')).toHaveAccessibleName('Not reached');
   await button(card, 'Open').click();
   await expect.poll(shell).toEqual([['open', file]]);
   await expect(step(card, 'Read')).toHaveAccessibleName('Done');
+  await fromMenu(card, 'Show in folder');
+  await expect.poll(shell).toEqual([['reveal', file]]);
   await fromMenu(card, 'Copy ID');
   await expect.poll(clipboard).toBe(transferId);
   await fromMenu(card, 'Copy path');
@@ -33,8 +34,10 @@ test('each action on a received card does what it says @main', async ({ sides: {
   await button(card, 'Quarantine').click();
   await expect(card).toContainText('It was quarantined by hand.');
   await expect.poll(() => existsSync(file)).toBe(false);
+  await button(card, 'Verify again').click();
+  await expect(notice).toContainText('It passes every check, and can be released.');
   await button(card, 'Release').click();
-  await expect(card).toContainText('# The plan');
+  await expect(viewerOf(page).getByRole('heading')).toHaveText('The plan');
 
   appendFileSync(file, ', edited');
   await button(card, 'Open').click();
@@ -44,7 +47,7 @@ test('each action on a received card does what it says @main', async ({ sides: {
   const copies = path.join(codex.root, 'copies');
   mkdirSync(copies);
   await answerPicker(app, [copies]);
-  await fromMenu(card, 'Save to…');
+  await button(card, 'Save to…').click();
   await expect(notice).toContainText('Saved to');
   expect(treeOf(copies)).toEqual({ 'plan.md': Buffer.from('# The plan') });
 
@@ -52,10 +55,9 @@ test('each action on a received card does what it says @main', async ({ sides: {
   await expect(card).toContainText('Your edits were kept.');
   await button(card, 'Delete').click();
   await expect(page.getByText('No transfers yet')).toBeVisible();
-  const trash = path.join(codex.root, '.local/share/Trash/files');
-  await expect
-    .poll(() => existsSync(trash) && Object.values(treeOf(trash)).map(String))
-    .toContain('# The plan, edited');
+  await button(page, 'Undo').click();
+  await expect(card).toContainText('Your edits were kept.');
+  expect(Object.values(treeOf(path.join(codex.home, 'quarantine'))).map(String)).toContain('# The plan, edited');
 });
 
 test('a payload named app.asar is an ordinary file, and what could run is only revealed', async ({
@@ -67,8 +69,9 @@ test('a payload named app.asar is an ordinary file, and what could run is only r
   const shell = await watchShell(app);
   for (const name of ['app.asar', 'setup.sh']) {
     const { transferId } = await hermes.json('send', hermes.write(name, `inside ${name}`));
-    await expect(cardOf(page, name)).toContainText(`inside ${name}`);
-    await button(cardOf(page, name), 'Open').click();
+    await choose(page, name);
+    await expect(viewerOf(page)).toContainText(`inside ${name}`);
+    await button(paneOf(page, name), 'Open').click();
     await expect.poll(shell).toEqual([['reveal', path.join(codex.home, 'inbox', transferId, 'payload', name)]]);
     await expect(page.getByText('could run code')).toBeVisible();
   }
@@ -83,44 +86,33 @@ test('a quarantined card says what was wrong, and offers no way in @main', async
 }) => {
   const page = await (await launch(codex)).page();
   await sendDamaged(hermes, codex, 'report.pdf');
-  const card = cardOf(page, 'report.pdf');
+  await expect(cardOf(page, 'report.pdf')).toContainText('Quarantined: A file is not the one that was packed.');
+  const card = await choose(page, 'report.pdf');
   await expect(card).toContainText('report.pdf is not the file that was packed.');
   await expect(card).toContainText('hermes has been told.');
-  await expect(card.getByRole('button')).toHaveText(['', 'Verify again', 'Release', 'Delete', 'Details']);
-  await button(card, 'Release').click();
-  await expect(page.getByText('It stays in quarantine.')).toBeVisible();
-  await button(card, 'Details').click();
-  await page.getByRole('dialog').locator('summary').click();
-  await expect(page.getByRole('dialog')).toContainText('hash-mismatch');
-  await expect(button(page, 'Open')).toHaveCount(0);
+  await expect(card.locator('.actions').getByRole('button')).toHaveText(['Verify again', 'Delete', '']);
+  await expect(card).toContainText('hash-mismatch');
+  await button(card, 'Files').click();
+  await expect(card).toContainText('Nothing in quarantine is unpacked or shown.');
+  await expect(page.locator('iframe')).toHaveCount(0);
 });
 
-test('details show the tree, hashes, omissions, checks and receipt', async ({ sides: { codex, hermes }, launch }) => {
+test('the pane shows omissions, checks and the receipt, and a sent transfer its files', async ({
+  sides: { codex, hermes },
+  launch,
+}) => {
   const page = await (await launch(codex)).page();
   for (const name of ['site/img/cover.png', 'site/debug.log']) hermes.write(name, PICTURE);
-  const { transferId, files } = await hermes.json('send', 'site', '--exclude', '*.log');
-  await expect(cardOf(page, 'site/').locator('img')).toHaveJSProperty('naturalWidth', 480);
-  await button(cardOf(page, 'site/'), 'Details').click();
-  const details = page.getByRole('dialog');
-  await details.getByText('cover.png').click();
-  for (const text of [
-    files[0]?.sha256 ?? '?',
-    'site/debug.log · excluded',
-    'Every SHA-256 matches',
-    'Proven: signed',
-    transferId,
-  ]) {
-    await expect(details).toContainText(text);
-  }
-});
+  const { transferId } = await hermes.json('send', 'site', '--exclude', '*.log');
+  const pane = await choose(page, 'site/');
+  await button(pane, 'Checks and receipt').click();
+  for (const text of ['site/debug.log · excluded', 'Every SHA-256 matches', 'Proven: signed', transferId])
+    await expect(pane).toContainText(text);
 
-test('a picture that declares a vast size gets no thumbnail', async ({ sides: { codex, hermes }, launch }) => {
-  const vast = Buffer.from('R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7', 'base64');
-  for (const sizeAt of [6, 8]) vast.writeUInt16LE(10_000, sizeAt);
-  await must(hermes, 'send', hermes.write('a.gif', vast), hermes.write('b.png', PICTURE));
-  const card = cardOf(await (await launch(codex)).page(), 'a.gif');
-  await expect(card.getByRole('button', { name: 'b.png' }).locator('img')).toBeVisible();
-  await expect(card.locator('img')).toHaveCount(1);
+  const { files } = await codex.json('send', ...['10.txt', '9.txt'].map((name) => codex.write(name, name)));
+  await choose(page, '9.txt');
+  await expect(pane.getByRole('treeitem')).toHaveText([/^9\.txt/, /^10\.txt/]);
+  await expect(pane).toContainText(files.find((file) => file.path === '9.txt')?.sha256 ?? '?');
 });
 
 test('markup and right-to-left overrides from a peer stay plain text', async ({
@@ -132,12 +124,11 @@ test('markup and right-to-left overrides from a peer stay plain text', async ({
   const page = await (await launch(codex)).page();
   const note = '<b>bold</b> & {{peer}} $t(tray.quit) \u202Eevil\n<img src=x onerror=alert(1)>';
   await must(hermes, 'send', hermes.write('<i>invoice\u202Efdp.exe', '<script>alert(1)</script>'), '--note', note);
-  const card = cardOf(page, '<b>bold</b> & {{peer}} $t(tray.quit) <U+202E>evil');
-  for (const text of ['<img src=x onerror=alert(1)>', '<i>invoice<U+202E>fdp.exe', '<script>alert(1)</script>']) {
-    await expect(card).toContainText(text);
-  }
-  await button(card, 'Details').click();
-  await expect(page.getByRole('dialog')).toContainText('<i>invoice<U+202E>fdp.exe');
+  await expect(cardOf(page, '<i>invoice<U+202E>fdp.exe')).toContainText(
+    '<b>bold</b> & {{peer}} $t(tray.quit) <U+202E>evil',
+  );
+  await expect(await choose(page, 'invoice')).toContainText('<img src=x onerror=alert(1)>');
+  await expect(viewerOf(page)).toContainText('<script>alert(1)</script>');
   await expect(page.locator('#root').locator('b, i, img, script')).toHaveCount(0);
   expect(await page.content()).not.toContain('\u202E');
   await expect
@@ -158,19 +149,19 @@ test('a long history is filtered, searched and scrolled with only a few cards dr
   }
   await must(codex, 'receive');
   const page = await (await launch(codex)).page();
-  const cards = page.getByRole('article');
+  const cards = cardsOf(page);
   await expect(cards.first()).toContainText('Claims to be from script');
   await expect(cards.first()).toHaveAttribute('aria-setsize', '151');
-  await cards.first().focus();
+  await page.getByRole('listbox').focus();
   for (let n = 0; n < 12; n++) {
     await page.keyboard.press('ArrowDown');
-    await expect(page.locator(':focus')).toHaveAttribute('aria-posinset', String(n + 2));
+    await expect(page.getByRole('option', { selected: true })).toHaveAttribute('aria-posinset', String(n + 1));
   }
   await expect(async () => {
     await page.locator('.cards').evaluate((list) => list.scrollTo(0, list.scrollHeight));
     await expect(cardOf(page, 'outgoing.txt')).toBeInViewport({ timeout: 500 });
   }).toPass();
-  expect(await cards.count()).toBeLessThan(15);
+  expect(await cards.count()).toBeLessThan(20);
 
   await page.keyboard.press('ControlOrMeta+f');
   await page.keyboard.type('FILE-77.');
@@ -187,7 +178,7 @@ test('a long history is filtered, searched and scrolled with only a few cards dr
 
 test('a review is one card, and can be answered from it', async ({ sides: { codex, hermes }, launch }) => {
   const page = await (await launch(codex)).page();
-  const card = page.getByRole('article');
+  const card = paneOf(page);
   const answer = async (verdict: string, summary: string) => {
     await button(card, 'Give a verdict…').click();
     await page.getByRole('combobox', { name: 'Verdict' }).selectOption(verdict);
@@ -195,8 +186,8 @@ test('a review is one card, and can be answered from it', async ({ sides: { code
   };
 
   const first = hermes.json<'review'>('review', hermes.write('plan.md', 'one'));
-  await expect(card).toContainText('Your turn');
-  await expect(card.getByRole('button', { name: 'plan.md' })).toContainText('one');
+  await choose(page, 'Your turn');
+  await expect(viewerOf(page)).toContainText('one');
   await answer('changes', 'Not yet');
   await expect(page.getByRole('dialog')).toHaveAccessibleName('Verdict for hermes: plan.md');
   await button(page, 'Add a finding').click();
@@ -216,6 +207,9 @@ test('a review is one card, and can be answered from it', async ({ sides: { code
   await expect(card.locator('summary')).toHaveText(['Round 1Changes asked · 1 blocker', 'Round 2Clean · “Good now”']);
   await card.getByText('Round 1').click();
   await expect(card.getByText('No rollback')).toBeVisible();
+  await button(card, 'Files of this round').first().click();
+  await expect(viewerOf(page)).toContainText('one');
+  await expect(cardsOf(page)).toHaveCount(1);
 });
 
 test('a round that has arrived and gets no verdict can be given up from its card', async ({
@@ -223,8 +217,9 @@ test('a round that has arrived and gets no verdict can be given up from its card
   launch,
 }) => {
   const page = await (await launch(codex)).page();
-  const card = page.getByRole('article');
+  const card = paneOf(page);
   const review = codex.json<'review'>('review', codex.write('plan.md', 'one'));
+  await page.getByRole('option', { name: 'Review: plan.md' }).click();
   await expect(step(card, 'Handed off')).toHaveAccessibleName('Done');
   await must(hermes, 'receive');
   await expect(step(card, 'Verified there')).toHaveAccessibleName('Done');

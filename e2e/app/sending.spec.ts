@@ -1,10 +1,10 @@
 import { truncateSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
-import { answerPicker, cardOf, drop, watchShell } from '../support/app';
+import { answerPicker, cardOf, choose, drop, watchShell } from '../support/app';
 import { PICTURE } from '../support/scene';
 import { must, pair, type Side, startSide, treeOf } from '../support/waybill';
-import { button, fromMenu, needs, step, test } from './fixtures';
+import { button, needs, step, test } from './fixtures';
 
 async function inboxOf(side: Side) {
   await must(side, 'receive');
@@ -53,7 +53,7 @@ test('a drop on an open draft joins it, and nothing goes to the fixed peer', asy
   await pair(codex, claude);
   await must(claude, 'send', '--note', 'The figures, please');
   const page = await (await launch(codex)).page();
-  await button(cardOf(page, 'The figures'), 'Reply…').click();
+  await button(await choose(page, 'The figures'), 'Reply…').click();
   await drop(page, [codex.write('figures.csv', '1,2')]);
   await expect(page.getByRole('dialog')).toContainText('figures.csv');
   await button(page, 'Send').click();
@@ -146,11 +146,11 @@ test('a file dragged out and let go over the window sends nothing, and a reply i
   const shell = await watchShell(app);
   const { transferId } = await hermes.json('send', hermes.write('plan.md', 'plan'));
   const file = path.join(codex.home, 'inbox', transferId, 'payload', 'plan.md');
-  await cardOf(page, 'plan.md').getByRole('button', { name: 'plan.md' }).dispatchEvent('dragstart');
+  await (await choose(page, 'plan.md')).getByRole('heading', { name: 'plan.md', level: 3 }).dispatchEvent('dragstart');
   await expect.poll(shell).toEqual([['drag', file]]);
   await drop(page, [file]);
 
-  await fromMenu(cardOf(page, 'plan.md'), 'Reply…');
+  await button(page, 'Reply…').click();
   await page.getByRole('textbox', { name: 'Note' }).fill('Looks right');
   await button(page, 'Send').click();
   await expect(step(cardOf(page, 'Looks right'), 'Handed off')).toHaveAccessibleName('Done');

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
-import { answerPicker, cardOf, drop } from '../support/app';
+import { answerPicker, cardOf, choose, drop, paneOf, viewerOf } from '../support/app';
 import { must, openSide, startSide } from '../support/waybill';
 import { button, needs, step, test } from './fixtures';
 
@@ -15,17 +15,18 @@ test('the trial makes a real round trip without Tailscale, and leaving it remove
   await page.getByRole('textbox').fill('My Laptop');
   await expect(page.getByText('The name will be my-laptop.')).toBeVisible();
   await button(page, 'Try it on this computer').click();
-  await expect(cardOf(page, 'hello.txt')).toContainText('From echo · proven');
-  await expect(cardOf(page, 'damaged.png')).toContainText('damaged.png is not the file that was packed.');
+  await expect(await choose(page, 'hello.txt')).toContainText('From echo · proven');
+  await expect(await choose(page, 'damaged.png')).toContainText('damaged.png is not the file that was packed.');
 
   await drop(page, [side.write('mine.txt', 'there and back')]);
-  const [back, sent] = [cardOf(page, 'mine.txt').first(), cardOf(page, 'mine.txt').last()];
-  await expect(back).toContainText('there and back');
+  const [back, sent] = [cardOf(page, 'mine.txt, From echo'), cardOf(page, 'mine.txt, To echo')];
+  await back.click();
+  await expect(viewerOf(page)).toContainText('there and back');
   await expect(step(sent, 'Read there')).toHaveAccessibleName('Done');
-  await back.getByRole('button', { name: 'In reply to' }).click();
-  await expect(sent).toBeFocused();
-  await sent.getByRole('button', { name: 'Answered by' }).click();
-  await expect(back).toBeFocused();
+  await paneOf(page).getByRole('button', { name: 'In reply to' }).click();
+  await expect(sent).toHaveAttribute('aria-selected', 'true');
+  await paneOf(page).getByRole('button', { name: 'Answered by' }).click();
+  await expect(back).toHaveAttribute('aria-selected', 'true');
 
   await button(page, 'Settings').click();
   await expect(page.getByRole('dialog').getByRole('button')).toHaveText(['', 'General', 'Rename']);

@@ -2,11 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
-import { cardOf, drop } from '../support/app';
+import { cardOf, choose, drop, viewerOf } from '../support/app';
 import { PICTURE } from '../support/scene';
 import type { TailnetNode } from '../support/tailnet';
 import { must, openSide, pair, type Side, startSide, treeOf } from '../support/waybill';
-import { button, fromMenu, needs, step, test as base } from './fixtures';
+import { button, needs, step, test as base } from './fixtures';
 
 const test = base.extend<{ net: Record<'desk' | 'server', TailnetNode> & Record<'codex' | 'hermes', Side> }>({
   async net({ tailnet, keep }, use) {
@@ -49,7 +49,7 @@ test('first run pairs two apps with no terminal, and files cross both ways', asy
 
   const pictures = [1, 2, 3, 4].map((n) => codex.write(`그림 ${n}.png`, Buffer.concat([PICTURE, randomBytes(n)])));
   await drop(here, [path.resolve('src'), ...pictures]);
-  const arrived = cardOf(there, 'and 4 more');
+  const arrived = await choose(there, 'and 4 more');
   await expect(arrived).toContainText('From codex · proven');
   await expect(step(cardOf(here, 'and 4 more'), 'Verified there')).toHaveAccessibleName('Done');
   // If it comes soon after the pairing request, the two are one notification.
@@ -60,10 +60,10 @@ test('first run pairs two apps with no terminal, and files cross both ways', asy
     expect(readFileSync(path.join(payload, path.basename(picture)))).toEqual(readFileSync(picture));
 
   await drop(there, [hermes.write('memo.txt', '잘 받았습니다')]);
-  await expect(cardOf(here, 'memo.txt')).toContainText('잘 받았습니다');
   await expect.poll(desktop.notifications).toContainEqual({ title: 'Verified transfer from hermes', body: 'memo.txt' });
   await expect(step(cardOf(there, 'memo.txt'), 'Read there')).toHaveAccessibleName('Not reached');
-  await fromMenu(cardOf(here, 'memo.txt'), 'Mark as read');
+  await choose(here, 'memo.txt');
+  await expect(viewerOf(here)).toContainText('잘 받았습니다');
   await expect(step(cardOf(there, 'memo.txt'), 'Read there')).toHaveAccessibleName('Done');
 });
 
@@ -77,7 +77,8 @@ test('an envelope that Tailscale moved to Downloads is collected, and a foreign 
   await server.cli('file', 'cp', hermes.write('holiday.jpg', 'not ours'), 'desk:');
 
   const page = await (await launch(codex)).page();
-  await expect(cardOf(page, 'memo.txt')).toContainText('by way of Downloads');
+  await choose(page, 'memo.txt');
+  await expect(viewerOf(page)).toContainText('by way of Downloads');
   await expect.poll(() => readdirSync(codex.downloads)).toEqual([]);
   await desk.cli('file', 'get', codex.downloads);
   expect(readdirSync(codex.downloads)).toEqual(['holiday.jpg']);
@@ -93,19 +94,19 @@ test('a send to a sleeping peer is queued, can be cancelled, and goes out when t
   await expect(page.getByRole('banner')).toContainText('hermes on server · offline');
   for (const name of ['wanted.txt', 'regretted.txt']) await drop(page, [codex.write(name, name)]);
   const [wanted, regretted] = [cardOf(page, 'wanted.txt'), cardOf(page, 'regretted.txt')];
-  await expect(wanted).toContainText('server is offline.');
-  await button(wanted, 'Try now').click();
+  await expect(await choose(page, 'wanted.txt')).toContainText('server is offline.');
+  await button(page, 'Try now').click();
   await expect(step(wanted, 'Queued')).toHaveAccessibleName('Under way');
-  await button(regretted, 'Cancel').click();
+  await button(await choose(page, 'regretted.txt'), 'Cancel').click();
   await expect(regretted).toContainText('no bytes were sent');
 
   await server.start();
-  await expect(wanted).toContainText('not acknowledged yet');
+  await expect(await choose(page, 'wanted.txt')).toContainText('not acknowledged yet');
   await expect(page.getByRole('banner')).toContainText('identity proven');
   await hermes.watch();
   await expect(step(wanted, 'Verified there')).toHaveAccessibleName('Done');
   expect((await hermes.json<'list'>('list')).total).toBe(1);
-  await button(regretted, 'Retry').click();
+  await button(await choose(page, 'regretted.txt'), 'Retry').click();
   await expect(step(regretted, 'Verified there')).toHaveAccessibleName('Done');
 });
 
@@ -117,7 +118,9 @@ test('a slow upload shows its progress and time left, and cancelling it admits t
   const page = await (await launch(net.codex)).page();
   await tailnet.throttle('8mbit');
   await drop(page, [net.codex.write('weights.bin', randomBytes(200e6))]);
-  const card = cardOf(page, 'weights.bin');
+  await expect(step(cardOf(page, 'weights.bin'), 'Handing off')).toHaveAccessibleName('Under way');
+  await page.getByRole('option', { name: 'weights.bin' }).click();
+  const card = page.getByRole('article');
   await expect(card).toContainText(/Handing off.* of 200 MB · about \d+ (s|min)/);
   await expect(card.getByRole('progressbar')).toBeVisible();
   await button(card, 'Cancel').click();

@@ -1,6 +1,6 @@
 import { truncateSync } from 'node:fs';
 import { expect } from '@playwright/test';
-import { answerPicker, type App, cardOf, drop } from '../support/app';
+import { answerPicker, type App, cardOf, drop, paneOf } from '../support/app';
 import { must } from '../support/waybill';
 import { button, step, test } from './fixtures';
 
@@ -25,7 +25,7 @@ test('each item of the tray’s menu does what it says', async ({ sides: { codex
   const menu = await watchMenu(app);
   await must(hermes, 'send', hermes.write('plan.md', 'plan'));
   await menu.click('↓ plan.md · New');
-  await expect(cardOf(page, 'plan.md')).toBeFocused();
+  await expect(paneOf(page, 'plan.md')).toBeVisible();
   expect((await menu.labels())[0]).toMatch(/^hermes .* identity proven$/);
 
   await menu.click('Settings');

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
-import { _electron, type ElectronApplication, type Page } from 'playwright';
+import { _electron, type ElectronApplication, type Locator, type Page } from 'playwright';
 import { ensureElectron } from '../../scripts/setup/electron';
 import type { Desktop } from './desktop';
 import { waitUntil } from './lifetime';
@@ -65,8 +65,22 @@ export async function drop(page: Page, files: string[]): Promise<void> {
   await session.detach();
 }
 
-/** The card whose heading holds this text. */
-export const cardOf = (page: Page, heading: string) => page.getByRole('article', { name: heading });
+/** The card in the list whose words hold this text. */
+export const cardOf = (page: Page, words: string) => page.locator('.card').and(page.getByLabel(words));
+
+export const cardsOf = (page: Page) => page.getByRole('listbox').getByRole('option');
+
+/** The reading pane, once it shows a transfer whose heading holds this text. */
+export const paneOf = (page: Page, heading?: string) => page.getByRole('article', { name: heading });
+
+/** Clicks a card, which marks it read, and gives the pane. */
+export async function choose(page: Page, words: string): Promise<Locator> {
+  await cardOf(page, words).click();
+  return paneOf(page);
+}
+
+/** The frame in which the chosen file is drawn. */
+export const viewerOf = (page: Page) => page.frameLocator('iframe').locator('#root');
 
 /** The system's file picker can't be driven from here, so this gives the answer that a person would. */
 export async function answerPicker({ electron }: App, filePaths: string[]): Promise<void> {

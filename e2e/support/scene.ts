@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { CLIENT, OUTLINE, pdfOf } from './samples';
 import { must, type Side } from './waybill';
 
 /** Sends one file, with a bit of it flipped on the way. */
@@ -17,7 +18,11 @@ export async function sendDamaged(from: Side, to: Side, name: string): Promise<s
 export const PICTURE = readFileSync(new URL('../../assets/icons/sample.png', import.meta.url));
 
 /** Gives `us` one of each kind of card, by really exchanging them with `them`. `pictures` are sent last. */
-export async function setScene(us: Side, them: Side, pictures: Record<string, Buffer> = { 'cover.png': PICTURE }) {
+export async function setScene(
+  us: Side,
+  them: Side,
+  pictures: Record<string, Buffer> = { 'cover.png': PICTURE, 'dusk.png': PICTURE },
+) {
   const exchange = async () => {
     for (const side of [them, us]) await must(side, 'receive');
   };
@@ -40,8 +45,16 @@ export async function setScene(us: Side, them: Side, pictures: Record<string, Bu
   await exchange();
   await must(them, 'read', transferId);
 
-  const outline = them.write('구성안.md', '# 사례글 구성안\n1. 문제\n2. 전달 규칙\n3. 결과\n');
+  await must(
+    them,
+    'send',
+    them.write('invoice-for-the-fourth-quarter-as-agreed-v2.pdf', pdfOf(['Invoice 2026-114', 'Terms'])),
+  );
+  for (const [name, text] of Object.entries(CLIENT)) them.write(`client/${name}`, text);
+  await must(them, 'send', 'client', '--note', 'Retries added, tests pass. The pause now doubles, up to 30 s.');
+  await must(us, 'receive');
+
   const images = Object.entries(pictures).map(([name, bytes]) => them.write(name, bytes));
-  await must(them, 'send', ...images, outline, '--note', 'Outline and images for the post');
+  await must(them, 'send', them.write('구성안.md', OUTLINE), ...images, '--note', 'Outline and images for the post');
   await must(us, 'receive');
 }

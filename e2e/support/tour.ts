@@ -1,6 +1,6 @@
-import type { Page } from 'playwright';
+import type { Locator, Page } from 'playwright';
 import { createTranslator, type Language } from '../../src/locales';
-import { answerPicker, type App, cardOf } from './app';
+import { answerPicker, type App, cardOf, choose, viewerOf } from './app';
 import type { Side } from './waybill';
 
 type Visit = (screen: string, page: Page) => Promise<void>;
@@ -15,19 +15,50 @@ export async function tourInbox(app: App, side: Side, language: Language, visit:
     await page.getByText(text).first().waitFor();
     await visit(screen, page);
   };
-  const card = cardOf(page, 'Outline');
+  const viewer = viewerOf(page);
+  const show = async (screen: string, ready: Locator) => {
+    await ready.first().waitFor();
+    await visit(screen, page);
+  };
+  /** A narrow window shows the list only once the pane has been left. */
+  const toList = async () => {
+    const back = page.getByRole('button', { name: t('pane.back') });
+    if (await back.isVisible()) await back.click();
+  };
+  const open = async (words: string) => {
+    await toList();
+    await choose(page, words);
+  };
+  const openFile = (name: string) => page.getByRole('treeitem', { name }).click();
 
-  await stop('inbox', '사례글');
-  await press(t('action.hand'), card);
-  await page
-    .getByText(t('review.round', { round: 1 }))
-    .first()
-    .click();
-  await press(t('action.more'), card);
-  await stop('menu', t('action.copyPath'));
+  await show('list', cardOf(page, 'Outline'));
+  await open('Outline');
+  await show('markdown', viewer.locator('img'));
+  await viewer.getByRole('link').click();
+  await stop('link', t('viewer.link.open'));
+  await openFile('cover.png');
+  await show('picture', viewer.getByText(t('frame.fullSize')));
+  await press(t('pane.tab.gallery'));
+  await show('gallery', viewer.locator('.thumbnail img'));
+  await press(t('pane.tab.checks'));
+  await press(t('action.more'));
+  await stop('checks-and-menu', t('details.checks'));
   await page.keyboard.press('Escape');
-  await press('cover.png', card);
-  await stop('details', t('details.checks'));
+  await open('client/');
+  await show('diff', viewer.locator('ins .hljs-keyword'));
+  await openFile('retry.ts');
+  await show('code', viewer.locator('.line:not([data-kind]) .hljs-keyword'));
+  await open('invoice');
+  await show('pdf', viewer.getByText('Invoice'));
+  await open('plan.md');
+  await stop('review', t('review.round', { round: 1 }));
+  await open('skill-guide');
+  await stop('sent', t('viewer.notShown.sent'));
+  await toList();
+  await cardOf(page, 'invoice').click({ modifiers: ['Shift'] });
+  await cardOf(page, 'invoice').click({ button: 'right' });
+  await show('many', page.getByRole('menu'));
+  await page.keyboard.press('Escape');
   await page.keyboard.press('Escape');
 
   await answerPicker(app, [side.write('figures.csv', '1,2\n')]);
@@ -48,7 +79,9 @@ export async function tourInbox(app: App, side: Side, language: Language, visit:
   await page.keyboard.press('Escape');
 
   await press(t('inbox.filter.quarantine'), page.getByRole('group', { name: t('inbox.show') }));
+  await open('report.pdf');
   await stop('quarantine', t('step.nothingUnpacked'));
+  await toList();
   await page.getByRole('searchbox').fill('nothing like it');
   await stop('empty', t('inbox.empty.search.text'));
 }
@@ -69,6 +102,6 @@ export async function tourFirstRun(app: App, peer: Side, language: Language, vis
   await visit('welcome-pair', page);
   await page.getByRole('button', { name: t('common.back') }).click();
   await page.getByRole('button', { name: t('trial.start') }).click();
-  await page.getByText('Hello from echo').waitFor();
+  await cardOf(page, 'hello.txt').waitFor();
   await visit('trial', page);
 }

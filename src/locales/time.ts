@@ -1,6 +1,6 @@
 import type { TFunction } from 'i18next';
 
-const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
+const DAY = 86_400_000;
 
 /** Making a formatter costs far more than using one, and a list makes many times. */
 function perLanguage<F>(make: (language: string) => F) {
@@ -14,26 +14,27 @@ function perLanguage<F>(make: (language: string) => F) {
 
 const dates = (options: Intl.DateTimeFormatOptions) =>
   perLanguage((language) => new Intl.DateTimeFormat(language, { hourCycle: 'h23', ...options }));
+const minute = dates({ hour: '2-digit', minute: '2-digit' });
 const clock = dates({ hour: '2-digit', minute: '2-digit', second: '2-digit' });
 const dayAndClock = dates({ month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', second: '2-digit' });
 const weekday = dates({ weekday: 'long' });
 const day = dates({ dateStyle: 'medium' });
 const relative = perLanguage((language) => new Intl.RelativeTimeFormat(language, { numeric: 'auto' }));
 
+export const minuteWords = (language: string, at: string) => minute(language).format(new Date(at));
 export const clockWords = (language: string, at: string) => clock(language).format(new Date(at));
 export const dateWords = (language: string, at: string) => dayAndClock(language).format(new Date(at));
 
 const midnightOf = (time: number) => new Date(time).setHours(0, 0, 0, 0);
 
-/** `2 minutes ago`, `yesterday`, `Monday`, and then the date. */
-export function agoWords(language: string, at: string, now: number): string {
+export const isSameDay = (a: string, b: string) => midnightOf(Date.parse(a)) === midnightOf(Date.parse(b));
+
+/** `today`, `yesterday`, `Monday`, and then the date. */
+export function dayWords(language: string, at: string, now: number): string {
   const then = Date.parse(at);
-  const [passed, days] = [now - then, Math.round((midnightOf(now) - midnightOf(then)) / DAY)];
-  if (passed < MINUTE) return relative(language).format(0, 'second');
-  if (passed < HOUR) return relative(language).format(-Math.floor(passed / MINUTE), 'minute');
-  if (days === 0) return relative(language).format(-Math.floor(passed / HOUR), 'hour');
-  if (days === 1) return relative(language).format(-1, 'day');
-  return (days < 7 ? weekday : day)(language).format(then);
+  const days = Math.round((midnightOf(now) - midnightOf(then)) / DAY);
+  if (days === 0 || days === 1) return relative(language).format(-days, 'day');
+  return (days > 0 && days < 7 ? weekday : day)(language).format(then);
 }
 
 /** Coarse on purpose: an estimate that changes every second is harder to read and no more true. */

@@ -14,6 +14,7 @@ import { sendingOperations } from './operations/sending';
 import { setupOperations } from './operations/setup';
 import { storeOperations } from './operations/store';
 import { telegramOperations } from './operations/telegram';
+import { viewOperations } from './operations/views';
 
 /** Everything Waybill does. The window, the command line, MCP and JSON-RPC are adapters over this table. */
 export const operations = {
@@ -22,6 +23,7 @@ export const operations = {
   ...receivingOperations,
   ...historyOperations,
   ...storeOperations,
+  ...viewOperations,
   ...reviewOperations,
   ...codexOperations,
   ...agentOperations,

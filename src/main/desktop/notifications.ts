@@ -5,7 +5,7 @@ import { wording } from '../status/language';
 import { status } from '../status/status';
 import { showInbox } from '../windows/inbox';
 import { showToast } from '../windows/toast';
-import { onWorkerEvent, view } from '../worker/owner';
+import { onWorkerEvent, call } from '../worker/owner';
 import { type News, newsIn, type Notice, noticeOf, summaryOf } from './news';
 
 /** News that follows other news within this time joins it, in one notification that replaces the last. */
@@ -41,7 +41,7 @@ const showBurst = coalesce(async () => {
   const [first, ...others] = current.news;
   if (!first) return;
   const id = first.kind === 'arrived' && others.length === 0 ? first.id : undefined;
-  const transfer = id ? await view('details', { id }).catch(() => undefined) : undefined;
+  const transfer = id ? await call('details', { id }).catch(() => undefined) : undefined;
   current.shown?.close();
   current.shown = show(others.length > 0 ? summaryOf(wording(), current.news) : noticeOf(wording(), first, transfer));
 }, 1000);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { imageTypeOf, isPlainDocument } from './kinds';
+import { isPlainDocument } from './kinds';
 
 test.each(['plan.md', 'a/b/Photo.JPG', 'report.pdf'])('%s is opened', (path) => {
   expect(isPlainDocument({ path })).toBe(true);
@@ -22,12 +22,4 @@ test.each([
 
 test('a file marked executable is only revealed, whatever its name', () => {
   expect(isPlainDocument({ path: 'notes.txt', executable: true })).toBe(false);
-});
-
-test('an SVG is markup, and gets no thumbnail', () => {
-  expect([imageTypeOf('a.svg'), imageTypeOf('a.constructor'), imageTypeOf('a.PNG')]).toEqual([
-    undefined,
-    undefined,
-    'image/png',
-  ]);
 });

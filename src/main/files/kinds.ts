@@ -1,26 +1,14 @@
 import path from 'node:path';
 import type { FileEntry } from '../../core/envelope/manifest';
 
-const IMAGE_TYPES = new Map([
-  ['png', 'image/png'],
-  ['jpg', 'image/jpeg'],
-  ['jpeg', 'image/jpeg'],
-  ['gif', 'image/gif'],
-  ['webp', 'image/webp'],
-  ['avif', 'image/avif'],
-  ['bmp', 'image/bmp'],
-]);
-
 /** Listing what is safe fails safe. HTML, SVG, XML and office files with macros all carry code, so they are absent. */
 const DOCUMENTS = new Set([
-  ...IMAGE_TYPES.keys(),
-  ...'heic tif tiff txt md log json jsonl yaml yml toml diff patch pdf docx xlsx pptx'.split(' '),
+  ...'png jpg jpeg gif webp avif bmp heic tif tiff'.split(' '),
+  ...'txt md log json jsonl yaml yml toml diff patch pdf docx xlsx pptx'.split(' '),
   ...'mp3 m4a wav flac ogg opus mp4 mov mkv webm'.split(' '),
 ]);
 
 const extensionOf = (name: string) => path.posix.extname(name).slice(1).toLowerCase();
-
-export const imageTypeOf = (name: string) => IMAGE_TYPES.get(extensionOf(name));
 
 /** Whether handing the file to its default program only displays it. */
 export const isPlainDocument = (file: Pick<FileEntry, 'path' | 'executable'>) =>

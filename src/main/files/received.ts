@@ -1,18 +1,21 @@
 import { clipboard, nativeImage, shell } from 'electron';
-import { refused } from '../../core/system/errors';
+import type { Input } from '../../core/api';
+import { problemOf, type Problem, refused } from '../../core/system/errors';
 import { builtFile } from '../places';
 import { inboxWindow } from '../windows/inbox';
-import { call, view } from '../worker/owner';
-import type { Target } from '../worker/views';
+import { call } from '../worker/owner';
 import { isPlainDocument } from './kinds';
 import { pickFolder } from './pick';
+
+/** A transfer, or one file of it by its manifest path. */
+type Target = Input<'place'>;
 
 let draggedOut: string | undefined;
 
 /** Marks the transfer read and opens a document. Anything else could execute, a folder too, and is only revealed. */
 export async function open(target: Target) {
   const { ref: id } = await call('read', { id: target.id });
-  const { file, toReveal, entry } = await view('place', { id, path: target.path });
+  const { file, toReveal, entry } = await call('place', { id, path: target.path });
   if (!entry) {
     shell.showItemInFolder(toReveal);
     return { revealed: false, changed: !(await call('verify', { id })).ok };
@@ -26,21 +29,30 @@ export async function open(target: Target) {
 }
 
 export async function reveal(target: Target): Promise<void> {
-  shell.showItemInFolder((await view('place', target)).toReveal);
+  shell.showItemInFolder((await call('place', target)).toReveal);
 }
 
-export async function copy({ id, what }: { id: string; what: 'id' | 'path' }): Promise<void> {
-  const text = what === 'id' ? (await view('details', { id })).transferId : (await view('place', { id })).file;
-  await clipboard.writeText(text);
+export async function copyPath(target: Target): Promise<void> {
+  await clipboard.writeText((await call('place', target)).file);
 }
 
-export async function saveTo({ id }: Target) {
+/** Does all that it can, and reports what it could not. */
+async function forEach(ids: string[], work: (id: string) => Promise<unknown>) {
+  const problems: Problem[] = [];
+  for (const id of ids) await work(id).catch((error: unknown) => problems.push(problemOf(error)));
+  return { done: ids.length - problems.length, failed: problems.length, problem: problems[0] };
+}
+
+export const markRead = (ids: string[]) => forEach(ids, (id) => call('read', { id }));
+
+export async function saveTo(ids: string[]) {
   const dir = await pickFolder();
-  return dir ? { dir, count: (await call('save', { id, dir })).saved.length } : null;
+  if (!dir) return null;
+  return { dir, ...(await forEach(ids, (id) => call('save', { id, dir }).then(() => call('read', { id })))) };
 }
 
 export async function dragOut(which: Required<Target>): Promise<void> {
-  const { file } = await view('place', which);
+  const { file } = await call('place', which);
   const icon = nativeImage.createFromPath(builtFile('icons', 'app.png')).resize({ width: 48 });
   draggedOut = file;
   inboxWindow()?.webContents.startDrag({ file, icon });

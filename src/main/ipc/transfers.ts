@@ -1,30 +1,38 @@
+import { clipboard, shell } from 'electron';
 import * as z from 'zod';
 import { discardDraft, Draft, pickForDraft, sendDraft } from '../files/draft';
-import { previewOf } from '../files/preview';
-import { copy, dragOut, open, reveal, saveTo } from '../files/received';
-import { view } from '../worker/owner';
-import { ByFile, ById, operation, request } from './request';
+import { copyPath, dragOut, markRead, open, reveal, saveTo } from '../files/received';
+import { call } from '../worker/owner';
+import { ByFile, ById, Nothing, operation, request } from './request';
+
+const Ids = z.array(z.string());
+/** Any other scheme could start a program, or reach a file or a share. */
+const Link = z.url({ protocol: /^(https?|mailto)$/ });
 
 export const transferRequests = {
   list: operation('list', 'filter', 'search', 'offset', 'limit', 'cards'),
-  details: request(ById, (input) => view('details', input)),
-  folder: request(ById.extend({ prefix: z.string(), limit: z.int().positive() }), (input) => view('folder', input)),
+  refs: operation('refs', 'filter', 'search', 'offset', 'limit', 'cards'),
+  details: operation('details', 'id'),
+  tree: operation('tree', 'id', 'offset', 'limit'),
+  hasCodex: request(Nothing, () => call('hasCodex', {})),
   thread: operation('thread', 'id'),
-  read: operation('read', 'id'),
+  markRead: request(Ids, markRead),
   verify: operation('verify', 'id'),
   quarantine: operation('quarantine', 'id'),
   release: operation('release', 'id'),
   resend: operation('resend', 'id'),
   cancel: operation('cancel', 'id'),
   stopPacking: operation('stopPacking', 'transferId'),
-  delete: operation('delete', 'id'),
+  delete: request(Ids, (ids) => call('deleteMany', { ids, undoable: true })),
+  undelete: operation('undelete', 'refs'),
   reply: operation('reply', 'id', 'note', 'verdict'),
 
-  preview: request(ByFile, previewOf),
   open: request(ByFile.partial({ path: true }), open),
-  reveal: request(ById, reveal),
-  copy: request(ById.extend({ what: z.enum(['id', 'path']) }), copy),
-  saveTo: request(ById, saveTo),
+  reveal: request(ByFile.partial({ path: true }), reveal),
+  copyPath: request(ByFile.partial({ path: true }), copyPath),
+  copyText: request(z.string(), (text) => clipboard.writeText(text)),
+  openLink: request(Link, (link) => shell.openExternal(link)),
+  saveTo: request(Ids, saveTo),
   dragOut: request(ByFile, dragOut),
 
   pickForDraft: request(z.enum(['files', 'folder']), pickForDraft),

@@ -54,7 +54,7 @@ export function connectInbox(): void {
 
 // Closing destroys the window, which frees its process. The engine holds all that is needed to draw it again.
 function open() {
-  const size = { width: 780, height: 860, minWidth: 380, minHeight: 420 };
+  const size = { width: 1200, height: 780, minWidth: 380, minHeight: 420 };
   const opened = openPage('inbox', { ...size, title: 'Waybill', icon: builtFile('icons', 'app.png') });
   const refresh = setInterval(() => isAmiss(status.getState()) && refreshSetup(), REFRESH_MS);
 

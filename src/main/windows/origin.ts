@@ -1,25 +1,33 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { app, BrowserWindow, type BrowserWindowConstructorOptions, nativeTheme, protocol, session } from 'electron';
-import { thumbnailResponse } from '../files/preview';
+import { fileResponse } from '../files/bytes';
 import { builtFile } from '../places';
 
 export const ORIGIN = 'waybill://app';
 export type Page = 'inbox' | 'drop-target' | 'toast';
 
-const POLICY =
-  "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; base-uri 'none'; form-action 'none'";
+const OWN_FILES_ONLY =
+  "default-src 'none'; style-src 'self'; font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'";
+
+/** Any host but `app` is the viewer: another origin in another process, which is handed what it draws and can reach nothing. */
+const SITES = {
+  pages: `${OWN_FILES_ONLY}; script-src 'self'; img-src 'self'; frame-src waybill:; frame-ancestors 'none'`,
+  viewer: `${OWN_FILES_ONLY}; script-src 'self' 'wasm-unsafe-eval'; img-src blob:`,
+};
 const TYPES: Record<string, string> = {
   '.html': 'text/html; charset=utf-8',
   '.js': 'text/javascript',
   '.css': 'text/css',
   '.woff2': 'font/woff2',
   '.png': 'image/png',
+  '.wasm': 'application/wasm',
 };
 
 /** Must run before the app is ready. */
 export function declareOrigin(): void {
-  protocol.registerSchemesAsPrivileged([{ scheme: 'waybill', privileges: { standard: true, secure: true } }]);
+  const privileges = { standard: true, secure: true, supportFetchAPI: true };
+  protocol.registerSchemesAsPrivileged([{ scheme: 'waybill', privileges }]);
   app.on('web-contents-created', (_event, contents) => {
     contents.on('will-navigate', (event) => event.preventDefault());
     contents.setWindowOpenHandler(() => ({ action: 'deny' }));
@@ -34,13 +42,14 @@ export function serveOrigin(): void {
   protocol.handle('waybill', ({ url }) => respond(new URL(url)).catch(() => new Response(null, { status: 404 })));
 }
 
-async function respond({ pathname, searchParams }: URL): Promise<Response> {
-  if (pathname === '/thumbnail') {
-    return thumbnailResponse({ id: searchParams.get('id') ?? '', path: searchParams.get('path') ?? '' });
+async function respond({ host, pathname, searchParams }: URL): Promise<Response> {
+  const site = host === 'app' ? 'pages' : 'viewer';
+  if (site === 'pages' && pathname === '/file') {
+    return fileResponse({ id: searchParams.get('id') ?? '', path: searchParams.get('path') ?? '' });
   }
   const name = path.basename(pathname);
-  return new Response(await readFile(builtFile('pages', name)), {
-    headers: { 'Content-Type': TYPES[path.extname(name)] ?? 'text/plain', 'Content-Security-Policy': POLICY },
+  return new Response(await readFile(builtFile(site, name)), {
+    headers: { 'Content-Type': TYPES[path.extname(name)] ?? 'text/plain', 'Content-Security-Policy': SITES[site] },
   });
 }
 

@@ -2,11 +2,9 @@ import { JSONRPCClient, JSONRPCServer, JSONRPCServerAndClient, type TypedJSONRPC
 import type { OperationName } from '../../core/api';
 import type { EngineEvent } from '../../core/store/events';
 import type { Outcome } from '../ipc/outcome';
-import type { ViewName } from './views';
 
 export type WorkerMethods = Methods<{
   invoke: (call: { name: OperationName; input: unknown }) => Outcome<unknown>;
-  view: (call: { name: ViewName; input: unknown }) => Outcome<unknown>;
   /** With `trialDir`, the engine is a scratch one, and a second engine plays its peer. */
   watch: (options: { trialDir?: string }) => void;
   rescan: () => void;

@@ -7,7 +7,6 @@ import { notYet } from '../../core/system/errors';
 import { type Outcome, valueOf } from '../ipc/outcome';
 import { builtFile, log } from '../places';
 import { type MainMethods, openChannel, type WorkerMethods } from './channel';
-import type { View, ViewInput, ViewName } from './views';
 
 const PATIENCE_MS = 3000;
 const CRASHES_TO_REPORT = 3;
@@ -108,6 +107,3 @@ async function answerTo(request: PromiseLike<Outcome<unknown>> | undefined): Pro
 /** Runs one of the engine's operations in the worker, waiting for it if it is restarting. Long lists of files are cut. */
 export const call = async <N extends OperationName>(name: N, input: Input<N>) =>
   answerTo((await readyChannel())?.request('invoke', { name, input })) as Promise<Output<N>>;
-
-export const view = async <N extends ViewName>(name: N, input: ViewInput<N>) =>
-  answerTo((await readyChannel())?.request('view', { name, input })) as Promise<View<N>>;

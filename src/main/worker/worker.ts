@@ -1,11 +1,11 @@
 import { type Input, invoke, type OperationName } from '../../core/api';
 import { startWatching } from '../../core/daemon/watch';
 import { createEngine, type Engine } from '../../core/engine';
+import { withShortLists } from '../../core/history/views';
 import { explain } from '../../core/system/errors';
 import { outcomeOf } from '../ipc/outcome';
 import { type MainMethods, openChannel, type WorkerMethods } from './channel';
 import { playPeer, setUpTrial } from './trial';
-import { views, withShortLists } from './views';
 
 // Electron would otherwise treat a payload named `app.asar` as a folder.
 process.noAsar = true;
@@ -30,8 +30,6 @@ main.addMethod('watch', async ({ trialDir }) => {
 main.addMethod('invoke', ({ name, input }) =>
   outcomeOf(() => invoke(engine, name, input as Input<OperationName>).then(withShortLists)),
 );
-
-main.addMethod('view', ({ name, input }) => outcomeOf(() => views[name](engine, input as never)));
 
 main.addMethod('rescan', () => {
   for (const { watcher } of watchers) watcher.rescan();

@@ -1,97 +1,135 @@
-import type { TFunction } from 'i18next';
-import { memo } from 'react';
+import './card.css';
+import { type ComponentProps, memo, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
-import { formatBytes } from '../../core/text/format';
-import { plainLine, plainText } from '../../core/text/plain';
-import { titleOf } from '../../locales/phrases';
-import { agoWords } from '../../locales/time';
+import { shortId } from '../../core/text/format';
+import { plainLine } from '../../core/text/plain';
+import { minuteWords } from '../../locales/time';
 import type { Work } from '../../main/status/work';
-import { CodexPanel } from '../codex/CodexPanel';
-import { ReviewCard } from '../review/ReviewCard';
+import { useReview } from '../review/Review';
+import { useCodexState } from '../state/conversations';
 import { tell } from '../state/notices';
 import { act } from '../state/requests';
+import { isReview } from '../state/selection';
 import { useStatus } from '../state/status';
 import { Button } from '../ui/Button';
-import { Actions, MoreActions } from './Actions';
-import { Frame } from './Frame';
-import { Previews } from './Previews';
-import { Relations } from './Relations';
-import { Timeline } from './Timeline';
-import { Trouble } from './Trouble';
-import { stepsOf, stepsOfWork } from './steps';
+import { Name } from '../ui/Name';
+import { type Step, stepsOf, stepsOfWork } from './steps';
+import { Progress, SmallTimeline } from './Timeline';
+import { gistOf, headingOf, type Standing, standingOf } from './words';
 
-function factsOf(t: TFunction, { direction, peer, identity, state, fileCount, totalBytes }: Transfer): string[] {
-  const proven = identity === 'proven';
-  const who = direction === 'out' ? t('card.to', { peer }) : t(proven ? 'card.from' : 'card.claimsFrom', { peer });
-  const size = fileCount > 0 ? [t('card.files', { count: fileCount }), formatBytes(totalBytes)] : [];
-  return [who, ...(direction === 'in' && proven && state !== 'quarantined' ? [t('card.proven')] : []), ...size];
+export const useWork = (id: string) => useStatus((status) => status.work.find((each) => each.transferId === id));
+
+interface Words {
+  heading: string;
+  gist: string;
+  standing?: Standing;
+}
+
+interface LayoutProps extends Required<Words>, ComponentProps<'div'> {
+  transferId: string;
+  steps: Step[];
+  work?: Work;
+  isNew?: boolean;
+  corner: ReactNode;
+}
+
+/** Every card has this one shape. */
+function Layout({ heading, gist, standing, transferId, steps, work, isNew, corner, ...card }: LayoutProps) {
+  const { t } = useTranslation();
+  const label = [isNew && t('card.new'), heading, gist, standing.text].filter(Boolean).join(', ');
+  return (
+    <div className="card" data-new={isNew} aria-label={label} {...card}>
+      <div className="row">
+        {isNew && <span className="dot" data-tone="info" />}
+        <strong className="grow">
+          <Name text={heading} />
+        </strong>
+        {corner}
+      </div>
+      <p className="muted one-line">{gist}</p>
+      <div className="row">
+        <SmallTimeline steps={steps} />
+        <span className="standing grow one-line" data-tone={standing.tone} title={standing.text}>
+          {standing.text}
+        </span>
+        <code className="muted">{shortId(transferId)}</code>
+      </div>
+      {work && <Progress work={work} />}
+    </div>
+  );
 }
 
 interface Props {
   transfer: Transfer;
-  now: number;
-  position: number;
+  index: number;
   total: number;
+  selected: boolean;
+  isCursor: boolean;
 }
 
-export const Card = memo(function Card({ transfer, now, position, total }: Props) {
-  const { t, i18n } = useTranslation();
-  const { transferId, direction, state, note } = transfer;
-  const work = useStatus((status) => status.work.find((each) => each.transferId === transferId));
-  const ago = agoWords(i18n.language, transfer.at, now);
-  const place = { 'aria-posinset': position, 'aria-setsize': total };
-  if (transfer.thread && state !== 'quarantined')
-    return <ReviewCard latest={transfer} {...{ ago, now, work }} {...place} />;
+export const cardId = (index: number) => `card-${index}`;
 
-  const heading = titleOf(t, transfer);
-  const admitted = direction === 'in' && state !== 'quarantined';
-  const badge = state === 'unpacked' && (
-    <span className="badge" data-tone="info">
-      {t('card.new')}
-    </span>
-  );
+function Row({ transfer, index, total, selected, isCursor, heading, gist, standing }: Props & Words) {
+  const { t, i18n } = useTranslation();
+  const { transferId, state, at } = transfer;
+  const work = useWork(transferId);
+  const codex = useCodexState(transferId);
+  const steps = stepsOf(t, transfer, work);
+  const ofCodex: Standing = {
+    text: `Codex · ${t(`codex.state.${codex}`)}`,
+    tone: codex === 'asking' ? 'warn' : 'info',
+  };
   return (
-    <Frame
-      icon={direction}
-      {...{ heading, badge, transferId }}
-      facts={[...factsOf(t, transfer), ago]}
-      menu={<MoreActions transfer={transfer} />}
-      {...place}
-    >
-      {note && state !== 'quarantined' && note.trim() !== heading && (
-        <p className="note prose">{plainText(note.slice(0, 1000).trim())}</p>
-      )}
-      <Relations transfer={transfer} />
-      <Timeline steps={stepsOf(t, transfer, work)} work={work} />
-      <Trouble transfer={transfer} now={now} />
-      {admitted && <Previews transfer={transfer} />}
-      {admitted && <CodexPanel transfer={transfer} />}
-      <Actions transfer={transfer} />
-    </Frame>
+    <Layout
+      {...{ heading, gist, transferId, steps, work }}
+      standing={codex === 'idle' ? (standing ?? standingOf(t, steps, transfer)) : ofCodex}
+      isNew={state === 'unpacked'}
+      corner={
+        <time className="muted" dateTime={at}>
+          {minuteWords(i18n.language, at)}
+        </time>
+      }
+      id={cardId(index)}
+      role="option"
+      aria-selected={selected}
+      aria-posinset={index + 1}
+      aria-setsize={total}
+      data-cursor={isCursor}
+    />
   );
+}
+
+function ReviewRow(props: Props) {
+  const { heading, facts, standing } = useReview(props.transfer);
+  return <Row {...props} heading={heading} gist={facts.join(' · ')} standing={standing} />;
+}
+
+export const Card = memo(function Card(props: Props) {
+  const { t } = useTranslation();
+  const { transfer } = props;
+  if (isReview(transfer)) return <ReviewRow {...props} />;
+  return <Row {...props} heading={headingOf(t, transfer)} gist={gistOf(t, transfer)} />;
 });
 
-/** A transfer that is still being packed or collected. */
+/** A transfer that is still being packed or collected, and so has nothing to show in the pane. */
 export function WorkCard({ work }: { work: Work }) {
   const { t } = useTranslation();
   const { transferId, direction, peer, title } = work;
-  const heading = title ? plainLine(title) : t(direction === 'in' ? 'step.receiving' : 'step.packing');
-  const who = t(direction === 'in' ? 'card.claimsFrom' : 'card.to', { peer });
+  const steps = stepsOfWork(t, work);
   const stop = async () => {
-    if ((await act('stopPacking', { transferId }))?.value.stopped === false)
+    if (work.progress?.phase === 'handingOff') await act('cancel', { id: transferId });
+    else if ((await act('stopPacking', { transferId }))?.value.stopped === false)
       tell({ tone: 'warn', text: t('done.notStopped') });
   };
   return (
-    <Frame icon={direction} heading={heading} facts={[who]} transferId={transferId}>
-      <Timeline steps={stepsOfWork(t, work)} work={work} />
-      {direction === 'out' && (
-        <div className="row end">
-          <Button onPress={work.progress?.phase === 'handingOff' ? () => act('cancel', { id: transferId }) : stop}>
-            {t('action.cancel')}
-          </Button>
-        </div>
-      )}
-    </Frame>
+    <Layout
+      {...{ transferId, steps, work }}
+      role="group"
+      heading={title ? plainLine(title) : t(direction === 'in' ? 'step.receiving' : 'step.packing')}
+      gist={t(direction === 'in' ? 'card.claimsFrom' : 'card.to', { peer })}
+      standing={standingOf(t, steps)}
+      corner={direction === 'out' && <Button onPress={stop}>{t('action.cancel')}</Button>}
+    />
   );
 }

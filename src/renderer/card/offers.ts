@@ -1,3 +1,4 @@
+import type { Reason } from '../../core/envelope/refusal';
 import type { Transfer } from '../../core/store/transfer';
 
 export type Action =
@@ -7,7 +8,9 @@ export type Action =
   | 'hand'
   | 'reply'
   | 'forward'
+  | 'telegram'
   | 'save'
+  | 'copyNote'
   | 'copyId'
   | 'copyPath'
   | 'verify'
@@ -16,37 +19,63 @@ export type Action =
   | 'tryNow'
   | 'retry'
   | 'cancel'
-  | 'delete'
-  | 'details';
+  | 'delete';
 
-/** Buttons at the start and the end of a card's last row, and the rest in its menu. */
+/** Buttons at the start and the end of the pane's row of actions, and the rest in its menu. */
 type Offers = Record<'start' | 'end' | 'menu', Action[]>;
 
-const those = (...actions: (Action | false | undefined)[]) => actions.filter((action) => !!action);
+/** What this computer has. An action that needs something missing is not offered. */
+export interface Means {
+  telegram: boolean;
+  codex: boolean;
+  /** The IDs of today's peers. */
+  peers: string[];
+}
 
-export function offersFor(transfer: Transfer, telegram: boolean): Offers {
-  const { direction, state, sending, canResend, problem } = transfer;
-  const hasFiles = transfer.rootCount > 0;
+/** Refusals that turn on settings, peers or history. The same bytes would fail any other check again. */
+const MAY_PASS_LATER: Reason[] = [
+  'manual',
+  'unknown-sender',
+  'wrong-recipient',
+  'untrusted-key',
+  'too-large',
+  'id-conflict',
+];
+
+const those = (...actions: (Action | false | null | undefined | '')[]) => actions.filter((action) => !!action);
+
+export function offersFor(transfer: Transfer, { telegram, codex, peers }: Means): Offers {
+  const { direction, state, sending, canResend, problem, refusal, note } = transfer;
+  const isPeer = peers.some((id) => id === transfer.peerId);
   if (state === 'quarantined') {
-    return { start: ['verify', 'release'], end: ['delete', 'details'], menu: ['copyId'] };
+    const mayPass = !!refusal && MAY_PASS_LATER.includes(refusal.reason);
+    return { start: those(mayPass && 'release'), end: ['verify', 'delete'], menu: ['copyId'] };
   }
   if (direction === 'out') {
     return {
-      start: those(canResend && (sending ? !!problem && 'tryNow' : 'retry')),
-      end: those(sending && 'cancel'),
-      menu: those('details', 'copyId', !sending && 'delete'),
+      start: those(canResend && isPeer && (sending ? problem && 'tryNow' : 'retry')),
+      end: [sending ? 'cancel' : 'delete'],
+      menu: those(note && 'copyNote', 'copyId'),
     };
   }
+  const hasFiles = transfer.rootCount > 0;
   const markRead = state !== 'read' && 'markRead';
-  if (transfer.verdict && !hasFiles)
-    return { start: those(markRead), end: ['details'], menu: ['reply', 'hand', 'copyId', 'delete'] };
-  const rest = those(markRead, 'reply', 'save', telegram && 'forward', 'copyId', 'copyPath', 'delete');
-  // A request for review leaves room for its verdict's button.
-  if (transfer.thread && hasFiles)
-    return { start: ['open', 'hand'], end: ['details'], menu: ['reveal', 'verify', 'quarantine', ...rest] };
-  return {
-    start: hasFiles ? ['open', 'reveal', 'hand'] : those(markRead, 'reply', 'hand'),
-    end: ['verify', 'quarantine', 'details'],
-    menu: hasFiles ? rest : ['copyId', 'delete'],
-  };
+  const reply = isPeer && 'reply';
+  const hand = codex && 'hand';
+  // A review leaves room for its verdict's button.
+  const start = transfer.thread
+    ? those(hasFiles && 'open', hasFiles && hand)
+    : those(hasFiles ? 'open' : markRead, reply, hasFiles && 'save', hand);
+  const rest = those(
+    markRead,
+    reply,
+    hasFiles && 'save',
+    hand,
+    telegram && hasFiles && 'telegram',
+    hasFiles && 'reveal',
+    note && 'copyNote',
+    'copyId',
+    hasFiles && 'copyPath',
+  );
+  return { start, end: ['verify', 'quarantine', 'delete'], menu: rest.filter((action) => !start.includes(action)) };
 }

@@ -1,44 +1,26 @@
 import './codex.css';
-import { ChevronRight } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
-import { type Conversation, loadConversation, setConversationOpen, useConversations } from '../state/conversations';
+import { type Conversation, loadConversation, useCodexState, useConversations } from '../state/conversations';
 import { tell } from '../state/notices';
 import { act } from '../state/requests';
-import { useStatus } from '../state/status';
 import { Button } from '../ui/Button';
 import { Form } from '../ui/fields';
 import { Item } from './Item';
 
-/** The transfer's conversation with Codex. It shows once there is one, or the person is about to start it. */
 export function CodexPanel({ transfer: { transferId: id, peer } }: { transfer: Transfer }) {
   const { t } = useTranslation();
   const conversation = useConversations(({ byId }) => byId[id]);
-  const opened = useConversations((all) => all.opened[id]);
-  const workers = useStatus((status) => status.workers);
-  useEffect(() => void loadConversation(id), [id, workers]);
-  if (!conversation || (conversation.items.length === 0 && !opened)) return null;
-
-  const { state, items } = conversation;
-  const isAsking = items.some((item) => item.status === 'asking');
-  const isOpen = isAsking || !!opened;
+  const state = useCodexState(id);
+  if (!conversation) return null;
   return (
-    <section className="codex stack" aria-label="Codex">
-      <button
-        type="button"
-        className="codex-head row"
-        aria-expanded={isOpen}
-        onClick={() => setConversationOpen(id, !isOpen)}
-      >
-        <ChevronRight />
-        <strong>Codex</strong>
-        <span className="muted small one-line">
-          {t(`codex.state.${isAsking && state === 'running' ? 'asking' : state}`)}
-        </span>
-      </button>
-      {isOpen && items.length > 0 && <Items conversation={conversation} />}
-      {isOpen && <Controls conversation={conversation} peer={peer} />}
+    <section className="codex" aria-label="Codex">
+      {conversation.items.length > 0 && <Items conversation={conversation} />}
+      <div className="codex-controls stack tight">
+        <p className="muted small">Codex · {t(`codex.state.${state}`)}</p>
+        <Controls conversation={conversation} peer={peer} />
+      </div>
     </section>
   );
 }
@@ -75,7 +57,6 @@ function Controls({ conversation, peer }: { conversation: Conversation; peer: st
 
   const hand = async () => {
     setPrompt('');
-    setConversationOpen(id, true);
     const outcome = await window.waybill.request('hand', { id, prompt: prompt.trim() || undefined });
     await loadConversation(id);
     // Most failures are the conversation's last item already.

@@ -1,102 +1,142 @@
-import { ChevronRight, File, Folder as FolderIcon } from 'lucide-react';
-import { type ComponentProps, type ReactNode, useState } from 'react';
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { ChevronRight } from 'lucide-react';
+import { type KeyboardEvent, useEffect, useId, useMemo, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { FileEntry } from '../../core/envelope/manifest';
+import type { TreeRow } from '../../core/history/views';
 import { formatBytes } from '../../core/text/format';
 import { plainLine } from '../../core/text/plain';
-import { open } from '../card/perform';
-import { draggingOut, Preview } from '../card/Previews';
-import { useAnswer } from '../state/requests';
-import { Button } from '../ui/Button';
+import { draggingOut, fileActions } from '../card/perform';
+import { indexAfter } from '../ui/focus';
+import { openContextMenu } from '../ui/Menu';
+import { Name } from '../ui/Name';
+import { nameOf } from '../viewer/kinds';
 
-const AT_A_TIME = 100;
+const ROW_HEIGHT = 26;
+const INDENT = 12;
+/** A tree of more rows starts folded. */
+const UNFOLDED_ROWS = 60;
+
+export const isFolder = ({ path }: TreeRow) => path.endsWith('/');
+const parentOf = (path: string) => path.slice(0, -nameOf(path).length);
+
+function unfoldedRows(rows: TreeRow[], isOpen: (folder: string) => boolean): TreeRow[] {
+  let folded: string | undefined;
+  return rows.filter((row) => {
+    if (folded && row.path.startsWith(folded)) return false;
+    folded = isFolder(row) && !isOpen(row.path) ? row.path : undefined;
+    return true;
+  });
+}
 
 interface Props {
   id: string;
+  rows: TreeRow[];
   /** Whether the files are here to be opened. */
-  unpacked: boolean;
-  /** The path of the file to show unfolded. */
-  chosen?: string;
-  prefix?: string;
+  isHere: boolean;
+  chosen?: TreeRow;
+  /** An arrow key reached a file. */
+  onMove: (file: TreeRow) => void;
+  /** A click or Enter did. */
+  onChoose: (file: TreeRow) => void;
 }
 
-/** Fetches and draws only what is unfolded, a hundred rows at a time. */
-export function FileTree({ id, unpacked, chosen, prefix = '' }: Props) {
+export function FileTree({ id, rows, isHere, chosen, onMove, onChoose }: Props) {
   const { t } = useTranslation();
-  const [limit, setLimit] = useState(AT_A_TIME);
-  const { folders = [], files = [], total = 0 } = useAnswer('folder', [{ id, prefix, limit }]).value ?? {};
-  const hidden = total - folders.length - files.length;
-  return (
-    <div className="tree">
-      {folders.map(({ name, bytes }) => (
-        <Fold
-          key={name}
-          icon={<FolderIcon />}
-          name={name}
-          bytes={bytes}
-          unfolded={total === 1 || !!chosen?.startsWith(`${prefix}${name}/`)}
-        >
-          <FileTree id={id} unpacked={unpacked} chosen={chosen} prefix={`${prefix}${name}/`} />
-        </Fold>
-      ))}
-      {files.map((file) => (
-        <Fold
-          key={file.path}
-          icon={<File />}
-          name={file.path.slice(prefix.length)}
-          bytes={file.size}
-          hash={file.sha256}
-          unfolded={file.path === chosen}
-          {...(unpacked && draggingOut(id, file.path))}
-        >
-          <FileFacts file={file} id={unpacked ? id : undefined} />
-        </Fold>
-      ))}
-      {hidden > 0 && (
-        <button type="button" className="link" onClick={() => setLimit(limit + AT_A_TIME)}>
-          {t('card.moreFiles', { count: hidden })}
-        </button>
-      )}
-    </div>
-  );
-}
+  const treeId = useId();
+  const scroller = useRef<HTMLDivElement>(null);
+  const [folds, setFolds] = useState<ReadonlyMap<string, boolean>>(new Map());
+  const [cursor, setCursor] = useState<TreeRow>();
+  const [followed, setFollowed] = useState<TreeRow>();
+  // A file that was chosen elsewhere is brought into view.
+  if (chosen && chosen !== followed) {
+    const opened = new Map(folds);
+    for (let folder = parentOf(chosen.path); folder; folder = parentOf(folder)) opened.set(folder, true);
+    setFollowed(chosen);
+    setCursor(chosen);
+    setFolds(opened);
+  }
+  const isOpen = useMemo(() => (folder: string) => folds.get(folder) ?? rows.length <= UNFOLDED_ROWS, [folds, rows]);
+  const shown = useMemo(() => unfoldedRows(rows, isOpen), [rows, isOpen]);
+  const at = cursor ? shown.indexOf(cursor) : -1;
 
-interface FoldProps extends ComponentProps<'summary'> {
-  icon: ReactNode;
-  name: string;
-  bytes: number;
-  hash?: string;
-  unfolded: boolean;
-}
+  // eslint-disable-next-line react-hooks/incompatible-library -- The React Compiler is not used.
+  const list = useVirtualizer({
+    count: shown.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_HEIGHT,
+    paddingStart: 8,
+    paddingEnd: 8,
+    overscan: 4,
+  });
+  useEffect(() => {
+    if (at >= 0) list.scrollToIndex(at);
+  }, [list, at]);
 
-function Fold({ icon, name, bytes, hash, unfolded, children, ...summary }: FoldProps) {
-  const [isOpen, setOpen] = useState(unfolded);
-  return (
-    <details open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary className="row" {...summary}>
-        <ChevronRight />
-        {icon}
-        <span className="grow">{plainLine(name)}</span>
-        {hash && <code className="muted">{hash.slice(0, 8)}</code>}
-        <span className="size muted small">{formatBytes(bytes)}</span>
-      </summary>
-      {isOpen && children}
-    </details>
-  );
-}
+  const fold = ({ path }: TreeRow, open = !isOpen(path)) => setFolds(new Map(folds).set(path, open));
+  const press = (row: TreeRow) => {
+    setCursor(row);
+    if (isFolder(row)) fold(row);
+    else onChoose(row);
+  };
+  const moveTo = (row: TreeRow | undefined) => {
+    if (row) setCursor(row);
+    if (row && !isFolder(row)) onMove(row);
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    const index = indexAfter(event.key, at, shown.length, 12);
+    const isUnfolded = cursor && isFolder(cursor) && isOpen(cursor.path);
+    if (index !== undefined) moveTo(shown[index]);
+    else if (!cursor) return;
+    else if (event.key === 'Enter' || event.key === ' ') press(cursor);
+    else if (event.key === 'ArrowLeft' && isUnfolded) fold(cursor, false);
+    else if (event.key === 'ArrowLeft') moveTo(shown.find(({ path }) => path === parentOf(cursor.path)));
+    else if (event.key === 'ArrowRight' && isFolder(cursor) && !isUnfolded) fold(cursor, true);
+    else if (event.key === 'ArrowRight') moveTo(isUnfolded ? shown[at + 1] : undefined);
+    else return;
+    event.preventDefault();
+  };
 
-function FileFacts({ file, id }: { file: FileEntry; id?: string }) {
-  const { t } = useTranslation();
+  const items = list.getVirtualItems();
   return (
-    <div className="file-facts stack">
-      {id && (
-        <div className="picture" role="group" tabIndex={0} aria-label={t('details.preview')}>
-          <Preview id={id} file={file} />
-        </div>
-      )}
-      <div className="row">
-        <code className="grow muted">SHA-256 {file.sha256}</code>
-        {id && <Button onPress={() => open(t, id, file.path)}>{t('action.open')}</Button>}
+    <div
+      ref={scroller}
+      className="tree"
+      role="tree"
+      tabIndex={0}
+      aria-label={t('pane.tab.files')}
+      aria-activedescendant={items.some(({ index }) => index === at) ? `${treeId}-${at}` : undefined}
+      onKeyDown={onKeyDown}
+      onContextMenu={(event) =>
+        cursor && !isFolder(cursor) && openContextMenu(event, fileActions(t, id, cursor, isHere))
+      }
+    >
+      <div style={{ height: list.getTotalSize(), paddingTop: items[0]?.start }}>
+        {items.map(({ index }) => {
+          const row = shown[index];
+          if (!row) return null;
+          const [name, level] = [plainLine(nameOf(row.path)), parentOf(row.path).split('/').length];
+          return (
+            <div
+              key={row.path}
+              id={`${treeId}-${index}`}
+              className="row"
+              role="treeitem"
+              aria-label={name}
+              aria-level={level}
+              aria-selected={row === chosen}
+              aria-expanded={isFolder(row) ? isOpen(row.path) : undefined}
+              data-cursor={row === cursor}
+              style={{ height: ROW_HEIGHT, paddingLeft: 4 + Math.min(level - 1, 6) * INDENT }}
+              onClick={() => press(row)}
+              onPointerDown={({ button }) => button === 2 && moveTo(row)}
+              {...(isHere && !isFolder(row) && draggingOut(id, row.path))}
+            >
+              <ChevronRight />
+              <Name text={name} />
+              <span className="size muted">{formatBytes(row.size)}</span>
+            </div>
+          );
+        })}
       </div>
     </div>
   );

@@ -1,18 +1,19 @@
 import { useTranslation } from 'react-i18next';
+import type { Output } from '../../core/api';
 import type { Party } from '../../core/envelope/manifest';
 import { plainLine } from '../../core/text/plain';
-import type { View } from '../../main/worker/views';
 
 /** What was recorded about a transfer: its receipt, its quarantine report, or for a sent one the envelope's hash. */
-export function Receipt({ transfer }: { transfer: View<'details'> }) {
-  const { t } = useTranslation();
+export function Receipt({ transfer }: { transfer: Output<'details'> }) {
+  const { t, i18n } = useTranslation();
   const { transferId, receipt, report, identity, direction, events, dir } = transfer;
   const party = (who?: Party) => who && t('details.party', { name: who.name, node: who.node });
   const words = {
     from: party(receipt?.sender),
     to: direction === 'out' ? transfer.peer : party(receipt?.recipient),
     identity: direction === 'in' ? t(`details.identityIs.${identity}`) : undefined,
-    found: report?.detail,
+    // The verifier's own sentence, which only adds to the translated one above it.
+    found: i18n.language === 'en' ? report?.detail : undefined,
   };
   const codes = {
     id: transferId,

@@ -1,43 +1,51 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useCallback, useEffect, useRef, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
-import { Card, WorkCard } from '../card/Card';
+import { dayWords, isSameDay } from '../../locales/time';
+import { Card, cardId, WorkCard } from '../card/Card';
+import type { Means } from '../card/offers';
 import { useClock } from '../state/clock';
 import { useLatestOnly } from '../state/requests';
+import { keyOf, select, useSelection } from '../state/selection';
 import { useStatus } from '../state/status';
-import { type Filter, useView } from '../state/view';
-import { focusNeighbour } from '../ui/focus';
+import type { Filter } from '../state/view';
 import { Empty } from './Empty';
+import { listInput } from './input';
 import { rangeAround, type Rows, withPage } from './rows';
 
-const CARD_HEIGHT = 180;
+const CARD_HEIGHT = 82;
 
-/** A review is one card through all its rounds. */
-const keyOf = ({ thread, ref, state }: Transfer) => (thread && state !== 'quarantined' ? thread.id : ref);
+/** Keeps the cursor on its card as rows come and go above it, and as the card comes to stand for another ref. */
+function followCursor(page: Transfer[], offset: number) {
+  const { cursor, refs, anchor } = useSelection.getState();
+  const found = page.findIndex((row) => keyOf(row) === cursor?.key);
+  const [row, index] = [page[found], offset + found];
+  if (!cursor || !row) return;
+  if (row.ref !== cursor.ref && refs.size === 1 && refs.has(cursor.ref)) select(row, index);
+  else if (index !== cursor.index)
+    useSelection.setState({ cursor: { ...cursor, index }, anchor: Math.max(0, anchor + index - cursor.index) });
+}
 
 /** Draws and fetches only the cards near the view, so the length of the history doesn't matter. */
-export function CardList({ filter, search }: { filter: Filter; search: string }) {
-  const { t } = useTranslation();
+export function CardList({ filter, search, means }: { filter: Filter; search: string; means: Means }) {
+  const { t, i18n } = useTranslation();
   const scroller = useRef<HTMLDivElement>(null);
-  const now = useClock(30_000);
+  const now = useClock(60_000);
   const revision = useStatus((status) => status.revision);
   const work = useStatus((status) => status.work);
-  const [rows, setRows] = useState<Rows<Transfer> & { search: string; revision: number }>();
+  const { refs, cursor, side, enlarged } = useSelection();
+  const [rows, setRows] = useState<Rows<Transfer> & { filter: Filter; search: string }>();
+  const total = rows?.total ?? 0;
 
   // eslint-disable-next-line react-hooks/incompatible-library -- The React Compiler is not used.
   const list = useVirtualizer({
-    count: rows?.total ?? 0,
+    count: total,
     getScrollElement: () => scroller.current,
-    getItemKey: useCallback(
-      (index: number) => {
-        const row = rows?.byIndex.get(index);
-        return row ? keyOf(row) : index;
-      },
-      [rows],
-    ),
     estimateSize: () => CARD_HEIGHT,
-    overscan: 2,
+    // A list that is hidden measures as nothing.
+    measureElement: (element) => (element as HTMLElement).offsetHeight || CARD_HEIGHT,
+    overscan: 3,
   });
   const { offset, limit } = rangeAround(list.range?.startIndex ?? 0, list.range?.endIndex ?? 0);
 
@@ -47,63 +55,73 @@ export function CardList({ filter, search }: { filter: Filter; search: string })
       const outcome = await window.waybill.request('list', { filter, search, offset, limit, cards: true });
       if ('problem' in outcome) return;
       const { transfers, total } = outcome.value;
-      const kept = (old: typeof rows) => (old?.search === search ? old : undefined);
-      setRows((old) => ({ ...withPage(kept(old), offset, transfers, total, keyOf), search, revision }));
+      const kept = (old: typeof rows) => (old?.search === search && old.filter === filter ? old : undefined);
+      setRows((old) => ({ ...withPage(kept(old), offset, transfers, total, keyOf), filter, search }));
+      followCursor(transfers, offset);
     });
   }, [ask, filter, search, offset, limit, revision]);
 
-  useEffect(() => list.scrollToOffset(0), [list, search]);
-
-  // A wanted card that isn't among those fetched is searched for.
-  const wanted = useView((view) => view.wanted);
+  useEffect(() => list.scrollToOffset(0), [list, filter, search]);
+  const hasRows = total > 0;
   useEffect(() => {
-    if (!wanted || rows?.search !== search || rows.revision !== revision) return;
-    const [index] = search ? [0] : ([...rows.byIndex].find(([, row]) => row.transferId === wanted) ?? []);
-    if (index === undefined) {
-      useView.setState({ search: wanted });
-      return;
-    }
-    useView.setState({ wanted: undefined });
-    list.scrollToIndex(index, { align: 'center' });
-    setTimeout(() => scroller.current?.querySelector<HTMLElement>(`[data-index="${index}"] article`)?.focus(), 100);
-  }, [wanted, rows, search, revision, list]);
+    const index = useSelection.getState().cursor?.index;
+    if (index !== undefined && hasRows) list.scrollToIndex(index);
+  }, [list, cursor?.key, hasRows, side, enlarged]);
 
+  const items = list.getVirtualItems();
   const recorded = new Set([...(rows?.byIndex.values() ?? [])].map((row) => row.transferId));
   const unrecorded = work.filter(
     ({ transferId, direction }) =>
       !recorded.has(transferId) && !search && (filter === 'all' || (filter === 'sent' && direction === 'out')),
   );
-  const items = list.getVirtualItems();
+  const isCursor = (index: number) => {
+    const row = rows?.byIndex.get(index);
+    return !!row && keyOf(row) === cursor?.key;
+  };
+  const active = items.find(({ index }) => isCursor(index));
   return (
-    <div
-      ref={scroller}
-      className="cards"
-      onKeyDown={(event) => focusNeighbour(event, scroller.current?.querySelectorAll('article'))}
-    >
-      {unrecorded.map((each) => (
-        <WorkCard key={each.transferId} work={each} />
-      ))}
-      {rows?.total === 0 && unrecorded.length === 0 && <Empty filter={filter} search={rows.search} />}
-      {items.length > 0 && (
-        <div
-          role="feed"
-          aria-label={t('inbox.transfers')}
-          style={{ height: list.getTotalSize(), paddingTop: items[0]?.start }}
-        >
-          {items.map(({ index, key }) => {
-            const transfer = rows?.byIndex.get(index);
-            return (
-              <div key={key} ref={list.measureElement} data-index={index}>
-                {transfer ? (
-                  <Card transfer={transfer} now={now} position={index + 1} total={rows?.total ?? 0} />
-                ) : (
-                  <div className="card" style={{ height: CARD_HEIGHT }} />
-                )}
-              </div>
-            );
-          })}
+    <>
+      {unrecorded.length > 0 && (
+        <div className="work">
+          {unrecorded.map((each) => (
+            <WorkCard key={each.transferId} work={each} />
+          ))}
         </div>
       )}
-    </div>
+      {rows?.total === 0 && unrecorded.length === 0 && <Empty filter={rows.filter} search={rows.search} />}
+      {rows && hasRows && (
+        <div
+          ref={scroller}
+          className="cards"
+          role="listbox"
+          tabIndex={0}
+          aria-label={t('inbox.transfers')}
+          aria-multiselectable
+          aria-activedescendant={active && cardId(active.index)}
+          {...listInput(t, rows, means)}
+        >
+          <div style={{ height: list.getTotalSize(), paddingTop: items[0]?.start }}>
+            {items.map(({ index }) => {
+              const [before, transfer] = [rows.byIndex.get(index - 1), rows.byIndex.get(index)];
+              const startsDay = transfer && (index === 0 || (before && !isSameDay(before.at, transfer.at)));
+              return (
+                <div key={transfer ? keyOf(transfer) : index} ref={list.measureElement} data-index={index}>
+                  {startsDay && <div className="day">{dayWords(i18n.language, transfer.at, now)}</div>}
+                  {transfer ? (
+                    <Card
+                      {...{ transfer, index, total }}
+                      selected={refs.has(transfer.ref)}
+                      isCursor={isCursor(index)}
+                    />
+                  ) : (
+                    <div className="card" />
+                  )}
+                </div>
+              );
+            })}
+          </div>
+        </div>
+      )}
+    </>
   );
 }

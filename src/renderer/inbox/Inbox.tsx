@@ -1,62 +1,140 @@
 import './inbox.css';
-import { Trans, useTranslation } from 'react-i18next';
+import { CheckCheck, MousePointerClick } from 'lucide-react';
+import { type KeyboardEvent, useEffect, useRef } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { Means } from '../card/offers';
+import { markRead } from '../card/perform';
+import { Pane } from '../details/Pane';
 import { Attention } from '../shell/Attention';
-import { act } from '../state/requests';
+import { act, useAnswer } from '../state/requests';
+import { EVERY_ROW, NOTHING_SELECTED, showTransfer, useSelection } from '../state/selection';
 import { useDefaultPeer, useStatus } from '../state/status';
 import { useView } from '../state/view';
 import { Button } from '../ui/Button';
 import { Callout } from '../ui/Callout';
+import { ContextMenu } from '../ui/Menu';
 import { Tabs } from '../ui/Tabs';
 import { CardList } from './CardList';
+import { useGuards } from './guards';
+import { Many } from './Many';
 
 const FILTERS = ['all', 'unread', 'sent', 'quarantine'] as const;
 
+function useMeans(): Means {
+  const setup = useStatus((status) => status.setup);
+  return {
+    telegram: useStatus((status) => !!status.telegram),
+    codex: useAnswer('hasCodex', [], setup).value ?? false,
+    peers: useStatus((status) => status.peers).map(({ id }) => id),
+  };
+}
+
+/** Escape steps back: from the enlarged view, and from the pane to the list. */
+function stepBack({ key, currentTarget }: KeyboardEvent<HTMLElement>) {
+  if (key !== 'Escape') return;
+  const { enlarged } = useSelection.getState();
+  useSelection.setState(enlarged ? { enlarged: false } : { side: 'list' });
+  if (!enlarged) currentTarget.parentElement?.querySelector<HTMLElement>('.cards')?.focus();
+}
+
 export function Inbox() {
   const { t } = useTranslation();
-  const peer = useDefaultPeer();
+  const root = useRef<HTMLElement>(null);
+  const means = useMeans();
   const trial = useStatus((status) => status.trial);
-  const counts = useStatus((status) => status.counts);
-  const filter = useView((view) => view.filter);
-  const search = useView((view) => view.search);
+  const { filter, search, wanted } = useView();
+  const { refs, side, enlarged } = useSelection();
+  const [only] = refs.size === 1 ? refs : [];
+  useGuards(root);
+  useEffect(() => () => useSelection.setState(NOTHING_SELECTED), []);
+  useEffect(() => {
+    if (!wanted) return;
+    useView.setState({ wanted: undefined });
+    void showTransfer(wanted).then(() => root.current?.querySelector<HTMLElement>('.cards')?.focus());
+  }, [wanted]);
+
   return (
-    <main className="inbox">
-      <div className="inbox-top stack">
+    <main ref={root} className="inbox">
+      <div className="banners stack">
         {trial && (
           <Callout tone="info" lead={t('trial.lead')} text={t('trial.text')}>
             <Button onPress={() => act('leaveTrial')}>{t('trial.leave')}</Button>
           </Callout>
         )}
         <Attention />
-        {peer && (
-          <p className="drop-hint muted">
-            <Trans i18nKey="send.dropHint" values={{ peer: peer.name }} />
-          </p>
-        )}
-        <div className="toolbar row wrap">
-          <Tabs
-            label={t('inbox.show')}
-            tabs={FILTERS}
-            chosen={filter}
-            onChoose={(tab) => useView.setState({ filter: tab })}
-          >
-            {(tab) => (
-              <>
-                {t(`inbox.filter.${tab}`)}
-                {tab === 'unread' && counts.unread > 0 && <span data-tone="info"> {counts.unread}</span>}
-                {tab === 'quarantine' && counts.quarantine > 0 && <span data-tone="bad"> {counts.quarantine}</span>}
-              </>
-            )}
-          </Tabs>
-          <input
-            type="search"
-            aria-label={t('inbox.search')}
-            placeholder={t('inbox.search')}
-            value={search}
-            onChange={(event) => useView.setState({ search: event.target.value })}
-          />
+      </div>
+      <div className="panes" data-side={only ? side : 'list'} data-enlarged={enlarged && !!only}>
+        <div className="list">
+          <Toolbar />
+          <CardList filter={filter} search={search.trim()} means={means} />
+        </div>
+        <div className="pane" tabIndex={-1} onKeyDown={stepBack}>
+          {only && <Pane key={only} id={only} means={means} />}
+          {refs.size > 1 && <Many refs={refs} means={means} />}
+          {refs.size === 0 && <NothingChosen />}
         </div>
       </div>
-      <CardList key={filter} filter={filter} search={search.trim()} />
+      <ContextMenu />
     </main>
+  );
+}
+
+function Toolbar() {
+  const { t } = useTranslation();
+  const counts = useStatus((status) => status.counts);
+  const { filter, search } = useView();
+  const markAllRead = async () => {
+    const unread = await act('refs', { filter: 'unread', limit: EVERY_ROW });
+    await markRead(unread?.value.refs ?? []);
+  };
+  // Cards that are out of sight must not be acted on along with those in view.
+  const narrowTo = (view: { filter: typeof filter } | { search: string }) => {
+    useView.setState(view);
+    if (useSelection.getState().refs.size > 1) useSelection.setState(NOTHING_SELECTED);
+  };
+  return (
+    <div className="toolbar stack">
+      <input
+        type="search"
+        aria-label={t('inbox.search')}
+        placeholder={t('inbox.search')}
+        value={search}
+        onChange={(event) => narrowTo({ search: event.target.value })}
+        onKeyDown={({ key }) => key === 'ArrowDown' && document.querySelector<HTMLElement>('.cards')?.focus()}
+      />
+      <div className="row">
+        <Tabs label={t('inbox.show')} tabs={FILTERS} chosen={filter} onChoose={(tab) => narrowTo({ filter: tab })}>
+          {(tab) => (
+            <>
+              {t(`inbox.filter.${tab}`)}
+              {tab === 'unread' && counts.unread > 0 && <span data-tone="info"> {counts.unread}</span>}
+              {tab === 'quarantine' && counts.quarantine > 0 && <span data-tone="bad"> {counts.quarantine}</span>}
+            </>
+          )}
+        </Tabs>
+        {counts.unread > 0 && (
+          <Button
+            look="quiet icon"
+            aria-label={t('action.markAllRead')}
+            title={t('action.markAllRead')}
+            onPress={markAllRead}
+          >
+            <CheckCheck />
+          </Button>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function NothingChosen() {
+  const { t } = useTranslation();
+  const peer = useDefaultPeer();
+  return (
+    <div className="empty stack tight">
+      <MousePointerClick />
+      <h2>{t('pane.nothingChosen')}</h2>
+      {peer && <p className="muted">{t('pane.dropHint', { peer: peer.name })}</p>}
+    </div>
   );
 }

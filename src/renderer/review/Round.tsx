@@ -2,13 +2,18 @@ import { ChevronRight } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
 import type { Output } from '../../core/api';
 import { plainLine, plainText } from '../../core/text/plain';
-import { openSheet } from '../state/view';
+import { showTab } from '../state/selection';
 
 export const SEVERITIES = ['blocker', 'major', 'minor'] as const;
 const TONES = { clean: 'good', changes: 'warn', failed: 'bad', blocker: 'bad', major: 'warn', minor: 'plain' };
 
+interface Props {
+  round: Output<'thread'>['rounds'][number];
+  unfolded: boolean;
+}
+
 /** One line for the round's verdict, which unfolds into its findings, the worst first. */
-export function Round({ round: { round, transferId, verdict } }: { round: Output<'thread'>['rounds'][number] }) {
+export function Round({ round: { round, transferId, verdict }, unfolded }: Props) {
   const { t } = useTranslation();
   const groups = SEVERITIES.map((severity) => ({
     severity,
@@ -18,7 +23,7 @@ export function Round({ round: { round, transferId, verdict } }: { round: Output
   const gist = counts.join(', ') || (verdict?.summary && `“${plainLine(verdict.summary.slice(0, 200))}”`);
   return (
     <li className="round">
-      <details>
+      <details open={unfolded}>
         <summary className="row" data-tone={verdict ? TONES[verdict.status] : 'plain'}>
           <ChevronRight />
           <strong>{t('review.round', { round })}</strong>
@@ -39,7 +44,7 @@ export function Round({ round: { round, transferId, verdict } }: { round: Output
                 {plainText(message)}
               </p>
             ))}
-          <button type="button" className="link small" onClick={() => openSheet({ kind: 'details', id: transferId })}>
+          <button type="button" className="link small" onClick={() => showTab('files', transferId)}>
             {t('review.files')}
           </button>
         </div>

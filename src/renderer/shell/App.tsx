@@ -2,7 +2,6 @@ import './shell.css';
 import { useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import { DraftSheet } from '../compose/DraftSheet';
-import { DetailsSheet } from '../details/DetailsSheet';
 import { Inbox } from '../inbox/Inbox';
 import { VerdictSheet } from '../review/VerdictSheet';
 import { SettingsSheet } from '../settings/SettingsSheet';
@@ -62,8 +61,6 @@ function OpenSheet({ sheet }: { sheet: Sheet }) {
   switch (sheet.kind) {
     case 'settings':
       return <SettingsSheet tab={sheet.tab} />;
-    case 'details':
-      return <DetailsSheet key={sheet.id} id={sheet.id} path={sheet.path} />;
     case 'verdict':
       return <VerdictSheet id={sheet.id} />;
     case 'draft':

@@ -3,25 +3,21 @@ import type { Output } from '../../core/api';
 import type { CodexEvent } from '../../main/windows/inbox';
 
 export type Conversation = Output<'conversation'>;
-type ById<T> = Partial<Record<string, T>>;
 
-/** Conversations with Codex by transfer ID, and the cards on which the person has opened one. */
-export const useConversations = create<{ byId: ById<Conversation>; opened: ById<boolean> }>(() => ({
-  byId: {},
-  opened: {},
-}));
+/** Conversations with Codex, by transfer ID. */
+export const useConversations = create<{ byId: Partial<Record<string, Conversation>> }>(() => ({ byId: {} }));
 
-/** A conversation seen at work stays open, so that its answer doesn't fold away as it ends. */
-function put(conversation: Conversation) {
-  const { transferId: id, state } = conversation;
-  useConversations.setState(({ byId, opened }) => ({
-    byId: { ...byId, [id]: conversation },
-    opened: state === 'idle' ? opened : { [id]: true, ...opened },
-  }));
+const put = (conversation: Conversation) =>
+  useConversations.setState(({ byId }) => ({ byId: { ...byId, [conversation.transferId]: conversation } }));
+
+/** What Codex is doing about a transfer just now. */
+export function useCodexState(id: string) {
+  return useConversations(({ byId: { [id]: conversation } }) =>
+    conversation?.state === 'running' && conversation.items.some((item) => item.status === 'asking')
+      ? 'asking'
+      : (conversation?.state ?? 'idle'),
+  );
 }
-
-export const setConversationOpen = (id: string, open: boolean) =>
-  useConversations.setState(({ opened }) => ({ opened: { ...opened, [id]: open } }));
 
 export async function loadConversation(id: string): Promise<void> {
   const outcome = await window.waybill.request('conversation', { id });

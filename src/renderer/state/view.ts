@@ -10,7 +10,6 @@ export type SettingsTab = 'general' | 'peers' | 'folders' | 'agents';
 
 export type Sheet =
   | { kind: 'settings'; tab: SettingsTab }
-  | { kind: 'details'; id: string; path?: string }
   | { kind: 'verdict'; id: string }
   | { kind: 'draft'; items: DraftItem[]; note?: string; to?: string; replyTo?: Transfer };
 

@@ -1,42 +1,80 @@
-import { type ComponentProps, type KeyboardEvent, useId, useRef, useState } from 'react';
+import { type ComponentProps, type MouseEvent, useEffect, useId, useRef, useState } from 'react';
+import { create } from 'zustand';
 import { focusNeighbour } from './focus';
 
-interface MenuItem {
+export interface MenuItem {
   label: string;
   run: () => unknown;
 }
 
-/** A button that opens a list of actions. The browser's popover places it, and closes it on Escape or a click away. */
-export function Menu({ items, ...button }: { items: MenuItem[] } & ComponentProps<'button'>) {
-  const id = useId();
-  const popover = useRef<HTMLDivElement>(null);
-  const [open, setOpen] = useState(false);
-  const onKeyDown = (event: KeyboardEvent) => focusNeighbour(event, popover.current?.querySelectorAll('button'));
-  const choose = ({ run }: MenuItem) => {
-    popover.current?.hidePopover();
+function Items({ items, onToggle, ...popover }: { items: MenuItem[] } & ComponentProps<'div'>) {
+  const choose = ({ run }: MenuItem, button: HTMLElement) => {
+    button.parentElement?.hidePopover();
     run();
   };
   return (
+    <div
+      className="menu"
+      role="menu"
+      onKeyDown={(event) => {
+        event.stopPropagation();
+        if (event.key === 'Escape') event.currentTarget.hidePopover();
+        focusNeighbour(event, event.currentTarget.querySelectorAll('button'));
+      }}
+      onToggle={(event) => {
+        onToggle?.(event);
+        if (event.newState === 'open') event.currentTarget.querySelector('button')?.focus();
+      }}
+      {...popover}
+    >
+      {items.map((item) => (
+        <button key={item.label} type="button" role="menuitem" onClick={(event) => choose(item, event.currentTarget)}>
+          {item.label}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+/** A button that opens a list of actions. The browser's popover places it, and closes it on a click away. */
+export function Menu({ items, ...button }: { items: MenuItem[] } & ComponentProps<'button'>) {
+  const id = useId();
+  const [open, setOpen] = useState(false);
+  return (
     <>
       <button type="button" aria-haspopup="menu" aria-expanded={open} popoverTarget={id} {...button} />
-      <div
+      <Items id={id} popover="auto" items={items} onToggle={({ newState }) => setOpen(newState === 'open')} />
+    </>
+  );
+}
+
+const useContextMenu = create<{ menu?: { items: MenuItem[]; left: number; top: number } }>(() => ({}));
+
+export function openContextMenu(event: MouseEvent, items: MenuItem[]): void {
+  event.preventDefault();
+  event.stopPropagation();
+  useContextMenu.setState({ menu: { items, left: event.clientX, top: event.clientY } });
+}
+
+/** It closes on losing the focus: an automatic popover would close as the button that opened it is let go. */
+export function ContextMenu() {
+  const { menu } = useContextMenu();
+  const popover = useRef<HTMLDivElement>(null);
+  useEffect(() => void popover.current?.togglePopover(true), [menu]);
+  if (!menu) return null;
+  return (
+    <>
+      <span className="pointer" style={{ left: menu.left, top: menu.top }} />
+      <Items
+        key={`${menu.left} ${menu.top}`}
         ref={popover}
-        id={id}
-        className="menu"
-        role="menu"
-        popover="auto"
-        onKeyDown={onKeyDown}
-        onToggle={({ newState }) => {
-          setOpen(newState === 'open');
-          if (newState === 'open') popover.current?.querySelector('button')?.focus();
+        className="menu at-pointer"
+        popover="manual"
+        items={menu.items}
+        onBlur={({ currentTarget, relatedTarget }) => {
+          if (!currentTarget.contains(relatedTarget)) useContextMenu.setState({ menu: undefined });
         }}
-      >
-        {items.map((item) => (
-          <button key={item.label} type="button" role="menuitem" onClick={() => choose(item)}>
-            {item.label}
-          </button>
-        ))}
-      </div>
+      />
     </>
   );
 }

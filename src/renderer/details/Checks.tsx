@@ -1,45 +1,18 @@
-import './details.css';
 import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import { plainLine, plainText } from '../../core/text/plain';
-import { codeWords, titleOf } from '../../locales/phrases';
+import type { Output } from '../../core/api';
+import { plainLine } from '../../core/text/plain';
+import { codeWords } from '../../locales/phrases';
 import { dateWords } from '../../locales/time';
-import type { View } from '../../main/worker/views';
-import { useAnswer } from '../state/requests';
-import { useStatus } from '../state/status';
-import { ProblemCallout } from '../ui/Callout';
-import { Sheet } from '../ui/Sheet';
-import { FileTree } from './FileTree';
 import { Receipt } from './Receipt';
 
-export function DetailsSheet({ id, path }: { id: string; path?: string }) {
-  const { t } = useTranslation();
-  const revision = useStatus((status) => status.revision);
-  const { value: transfer, problem } = useAnswer('details', [{ id }], revision);
-  return (
-    <Sheet title={transfer ? titleOf(t, transfer) : t('action.details')}>
-      {problem && <ProblemCallout problem={problem} />}
-      {transfer && <Details transfer={transfer} path={path} />}
-    </Sheet>
-  );
-}
-
-function Details({ transfer, path }: { transfer: View<'details'>; path?: string }) {
+/** All that was checked and recorded. */
+export function Checks({ transfer }: { transfer: Output<'details'> }) {
   const { t, i18n } = useTranslation();
-  const { note, omitted, omittedCount, receipt, events } = transfer;
+  const { omitted, omittedCount, receipt, events } = transfer;
   return (
-    <>
-      {note && (
-        <Section title={t('details.note')}>
-          <p className="well prose">{plainText(note)}</p>
-        </Section>
-      )}
-      {transfer.rootCount > 0 && (
-        <Section title={t('card.files', { count: transfer.fileCount })}>
-          <FileTree id={transfer.ref} unpacked={!!transfer.payloadDir} chosen={path} />
-        </Section>
-      )}
+    <div className="reading stack loose" role="group" aria-label={t('pane.tab.checks')} tabIndex={0}>
       {omitted.length > 0 && (
         <Section title={t('details.omitted', { count: omittedCount })}>
           <ul>
@@ -75,7 +48,7 @@ function Details({ transfer, path }: { transfer: View<'details'>; path?: string 
           ))}
         </dl>
       </Section>
-    </>
+    </div>
   );
 }
 

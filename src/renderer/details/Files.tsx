@@ -1,0 +1,97 @@
+import { type KeyboardEvent, useEffect, useMemo, useState } from 'react';
+import type { TreeRow } from '../../core/history/views';
+import { showTab, useSelection } from '../state/selection';
+import { FileView } from '../viewer/FileView';
+import { Frame } from '../viewer/Frame';
+import { kindOf, nameOf } from '../viewer/kinds';
+import { READ_UNASKED_BYTES, readVerified } from '../viewer/verified';
+import { FileTree, isFolder } from './FileTree';
+
+/** As many rows as cross from the engine without a pause that could be felt. */
+const PAGE = 1000;
+const ABSENT: Partial<Record<string, 'sent' | 'quarantined'>> = { outbox: 'sent', quarantine: 'quarantined' };
+
+export interface Tree {
+  id: string;
+  rows: TreeRow[];
+  files: TreeRow[];
+  pictures: string[];
+  /** Why the files themselves are not here. */
+  absent?: 'sent' | 'quarantined';
+}
+
+async function fetchTree(id: string, signal: AbortSignal): Promise<Tree | undefined> {
+  const tree: Tree = { id, rows: [], files: [], pictures: [] };
+  for (let total = 1; tree.rows.length < total;) {
+    const page = await window.waybill.request('tree', { id, offset: tree.rows.length, limit: PAGE });
+    if ('problem' in page || signal.aborted) return undefined;
+    const files = page.value.rows.filter((row) => !isFolder(row));
+    tree.rows.push(...page.value.rows);
+    tree.files.push(...files);
+    tree.pictures.push(...files.flatMap(({ path }) => (kindOf(path) === 'picture' ? path : [])));
+    [total, tree.absent] = [page.value.total, ABSENT[page.value.area]];
+  }
+  return tree;
+}
+
+export function useTree(id: string): Tree | undefined {
+  const [tree, setTree] = useState<Tree>();
+  useEffect(() => {
+    const moved = new AbortController();
+    void fetchTree(id, moved.signal).then((fetched) => fetched && setTree(fetched));
+    return () => moved.abort();
+  }, [id]);
+  return tree?.id === id ? tree : undefined;
+}
+
+/** Where a reader would start: of the files nearest the top, a README, other Markdown, or the first that isn't hidden. */
+function startOf(files: TreeRow[]): TreeRow | undefined {
+  const depthOf = ({ path }: TreeRow) => path.split('/').length;
+  const least = files.reduce((depth, file) => Math.min(depth, depthOf(file)), Infinity);
+  const top = files.filter((file) => depthOf(file) === least);
+  const named = (pattern: RegExp) => top.find(({ path }) => pattern.test(nameOf(path)));
+  return named(/^readme/i) ?? named(/\.md$/i) ?? named(/^[^.]/) ?? top[0];
+}
+
+interface Props {
+  id: string;
+  tree: Tree;
+  asGallery: boolean;
+  /** The person has clicked or pressed Enter on something to read. */
+  onRead: () => unknown;
+}
+
+export function Files({ id, tree, asGallery, onRead }: Props) {
+  const { rows, files, pictures, absent } = tree;
+  const [file, setFile] = useState(() => startOf(files));
+  const gallery = useMemo(() => ({ kind: 'gallery' as const, paths: pictures }), [pictures]);
+  const find = (path: string) => files.find((each) => each.path === path || each.path === path.normalize());
+  const read = async (path: string) => {
+    const wanted = find(path);
+    return wanted && wanted.size <= READ_UNASKED_BYTES ? readVerified(id, wanted) : undefined;
+  };
+  const choose = (chosen: TreeRow | undefined) => {
+    if (!chosen) return;
+    setFile(chosen);
+    showTab('files', useSelection.getState().filesOf);
+    onRead();
+  };
+  const onChoose = (path: string) => choose(find(path));
+  if (asGallery) return <Frame content={gallery} read={read} onChoose={onChoose} />;
+
+  const index = file ? files.indexOf(file) : -1;
+  const [previous, next] = [files[index - 1], files[index + 1]];
+  const steps = { previous: previous && (() => choose(previous)), next: next && (() => choose(next)) };
+  const step = ({ key, defaultPrevented }: KeyboardEvent) => {
+    const neighbour = defaultPrevented ? undefined : { ArrowLeft: previous, ArrowRight: next }[key];
+    if (neighbour) setFile(neighbour);
+  };
+  return (
+    <div className="files" onKeyDown={step}>
+      {rows.length > 1 || !file ? (
+        <FileTree {...{ id, rows }} isHere={!absent} chosen={file} onMove={setFile} onChoose={choose} />
+      ) : null}
+      {file && <FileView {...{ id, file, absent, read, onChoose }} steps={files.length > 1 ? steps : undefined} />}
+    </div>
+  );
+}

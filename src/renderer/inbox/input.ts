@@ -1,0 +1,98 @@
+import type { TFunction } from 'i18next';
+import type { KeyboardEvent, MouseEvent } from 'react';
+import type { Transfer } from '../../core/store/transfer';
+import { type Means, offersFor } from '../card/offers';
+import { markOpened, remove } from '../card/perform';
+import { menuItems } from '../details/Actions';
+import {
+  EVERY_ROW,
+  extendTo,
+  keyOf,
+  moveCursor,
+  NOTHING_SELECTED,
+  rowAt,
+  select,
+  selectRows,
+  toggle,
+  useSelection,
+} from '../state/selection';
+import { indexAfter } from '../ui/focus';
+import { openContextMenu } from '../ui/Menu';
+import { actionsOnMany } from './Many';
+import type { Rows } from './rows';
+
+const PAGE = 7;
+
+type Row = [Transfer, index: number];
+
+const withCommand = ({ ctrlKey, metaKey }: MouseEvent | KeyboardEvent) => (window.waybill.isMac ? metaKey : ctrlKey);
+
+/** A plain click or Enter. Nothing else in the list marks a transfer read, since its sender is told. */
+function open(...[transfer, index]: Row) {
+  select(transfer, index);
+  useSelection.setState({ side: 'pane' });
+  void markOpened(transfer);
+}
+
+/** What the mouse and the keyboard do in the list of cards. */
+export function listInput(t: TFunction, { byIndex, total }: Rows<Transfer>, means: Means) {
+  const fetched = (index: number): Row | undefined => {
+    const transfer = byIndex.get(index);
+    return transfer && [transfer, index];
+  };
+  const rowUnder = ({ target }: MouseEvent) =>
+    fetched(Number((target as Element).closest('[role=option]')?.ariaPosInSet) - 1);
+  const rowAtCursor = () => {
+    const { cursor } = useSelection.getState();
+    const row = cursor && fetched(cursor.index);
+    return row && keyOf(row[0]) === cursor.key ? row : undefined;
+  };
+
+  function onClick(event: MouseEvent) {
+    const row = rowUnder(event);
+    if (!row) return;
+    if (event.shiftKey) void extendTo(...row);
+    else if (withCommand(event)) toggle(...row);
+    else open(...row);
+  }
+
+  function onContextMenu(event: MouseEvent) {
+    // The keyboard's menu key points at no card.
+    const row = rowUnder(event) ?? (event.button === 2 ? undefined : rowAtCursor());
+    if (!row) return;
+    const [transfer] = row;
+    if (!useSelection.getState().refs.has(transfer.ref)) select(...row);
+    const { refs } = useSelection.getState();
+    const { start, menu, end } = offersFor(transfer, means);
+    openContextMenu(
+      event,
+      refs.size > 1 ? actionsOnMany(t, refs, means) : menuItems(t, transfer, [...start, ...menu, ...end]),
+    );
+  }
+
+  async function move(index: number, how: (...row: Row) => unknown) {
+    const row = fetched(index) ?? (await rowAt(index));
+    if (row) how(...row);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    const { key, code, shiftKey, repeat } = event;
+    const { cursor, refs } = useSelection.getState();
+    const row = rowAtCursor();
+    // When the cursor's card has left the list, the next one has already moved into its place.
+    const from = cursor ? cursor.index - (row || key !== 'ArrowDown' ? 0 : 1) : -1;
+    const index = indexAfter(key, from, total, PAGE);
+    const deletes = key === 'Delete' || (key === 'Backspace' && window.waybill.isMac);
+    if (index !== undefined) void move(index, shiftKey ? extendTo : withCommand(event) ? moveCursor : select);
+    else if (code === 'KeyA' && withCommand(event)) void selectRows(0, EVERY_ROW);
+    else if (key === 'Enter' && row) open(...row);
+    else if (key === ' ' && row) toggle(...row);
+    else if (key === 'Escape') useSelection.setState({ refs: NOTHING_SELECTED.refs });
+    // A key that is held down must not delete its way through the list.
+    else if (deletes && refs.size > 0 && !repeat) void remove(t, [...refs]);
+    else return;
+    event.preventDefault();
+  }
+
+  return { onClick, onContextMenu, onKeyDown };
+}

@@ -1,0 +1,76 @@
+import './review.css';
+import { useTranslation } from 'react-i18next';
+import type { Output } from '../../core/api';
+import type { Transfer } from '../../core/store/transfer';
+import { markRead } from '../card/perform';
+import { headingOf, type Standing } from '../card/words';
+import { act, useAnswer } from '../state/requests';
+import { useStatus } from '../state/status';
+import { openSheet } from '../state/view';
+import { Button } from '../ui/Button';
+import { Round } from './Round';
+
+type Thread = Output<'thread'>;
+
+const isClaimed = ({ direction, identity }: Transfer) => direction === 'in' && identity !== 'proven';
+
+/** A review as a whole, from its newest transfer: a request or a verdict, from either side. */
+export function useReview(latest: Transfer) {
+  const { t } = useTranslation();
+  const revision = useStatus((status) => status.revision);
+  const { value: thread } = useAnswer('thread', [{ id: latest.ref }], revision);
+  const { value: first = latest } = useAnswer('details', [{ id: thread?.rounds[0]?.transferId ?? latest.ref }]);
+  const { peer } = latest;
+  const last = thread?.rounds.at(-1);
+  const round = last?.round ?? latest.thread?.round;
+  const isStuck = latest.sending || latest.state === 'rejected' || !!latest.problem;
+  const words = thread && [
+    t(`review.turn.${thread.turn}`, { peer }),
+    last?.verdict && t(`review.status.${last.verdict.status}`),
+  ];
+  const standing: Standing | undefined =
+    words && !isStuck
+      ? { text: words.filter(Boolean).join(' · '), tone: thread.turn === 'ours' ? 'info' : undefined }
+      : undefined;
+  return {
+    thread,
+    heading: t('review.title', { title: headingOf(t, first) }),
+    facts: [
+      t([first, latest].some(isClaimed) ? 'card.claimsFrom' : 'review.with', { peer }),
+      thread?.maxRounds ? t('review.roundOf', { round, max: thread.maxRounds }) : t('review.roundNow', { round }),
+    ],
+    standing,
+  };
+}
+
+export const awaitsOurVerdict = ({ role, turn }: Thread) => role === 'reviewer' && turn === 'ours';
+
+/** The one thing to do about the open round, if there is one. */
+export function ReviewAction({ latest, thread }: { latest: Transfer; thread: Thread }) {
+  const { t } = useTranslation();
+  const id = thread.rounds.at(-1)?.transferId ?? latest.transferId;
+  const answer = async () => {
+    await markRead([`inbox/${id}`]);
+    openSheet({ kind: 'verdict', id });
+  };
+  if (awaitsOurVerdict(thread)) {
+    return (
+      <Button look="primary" onPress={answer}>
+        {t('review.answer')}
+      </Button>
+    );
+  }
+  const isWaiting = thread.role === 'lead' && thread.turn === 'theirs' && !latest.sending;
+  return isWaiting && <Button onPress={() => act('cancel', { id })}>{t('review.giveUp')}</Button>;
+}
+
+export function Rounds({ thread: { rounds } }: { thread: Thread }) {
+  const latestVerdict = rounds.findLast(({ verdict }) => verdict);
+  return (
+    <ol className="reading stack tight">
+      {rounds.map((round) => (
+        <Round key={round.transferId} round={round} unfolded={round === latestVerdict} />
+      ))}
+    </ol>
+  );
+}

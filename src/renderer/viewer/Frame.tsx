@@ -1,0 +1,140 @@
+import './viewer.css';
+import { useEffect, useEffectEvent, useRef, useState } from 'react';
+import { useTranslation } from 'react-i18next';
+import { plainLine } from '../../core/text/plain';
+import { copyText } from '../card/perform';
+import { act } from '../state/requests';
+import { useView } from '../state/view';
+import { Button } from '../ui/Button';
+import { type Content, type FrameMessage, leavesFrame, type Showing } from './messages';
+
+/** A frame that takes longer than this to answer is still busy with an earlier file, perhaps for ever. */
+const STUCK_MS = 4000;
+const DRAG_HANDOVER_MS = 500;
+
+/** Each host gets a process of its own, so moving to the next leaves a stuck one behind. */
+let stuckFrames = 0;
+const presentOrigin = () => `waybill://viewer-${stuckFrames}`;
+
+interface Props {
+  /** Drawn again whenever this is another object. */
+  content: Content;
+  /** Another file of the same transfer, for a gallery or a picture in Markdown. */
+  read?: (path: string) => Promise<Blob | undefined>;
+  onChoose?: (path: string) => void;
+}
+
+/** Draws a peer's content apart from the window: in another origin, with no bridge and no network. */
+export function Frame({ content, read, onChoose }: Props) {
+  const { t, i18n } = useTranslation();
+  const frame = useRef<HTMLIFrameElement>(null);
+  const stuck = useRef<ReturnType<typeof setTimeout>>(undefined);
+  const [origin, setOrigin] = useState(presentOrigin);
+  const [link, setLink] = useState<{ address: string; in: Content }>();
+  const [dragging, setDragging] = useState(false);
+  const dropping = useView((view) => view.dropping);
+
+  const show = useEffectEvent(() => {
+    const showing: Showing = { content, language: i18n.language, words: t('frame', { returnObjects: true }) };
+    frame.current?.contentWindow?.postMessage(showing, origin);
+  });
+  const ready = useRef(false);
+  useEffect(() => {
+    if (ready.current) show();
+    stuck.current = setTimeout(() => {
+      stuckFrames += 1;
+      ready.current = false;
+      setOrigin(presentOrigin());
+    }, STUCK_MS);
+    return () => clearTimeout(stuck.current);
+  }, [content, i18n.language]);
+
+  const hear = useEffectEvent(({ source, data: message, ports }: MessageEvent<FrameMessage>) => {
+    if (!source || source !== frame.current?.contentWindow) return;
+    switch (message.type) {
+      case 'ready':
+        ready.current = true;
+        show();
+        break;
+      case 'taken':
+        clearTimeout(stuck.current);
+        break;
+      case 'read':
+        void Promise.resolve(read?.(message.path)).then((bytes) => ports[0]?.postMessage(bytes));
+        break;
+      case 'choose':
+        onChoose?.(message.path);
+        break;
+      case 'link':
+        setLink({ address: message.address, in: content });
+        break;
+      case 'key':
+        if (leavesFrame(message.key)) {
+          const { code, ctrlKey, metaKey } = message.key;
+          const again = { key: code, code, ctrlKey, metaKey, bubbles: true };
+          frame.current.dispatchEvent(new KeyboardEvent('keydown', again));
+        }
+        break;
+      case 'dragging':
+        // A drop belongs to the window, which hears of one only while the frame is out of the way.
+        setDragging(true);
+        setTimeout(() => setDragging(false), DRAG_HANDOVER_MS);
+        break;
+    }
+  });
+  useEffect(() => {
+    const listener = (event: MessageEvent<FrameMessage>) => hear(event);
+    window.addEventListener('message', listener);
+    return () => window.removeEventListener('message', listener);
+  }, []);
+
+  return (
+    <div className="frame">
+      <iframe
+        key={origin}
+        ref={frame}
+        title={t('viewer.title')}
+        src={`${origin}/viewer.html`}
+        sandbox="allow-scripts allow-same-origin"
+        style={dragging || dropping ? { pointerEvents: 'none' } : undefined}
+      />
+      {link?.in === content && <Link key={link.address} address={link.address} onClose={() => setLink(undefined)} />}
+    </div>
+  );
+}
+
+/** The address as a browser would read it, so a look-alike host is spelled out and nothing hides before an `@`. */
+function Link({ address, onClose }: { address: string; onClose: () => void }) {
+  const { t } = useTranslation();
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const opens = url && /^(https?|mailto):$/.test(url.protocol);
+  const shown = url?.href ?? plainLine(address);
+  return (
+    <div
+      className="link-bar row wrap"
+      role="group"
+      aria-label={t('viewer.link.label')}
+      onKeyDown={(event) => {
+        if (event.key !== 'Escape') return;
+        event.stopPropagation();
+        onClose();
+      }}
+    >
+      <p>
+        <strong>
+          {opens ? t('viewer.link.leadsTo', { host: url.host || url.pathname }) : t('viewer.link.refused')}
+        </strong>
+        <code>{shown}</code>
+      </p>
+      <Button autoFocus onPress={onClose}>
+        {t('common.cancel')}
+      </Button>
+      <Button onPress={() => copyText(t, shown).then(onClose)}>{t('action.copy')}</Button>
+      {opens && (
+        <Button look="primary" onPress={() => act('openLink', shown).then(onClose)}>
+          {t('viewer.link.open')}
+        </Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,102 @@
+import type { Nodes } from 'hast';
+import { type ComponentProps, Fragment, useMemo } from 'react';
+import ReactMarkdown, { type Components } from 'react-markdown';
+import remarkGfm from 'remark-gfm';
+import { plainLine, plainText } from '../../../core/text/plain';
+import { coloured, useColours } from './colours';
+import { useLoadedPicture } from './Pictures';
+import { ask, useWords } from './window';
+
+const FRONT_MATTER = /^---\r?\n(.*?)\r?\n---(?=\r?\n|$)/s;
+const TRANSFER = 'transfer://files';
+
+/** The manifest path that an address in the file at `base` means, unless it leads out of the transfer. */
+function pathWithin(base: string, address: string): string | undefined {
+  try {
+    const { href, pathname } = new URL(address, `${TRANSFER}/${base.split('/').map(encodeURIComponent).join('/')}`);
+    return href.startsWith(`${TRANSFER}/`) ? decodeURIComponent(pathname.slice(1)) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Runs after parsing, since an entity such as `&#x202E;` can spell a control character too. */
+function spellOutControls(node: Nodes): void {
+  if ('value' in node) node.value = plainText(node.value);
+  if ('children' in node) node.children.forEach(spellOutControls);
+}
+
+function follow(base: string, address: string) {
+  const path = pathWithin(base, address);
+  if (address.startsWith('#')) document.getElementById(address.slice(1))?.scrollIntoView();
+  else ask(path === undefined ? { type: 'link', address } : { type: 'choose', path });
+}
+
+/** With no `href`, there is nothing for the browser to follow, drag or look up. */
+function Link({ base, address, ...rest }: { base: string; address: string } & ComponentProps<'a'>) {
+  return (
+    <a
+      role="link"
+      tabIndex={0}
+      title={plainLine(address)}
+      onClick={() => follow(base, address)}
+      onKeyDown={(event) => event.key === 'Enter' && follow(base, address)}
+      {...rest}
+    />
+  );
+}
+
+function Picture({ base, address, alt }: { base: string; address: string; alt: string }) {
+  const words = useWords();
+  const path = pathWithin(base, address);
+  const picture = useLoadedPicture(path);
+  if (picture && 'url' in picture) return <img src={picture.url} alt={alt} loading="lazy" draggable={false} />;
+  const why = path === undefined ? words.remotePicture : picture && words[picture.why];
+  return (
+    <span className="no-picture muted" title={plainLine(address)}>
+      {[alt, why].filter(Boolean).join(' · ')}
+    </span>
+  );
+}
+
+function Code({ text, language }: { text: string; language: string }) {
+  const lines = useColours(useMemo(() => [{ text, language }], [text, language]));
+  const drawn = lines?.map((tokens, index) => (
+    <Fragment key={index}>
+      {index > 0 && '\n'}
+      {coloured(tokens)}
+    </Fragment>
+  ));
+  return <code>{drawn ?? text}</code>;
+}
+
+const componentsFor = (base: string): Components => ({
+  a: ({ href = '', id, children }) => <Link {...{ base, id, children }} address={href} />,
+  img: ({ src = '', alt = '' }) => <Picture base={base} address={src} alt={plainLine(alt)} />,
+  input: ({ checked }) => <span>{checked ? '☑' : '☐'}</span>,
+  code: ({ className, children }) =>
+    className && typeof children === 'string' ? (
+      <Code text={children} language={className.replace('language-', '')} />
+    ) : (
+      <code>{children}</code>
+    ),
+});
+
+/** HTML in the file is shown as the text that it is. */
+export function Markdown({ path, text }: { path: string; text: string }) {
+  return (
+    <div className="scroller" tabIndex={0}>
+      <div className="markdown">
+        <ReactMarkdown
+          remarkPlugins={[remarkGfm]}
+          rehypePlugins={[() => spellOutControls]}
+          components={componentsFor(path)}
+          // No address reaches the page, and the window decides which may be opened.
+          urlTransform={(address) => address}
+        >
+          {text.replace(FRONT_MATTER, '````yaml\n$1\n````')}
+        </ReactMarkdown>
+      </div>
+    </div>
+  );
+}
