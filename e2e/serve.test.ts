@@ -1,10 +1,8 @@
-import { once } from 'node:events';
-import { createInterface } from 'node:readline';
-import { JSONRPCClient, type JSONRPCResponse } from 'json-rpc-2.0';
+import type { JSONRPCResponse } from 'json-rpc-2.0';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import * as z from 'zod';
-import { type OperationName, operations, type Output } from '../src/core/api';
-import type { EngineEvent } from '../src/core/store/events';
+import { type OperationName, operations } from '../src/core/api';
+import { connectClient } from './support/json-rpc';
 import { must, pair, type Side, startSide } from './support/waybill';
 
 type Schemas = Record<string, Record<'params' | 'result', z.core.JSONSchema.JSONSchema>>;
@@ -16,27 +14,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([here.close(), there.close()]));
 
-function connect() {
-  const child = here.spawn('serve');
-  const client = new JSONRPCClient((message) => void child.stdin?.write(`${JSON.stringify(message)}\n`));
-  const events: EngineEvent[] = [];
-  createInterface(child.stdout as NodeJS.ReadableStream).on('line', (line) => {
-    const message = JSON.parse(line) as JSONRPCResponse | { params: EngineEvent };
-    if ('params' in message) events.push(message.params);
-    else client.receive(message);
-  });
-  return {
-    client,
-    events,
-    call: async <N extends OperationName>(name: N | 'initialize' | 'cancelRequest', params?: object) =>
-      (await client.request(name, params)) as Output<N>,
-    leave: async () => {
-      child.stdin?.end();
-      await once(child, 'close');
-      return child.exitCode;
-    },
-  };
-}
+const connect = () => connectClient(here);
 
 test('a transfer is told as it happens, as the schema says, and a later client rebuilds the same timeline', async () => {
   const { call, events, leave } = connect();

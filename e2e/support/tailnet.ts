@@ -14,6 +14,10 @@ export interface Tailnet {
   addNode: (name: string, options?: NodeOptions) => Promise<TailnetNode>;
   /** Limits all traffic to a rate as `tc` writes it (`1gbit`, `40mbit`), or lifts the limit. */
   throttle: (rate: string | undefined) => Promise<void>;
+  /** Limits only WireGuard's packets, as a real link would, and not the hop from a daemon to a local listener. */
+  throttleLink: (rate: string) => Promise<void>;
+  /** The `tailscale` program. */
+  tailscale: string;
   /** The command line that runs a program inside the tailnet's namespace. Waybill needs none: sockets work from outside. */
   command: Namespace['command'];
   close: () => Promise<void>;
@@ -45,7 +49,13 @@ export async function startTailnet(): Promise<Tailnet> {
       return true;
     });
 
+  async function tc(words: string) {
+    const [program, ...rest] = command(['tc', ...words.split(' ')]);
+    await promisify(execFile)(program, rest);
+  }
+
   return {
+    tailscale: join(folder, 'tailscale'),
     command,
     close,
     async addNode(name, options = {}) {
@@ -54,10 +64,13 @@ export async function startTailnet(): Promise<Tailnet> {
       await settle(node);
       return node;
     },
-    async throttle(rate) {
-      const queue = rate ? ['tbf', 'rate', rate, 'burst', '1mb', 'latency', '50ms'] : ['pfifo', 'limit', '10000'];
-      const [tc, ...rest] = command(['tc', 'qdisc', 'replace', 'dev', 'lo', 'root', ...queue]);
-      await promisify(execFile)(tc, rest);
+    throttle: (rate) =>
+      tc(`qdisc replace dev lo root ${rate ? `tbf rate ${rate} burst 1mb latency 50ms` : 'pfifo limit 10000'}`),
+    async throttleLink(rate) {
+      await tc('qdisc replace dev lo root pfifo');
+      await tc('qdisc replace dev lo root handle 1: htb');
+      await tc(`class add dev lo parent 1: classid 1:1 htb rate ${rate} burst 256k cburst 256k`);
+      await tc('filter add dev lo parent 1: protocol ip u32 match ip protocol 17 0xff flowid 1:1');
     },
   };
 }

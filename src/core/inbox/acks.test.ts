@@ -1,6 +1,7 @@
 import { readdirSync, renameSync } from 'node:fs';
-import { describe, expect, it, vi } from 'vitest';
-import { pairedSides } from '../testing/sides';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { declareWatching } from '../store/bus';
+import { pairedSides, settle, transferOne } from '../testing/sides';
 import { folderTransport } from '../transport/folder/transport';
 
 describe('acknowledging', () => {
@@ -10,6 +11,15 @@ describe('acknowledging', () => {
     codex.write('Downloads/.hermes-to-codex.part', 'PK');
     await hermes.receive();
     expect(readdirSync(codex.downloads)).toEqual([expect.stringMatching(/^hermes-to-codex--.*\.zip$/)]);
+  });
+
+  it('is left to a running watcher, so that reading never waits for the network', async () => {
+    const { codex, hermes } = await pairedSides();
+    const { id } = await transferOne(codex, hermes);
+    onTestFinished(declareWatching(hermes.engine));
+    expect(await hermes.call('read', { id })).toMatchObject({ state: 'read', peerTold: false });
+    await settle(hermes, codex);
+    expect((await codex.call('show', { id })).state).toBe('read');
   });
 
   it('does not try an absent peer again for each of its envelopes', async () => {

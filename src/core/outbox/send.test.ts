@@ -1,7 +1,8 @@
+import { randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { Readable } from 'node:stream';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { EngineEvent } from '../store/events';
 import type { TimelineEvent } from '../store/timeline';
 import { addPeer, pairedSides, settle, startEngine } from '../testing/sides';
@@ -98,6 +99,27 @@ describe('the outbox', () => {
     mkdirSync(hermes.downloads);
     await settle(codex, hermes);
     expect(await codex.call('show', { id })).toMatchObject({ state: 'verified', problem: undefined });
+  });
+
+  it('asks once after a peer that is away, however long its queue', async () => {
+    const { codex } = await queueOne();
+    for (let n = 0; n < 20; n++) await codex.call('send', { note: `${n}` });
+    const route = vi.spyOn(codex.engine.transports.folder, 'route');
+    onTestFinished(() => route.mockRestore());
+    await codex.receive();
+    expect(route).toHaveBeenCalledOnce();
+  });
+
+  it('leaves a large upload to go on after `receive`', async () => {
+    const { codex, hermes } = await pairedSides();
+    rmSync(hermes.downloads, { recursive: true });
+    await codex.call('send', { paths: [codex.write('disk.img', randomBytes(17 * 2 ** 20))] });
+    const retryLater = vi.fn();
+    await codex.call('receive', {}, { retryLater });
+    mkdirSync(hermes.downloads);
+    await codex.call('receive', {}, { retryLater });
+    expect([retryLater.mock.calls.length, hermes.intercept()]).toEqual([1, []]);
+    expect(await codex.call('retry', {})).toEqual({ waiting: [] });
   });
 
   it('sends nothing after a cancel', async () => {

@@ -1,7 +1,8 @@
 import { rmSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { keyFileOf } from '../settings/places';
-import { pairedSides, settle, type Side, startEngine, transferOne } from '../testing/sides';
+import { addPeer, pairedSides, settle, type Side, startEngine, transferOne } from '../testing/sides';
+import { nodeName } from './manage';
 
 const pinOf = ({ engine }: Side) => engine.trust.read().pairings[0]?.key;
 
@@ -65,5 +66,46 @@ describe('a new key', () => {
     expect(await codex.receive()).toMatchObject({ quarantined: [], received: [{ identity: 'proven' }] });
     await settle(hermes, codex);
     expect((await codex.call('show', { id })).state).toBe('verified');
+  });
+});
+
+describe('a node', () => {
+  it.each(['Server', 'server:', 'server.tail1234.ts.net', 'SERVER.tail1234.ts.net.:', ' server '])(
+    'may be typed as "%s", for a folder peer and for this side',
+    async (node) => {
+      const [codex, hermes] = await Promise.all([startEngine('codex', 'desk'), startEngine('hermes', node)]);
+      await codex.call('addPeer', { name: 'hermes', node, folder: hermes.downloads });
+      await addPeer(hermes, codex);
+      await settle(codex, hermes);
+      const { transferId: id } = await codex.call('send', { note: 'memo', to: node });
+      expect((await hermes.receive()).received).toMatchObject([{ transferId: id, identity: 'proven' }]);
+    },
+  );
+
+  it('may be typed as its address, if Tailscale knows it', () => {
+    const addresses = ['100.64.0.2', 'fd7a:115c:a1e0::2'];
+    const machines = [
+      { node: 'server', nodeId: 'n2', dnsName: 'server.tail1234.ts.net', addresses, os: 'linux', online: true },
+    ];
+    for (const typed of ['100.64.0.2', '100.64.0.2:', 'fd7a:115c:a1e0::2', '[fd7a:115c:a1e0::2]:'])
+      expect(nodeName(typed, machines)).toBe('server');
+    expect(() => nodeName('100.64.0.3', machines)).toThrow("can't say which machine 100.64.0.3 is");
+  });
+});
+
+describe('a peer that is removed', () => {
+  it('gets its history back when the same side is added again, and another side of that name does not', async () => {
+    const { codex, hermes } = await pairedSides();
+    const { id } = await transferOne(hermes, codex);
+    const stranger = await startEngine('hermes', 'server');
+    for (const side of [stranger, hermes]) {
+      await codex.call('removePeer', { name: 'hermes' });
+      await addPeer(codex, side);
+      await addPeer(side, codex);
+      await settle(side, codex);
+      const reply = codex.call('reply', { id, note: 'done' });
+      if (side === stranger) await expect(reply).rejects.toMatchObject({ code: 'peer-removed' });
+      else expect(await reply).toMatchObject({ state: 'handedOff' });
+    }
   });
 });
