@@ -45,7 +45,7 @@ test('there is no tool to add a peer, release or configure, and only those that 
       .map(({ name }) => name)
       .sort()
       .join(' ');
-  expect(named(tools)).toBe('cancel forward list peers read receive reply review save send verify wait');
+  expect(named(tools)).toBe('cancel forward list peers read receive reply review save send take_in verify wait');
   expect(named(tools.filter(({ annotations }) => annotations?.readOnlyHint))).toBe('list peers verify');
   expect(named(tools.filter(({ annotations }) => annotations?.openWorldHint))).toBe('forward reply review save send');
 });

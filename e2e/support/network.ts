@@ -17,9 +17,14 @@ export function useTailnet() {
     return side;
   }
 
-  async function machine(name: string, options?: Parameters<Tailnet['addNode']>[1]) {
+  async function addNode(name: string, options?: Parameters<Tailnet['addNode']>[1]) {
     const node = await tailnet.addNode(`${name}-pc${++made}`, options);
     onTestFinished(node.stop);
+    return node;
+  }
+
+  async function machine(name: string, options?: Parameters<Tailnet['addNode']>[1]) {
+    const node = await addNode(name, options);
     return { ...(await install(name, node.socket)), node };
   }
 
@@ -27,6 +32,7 @@ export function useTailnet() {
 
   return {
     install,
+    node: addNode,
     machine,
     machines,
     async pairedMachines() {

@@ -34,6 +34,8 @@ export interface TailnetNode {
   id: string;
   /** For `WAYBILL_TAILSCALE_SOCKET`. */
   socket: string;
+  /** The `tailscale` command itself, for a run that doesn't end. */
+  program: string;
   /** Runs the `tailscale` command against this node, and gives its output. */
   cli: (...args: string[]) => Promise<string>;
   /** Kills the daemon, and waits until the others see it offline. */
@@ -96,6 +98,7 @@ export async function createNode({ namespace, control, settle }: Host, name: str
     name,
     id: (await status()).Self.ID,
     socket,
+    program: join(namespace.folder, 'tailscale'),
     cli,
     isRunning: () => daemon !== undefined,
     freeze: (frozen) => void daemon?.kill(frozen ? 'SIGSTOP' : 'SIGCONT'),

@@ -21,13 +21,15 @@ function peerRow(peer: PeerView): string[] {
   return [
     name,
     placeOf(peer),
-    pairing === 'done' ? identity : `${identity}, pairing`,
+    { done: identity, waiting: `${identity}, pairing`, none: 'plain files' }[pairing],
     online ? 'reachable' : 'unreachable',
     extras.filter(Boolean).join('; '),
   ];
 }
 
 function greetingText(peer: PeerView): string {
+  if (peer.via === 'plain')
+    return `${peer.name} is a plain peer on ${peer.node}. It gets files under their own names, and confirms nothing.`;
   const collect = 'with the app, `waybill watch` or `waybill receive`';
   const next = peer.toAddUs
     ? `Next, run \`${peer.toAddUs}\` on that side. Pairing completes when both have collected, ${collect}.`
@@ -65,10 +67,16 @@ export function addPeerCommands(program: Command, session: Session): void {
     .argument('<name>', 'the name that it chose with `waybill init`', nameOf)
     .option('--node <node>', 'its Tailscale name or address (default: the name, or the node of its request)')
     .option('--folder <dir>', 'deliver into this folder instead of over Taildrop')
+    .option('--plain', 'it runs no Waybill: send it bare files (the default for a phone or tablet)')
     .option('--alias <alias>', 'another word for it (repeatable)', repeated)
-    .action(async (name: string, { alias, node, folder }: { node?: string; folder?: string; alias?: string[] }) => {
-      greeted(await session.call('addPeer', { name, node, folder, aliases: alias }));
-    });
+    .action(
+      async (
+        name: string,
+        { alias, node, folder, plain }: { node?: string; folder?: string; plain?: boolean; alias?: string[] },
+      ) => {
+        greeted(await session.call('addPeer', { name, node, folder, plain, aliases: alias }));
+      },
+    );
 
   peer
     .command('list', { isDefault: true })

@@ -10,7 +10,7 @@ import { plainLine } from '../../core/text/plain';
 import { narrate } from '../render/event';
 import { lines } from '../render/layout';
 import { problemText } from '../render/problem';
-import { arrivalText, editsText, localTime, standing, transferTable } from '../render/transfer';
+import { arrivalText, editsText, localTime, standing, transferTable, waitingText } from '../render/transfer';
 import type { Ending, Session } from '../session';
 
 const UNREAD_SHOWN = 20;
@@ -26,6 +26,7 @@ function receivedText(report: Received, news: string[]): string {
     ),
     ...duplicates.map((id) => `${shortId(id)} came again, and is already here.`),
     ...pending.map((file) => `Still arriving: ${file}`),
+    waitingText(report.plain),
     others.length > 0 &&
       lines(
         received.length > 0 ? `Also unread, of ${unreadCount} in all:` : `${counted(unreadCount, 'transfer')} unread:`,
@@ -58,11 +59,17 @@ function retryInBackground(env: NodeJS.ProcessEnv): void {
   }).unref();
 }
 
+const passedText = (identity = 'claimed') =>
+  identity === 'unknown'
+    ? 'Unchanged since it was taken in. It came with no manifest, so nothing more can be checked.'
+    : `Every check passed. The sender is ${identity}.`;
+
 export function addReceiveCommands(program: Command, session: Session): void {
   program
     .command('receive')
     .description('collect from Taildrop and the watched folders once, send due acks, retry the outbox')
-    .action(async () => {
+    .option('--plain', 'also take in files that came with no envelope, as from a phone')
+    .action(async ({ plain }: { plain?: boolean }) => {
       const { engine, json } = session;
       // Pairing and acks leave no arrival to report. The last word on each transfer is enough.
       const news = new Map<string, string>();
@@ -73,7 +80,7 @@ export function addReceiveCommands(program: Command, session: Session): void {
         if (about && text) news.set(about, text);
       });
       const retryLater = () => news.set('large', 'A large send that was queued is going out in the background.');
-      const input = json ? {} : { maxUnread: UNREAD_SHOWN };
+      const input = { plain, maxUnread: json ? undefined : UNREAD_SHOWN };
       const report = await session.call('receive', input, { retryLater }).finally(unsubscribe);
       if (news.has('large')) retryInBackground(engine.env);
       session.print(report, receivedText(report, [...news.values()]), endingOf(report));
@@ -115,7 +122,7 @@ export function addReceiveCommands(program: Command, session: Session): void {
       const { ok, identity, reason = '', detail = '' } = checked;
       session.print(
         checked,
-        ok ? `Every check passed. The sender is ${identity ?? 'claimed'}.` : `Failed (${reason}): ${plainLine(detail)}`,
+        ok ? passedText(identity) : `Failed (${reason}): ${plainLine(detail)}`,
         ok ? 'done' : 'refused',
       );
     });

@@ -7,12 +7,14 @@ import { fullPath } from '../../core/system/files';
 import { byteCount, duration, lowerCase, nameOf, onOrOff, repeated } from '../arguments';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
+import { waitingText } from '../render/transfer';
 import type { Session } from '../session';
 
 const SETTINGS: Record<keyof Preferences, { means: string; parse: (typed: string, all: string[]) => unknown }> = {
   watch: { means: 'folders where envelopes land', parse: (_, all) => all.map(fullPath) },
   store: { means: 'the folder that holds the transfers', parse: fullPath },
   maxUnpackedBytes: { means: 'the largest transfer, such as 10GB', parse: byteCount },
+  collectPlain: { means: 'on takes in files that come with no envelope', parse: onOrOff },
   allowCredentials: { means: 'on lets agents send keys and logins', parse: onOrOff },
   codexCommand: { means: 'how to start Codex', parse: String },
   codexTimeoutSeconds: { means: 'the longest turn or rule, such as 30m', parse: duration('s') },
@@ -105,9 +107,10 @@ export function addSetupCommands(program: Command, session: Session): void {
     .description('check the set-up, and print the fix for each problem')
     .action(async () => {
       const diagnosis = await session.call('doctor', {});
-      const { ok, problems, watcherRunning, log } = diagnosis;
+      const { ok, problems, plain, watcherRunning, log } = diagnosis;
       const text = lines(
-        ok ? 'All is well.' : lines(...problems.map(problemText), `The log is ${log}`),
+        ok ? plain.length === 0 && 'All is well.' : lines(...problems.map(problemText), `The log is ${log}`),
+        waitingText(plain),
         ok &&
           !watcherRunning &&
           'Nothing is watching, so files are collected only by `waybill receive`. Open the app, or run `waybill watch`.',

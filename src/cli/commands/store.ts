@@ -11,6 +11,7 @@ const WHY_KEPT: Record<Pruned['kept'][number]['why'], string> = {
   unread: 'unread',
   edited: 'holding your own files',
   unsent: 'sent but not confirmed',
+  unsaved: 'plain and never saved elsewhere',
   busy: 'being sent or worked on',
 };
 

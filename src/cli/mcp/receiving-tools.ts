@@ -52,6 +52,9 @@ async function arrivalsFrom(peer: string, call: ToolContext['call']) {
   };
 }
 
+const TAKE_IN =
+  'These came by bare Taildrop, as from a phone. `take_in` the ones that the user means, to read or send them.';
+
 const MAYBE_POSTED = 'A `maybe-posted` file may be in the chat. Ask the user to look; only they can post it again.';
 
 export const receivingTools = {
@@ -62,17 +65,36 @@ export const receivingTools = {
     annotations: KEEPS_BOOKS,
     async run({ peer }, { call }) {
       const collected = await call('receive', { maxUnread: ROWS });
-      const { pending, requests, problems } = collected;
+      const { pending, plain, requests, problems } = collected;
       const { unread, unreadCount, recent, quarantined } = peer ? await arrivalsFrom(peer, call) : collected;
       return answer({
         unreadCount,
         unread: unread.map(rowOf),
         recent: recent.filter(({ ref }) => !unread.some((transfer) => transfer.ref === ref)).map(rowOf),
         quarantined: unlessEmpty(quarantined.slice(0, ROWS).map(({ transferId, reason }) => ({ transferId, reason }))),
+        plainFilesWaiting:
+          plain.length > 0 ? { count: plain.length, next: TAKE_IN, untrusted: plain.slice(-FILES_A_PAGE) } : undefined,
         stillArriving: pending.length || undefined,
         // Only a count: their words are a stranger's, and accepting one is for the user alone.
         pairingRequestsForTheUser: requests.length || undefined,
         problems: unlessEmpty(problems.slice(0, ROWS).map(problemView)),
+      });
+    },
+  }),
+  take_in: tool({
+    description:
+      'Takes in plain files that `receive` lists as waiting ("the photo from my phone"). They become a transfer, whose files can be read, saved, or sent on by their paths under `payloadDir`.',
+    input: z.strictObject({ locations: z.array(z.string()).min(1).describe('Each file’s `location`') }),
+    annotations: KEEPS_BOOKS,
+    async run(input, { call }) {
+      const { transfers, problems } = await call('takePlain', input);
+      return answer({
+        transfers: transfers.map((transfer) => ({
+          ...factsOf(transfer),
+          payloadDir: transfer.payloadDir,
+          untrusted: { paths: transfer.files.slice(0, FILES_A_PAGE).map(({ path }) => path) },
+        })),
+        problems: unlessEmpty(problems.map(problemView)),
       });
     },
   }),

@@ -108,7 +108,8 @@ export const sendingTools = {
       if (await outlasts(input.id, input.timeoutSeconds)) return answer({ reached: false, ...underWay(input.id) });
       const timeoutSeconds = Math.max(0, deadline - performance.now()) / 1000;
       try {
-        return answer({ reached: true, ...rowOf(await call('wait', { ...input, timeoutSeconds })) });
+        const transfer = await call('wait', { ...input, timeoutSeconds });
+        return answer({ reached: !transfer.plain, ...rowOf(transfer) });
       } catch (error) {
         if (!hasCode(error, 'timed-out', 'rejected')) throw error;
         return answer({ reached: false, ...rowOf(await call('show', { id: input.id })) });

@@ -13,6 +13,12 @@ const MEANINGS: Partial<Record<State, string>> = {
   quarantined: 'Refused, and its contents are withheld. Only the user can look into it, in Waybill.',
 };
 
+const PLAIN_MEANINGS: Partial<Record<State, string>> = {
+  handedOff:
+    'Taildrop took it as plain files. This is final: the peer runs no Waybill, so there is nothing to wait for.',
+  unpacked: 'It came as plain files. Its sender is unknown, and it is not verified.',
+};
+
 export const problemView = ({ code, message, fix }: Problem) => ({ code, message, fix });
 
 export const unlessEmpty = <T>(items: T[]) => (items.length > 0 ? items : undefined);
@@ -20,7 +26,14 @@ export const unlessEmpty = <T>(items: T[]) => (items.length > 0 ? items : undefi
 /** What Waybill itself says of a transfer. None of it is a peer's free text. */
 export function factsOf(transfer: Transfer) {
   const { transferId, direction, peer, state, at, refusal } = transfer;
-  const known = { transferId, direction, peer, state, meaning: MEANINGS[state], at };
+  const known = {
+    transferId,
+    direction,
+    peer,
+    state,
+    meaning: (transfer.plain && PLAIN_MEANINGS[state]) || MEANINGS[state],
+    at,
+  };
   if (state === 'quarantined') return { ...known, reason: refusal?.reason };
   const { identity, fileCount, totalBytes, inReplyTo, replyLabel, answeredBy, thread, intent, problem } = transfer;
   return {
@@ -32,6 +45,7 @@ export function factsOf(transfer: Transfer) {
     replyLabel,
     answeredBy,
     thread,
+    sentAs: transfer.sentAs?.slice(0, OMITTED_SHOWN),
     intent: intent === 'review' ? intent : undefined,
     problem: problem && problemView(problem),
   };

@@ -7,7 +7,7 @@ import { describeTransfer } from '../../core/store/transfer';
 import { shortId } from '../../core/text/format';
 import { lines } from './layout';
 import { problemText } from './problem';
-import { arrivalText, partyOf, standing } from './transfer';
+import { arrivalText, partyOf, standing, waitingText } from './transfer';
 
 const NEWSWORTHY: EventName[] = [
   'quarantined',
@@ -49,6 +49,8 @@ function textOf(engine: Engine, event: EngineEvent): string {
           .filter(({ name, node }) => name === event.name && node === event.node)
           .map(problemText),
       );
+    case 'plain':
+      return waitingText(event.batches.flatMap(({ files }) => files)) || '';
     case 'problems':
       return lines(...event.problems.map(problemText)) || 'The problems have cleared.';
     default:

@@ -1,3 +1,4 @@
+import type { PlainFile } from '../../core/store/events';
 import type { State, Transfer, TransferDetails } from '../../core/store/transfer';
 import { counted, formatBytes, shortId } from '../../core/text/format';
 import { plainLine } from '../../core/text/plain';
@@ -42,6 +43,7 @@ export const sizeOf = ({ fileCount, totalBytes }: Transfer) =>
 
 export function partyOf({ direction, peer, identity }: Transfer): string {
   if (direction === 'out') return `to ${peer}`;
+  if (identity === 'unknown') return 'by Taildrop (sender unknown)';
   return identity === 'proven' ? `from ${peer} (proven)` : `from ${peer} (claimed)`;
 }
 
@@ -67,6 +69,9 @@ export const transferTable = (transfers: Transfer[]) =>
     ]),
   );
 
+const sentAsText = ({ sentAs = [] }: Transfer) =>
+  sentAs.length > 0 && capped(sentAs.map(({ path, name }) => [path || 'The note', 'went as', name]));
+
 /** Says exactly how far a transfer is known to have got, and no further. */
 export function standing(transfer: Transfer): string {
   const { peer, problem, rejection, refusal, direction } = transfer;
@@ -79,7 +84,12 @@ export function standing(transfer: Transfer): string {
   if (rejection) return `Rejected by ${peer}: ${plainLine(rejection.reason)}.`;
   switch (transfer.state) {
     case 'handedOff':
-      return `Handed off. ${peer} has not confirmed receiving it yet.`;
+      return transfer.plain
+        ? lines(
+            `Handed off as plain files. Nothing further can be known, since ${peer} runs no Waybill.`,
+            sentAsText(transfer),
+          )
+        : `Handed off. ${peer} has not confirmed receiving it yet.`;
     case 'cancelled':
       return transfer.mayArrive
         ? 'Cancelled, but bytes had already left, so it may arrive all the same.'
@@ -89,7 +99,9 @@ export function standing(transfer: Transfer): string {
     case 'read':
       return direction === 'out' ? `Read by ${peer}.` : 'Read.';
     case 'unpacked':
-      return 'Verified and unpacked; unread.';
+      return transfer.plain
+        ? 'Taken in, with no manifest to check it against; unread.'
+        : 'Verified and unpacked; unread.';
     default:
       return `It is ${STATE_WORDS[transfer.state]}.`;
   }
@@ -171,3 +183,11 @@ export const arrivalText = (transfer: Transfer) =>
   );
 
 export const editsText = ({ editedDir }: Transfer) => editedDir && `The files that you had edited are in ${editedDir}`;
+
+export const waitingText = (files: PlainFile[]) =>
+  files.length > 0 &&
+  lines(
+    `${counted(files.length, 'plain file')} came by Taildrop, from a sender unknown:`,
+    capped(files.map(({ size, location }) => [formatBytes(size).padStart(6), plainLine(location)])),
+    `\`waybill receive --plain\` takes ${files.length === 1 ? 'it' : 'them'} in.`,
+  );

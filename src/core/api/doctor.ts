@@ -2,13 +2,15 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
-import { look, needsTailscale } from '../inbox/collect';
+import { look, needsTailscale, readLeft } from '../inbox/collect';
+import { batchesOf } from '../inbox/sightings';
 import { noPeer } from '../peers/choose';
 import { describePeers } from '../peers/overview';
 import { partiesWith } from '../peers/reach';
 import { describeRequests } from '../peers/requests';
 import { pairingWith } from '../peers/trust';
 import { isWatched } from '../store/bus';
+import { PlainFile } from '../store/events';
 import { distinct, FREE_SOME_SPACE, MendableProblem, notYet, problemOf } from '../system/errors';
 import { freeBytes, fullPath } from '../system/files';
 import { logFile } from '../system/log';
@@ -18,6 +20,7 @@ import { defaultWatchFolders } from '../transport/downloads';
 export const Diagnosis = z.object({
   ok: z.boolean(),
   problems: z.array(MendableProblem),
+  plain: z.array(PlainFile).describe('Files with no envelope that wait to be taken in'),
   watcherRunning: z.boolean(),
   log: z.string(),
 });
@@ -73,7 +76,7 @@ const peers: Check = async (engine) => {
   if (listed.length === 0) return [problemOf(noPeer())];
   return listed.flatMap((peer): MendableProblem[] => {
     if (peer.problem) return [peer.problem];
-    if (peer.pairing === 'done') return [];
+    if (peer.pairing !== 'waiting') return [];
     const { name, node } = partiesWith(engine, peer).sender;
     const hello = pairingWith(engine.trust.read(), peer.id)?.hello;
     const params = { peer: peer.name, node: peer.node, name, ownNode: node };
@@ -98,7 +101,12 @@ const peers: Check = async (engine) => {
   });
 };
 
-const arrivals: Check = async (engine) => (await look(engine)).problems;
+/** An arrival that could not be collected is a problem for as long as it waits. */
+function arrivalProblems(engine: Engine, { waiting, plain, problems }: Awaited<ReturnType<typeof look>>) {
+  const there = [...waiting.map(({ arrival }) => arrival), ...plain.flatMap(({ files }) => files)];
+  const places = new Set(there.map(({ location }) => location));
+  return [...problems, ...readLeft(engine).filter(({ params }) => places.has(params?.left ?? ''))];
+}
 
 const disagreements: Check = (engine) =>
   describeRequests(engine)
@@ -111,7 +119,7 @@ const disagreements: Check = (engine) =>
       params: { name, node, knownAs },
     }));
 
-const CHECKS = [store, key, tailscale, watchedFolders, peers, arrivals, disagreements];
+const CHECKS = [store, key, tailscale, watchedFolders, peers, disagreements];
 
 export async function diagnose(engine: Engine): Promise<Diagnosis> {
   const run = async (check: Check) => {
@@ -121,6 +129,18 @@ export async function diagnose(engine: Engine): Promise<Diagnosis> {
       return [problemOf(error)];
     }
   };
-  const problems = distinct((await Promise.all(CHECKS.map(run))).flat());
-  return { ok: problems.length === 0, problems, watcherRunning: isWatched(engine), log: logFile(engine.configDir) };
+  let plain: PlainFile[] = [];
+  const arrivals: Check = async () => {
+    const found = await look(engine);
+    plain = batchesOf(found.plain).flatMap(({ files }) => files);
+    return arrivalProblems(engine, found);
+  };
+  const problems = distinct((await Promise.all([...CHECKS, arrivals].map(run))).flat());
+  return {
+    ok: problems.length === 0,
+    problems,
+    plain,
+    watcherRunning: isWatched(engine),
+    log: logFile(engine.configDir),
+  };
 }

@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Engine } from '../engine';
 import { finishDeletes, takeBackRestored } from '../history/trash';
 import { sendAcks } from '../inbox/acks';
-import { collect, type Collected } from '../inbox/collect';
+import { collect, type Collected, type CollectOptions } from '../inbox/collect';
 import { catchUpOnSyncing } from '../inbox/durability';
 import { applyNewPins } from '../inbox/pins';
 import { finishQuarantine } from '../inbox/quarantine';
@@ -20,9 +20,7 @@ import { distinct, hasCode, type Problem, problemOf } from '../system/errors';
 import { sweepLocks } from '../system/lock';
 import { sweepDrafts } from '../system/replace';
 
-export interface PassOptions extends RetryOptions {
-  /** Leaves large arrivals where they are. */
-  smallOnly?: boolean;
+export interface PassOptions extends RetryOptions, CollectOptions {
   /** Starts what arrivals have set off. Only a process that stays has any. */
   runRules?: (engine: Engine) => Promise<void>;
 }

@@ -3,10 +3,12 @@ import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { Refusal } from '../envelope/refusal';
 import { describeRows, FILTERS } from '../history/list';
+import { plainFileOf } from '../inbox/sightings';
 import { retryOutbox } from '../outbox/deliver';
 import { describeRequests, RequestView } from '../peers/requests';
 import { isWatched } from '../store/bus';
 import { type CatalogRow, readCatalog } from '../store/catalog';
+import { PlainFile } from '../store/events';
 import { loadAdmitted, loadRecord } from '../store/record';
 import { describeTransfer, Transfer } from '../store/transfer';
 import { MendableProblem, problemOf } from '../system/errors';
@@ -20,6 +22,7 @@ export const Received = z.object({
   duplicates: z.array(z.string()),
   pending: z.array(z.string()).describe('Files that may still be growing, left for the next look'),
   misaddressed: z.array(z.string()).describe('Envelopes for another name, left alone; `problems` has the fix'),
+  plain: z.array(PlainFile).describe('Files that came with no envelope, left where they are until taken in'),
   unread: z.array(Transfer).describe('Every unread transfer, whichever process collected it'),
   unreadCount: z.number(),
   recent: z.array(Transfer).describe('The last ten arrivals, read, unread or quarantined'),
@@ -29,14 +32,19 @@ export const Received = z.object({
 export type Received = z.infer<typeof Received>;
 
 /** One pass, and a report of it. Large uploads go on without it. */
-export async function receive(engine: Engine, { maxUnread }: { maxUnread?: number }, call: Call): Promise<Received> {
+export async function receive(
+  engine: Engine,
+  { maxUnread, plain }: { maxUnread?: number; plain?: boolean },
+  call: Call,
+): Promise<Received> {
   const store = engine.store();
   const deferLarge = () => {
     if (isWatched(engine)) return;
     if (call.retryLater) call.retryLater();
     else retryOutbox(engine).catch((error: unknown) => engine.log(problemOf(error).message));
   };
-  const { stored: intakes, pending, misaddressed, problems } = await startPass(engine, { deferLarge }).finished;
+  const found = await startPass(engine, { deferLarge, plain }).finished;
+  const { stored: intakes, pending, misaddressed, problems } = found;
 
   // As they stand now: a pairing that completed in this run may have released what was first refused.
   const stored = intakes.flatMap((intake) => {
@@ -61,6 +69,7 @@ export async function receive(engine: Engine, { maxUnread }: { maxUnread?: numbe
     duplicates: intakes.flatMap((intake) => (intake.fate === 'duplicate' ? intake.record.transferId : [])),
     pending,
     misaddressed,
+    plain: found.plain.flatMap(({ files }) => files.map(plainFileOf)),
     unread: unread
       .slice(0, maxUnread)
       .flatMap(describeOnce)

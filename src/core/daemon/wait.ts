@@ -1,9 +1,10 @@
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { permanentFailure } from '../outbox/control';
+import { plainPeer } from '../peers/choose';
 import { isWatched } from '../store/bus';
 import { findRecord } from '../store/find';
-import { stateOf } from '../store/state';
+import { isPlain, stateOf } from '../store/state';
 import { answerTo } from '../store/threads';
 import { describeTransfer, type Transfer } from '../store/transfer';
 import { notYet } from '../system/errors';
@@ -76,6 +77,10 @@ export async function waitFor(
     const answer = input.for === 'reply' && answerTo(store, record);
     if (answer) return findRecord(store, answer.by, 'inbox');
     if (REACHED[input.for].includes(stateOf(record))) return record;
+    if (isPlain(record.events)) {
+      if (input.for === 'verified') return record;
+      throw plainPeer(record.peer);
+    }
     const failure = permanentFailure(record);
     if (failure) throw failure;
     return undefined;

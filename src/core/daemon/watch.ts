@@ -1,9 +1,11 @@
 import type { Engine } from '../engine';
-import { sourcesOf, watchedFolders } from '../inbox/collect';
+import { type Collected, sourcesOf, watchedFolders } from '../inbox/collect';
 import { restoreAfterPowerCut } from '../inbox/durability';
+import { batchesOf, noteAnnounced } from '../inbox/sightings';
 import { declareWatching } from '../store/bus';
 import type { EngineEvent } from '../store/events';
 import type { EventName } from '../store/timeline';
+import { explain } from '../system/errors';
 import { runDueJobs } from './jobs';
 import { isWorkDue, repeatPasses } from './pass';
 
@@ -24,7 +26,7 @@ interface Watcher {
 }
 
 function makesWork(event: EngineEvent): boolean {
-  if (event.type !== 'transfer') return event.type === 'setup';
+  if (event.type !== 'transfer') return event.type === 'setup' || event.type === 'rescan';
   return event.events.some((entry) => MAKES_WORK[event.direction].includes(entry.event));
 }
 
@@ -41,10 +43,29 @@ function followSources(engine: Engine, hint: () => void) {
   return { update, stop };
 }
 
+/** Notes what Tailscale announces, and announces in turn the plain files that wait for the user, whenever they change. */
+function followPlain(engine: Engine) {
+  let shown = '[]';
+  const stop = engine.tailscale.watch((announced) => {
+    try {
+      if (announced.length > 0) noteAnnounced(engine.store(), announced);
+    } catch (error) {
+      engine.log(explain(error).what);
+    }
+  });
+  function show({ plain }: Collected): void {
+    const batches = batchesOf(plain.filter(({ isOpen }) => !(isOpen && engine.settings.read().collectPlain)));
+    if (JSON.stringify(batches) !== shown) engine.bus.announce({ type: 'plain', batches });
+    shown = JSON.stringify(batches);
+  }
+  return { show, stop };
+}
+
 /** Makes a pass at every hint and on a slow timer, with the arrival rules, until stopped. It can start before `init`. */
 export function startWatching(engine: Engine): Watcher {
   const rescan = () => loop.passIn(0);
   const sources = followSources(engine, rescan);
+  const plain = followPlain(engine);
   const loop = repeatPasses(engine, {
     // A rule reads the payload, and may be the first thing to run after a restart.
     runRules: () => restoreAfterPowerCut(engine).then(() => runDueJobs(engine)),
@@ -53,6 +74,7 @@ export function startWatching(engine: Engine): Watcher {
       sources.update();
     },
     afterCollecting(found) {
+      if (found) plain.show(found);
       if (found?.pending.length || found?.shifted) loop.passIn(RESCAN_MS.growing);
       if (!found || found.problems.some(({ temporary }) => temporary)) loop.passIn(RESCAN_MS.workDue);
     },
@@ -72,7 +94,7 @@ export function startWatching(engine: Engine): Watcher {
       loop.stop();
       unsubscribe();
       withdraw();
-      await sources.stop();
+      await Promise.all([sources.stop(), plain.stop()]);
     },
   };
 }

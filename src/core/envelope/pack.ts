@@ -227,6 +227,18 @@ async function* entryFor(file: SourceFile, { pause, advance, signal }: Work): As
   }
 }
 
+/** Writes an ordinary ZIP, with no manifest. The same files give the same bytes, so an upload of it can resume. */
+export function zipFiles({ files, folders }: Pick<Contents, 'files' | 'folders'>, file: string, signal?: AbortSignal) {
+  const work = { pause: pacer(signal), advance: () => undefined, signal };
+  async function* entries() {
+    for (const one of files) {
+      for await (const entry of entryFor(one, work)) yield { ...entry, name: one.path };
+      await work.pause();
+    }
+  }
+  return writeZip(entries(), createWriteStream(file), folders);
+}
+
 /** The bytes of the large files that won't be compressed. Text may shrink to almost nothing, so it isn't counted. */
 export function leastPackedSize(files: SourceFile[]): number {
   function isStored({ source, size }: SourceFile) {

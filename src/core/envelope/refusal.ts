@@ -35,8 +35,8 @@ export const Refusal = z.object({
 });
 export type Refusal = z.infer<typeof Refusal>;
 
-/** `proven` only when the peer's pinned key signed the manifest. */
-export const Identity = z.enum(['claimed', 'proven']);
+/** `proven` only when the peer's pinned key signed the manifest. A plain file's sender is `unknown`. */
+export const Identity = z.enum(['claimed', 'proven', 'unknown']);
 export type Identity = z.infer<typeof Identity>;
 
 /** How a check stops the verifier. Callers get the refusal as a value. */

@@ -8,7 +8,7 @@ import { readCatalog } from '../store/catalog';
 import { findCopies, findRecord } from '../store/find';
 import { holdsUsersWork } from '../store/ownership';
 import { envelopeFile, LISTED_AREAS, loadRecord, parseRef, type TransferRecord } from '../store/record';
-import { happened, hasOpenJob, isSending, isConfirmed } from '../store/state';
+import { happened, hasOpenJob, isPlain, isSending, isConfirmed } from '../store/state';
 import { withIncoming } from '../store/store';
 import { misuse, Problem, problemOf, refused } from '../system/errors';
 import { entriesUnder } from '../system/files';
@@ -93,7 +93,7 @@ export async function storeSize(engine: Engine, _: unknown, { signal }: Call) {
   return { bytes, transfers: readCatalog(store).length };
 }
 
-const WhyKept = z.enum(['unread', 'edited', 'unsent', 'busy']);
+const WhyKept = z.enum(['unread', 'edited', 'unsent', 'unsaved', 'busy']);
 
 export const Pruned = z.object({
   pruned: z
@@ -110,8 +110,9 @@ export type Pruned = z.infer<typeof Pruned>;
 async function reasonToKeep(record: TransferRecord): Promise<z.infer<typeof WhyKept> | undefined> {
   const { area, events } = record;
   if (isSending(record) || hasOpenJob(record)) return 'busy';
-  if (area === 'outbox') return isConfirmed(events) ? undefined : 'unsent';
+  if (area === 'outbox') return isConfirmed(events) || isPlain(events) ? undefined : 'unsent';
   if (await holdsUsersWork(record)) return 'edited';
+  if (isPlain(events) && !happened(events, 'saved')) return 'unsaved';
   // One that was admitted may be the last copy, in quarantine too. The sender of a refused one still has it.
   return happened(events, 'unpacked') && !happened(events, 'read') ? 'unread' : undefined;
 }

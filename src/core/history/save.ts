@@ -8,6 +8,7 @@ import { findRecord } from '../store/find';
 import { markDownloaded, noSuchFile, storedPath, unpackAfresh } from '../store/payload';
 import { readManifest, type TransferRecord } from '../store/record';
 import { describeTransfer } from '../store/transfer';
+import { addEvents } from '../store/write';
 import { freeName, fullPath, makeDestination, move, namesIn, removeTree, requireSpace } from '../system/files';
 import { newOwnerName, sweepAbandoned } from '../system/owner';
 
@@ -32,7 +33,7 @@ function select(record: TransferRecord, manifest: Manifest | undefined, typed: s
 export async function save(engine: Engine, input: { id: string; dir: string; paths?: string[] }, { signal }: Call) {
   const record = findRecord(engine.store(), input.id, 'inbox');
   const manifest = readManifest(record);
-  const { identity, files } = describeTransfer(engine.store(), record, manifest);
+  const { identity, files, plain } = describeTransfer(engine.store(), record, manifest);
   const selected = input.paths?.length ? select(record, manifest, input.paths) : undefined;
   const dir = fullPath(input.dir);
   makeDestination(dir);
@@ -56,6 +57,8 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
       await move(path.join(staging, top), place);
       places.set(top, place);
     }
+    // A plain file has no sender to ask again, so `prune` waits for this.
+    if (plain && files.every((file) => only(file.path))) addEvents(engine.store(), record, { event: 'saved' });
     return { transferId: record.transferId, saved: [...places.values()], renamed: substitutes(renamed, places) };
   } finally {
     await removeTree(staging);

@@ -12,6 +12,7 @@ import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
 import { changedFiles, keptEnvelope } from '../store/payload';
 import { envelopeFacts, manualRef, type TransferRecord } from '../store/record';
+import { isPlain } from '../store/state';
 import { describeTransfer } from '../store/transfer';
 import { misuse } from '../system/errors';
 import { fullPath } from '../system/files';
@@ -71,7 +72,8 @@ async function verifyStored(engine: Engine, record: TransferRecord, signal?: Abo
   const changed =
     record.area === 'inbox' ? (await changedFiles(record, verification.manifest)).map((file) => file.path) : [];
   const [first] = changed;
-  if (first === undefined) return { ok: true, transferId, identity, checks: verification.checks };
+  if (first === undefined)
+    return { ok: true, transferId, identity, checks: identity === 'unknown' ? [] : verification.checks };
   const which = changed.length === 1 ? `${first} has` : `${counted(changed.length, 'file')}, such as ${first}, have`;
   const detail = `${which} changed or gone since arriving. The envelope is intact: \`waybill save ${shortId(transferId)} DIR\` writes fresh copies.`;
   return { ok: false, transferId, identity, reason: 'hash-mismatch', detail, path: first, changed };
@@ -84,7 +86,7 @@ export async function verify(
 ): Promise<Checked> {
   if ('id' in input) {
     const record = findRecord(engine.store(), input.id);
-    if (record.area !== 'quarantine') return verifyStored(engine, record, signal);
+    if (record.area !== 'quarantine' || isPlain(record.events)) return verifyStored(engine, record, signal);
     return verifyAsArrival(engine, keptEnvelope(record), arrivalOf(engine, record).name, signal);
   }
   const file = fullPath(input.file);

@@ -31,7 +31,7 @@ async function sendOwed(engine: Engine, peerId: string): Promise<void> {
   const peer = peerOf(engine.settings.read(), { peerId });
   const pairing = pairingWith(engine.trust.read(), peerId);
   const owed = dueRecords(store, INCOMING_AREAS).filter((record) => record.peerId === peerId && ackOwed(record));
-  if (!peer || (owed.length === 0 && !(pairing && owesPairing(pairing)))) return;
+  if (!peer || peer.via === 'plain' || (owed.length === 0 && !(pairing && owesPairing(pairing)))) return;
 
   await withMessages(engine, peer, async (sendAck) => {
     for (const { ref } of owed) {

@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { available } from '../../../e2e/support/needs';
@@ -173,4 +173,17 @@ describe('collecting', () => {
     );
     expect(modes).toEqual([0o100, 0]);
   });
+});
+
+it('has doctor report an arrival that could not be collected, for as long as it waits', async () => {
+  const hermes = await unpairedHermes();
+  const problemsOf = async () => (await hermes.call('doctor', {})).problems.filter(({ params }) => params?.left);
+  // A file in the inbox's place fails only at the commit, which no check short of trying would find.
+  const obstacle = hermes.write('home/inbox', '');
+  hermes.land(buildEnvelope());
+  await hermes.receive();
+  expect((await problemsOf())[0]?.message).toContain('was left where it is');
+  rmSync(obstacle);
+  await hermes.receive();
+  expect(await problemsOf()).toEqual([]);
 });

@@ -1,17 +1,28 @@
+import { randomUUID } from 'node:crypto';
+import path from 'node:path';
 import pLimit from 'p-limit';
+import * as z from 'zod';
 import type { Engine } from '../engine';
+import { totalSize } from '../envelope/manifest';
 import { parseEnvelopeName } from '../envelope/name';
 import { usesTaildrop } from '../peers/choose';
 import { owesPairing } from '../peers/trust';
+import { runDirOf } from '../settings/places';
 import type { Settings } from '../settings/schema';
-import { explain, type MendableProblem, problemOf } from '../system/errors';
-import { fullPath } from '../system/files';
+import { lockOf } from '../store/store';
+import { explain, type MendableProblem, Problem, problemOf } from '../system/errors';
+import { fullPath, ifWritable, removeSync } from '../system/files';
+import { readJsonIfValid, writeJson } from '../system/json';
+import { withLock } from '../system/lock';
 import { isLarge } from '../system/scheduler';
+import { plainLine } from '../text/plain';
 import { createSources } from '../transport';
 import type { Arrival } from '../transport/transport';
 import { sendAcks } from './acks';
 import { type Intake, intake, type Stored, type Waiting } from './intake';
 import { checkMisaddressed } from './messages';
+import { takeInPlain } from './plain';
+import { findPlain, type PlainArrival, type PlainGroup } from './sightings';
 
 const SMALL_AT_ONCE = 4;
 
@@ -21,6 +32,8 @@ export interface Collected {
   pending: string[];
   misaddressed: string[];
   problems: MendableProblem[];
+  /** Files with no envelope, which were left where they are. */
+  plain: PlainGroup[];
   /** A source vanished or changed before it could be copied, so another look may find it elsewhere, or whole. */
   shifted?: boolean;
 }
@@ -47,11 +60,13 @@ export async function look(engine: Engine) {
   const settings = engine.settings.read();
   const lists = await Promise.allSettled(sourcesOf(engine).map((source) => source.list()));
   const found = { waiting: [] as Waiting[], misaddressed: [] as string[], problems: [] as MendableProblem[] };
+  const bare: Arrival[] = [];
   for (const list of lists) {
     if (list.status === 'rejected' && mayHideArrivals(settings, list.reason))
       found.problems.push(problemOf(list.reason));
     for (const arrival of list.status === 'fulfilled' ? list.value : []) {
       const name = parseEnvelopeName(arrival.name);
+      if (!name) bare.push(arrival);
       if (name?.recipient === settings.name) found.waiting.push({ arrival, name });
       const problem = name && name.recipient !== settings.name && (await checkMisaddressed(engine, arrival, name));
       if (!problem) continue;
@@ -60,7 +75,8 @@ export async function look(engine: Engine) {
     }
   }
   found.waiting.sort((a, b) => (a.name.transferId < b.name.transferId ? -1 : 1));
-  return found;
+  const { groups, isBusy } = await findPlain(engine.store(), bare, settings.watch.map(fullPath));
+  return { ...found, plain: groups, shifted: isBusy };
 }
 
 /** Starts each ack as soon as it is owed. A peer found away is not tried again in this look. */
@@ -83,10 +99,14 @@ function openAcks(engine: Engine) {
   };
 }
 
-function addOutcome(found: Collected, { location }: Arrival, outcome: Intake | { fate: 'failed'; error: unknown }) {
+function addOutcome(found: Collected, location: string, outcome: Intake | { fate: 'failed'; error: unknown }) {
   const addProblem = (what: string, error: unknown) => {
     const problem = problemOf(error);
-    found.problems.push({ ...problem, message: `${location} ${what}. ${problem.message}` });
+    found.problems.push({
+      ...problem,
+      message: `${plainLine(location)} ${what}. ${problem.message}`,
+      params: { ...problem.params, left: location },
+    });
   };
   if (outcome.fate === 'failed') addProblem('was left where it is', outcome.error);
   else if (outcome.notRemoved) addProblem("was collected, but can't be removed", outcome.notRemoved);
@@ -97,11 +117,65 @@ function addOutcome(found: Collected, { location }: Arrival, outcome: Intake | {
 
 const failed = (error: unknown) => ({ fate: 'failed', error }) as const;
 
+/** Takes in the chosen plain files, each group as one transfer. They are listed again under a lock, so none goes twice. */
+export async function collectPlain(engine: Engine, isChosen: (file: PlainArrival, group: PlainGroup) => boolean) {
+  const found: Collected = { stored: [], pending: [], misaddressed: [], problems: [], plain: [] };
+  const takeChosen = async (signal: AbortSignal) => {
+    const { maxUnpackedBytes } = engine.settings.read();
+    for (const group of (await look(engine)).plain) {
+      const chosen = group.files.filter((file) => isChosen(file, group));
+      // One that is past the limit must not keep the others out.
+      for (const files of totalSize(chosen) > maxUnpackedBytes ? chosen.map((file) => [file]) : [chosen]) {
+        const [first] = files;
+        if (!first) continue;
+        const outcomes = await takeInPlain(engine, files, signal).catch((error: unknown) => [failed(error)]);
+        for (const outcome of outcomes) addOutcome(found, first.location, outcome);
+      }
+    }
+  };
+  await engine.scheduler.run({ key: `plain:${randomUUID()}`, lane: 'plain' }, (signal) =>
+    withLock(lockOf(engine.store(), 'plain'), () => takeChosen(signal), signal),
+  );
+  if (found.stored.length > 0) engine.bus.publish({ type: 'rescan' });
+  return { ...found, plain: (await look(engine)).plain };
+}
+
+export interface CollectOptions {
+  /** Leaves large arrivals, and plain ones, where they are. */
+  smallOnly?: boolean;
+  /** Takes in every plain file, whatever the setting. */
+  plain?: boolean;
+  /** Another look will follow, so plain files that more may join can wait for it. */
+  repeated?: boolean;
+}
+
+async function addPlain(engine: Engine, found: Collected, { plain, repeated }: CollectOptions): Promise<void> {
+  const isWanted = (file: PlainArrival, { isOpen }: PlainGroup) =>
+    plain === true || (engine.settings.read().collectPlain && !file.sighting.fate && !(repeated && isOpen));
+  if (!found.plain.some((group) => group.files.some((file) => isWanted(file, group)))) return;
+  const taken = await collectPlain(engine, isWanted);
+  found.stored.push(...taken.stored);
+  found.problems.push(...taken.problems);
+  found.plain = taken.plain;
+}
+
+const leftFile = ({ configDir }: Engine) => path.join(runDirOf(configDir), 'left.json');
+
+/** Why the last look had to leave arrivals where they are, which only trying shows. Each names its place as `left`. */
+export const readLeft = (engine: Engine) => readJsonIfValid(leftFile(engine), z.array(Problem)) ?? [];
+
+function recordLeft(engine: Engine, problems: Problem[]): void {
+  const left = problems.filter(({ code, params }) => params?.left && code !== 'stopped');
+  const messagesOf = (all: Problem[]) => all.map(({ message }) => message).join();
+  if (messagesOf(left) === messagesOf(readLeft(engine))) return;
+  ifWritable(() => (left.length > 0 ? writeJson(leftFile(engine), left) : removeSync(leftFile(engine))));
+}
+
 /**
  * Collects every waiting envelope. The small ones are one task, which callers share, so a backlog is listed and worked
  * through once however often they ask. Each large one is a task of its own, and holds up no memo.
  */
-export async function collect(engine: Engine, { smallOnly = false } = {}): Promise<Collected> {
+export async function collect(engine: Engine, options: CollectOptions = {}): Promise<Collected> {
   const { large, small, acks } = await engine.scheduler.run({ key: 'collect', lane: 'collect' }, async (signal) => {
     const { waiting, ...seen } = await look(engine);
     const [small, acks] = [{ stored: [], pending: [], ...seen }, openAcks(engine)];
@@ -109,7 +183,8 @@ export async function collect(engine: Engine, { smallOnly = false } = {}): Promi
     const isPairing = engine.trust.read().pairings.some(({ hello }) => hello);
     await pLimit(isPairing ? 1 : SMALL_AT_ONCE).map(
       waiting.filter(({ arrival }) => !isLarge(arrival.size)),
-      async (one) => addOutcome(small, one.arrival, await intake(engine, one, { signal, ...acks }).catch(failed)),
+      async (one) =>
+        addOutcome(small, one.arrival.location, await intake(engine, one, { signal, ...acks }).catch(failed)),
     );
     return { small, acks, large: waiting.filter(({ arrival }) => isLarge(arrival.size)) };
   });
@@ -123,9 +198,12 @@ export async function collect(engine: Engine, { smallOnly = false } = {}): Promi
   const collectLarge = async (one: Waiting) => {
     const task = { key: `collect:${one.arrival.location}`, lane: 'collect:large' };
     const outcome = engine.scheduler.run(task, (signal) => intake(engine, one, { signal, ...acks }));
-    addOutcome(found, one.arrival, await outcome.catch(failed));
+    addOutcome(found, one.arrival.location, await outcome.catch(failed));
   };
-  if (!smallOnly) await Promise.all(large.map(collectLarge));
+  if (!options.smallOnly) {
+    await Promise.all([...large.map(collectLarge), addPlain(engine, found, options)]);
+    recordLeft(engine, found.problems);
+  }
   await acks.sent();
   return found;
 }

@@ -39,16 +39,21 @@ export interface Staged {
   name: EnvelopeName;
   source: string;
   receivedAt: string;
+  /** The envelope is our own, made around files that came with none. */
+  plain?: boolean;
 }
 
 const IDENTITY_NOTES: Record<Identity, string> = {
   proven: 'The manifest is signed by the key pinned for this peer.',
   claimed: "The sender is not proven: Taildrop doesn't say who sent a file, and no pinned key signed this manifest.",
+  unknown:
+    'It came with no manifest, so there was nothing to check and the sender is unknown. The hashes are those that it had on arrival.',
 };
 
 function receivedEvent(staged: Staged, envelopeSha256: string, peerId: string | null): NewEvent {
   const envelopeBytes = statSync(envelopeFile(staged)).size;
-  return { event: 'received', at: staged.receivedAt, peer: staged.name.sender, peerId, envelopeSha256, envelopeBytes };
+  const { receivedAt: at, name, plain } = staged;
+  return { event: 'received', at, peer: name.sender, peerId, envelopeSha256, envelopeBytes, plain };
 }
 
 /** Commits a verified transfer to the inbox. `held` is its earlier stay in quarantine, whose timeline it continues. */
@@ -60,8 +65,9 @@ export async function admit(
 ) {
   const { manifest, signer, checks, renamed, sha256: envelopeSha256 } = verification;
   const { transferId, sender, recipient } = manifest;
-  const { dir, source, receivedAt } = staged;
-  const { peer, identity = 'claimed' } = senderOfManifest(engine, manifest) ?? {};
+  const { dir, source, receivedAt, plain } = staged;
+  const from = plain ? undefined : senderOfManifest(engine, manifest);
+  const { peer, identity = plain ? 'unknown' : 'claimed' } = from ?? {};
   const peerId = peer?.id ?? null;
   const identityNote = IDENTITY_NOTES[identity];
   const receipt: Receipt = {
@@ -73,8 +79,7 @@ export async function admit(
     source,
     identity,
     identityNote,
-    signer,
-    checks,
+    ...(plain ? { checks: [] } : { signer, checks }),
     renamed,
   };
   writeDurably(manifestFile(staged), verification.manifestBytes);
@@ -91,7 +96,7 @@ export async function admit(
       ref: `inbox/${transferId}`,
       events: [
         earlier.length > 0 ? { event: 'released', peerId } : receivedEvent(staged, envelopeSha256, peerId),
-        { event: 'verified', identity },
+        ...(plain ? [] : [{ event: 'verified', identity } as const]),
         { event: 'unpacked', replyLabel, contentId: contentIdOf(manifest) },
         ...jobs,
       ],
@@ -121,7 +126,7 @@ export async function refuse(
   // Whom to tell. Only the file's name may be left to go by, and a wrong guess costs an ack that is dropped.
   const peer =
     (signer && manifest && senderOfManifest(engine, manifest)?.peer) || peerNamed(engine.settings.read(), name.sender);
-  const peerId = peer?.id ?? null;
+  const peerId = peer && peer.via !== 'plain' ? peer.id : null;
   const quarantined = { event: 'quarantined', reason: refusal.reason, peerId } as const;
   engine.log(`Quarantined ${name.transferId} from ${name.sender}: ${refusal.reason}`);
 

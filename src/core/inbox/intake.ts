@@ -5,7 +5,7 @@ import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
 import { isTransfer, type Manifest } from '../envelope/manifest';
 import type { EnvelopeName } from '../envelope/name';
-import type { Verification } from '../envelope/verify';
+import { checkIntegrity, type Verification } from '../envelope/verify';
 import { peerOf } from '../peers/choose';
 import { type Reporter, withActivity } from '../store/events';
 import { replaceHeld } from '../store/ownership';
@@ -26,6 +26,7 @@ import { hearMessage } from './messages';
 export interface Waiting {
   arrival: Arrival;
   name: EnvelopeName;
+  plain?: boolean;
 }
 
 /** What became of an envelope that was read. A `message` is a hello or an ack, which leaves no transfer behind. */
@@ -41,14 +42,14 @@ export type Intake = (Stored | { fate: 'pending' | 'gone' | 'storedBefore' }) & 
  */
 export function intake(
   engine: Engine,
-  { arrival, name }: Waiting,
+  waiting: Waiting,
   { signal, acknowledge }: { signal: AbortSignal; acknowledge: (stored: Stored) => void },
 ): Promise<Intake> {
-  const store = engine.store();
+  const [store, { arrival, name }] = [engine.store(), waiting];
   const activity = { transferId: name.transferId, direction: 'in', peer: name.sender } as const;
 
   async function steps(dir: string, reporter: Reporter): Promise<Intake> {
-    const staged = await stage(dir, { arrival, name }, reporter);
+    const staged = await stage(dir, waiting, reporter);
     if (!staged) return { fate: 'gone' };
     const verification = await verifyStaged(engine, staged, { reporter, signal });
     const stored = await commitStaged(engine, staged, verification);
@@ -71,8 +72,8 @@ export function intake(
 }
 
 /** Only this private copy is ever read, so what is verified is what is kept. */
-async function stage(dir: string, { arrival, name }: Waiting, reporter: Reporter): Promise<Staged | undefined> {
-  const staged = { dir, name, source: arrival.location, receivedAt: new Date().toISOString() };
+async function stage(dir: string, { arrival, name, plain }: Waiting, reporter: Reporter): Promise<Staged | undefined> {
+  const staged = { dir, name, plain, source: arrival.location, receivedAt: new Date().toISOString() };
   const onProgress = (done: number) =>
     isLarge(arrival.size) && reporter.progress({ phase: 'receiving', done, total: arrival.size });
   return (await arrival.copyTo(envelopeFile(staged), onProgress)) ? staged : undefined;
@@ -88,7 +89,9 @@ export function verifyStaged(
 ): Promise<Verification> {
   const store = engine.store();
   const mayBeAdmitted = unpack ?? !earlierWithId(store, staged.name.transferId);
-  return verifyArrival(engine, envelopeFile(staged), {
+  // An envelope of our own making has no parties to judge.
+  const check = staged.plain ? checkIntegrity : verifyArrival.bind(undefined, engine);
+  return check(envelopeFile(staged), {
     sync: true,
     name: staged.name,
     signal,

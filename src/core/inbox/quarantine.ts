@@ -18,6 +18,7 @@ import {
   reportFile,
   type TransferRecord,
 } from '../store/record';
+import { isPlain } from '../store/state';
 import { withIncoming, withStaging } from '../store/store';
 import { lastEvent } from '../store/timeline';
 import { describeTransfer, type Transfer } from '../store/transfer';
@@ -42,13 +43,14 @@ export function arrivalOf(engine: Engine, record: TransferRecord): Omit<Staged, 
     },
     source: (report ?? readReceipt(record))?.source ?? 'unknown',
     receivedAt: new Date(arrivalTime(record)).toISOString(),
+    plain: isPlain(record.events) || undefined,
   };
 }
 
 /** The move is what counts. This follows it, and again after a crash: the payload goes last, as the sign of work left. */
 export async function finishQuarantine(engine: Engine, record: TransferRecord): Promise<void> {
   const { transferId, events } = record;
-  const { name, ...arrival } = arrivalOf(engine, record);
+  const { name, plain, ...arrival } = arrivalOf(engine, record);
   const envelopeSha256 = envelopeFacts(record)?.envelopeSha256 ?? '';
   const report: Report = { transferId, envelopeSha256, ...arrival, fileName: formatEnvelopeName(name), ...BY_HAND };
   if (record.ref === manualRef(transferId)) writeJson(reportFile(record), report);

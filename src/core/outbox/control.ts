@@ -9,7 +9,7 @@ import { queuedFor } from '../store/due';
 import { findRecord } from '../store/find';
 import { keptEnvelope } from '../store/payload';
 import { envelopeFile, listRefs, loadRecord, type TransferRecord } from '../store/record';
-import { happened, isConfirmed, presentSend, replayOutgoing, stateOf } from '../store/state';
+import { happened, isConfirmed, isPlain, presentSend, replayOutgoing, stateOf } from '../store/state';
 import type { Store } from '../store/store';
 import { answerTo, reviewStepOf } from '../store/threads';
 import { lastEvent } from '../store/timeline';
@@ -38,7 +38,12 @@ export function resend(engine: Engine, { id }: { id: string }, call: Call): Prom
 export function resendUnanswered(store: Store, peer: Peer): void {
   for (const ref of listRefs(store, ['outbox'])) {
     const record = loadRecord(store, ref);
-    if (record?.peerId === peer.id && stateOf(record) === 'handedOff' && existsSync(envelopeFile(record)))
+    if (
+      record?.peerId === peer.id &&
+      stateOf(record) === 'handedOff' &&
+      !isPlain(record.events) &&
+      existsSync(envelopeFile(record))
+    )
       addEvents(store, record, { event: 'resent' });
   }
 }
@@ -46,6 +51,8 @@ export function resendUnanswered(store: Store, peer: Peer): void {
 export async function cancel(engine: Engine, { id }: { id: string }): Promise<Transfer> {
   const store = engine.store();
   const found = findRecord(store, id, 'outbox');
+  if (isPlain(found.events))
+    throw refused('already-handed-off', `${shortId(found.transferId)} has already gone to ${found.peer}.`);
   // A round of a review stays open after it has arrived, and this is how to give up on its verdict.
   const isOpenRound = reviewStepOf(found) && !answerTo(store, found);
   const record = isOpenRound ? found : findUnconfirmed(store, id);

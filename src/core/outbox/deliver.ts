@@ -14,6 +14,7 @@ import { type Problem, problemOf } from '../system/errors';
 import { tryLock, withLock } from '../system/lock';
 import { isLarge, laneFor } from '../system/scheduler';
 import { dropSpareEnvelope } from './acks';
+import { deliverPlain } from './plain';
 import { readdressed } from './seal';
 
 /* Getting a committed envelope to its peer: one attempt, and the retries of a queue. */
@@ -48,6 +49,11 @@ async function upload(engine: Engine, stored: TransferRecord, signal: AbortSigna
   const { transferId } = stored;
 
   const carry = async (reporter: Reporter) => {
+    if (peer.via === 'plain') {
+      if (await deliverPlain(engine, stored, route, { reporter, signal }))
+        addEvents(engine.store(), stored, { event: 'handedOff', plain: true });
+      return;
+    }
     const packed = await readdressed(engine, stored, { sender, recipient }, { reporter, signal });
     const record = addEvents(engine.store(), packed.record, { event: 'uploading' });
     // A cancel either sees this event and says that bytes may arrive, or is seen here and none leave.
@@ -102,7 +108,7 @@ export function deliverNow(engine: Engine, record: TransferRecord, prepared: Pre
 
 /** Each upload that broke off doubles the pause. Finding a peer offline costs nothing, and isn't counted. */
 export function isBackingOff(events: TimelineEvent[], now: number): boolean {
-  const present = presentSend(events);
+  const present = presentSend(events).filter(({ event }) => event !== 'sentPart');
   const last = lastEvent(present, 'uploading', 'queued');
   const uploads = present.filter(({ event }) => event === 'uploading').length;
   const justBrokeOff = last?.event === 'queued' && present[present.indexOf(last) - 1]?.event === 'uploading';

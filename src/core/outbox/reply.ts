@@ -6,6 +6,7 @@ import { LIMITS } from '../envelope/refusal';
 import { requirePeerOf } from '../peers/choose';
 import { findRecord } from '../store/find';
 import { readManifest } from '../store/record';
+import { isPlain } from '../store/state';
 import { misuse } from '../system/errors';
 import { shortId } from '../text/format';
 import { Parcel } from './gather';
@@ -17,6 +18,15 @@ export function reply(
   call: Call,
 ): Promise<Sent> {
   const record = findRecord(engine.store(), id, 'inbox');
+  if (isPlain(record.events)) {
+    throw misuse(
+      'sender-unknown',
+      `Taildrop doesn't say who sent ${shortId(record.transferId)}, so it can't be answered.`,
+      {
+        fix: 'Send to a peer by name instead.',
+      },
+    );
+  }
   const { intent, thread } = readManifest(record) ?? {};
   if (verdict && (intent !== 'review' || !thread)) {
     throw misuse('not-a-review', `${shortId(record.transferId)} does not ask for a review.`, {

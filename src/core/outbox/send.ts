@@ -8,7 +8,7 @@ import type { Engine } from '../engine';
 import type { ManifestDraft } from '../envelope/manifest';
 import { formatEnvelopeName } from '../envelope/name';
 import type { Identity } from '../envelope/refusal';
-import { choosePeer } from '../peers/choose';
+import { choosePeer, plainPeer } from '../peers/choose';
 import { type Parties, partiesWith, reach } from '../peers/reach';
 import { pairingWith } from '../peers/trust';
 import type { Peer } from '../settings/schema';
@@ -49,6 +49,7 @@ interface Dispatch {
 export async function dispatch(engine: Engine, order: Dispatch, call: Call): Promise<Sent> {
   const { peer, parcel, fields, review, transferId = call.transferId ?? uuid() } = order;
   // What could never be delivered isn't packed.
+  if (peer.via === 'plain' && Object.values(fields ?? {}).some(Boolean)) throw plainPeer(peer.name);
   const reached = await reach(engine, peer).catch(unlessAway);
   const draft = draftOf(engine, { ...order, transferId }, reached ?? partiesWith(engine, peer));
 

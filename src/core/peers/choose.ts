@@ -72,7 +72,15 @@ export function requirePeerOf(settings: Settings, record: { peerId?: string; pee
   });
 }
 
-export const peerAt = ({ peers }: Settings, party: Party) => peers.find((peer) => sameParty(peer, party));
+export const plainPeer = (name: string) =>
+  misuse('plain-peer', `${name} takes plain files, and can't confirm, answer or apply anything.`, {
+    fix: `If it runs Waybill now, run \`waybill peer pair ${name}\`.`,
+    params: { name },
+  });
+
+/** A plain peer sends no envelopes. One that has begun to is a stranger until it is paired. */
+export const peerAt = ({ peers }: Settings, party: Party) =>
+  peers.find((peer) => peer.via !== 'plain' && sameParty(peer, party));
 
 export interface Sender {
   peer: Peer;
@@ -87,4 +95,4 @@ export function senderOf(settings: Settings, trust: Trust, party: Party, signer?
   return proven ? { peer: proven, identity: 'proven' } : named && { peer: named, identity: 'claimed' };
 }
 
-export const usesTaildrop = ({ peers }: Settings) => peers.some(({ via }) => via === 'taildrop');
+export const usesTaildrop = ({ peers }: Settings) => peers.some(({ via }) => via === 'taildrop' || via === 'plain');

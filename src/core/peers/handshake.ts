@@ -25,6 +25,10 @@ function answer(pairing: Pairing, hello: HelloRef): boolean {
 
 /** The user's action: opens a new hello, closing any earlier one, and accepts the peer's requests. The pin stays. */
 export function sayHello(draft: Trust, peer: Peer, { replacesPin = false } = {}): void {
+  if (peer.via === 'plain') {
+    draft.pairings = draft.pairings.filter((pairing) => pairing.peer !== peer.id);
+    return;
+  }
   const pairing = editPairing(draft, peer.id);
   pairing.hello = { transferId: uuid(), due: true, replacesPin: replacesPin || !!pairing.hello?.replacesPin };
   if (replacesPin) pairing.seen = [];

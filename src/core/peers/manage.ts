@@ -95,9 +95,23 @@ function isElsewhere(known: Peer, address: Address): boolean {
   return known.node.toLowerCase() !== address.node.toLowerCase();
 }
 
+/** Phones and tablets run no Waybill. */
+export const isHandheld = (machine?: { os: string }) => /^(ios|ipados|android)$/i.test(machine?.os ?? '');
+
+/** As asked; otherwise plain for a phone, or for one that was plain, unless it has asked to pair. */
+async function takesPlain(engine: Engine, { name, plain }: { name: string; plain?: boolean }, address: Address) {
+  if (plain && address.via !== 'taildrop')
+    throw misuse('bad-input', 'Plain files go by Taildrop only.', { fix: 'Leave out `--plain`, or the other route.' });
+  if (plain !== undefined || address.via !== 'taildrop') return plain;
+  if (liveRequests(engine.trust.read()).some(({ sender }) => sender.name === name)) return false;
+  const known = peerNamed(engine.settings.read(), name);
+  if (known) return known.via === 'plain';
+  return isHandheld(findMachine(await engine.tailscale.machines().catch(() => undefined), address.node));
+}
+
 export async function addPeer(
   engine: Engine,
-  input: { name: string; node?: string; folder?: string; aliases: string[] },
+  input: { name: string; node?: string; folder?: string; plain?: boolean; aliases: string[] },
 ): Promise<Peer> {
   const { name } = input;
   const known = peerNamed(engine.settings.read(), name);
@@ -107,6 +121,13 @@ export async function addPeer(
     folder: input.folder ?? known?.folder,
   });
   const paired = !!known && !!pairingWith(engine.trust.read(), known.id)?.key;
+  if (await takesPlain(engine, input, address)) address.via = 'plain';
+  if (paired && address.via === 'plain') {
+    throw misuse('peer-exists', `${name} is already a peer, on ${known.node}, and is paired.`, {
+      fix: 'To send plain files to that machine too, add it under another name.',
+      params: { name, node: known.node },
+    });
+  }
   const changedKey = paired && liveRequests(engine.trust.read()).some(({ sender }) => sender.name === name);
   if (known && (isElsewhere(known, address) || changedKey)) {
     throw misuse('peer-exists', `${name} is already a peer, on ${known.node}, and adding never replaces one.`, {

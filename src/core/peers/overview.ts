@@ -13,7 +13,9 @@ export const PeerView = z.object({
   ...Peer.shape,
   identity: Identity,
   isDefault: z.boolean(),
-  pairing: z.enum(['done', 'waiting']).describe('`waiting` until the peer has answered our newest hello'),
+  pairing: z
+    .enum(['done', 'waiting', 'none'])
+    .describe('`waiting` until the peer has answered our newest hello; `none` for a plain peer'),
   toAddUs: z.string().optional().describe('The command that the peer has yet to run, if we have had no hello from it'),
   online: z.boolean(),
   waiting: z.number().describe('How many sends are queued for it'),
@@ -47,6 +49,7 @@ export async function describePeer(engine: Engine, peer: Peer): Promise<PeerView
     isDefault: engine.settings.read().peers[0]?.id === peer.id,
     pairing: pairing?.key && !pairing.hello ? 'done' : 'waiting',
     toAddUs: pairing?.key || pairing?.seen.length ? undefined : commandToAddUs(engine, peer),
+    ...(peer.via === 'plain' && { identity: 'unknown', pairing: 'none', toAddUs: undefined }),
   };
 }
 

@@ -23,6 +23,16 @@ export const asArgument = (node: string) => (/^[a-z0-9][\w.-]*$/i.test(node) ? n
 
 function describeRequest({ sender: { name, node }, at, key }: Request, peers: Peer[], trust: Trust): RequestView {
   const base = { name, node, at };
+  const plain = peers.find((peer) => peer.via === 'plain' && peer.name === name);
+  if (plain) {
+    return {
+      ...base,
+      kind: 'new',
+      message: `${name} on ${node} now runs Waybill, and asks to pair.`,
+      fix: `To accept, run \`waybill peer pair ${name} --node ${asArgument(node)}\`.`,
+      mend: { operation: 'pairPeer', input: { name, node } },
+    };
+  }
   if (peers.some((peer) => peer.name === name)) {
     return {
       ...base,

@@ -8,7 +8,7 @@ import { fullPath } from '../system/files';
 import { defaultWatchFolders, localAgentFolders } from '../transport/downloads';
 import { peerNamed } from './choose';
 import { sayHello } from './handshake';
-import { nodeName } from './manage';
+import { isHandheld, nodeName } from './manage';
 import { ensureKey } from './trust';
 
 export async function initialise(
@@ -52,6 +52,7 @@ export const Survey = z.object({
       node: z.string(),
       os: z.string(),
       online: z.boolean(),
+      plain: z.boolean().describe('A phone or tablet, which is added as a plain peer'),
       suggestedName: z.string().optional(),
       unavailable: z.object({ code: z.string(), why: z.string() }).optional(),
     }),
@@ -81,6 +82,7 @@ export async function survey({ tailscale, env }: Engine): Promise<Survey> {
     suggestedName: nameFromNode(self?.node),
     machines: machines.map(({ dnsName, addresses, ...machine }) => ({
       ...machine,
+      plain: isHandheld(machine),
       suggestedName: nameFromNode(machine.node),
     })),
     localFolders,

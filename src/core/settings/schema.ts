@@ -13,7 +13,7 @@ export const ArrivalRule = z.discriminatedUnion('action', [
 export type ArrivalRule = z.infer<typeof ArrivalRule>;
 
 /** How a peer is reached. */
-export const Via = z.enum(['taildrop', 'folder']);
+export const Via = z.enum(['taildrop', 'folder', 'plain']);
 export type Via = z.infer<typeof Via>;
 
 /** It goes into the names of files and locks. */
@@ -46,6 +46,7 @@ export const Preferences = z.strictObject({
   watch: z.array(Folder),
   store: Folder.optional(),
   maxUnpackedBytes: z.int().positive(),
+  collectPlain: z.boolean(),
   allowCredentials: z.boolean(),
   codexCommand: z.string().min(1),
   codexTimeoutSeconds: z.number().positive(),
@@ -59,6 +60,7 @@ export type Preferences = z.infer<typeof Preferences>;
 export const DEFAULT_PREFERENCES: Preferences = {
   watch: [],
   maxUnpackedBytes: 64 * 2 ** 30,
+  collectPlain: false,
   allowCredentials: false,
   codexCommand: 'codex',
   codexTimeoutSeconds: 30 * 60,

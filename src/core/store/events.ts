@@ -22,6 +22,14 @@ export const Progress = z.object({
 });
 export type Progress = z.infer<typeof Progress>;
 
+/** A file that came by Taildrop with no envelope, and is still where it landed. Its name may be anything. */
+export const PlainFile = z.object({ name: z.string(), size: z.number(), location: z.string() });
+export type PlainFile = z.infer<typeof PlainFile>;
+
+/** Plain files that came together. */
+export const PlainBatch = z.object({ at: z.string(), files: z.array(PlainFile) });
+export type PlainBatch = z.infer<typeof PlainBatch>;
+
 /** What every process on a store hears, whichever of them did it. */
 export const EngineEvent = z.discriminatedUnion('type', [
   /** Lines were added to a transfer's timeline. */
@@ -35,8 +43,12 @@ export const EngineEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('codex'), transferId: z.string(), item: CodexItem.optional() }),
   /** Settings, peers or pairing changed. */
   z.object({ type: z.literal('setup') }),
+  /** What is waiting has changed, and a watcher should look again. */
+  z.object({ type: z.literal('rescan') }),
   z.object({ type: z.literal('paired'), peer: z.string() }),
   z.object({ type: z.literal('request'), name: z.string(), node: z.string() }),
+  /** From this process's own watcher only: the plain files that wait for the user, whenever they change. */
+  z.object({ type: z.literal('plain'), batches: z.array(PlainBatch) }),
   /** From this process's own watcher or wait only: everything now wrong, whenever that changes. */
   z.object({ type: z.literal('problems'), problems: z.array(Problem) }),
 ]);

@@ -95,6 +95,10 @@ export function stateOf({ area, events }: Placed) {
 /** The peer's latest word is that it holds good bytes. Until then a sent envelope may be the last good copy. */
 export const isConfirmed = (events: TimelineEvent[]) => replayOutgoing(events).state in CONFIRMED;
 
+/** It came with no envelope, or was handed off without one, after which nothing more can be known. */
+export const isPlain = (events: TimelineEvent[]) =>
+  lastEvent(presentSend(events), 'received', 'handedOff')?.plain === true;
+
 export const isSending = (record: Placed) =>
   record.area === 'outbox' && happened(record.events, 'packed') && ['packed', 'queued'].includes(stateOf(record));
 

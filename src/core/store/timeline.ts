@@ -35,24 +35,28 @@ const event = <N extends string, S extends z.ZodRawShape>(names: N[], shape: S) 
 /** Null for a stranger. Format 1 has none: there the peer's name stands for its ID. */
 const peerId = z.string().nullable().optional();
 const envelope = { peer: z.string(), peerId, envelopeSha256: z.string(), envelopeBytes: z.number() };
+/** It came, or went, as bare files with no envelope. */
+const plain = z.boolean().optional();
 const sequence = z.number().optional();
 
 /** One line of `events.jsonl`. */
 export const TimelineEvent = z.discriminatedUnion('event', [
   event(['verified', 'read'], { identity: Identity.optional(), sequence }),
 
-  event(['received'], envelope),
+  event(['received'], { ...envelope, plain }),
   event(['unpacked'], { replyLabel: ReplyLabel.optional(), contentId: z.string().optional() }),
   event(['quarantined'], { reason: Reason, stranger: z.boolean().optional(), peerId }),
   event(['released', 'duplicate'], { peerId }),
-  event(['proven', 'restored'], {}),
+  event(['proven', 'restored', 'saved'], {}),
   event(['acked'], { state: AckState }),
   event(['jobDue', 'jobStarted', 'jobFinished'], { job: Job, problem: Problem.optional() }),
   event(['forwarded'], { to: z.string() }),
 
   event(['packed'], { ...envelope, identity: Identity, review: ReviewStep.optional() }),
   event(['readdressed'], envelope),
-  event(['uploading', 'handedOff', 'cancelled', 'resent', 'reported'], {}),
+  event(['sentPart'], { part: z.string(), name: z.string() }),
+  event(['handedOff'], { plain }),
+  event(['uploading', 'cancelled', 'resent', 'reported'], {}),
   event(['queued', 'failed'], { problem: Problem }),
   event(['rejected'], { reason: z.string(), damaged: z.boolean(), sequence, messageId: z.string().optional() }),
   event(['answered'], { by: z.string(), verdict: Verdict.optional() }),

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { FileEntry, type Manifest, Omitted, Thread, Verdict } from '../envelope/manifest';
 import { Identity, Refusal } from '../envelope/refusal';
+import { peerWithId } from '../settings/schema';
 import { Problem } from '../system/errors';
 import { arrivalTime } from './catalog';
 import { findRecord } from './find';
@@ -23,9 +24,11 @@ import {
   happened,
   INCOMING_STATES,
   isConfirmed,
+  isPlain,
   isSending,
   jobsOf,
   OUTGOING_STATES,
+  presentSend,
   replayOutgoing,
   stateOf,
 } from './state';
@@ -47,6 +50,10 @@ export const Transfer = z.object({
   state: State,
   handedOff: z.boolean().describe('The transport took the bytes, which does not mean that the peer has seen them'),
   identity: Identity,
+  plain: z
+    .boolean()
+    .optional()
+    .describe('It came or goes as bare files: nothing is verified, and `handedOff` is final'),
   at: z.string().describe('When it arrived or was packed, by this machine’s clock'),
   note: z.string().nullable(),
   files: z.array(
@@ -75,6 +82,10 @@ export const Transfer = z.object({
   rejection: z.object({ reason: z.string(), damaged: z.boolean() }).optional(),
   mayArrive: z.boolean().optional().describe('Cancelled, but bytes had already left'),
   canResend: z.boolean().optional(),
+  sentAs: z
+    .array(z.object({ path: z.string(), name: z.string() }))
+    .optional()
+    .describe('Plain: what went under another name than its own. The note has an empty path'),
 
   inReplyTo: z.string().optional(),
   replyLabel: ReplyLabel.optional(),
@@ -136,7 +147,8 @@ function incoming(store: Store, record: TransferRecord) {
   return {
     direction: 'in',
     handedOff: false,
-    identity: proven ? 'proven' : 'claimed',
+    identity: isPlain(events) ? 'unknown' : proven ? 'proven' : 'claimed',
+    plain: isPlain(events) || undefined,
     payloadDir: area === 'inbox' ? payloadDir(record) : null,
     timeline: events.flatMap(({ event, at }) => {
       const state = event === 'forwarded' ? event : INCOMING_STATES.find((option) => option === event);
@@ -159,7 +171,16 @@ function outgoing(store: Store, record: TransferRecord) {
     const step = event === 'resent' ? event : OUTGOING_STATES.find((option) => option === event);
     return step ? [{ state: step, at } as const] : [];
   });
+  const present = presentSend(events);
+  const plain = happened(present, 'handedOff')
+    ? isPlain(events)
+    : peerWithId(store.peers, record.peerId)?.via === 'plain';
+  const sentAs = present.flatMap((entry) =>
+    entry.event === 'sentPart' && entry.name !== entry.part ? { path: entry.part, name: entry.name } : [],
+  );
   return {
+    plain: plain || undefined,
+    sentAs: sentAs.length > 0 ? sentAs : undefined,
     direction: 'out',
     handedOff: happened(events, 'handedOff', 'rejected', 'verified', 'read'),
     identity: lastEvent(events, 'packed', 'verified', 'read')?.identity ?? 'claimed',

@@ -9,6 +9,7 @@ import type { Source } from './transport';
 export const createTransports = (tailscale: Tailscale) => ({
   folder: folderTransport,
   taildrop: taildropTransport(tailscale),
+  plain: taildropTransport(tailscale),
 });
 
 /** The ways in. Every platform needs both kinds, since some Tailscale apps move arrivals to Downloads. */

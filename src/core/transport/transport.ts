@@ -32,7 +32,7 @@ export interface Transport {
   abandon?(address: Address, name: string): Promise<void>;
 }
 
-/** A file with an envelope's name, waiting where it landed. */
+/** A file waiting where it landed. */
 export interface Arrival {
   name: string;
   size: number;
@@ -52,7 +52,7 @@ export interface Arrival {
   remove(): Promise<void>;
 }
 
-/** A place where envelopes land. It never lists or touches other files. */
+/** A place where envelopes land. Only Taildrop's own inbox lists other files too, since they all came by Taildrop. */
 export interface Source {
   list(): Promise<Arrival[]>;
   /** Calls `hint` whenever another look may find something new, until the returned function is called. */

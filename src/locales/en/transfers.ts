@@ -198,6 +198,7 @@ export const transfers = {
     identityIs: {
       proven: 'Proven: signed with the key that was pinned when you paired.',
       claimed: 'Claimed: no pinned key has signed it, so the sender is not proven.',
+      unknown: 'Unknown: it came as plain files, with no manifest to check.',
     },
     found: 'What was found',
     id: 'Transfer ID',
@@ -230,6 +231,8 @@ export const transfers = {
     released: 'Released',
     proven: 'Sender proven',
     duplicate: 'Arrived again',
+    saved: 'Saved elsewhere',
+    sentPart: 'A plain file was handed off',
     restored: 'Files restored from the envelope',
     acked: 'Acknowledgement sent',
     jobDue: 'Automatic work due',

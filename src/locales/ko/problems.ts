@@ -31,6 +31,13 @@ const setUp = {
     '디스크가 제대로 응답하지 않습니다({{detail}}).',
     '드라이브나 공유 폴더가 연결되어 있고 정상인지 확인하세요.',
   ),
+  'plain-peer': words(
+    '{{name}}에는 일반 파일만 보낼 수 있어 확인이나 답장을 받을 수 없습니다.',
+    '그쪽에 Waybill을 설치했다면 설정에서 페어링하세요.',
+  ),
+  'plain-gone': words('그 파일은 이제 그곳에 없습니다.', '다른 프로그램이 가져갔을 수 있습니다.'),
+  'sender-unknown': words('Taildrop은 보낸 쪽을 알려 주지 않아 답장할 수 없습니다.', '상대를 골라 새로 보내세요.'),
+  'already-handed-off': words('이미 보냈기 때문에 취소할 수 없습니다.'),
   'store-missing': words(
     '{{folder}} 위치에 저장소가 없습니다.',
     '드라이브를 연결하세요. 옮겼다면 `waybill config store 폴더`로 새 위치를 알려 주세요.',

@@ -75,6 +75,7 @@ export const setupOperations = {
       name: Name,
       node: Node.optional(),
       folder: z.string().min(1).optional(),
+      plain: z.boolean().optional().describe('It runs no Waybill, and is sent bare files. The default for a phone'),
       aliases: z.array(z.string().min(1)).default([]),
     }),
     output: PeerView,

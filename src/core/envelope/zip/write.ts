@@ -18,12 +18,20 @@ export interface NewEntry<Data = Buffer | AsyncIterable<Buffer>> {
 type Zip = yazl.ZipFile & { entries: object[]; outputStream: PassThrough };
 
 /** Streams a ZIP to `out`. A streamed entry is read to its end before the next entry is asked for. */
-export async function writeZip(entries: AsyncIterable<NewEntry>, out: Writable): Promise<void> {
+export async function writeZip(
+  entries: AsyncIterable<NewEntry>,
+  out: Writable,
+  emptyFolders: string[] = [],
+): Promise<void> {
   const zip = new yazl.ZipFile() as Zip;
   const stopped = new AbortController();
   const fail = (error: unknown) => zip.outputStream.destroy(error as Error);
   zip.on('error', fail);
-  const feeding = feed(zip, entries, stopped.signal).catch(fail);
+  const finish = () => {
+    for (const name of emptyFolders) zip.addEmptyDirectory(name, { mtime: new Date(0) });
+    zip.end();
+  };
+  const feeding = feed(zip, entries, stopped.signal).then(finish).catch(fail);
   try {
     await pipeline(zip.outputStream, out);
   } finally {
@@ -55,7 +63,6 @@ async function feed(zip: Zip, entries: AsyncIterable<NewEntry>, signal: AbortSig
   }
   for (const { name, data, options } of batch) zip.addBuffer(data, name, options);
   zip.entries = written.concat(zip.entries);
-  zip.end();
 }
 
 /**

@@ -1,5 +1,5 @@
 import { constants, createReadStream, createWriteStream, type Stats, statSync } from 'node:fs';
-import { chmod, copyFile, rm } from 'node:fs/promises';
+import { chmod, copyFile, readdir, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { hasEndRecord } from '../../envelope/zip/end-record';
@@ -25,6 +25,15 @@ export function folderSource(folder: string): Source {
       return (await Promise.all(found)).flat();
     },
   };
+}
+
+/** The files in a folder that have these names, each with when it last changed or moved. */
+export async function filesNamed(folder: string, isWanted: (name: string) => boolean) {
+  const found = ((await unlessGone(readdir(folder))) ?? []).filter(isWanted).map(async (name) => {
+    const stats = await regularFile(path.join(folder, name));
+    return stats ? [{ ...arrival(path.join(folder, name), stats), changedAt: stats.ctimeMs }] : [];
+  });
+  return (await Promise.all(found)).flat();
 }
 
 function arrival(location: string, listed: Stats): Arrival {

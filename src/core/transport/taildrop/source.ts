@@ -1,4 +1,3 @@
-import { parseEnvelopeName } from '../../envelope/name';
 import type { WaitingFile } from '../tailscale/daemon';
 import type { Tailscale } from '../tailscale/tailscale';
 import type { Arrival, Source } from '../transport';
@@ -8,7 +7,7 @@ export function taildropSource(tailscale: Tailscale): Source {
   return {
     async list() {
       const waiting = await tailscale.withDaemon((daemon) => daemon.waiting());
-      return waiting.filter(({ name }) => parseEnvelopeName(name)).map((file) => arrival(tailscale, file));
+      return waiting.map((file) => arrival(tailscale, file));
     },
     watch: (hint) => tailscale.watch(hint),
   };

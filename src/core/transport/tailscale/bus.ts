@@ -9,7 +9,8 @@ const Nodes = z.array(z.object({ StableID: z.string(), Online: z.boolean().nulli
 const IncomingFile = z.object({
   Name: z.string().catch(''),
   Started: z.string().catch(''),
-  Received: z.number().catch(0),
+  // Not `Received`, which Tailscale 1.102 leaves at 0.
+  DeclaredSize: z.number().catch(-1),
   FinalPath: z.string().catch(''),
   Done: z.boolean().catch(false),
 });
@@ -36,14 +37,22 @@ export type Notice = z.infer<typeof Notice>;
 export interface AnnouncedFile {
   /** As it was sent. If that name was taken, the file got another: `name (1).jpg`. */
   name: string;
-  /** What crossed the network in this attempt, so less than the file's size if it was resumed. */
-  bytes: number;
+  /** What crossed the network in this attempt, so less than the file's size if it was resumed. The sender may not say. */
+  bytes?: number;
+  startedAt: number;
   /** Where the daemon put it, if it says. The Windows and Mac apps may move it from there to Downloads. */
   path?: string;
 }
 
 /** Called when a look may find something new: on connecting, and when a file has arrived or a peer has come online. */
 export type NewsListener = (arrived: AnnouncedFile[]) => void;
+
+const announcement = ({ Name, DeclaredSize, Started, FinalPath }: z.infer<typeof IncomingFile>): AnnouncedFile => ({
+  name: Name,
+  bytes: DeclaredSize < 0 ? undefined : DeclaredSize,
+  startedAt: Date.parse(Started) || Date.now(),
+  path: FinalPath || undefined,
+});
 
 /** Picks the news out of one connection's notices. */
 export function newsIn(onNews: NewsListener): (notice: Notice) => void {
@@ -65,9 +74,7 @@ export function newsIn(onNews: NewsListener): (notice: Notice) => void {
     const fileCame = done && (done.length > 0 || FilesWaiting);
 
     if (isFirst || peerCame || fileCame || State === RUNNING) {
-      onNews(
-        arrived.map(({ Name, Received, FinalPath }) => ({ name: Name, bytes: Received, path: FinalPath || undefined })),
-      );
+      onNews(arrived.map(announcement));
     }
     isFirst = false;
   };
