@@ -31,6 +31,7 @@ export async function buildApp(): Promise<void> {
       entryPoints: [
         'src/renderer/inbox.*',
         'src/renderer/floating/drop-target.*',
+        'src/renderer/floating/drafts.*',
         'src/renderer/floating/toast.*',
         'assets/icons/app.png',
       ],

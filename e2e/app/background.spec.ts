@@ -230,7 +230,7 @@ test('a page has no Node, and main refuses whatever would let it name a path', a
       request('verify', { file }),
       request('configure', { codexCommand: file }),
       request('updatePeer', { name: 'hermes', onArrival: { action: 'command', command: [file] } }),
-      window.waybill.drop([new File(['made up'], file)]),
+      window.waybill.drop([new File(['made up'], file)], {}),
     ]);
     return [
       typeof require,

@@ -3,7 +3,7 @@ import { type App, type Launch, startApp } from '../support/app';
 import { type Desktop, startDesktop } from '../support/desktop';
 import { available, type Need } from '../support/needs';
 import { startTailnet, type Tailnet } from '../support/tailnet';
-import { pair, type Side, startSide } from '../support/waybill';
+import { must, pair, type Side, startSide } from '../support/waybill';
 
 interface Closable {
   close: () => Promise<void>;
@@ -50,6 +50,14 @@ export const test = base.extend<Fixtures>({
 type Within = Pick<Locator, 'getByRole'>;
 
 export const button = (within: Within, name: string) => within.getByRole('button', { name, exact: true });
+
+/** The bar of the draft whose first line holds this text. */
+export const bar = (within: Within, name: string) => within.getByRole('status').getByRole('group', { name });
+
+export async function inboxOf(side: Side) {
+  await must(side, 'receive');
+  return (await side.json<'list'>('list', '--received')).transfers;
+}
 
 export async function fromMenu(card: Within, name: string): Promise<void> {
   await button(card, 'More actions').click();

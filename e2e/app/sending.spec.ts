@@ -1,15 +1,10 @@
-import { truncateSync } from 'node:fs';
+import { rmSync, truncateSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
 import { answerPicker, cardOf, choose, drop, watchShell } from '../support/app';
 import { PICTURE } from '../support/scene';
-import { must, pair, type Side, startSide, treeOf } from '../support/waybill';
-import { button, needs, step, test } from './fixtures';
-
-async function inboxOf(side: Side) {
-  await must(side, 'receive');
-  return (await side.json<'list'>('list', '--received')).transfers;
-}
+import { must, pair, startSide, treeOf } from '../support/waybill';
+import { bar, button, inboxOf, needs, step, test } from './fixtures';
 
 test('the drop target and "Open with" each send one transfer, with the window closed', async ({
   sides: { codex, hermes },
@@ -19,7 +14,7 @@ test('the drop target and "Open with" each send one transfer, with the window cl
   const app = await launch(codex, { args: ['--hidden'] });
   await drop(await app.page('drop-target'), [codex.write('a.txt', 'a'), codex.write('b.txt', 'b')]);
   await expect.poll(() => inboxOf(hermes)).toMatchObject([{ roots: ['a.txt', 'b.txt'] }]);
-  expect(app.electron.windows()).toHaveLength(1);
+  await expect.poll(() => app.electron.windows()).toHaveLength(1);
 
   await app.launchAgain();
   await expect(cardOf(await app.page(), 'a.txt and b.txt')).toBeVisible();
@@ -38,13 +33,13 @@ test('picked files can be given a note and another peer @main', async ({ sides: 
   await button(page, 'Send files…').click();
   await button(page, 'Leave out oops.txt').click();
   await page.getByRole('textbox', { name: 'Note' }).fill('For you');
-  await page.getByRole('combobox').selectOption('claude');
+  for (const name of ['hermes', 'claude']) await page.getByRole('checkbox', { name }).click();
   await button(page, 'Send').click();
   await expect.poll(() => inboxOf(claude)).toMatchObject([{ note: 'For you', roots: ['keep.txt'] }]);
   expect(await inboxOf(hermes)).toEqual([]);
 });
 
-test('a drop on an open draft joins it, and nothing goes to the fixed peer', async ({
+test('a drop on an open draft joins it, and nothing goes to the default peer', async ({
   sides: { codex, hermes },
   keep,
   launch,
@@ -61,7 +56,10 @@ test('a drop on an open draft joins it, and nothing goes to the fixed peer', asy
   expect(await inboxOf(hermes)).toEqual([]);
 });
 
-test('a dropped file that has no path, as from a browser, starts a draft', async ({ sides: { codex }, launch }) => {
+test('a dropped file that has no path, as from a browser, is sent like any other', async ({
+  sides: { codex, hermes },
+  launch,
+}) => {
   needs('tray');
   const app = await launch(codex, { args: ['--hidden'] });
   await (
@@ -71,36 +69,22 @@ test('a dropped file that has no path, as from a browser, starts a draft', async
     dataTransfer.items.add(new File(['picture'], '고양이 사진.jpg'));
     window.dispatchEvent(new DragEvent('drop', { dataTransfer }));
   });
-  await expect((await app.page()).getByRole('dialog')).toContainText(/고양이 사진 .*\.jpg/);
+  await expect.poll(async () => (await inboxOf(hermes))[0]?.roots[0]).toMatch(/^고양이 사진 .*\.jpg$/);
 });
 
-test('a refused send says why, and keeps the note and the chosen peer', async ({ sides: { codex }, launch }) => {
-  await must(codex, 'peer', 'add', 'claude', '--folder', codex.root);
+test('a refused send says why, and keeps the note', async ({ sides: { codex }, launch }) => {
   const app = await launch(codex);
   const page = await app.page();
-  await answerPicker(app, [path.join(codex.root, 'gone.txt')]);
+  const gone = codex.write('gone.txt', 'soon');
+  await answerPicker(app, [gone]);
   await button(page, 'Send files…').click();
   await page.getByRole('textbox', { name: 'Note' }).fill('A long thought');
-  await page.getByRole('combobox').selectOption('claude');
+  await expect(page.getByRole('dialog')).toContainText('1 file');
+  rmSync(gone);
   await button(page, 'Send').click();
-  await expect(page.getByRole('dialog')).toContainText(/Cannot find .*gone\.txt/);
+  await expect(bar(page, 'Could not send gone.txt')).toContainText(/Cannot find .*gone\.txt/);
+  await button(page, 'Change…').click();
   await expect(page.getByRole('textbox', { name: 'Note' })).toHaveValue('A long thought');
-  await expect(page.getByRole('combobox')).toHaveValue('claude');
-});
-
-test('a note outlives Escape, until it is sent', async ({ sides: { codex }, launch }) => {
-  const app = await launch(codex);
-  const page = await app.page();
-  const note = page.getByRole('textbox', { name: 'Note' });
-  await answerPicker(app, [codex.write('plan.md', 'plan')]);
-  await button(page, 'Send files…').click();
-  await note.fill('A long thought');
-  await page.keyboard.press('Escape');
-  await button(page, 'Send files…').click();
-  await button(page, 'Send').click();
-  await expect(step(cardOf(page, 'A long thought'), 'Handed off')).toHaveAccessibleName('Done');
-  await button(page, 'Send files…').click();
-  await expect(note).toHaveValue('');
 });
 
 test('a send can be cancelled while it is still being packed', async ({ sides: { codex }, launch }) => {
@@ -111,7 +95,7 @@ test('a send can be cancelled while it is still being packed', async ({ sides: {
   await expect(step(cardOf(page, 'huge.img'), 'Packing')).toHaveAccessibleName('Under way');
   await button(cardOf(page, 'huge.img'), 'Cancel').click();
   await expect(page.getByText('No transfers yet')).toBeVisible();
-  await expect(page.getByRole('status').last()).toBeEmpty();
+  await expect(bar(page, 'huge.img')).toContainText('Nothing was sent.');
 });
 
 test('pasted text and a pasted screenshot go as one transfer', async ({ sides: { codex, hermes }, launch }) => {
@@ -134,7 +118,7 @@ test('pasted text and a pasted screenshot go as one transfer', async ({ sides: {
   await page.keyboard.press('ControlOrMeta+Enter');
   await expect.poll(() => inboxOf(hermes)).toMatchObject([{ note: '화면 좀 봐줘' }]);
   expect(Object.values(treeOf((await inboxOf(hermes))[0]?.payloadDir ?? ''))).toEqual([PICTURE]);
-  await expect.poll(() => treeOf(path.join(codex.home, 'app', 'pasted'))).toEqual({});
+  await expect.poll(() => treeOf(path.join(codex.home, 'app', 'drafts'))).toEqual({});
 });
 
 test('a file dragged out and let go over the window sends nothing, and a reply is linked', async ({

@@ -54,6 +54,8 @@ test('an agent on this computer is paired through a folder, and a wrong name is 
   await hermes.watch();
   await button(page, 'Rename this side to claude').click();
   await expect(page.getByText('Paired with hermes.')).toBeVisible();
+  await page.getByRole('switch', { name: 'Start at login' }).click();
+  await expect.poll(() => existsSync(path.join(codex.root, '.config/autostart'))).toBe(true);
 });
 
 test('a pairing request can be ignored', async ({ sides: { codex }, keep, launch }) => {

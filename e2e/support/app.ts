@@ -12,7 +12,7 @@ const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
 export interface App {
   electron: ElectronApplication;
   /** Waits for one of the app's pages to be open. */
-  page: (name?: 'inbox' | 'drop-target' | 'toast') => Promise<Page>;
+  page: (name?: 'inbox' | 'drop-target' | 'drafts' | 'toast') => Promise<Page>;
   /** Starts the app a second time, as "Open with" does, and waits for that process to end. */
   launchAgain: (...args: string[]) => Promise<void>;
   close: () => Promise<void>;
@@ -51,19 +51,23 @@ export async function startApp(side: Side, desktop: Desktop, launch: Launch = {}
   };
 }
 
-/** A real drop: the page gets files that have paths, as from a file manager. */
-export async function drop(page: Page, files: string[]): Promise<void> {
+/** Holds files over a page, or over one element of it, until the function that this returns lets go. */
+export async function dragOver(page: Page, files: string[], over?: Locator) {
   const session = await page.context().newCDPSession(page);
-  for (const type of ['dragEnter', 'dragOver', 'drop'] as const) {
-    await session.send('Input.dispatchDragEvent', {
-      type,
-      x: 44,
-      y: 50,
-      data: { items: [], files, dragOperationsMask: 1 },
-    });
-  }
-  await session.detach();
+  const box = await over?.boundingBox();
+  const at = box ? { x: box.x + box.width / 2, y: box.y + box.height / 2 } : { x: 8, y: 50 };
+  const send = (type: 'dragEnter' | 'dragOver' | 'drop' | 'dragCancel') =>
+    session.send('Input.dispatchDragEvent', { type, ...at, data: { items: [], files, dragOperationsMask: 1 } });
+  await send('dragEnter');
+  await send('dragOver');
+  return async (how: 'drop' | 'dragCancel') => {
+    await send(how);
+    await session.detach();
+  };
 }
+
+/** A real drop: the page gets files that have paths, as from a file manager. */
+export const drop = async (page: Page, files: string[], on?: Locator) => (await dragOver(page, files, on))('drop');
 
 /** The card in the list whose words hold this text. */
 export const cardOf = (page: Page, words: string) => page.locator('.card').and(page.getByLabel(words));

@@ -1,6 +1,7 @@
 import type { Locator, Page } from 'playwright';
 import { createTranslator, type Language } from '../../src/locales';
 import { answerPicker, type App, cardOf, choose, viewerOf } from './app';
+import { tourDrafts } from './tour-drafts';
 import type { Side } from './waybill';
 
 type Visit = (screen: string, page: Page) => Promise<void>;
@@ -61,13 +62,8 @@ export async function tourInbox(app: App, side: Side, language: Language, visit:
   await page.keyboard.press('Escape');
   await page.keyboard.press('Escape');
 
-  await answerPicker(app, [side.write('figures.csv', '1,2\n')]);
-  await press(t('send.files'));
-  await stop('draft', 'figures.csv');
-  await page.keyboard.press('Escape');
-
+  await tourDrafts(app, side, language, visit);
   await press(t('settings.title'));
-  await stop('settings-general', t('settings.nameHint'));
   await press(t('settings.tab.peers'), page.getByRole('dialog'));
   await press(t('peers.edit'));
   await page.getByLabel(t('peers.rule.label')).selectOption('command');

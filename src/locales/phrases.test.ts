@@ -14,9 +14,9 @@ test('a problem is said in Korean, and in the engine’s English if its code or 
   expect(problemWords(korean, { ...offline, params: { node: 'server' } }).message).toBe(
     'server 기기가 오프라인입니다.',
   );
-  expect(problemWords(korean, offline).message).toBe('server is offline.');
+  expect(problemWords(korean, offline).message).toBe('문제가 생겼습니다: server is offline.');
   expect(problemWords(korean, { code: 'new', message: '$t(tray.quit)', fix: 'Wait.' })).toEqual({
-    message: '$t(tray.quit)',
+    message: '문제가 생겼습니다: $t(tray.quit)',
     fix: 'Wait.',
   });
 });

@@ -3,7 +3,7 @@ import type { Refusal } from '../core/envelope/refusal';
 import type { PeerView } from '../core/peers/overview';
 import type { Transfer } from '../core/store/transfer';
 import type { Problem } from '../core/system/errors';
-import { shortId } from '../core/text/format';
+import { formatBytes, shortId } from '../core/text/format';
 import { plainLine } from '../core/text/plain';
 
 const TITLE_LENGTH = 200;
@@ -32,19 +32,48 @@ export function titleOf(t: TFunction, { note, roots, rootCount, transferId, stat
 /** Where a transfer stands, in a word or two. */
 export const stateWords = (t: TFunction, { state }: Transfer): string => t(`state.${state}`);
 
+/** `hermes on server`, or the one word if a side is named after its machine. */
+export const partyWords = (t: TFunction, name: string, node: string) =>
+  name === node ? plainLine(name) : t('peers.party', { name, node });
+
 /** `on server · identity proven`, to follow the peer's name. */
-export function peerWords(t: TFunction, { node, folder, online, pairing }: PeerView): string {
-  const where = folder ? t('peers.byFolder') : t('peers.on', { node });
-  return `${where} · ${t(!online ? 'peers.offline' : pairing === 'done' ? 'peers.proven' : 'peers.waiting')}`;
+export function peerWords(t: TFunction, { name, node, folder, online, pairing }: PeerView): string {
+  const where = folder ? t('peers.byFolder') : name !== node && t('peers.on', { node });
+  const state = t(!online ? 'peers.offline' : pairing === 'done' ? 'peers.proven' : 'peers.waiting');
+  return where ? `${where} · ${state}` : state;
 }
 
-/** The engine's own English stands in wherever a language has nothing better. */
-export function problemWords(t: TFunction, { code, message, fix = '', params }: Problem) {
-  const reason = lookUp(t, `reason.${code}.lead`);
-  return {
-    message: lookUp(t, `problem.${code}.message`, params) ?? reason ?? plainLine(message),
-    fix: lookUp(t, `problem.${code}.fix`, params) ?? plainLine(fix),
+/** Which limit was passed, and by what. A refusal that 0.1 recorded doesn't say. */
+function limitWords(t: TFunction, { limit = '', expected = '', actual = '', path }: Partial<Record<string, string>>) {
+  const show = (text: string) => {
+    const number = Number(text.replace(/\D/g, ''));
+    return limit === 'total' ? formatBytes(number) : number.toLocaleString('en');
   };
+  return lookUp(t, `limit.${limit}`, { most: show(expected), actual: show(actual), ...(path && { path }) });
+}
+
+/** The window has a switch or a button where the command line has a flag. */
+const withoutFlags = (fix: string) =>
+  fix
+    .split(/(?<=\.) /)
+    .filter(
+      (sentence) =>
+        !/(^|[ `])--[a-z]/.test(sentence) || sentence.includes('`waybill ') || sentence.includes('tailscale '),
+    )
+    .join(' ');
+
+/** The engine words its problems in English, details and all. Another language has its own words for each code. */
+export function problemWords(t: TFunction, { code, message, fix = '', params }: Problem) {
+  const values = { detail: message, ...params };
+  const own = (key: string) => lookUp(t, `problem.${code}.${key}`, values);
+  const otherwise = lookUp(t, 'problem.failed.message', { detail: message });
+  if (!otherwise) return { message: plainLine(message), fix: own('fix') ?? plainLine(withoutFlags(fix)) };
+
+  const lead = own('message') ?? lookUp(t, `reason.${code}.lead`);
+  const facts = !own('message') && (limitWords(t, values) ?? lookUp(t, `reason.${code}.facts`, values));
+  // Words that we lack are given in English rather than lost.
+  if (!lead) return { message: otherwise, fix: own('fix') ?? plainLine(withoutFlags(fix)) };
+  return { message: facts ? `${lead} ${facts}` : lead, fix: own('fix') ?? '' };
 }
 
 /** `reason` may be a peer's word, and so anything. */
@@ -53,12 +82,13 @@ export const reasonWords = (t: TFunction, reason: string) =>
 
 const shortened = (value: string) => (/^[0-9a-f]{64}$/.test(value) ? `${value.slice(0, 6)}…${value.slice(-4)}` : value);
 
-export function refusalWords(t: TFunction, { reason, path, expected, actual }: Refusal, peer: string) {
+export function refusalWords(t: TFunction, { reason, path, expected, actual, limit }: Refusal, peer: string) {
   const given = Object.entries({ path, expected, actual, peer }).flatMap(([name, value]) =>
     value === undefined ? [] : [[name, shortened(value.slice(0, TITLE_LENGTH))] as const],
   );
   const values = Object.fromEntries(given);
-  const sentences = [lookUp(t, `reason.${reason}.facts`, values), t(`reason.${reason}.advice`, { peer })];
+  const facts = limitWords(t, { ...values, limit }) ?? lookUp(t, `reason.${reason}.facts`, values);
+  const sentences = [facts, t(`reason.${reason}.advice`, { peer })];
   return {
     lead: lookUp(t, `reason.${reason}.leadWithPath`, values) ?? reasonWords(t, reason),
     text: sentences.filter(Boolean).join(' '),

@@ -6,12 +6,12 @@ import { keepLoginItemSet, startedAtLogin } from './desktop/login';
 import { keepMenuBarDrawn } from './desktop/menu-bar';
 import { notifyOfNews } from './desktop/notifications';
 import { keepTrayDrawn } from './desktop/tray';
-import { removeAllPasted } from './files/draft';
-import { sendAtOnce } from './files/send';
+import { closeDrafts, drop, followDrafts } from './drafts/compose';
 import { serveRequests } from './ipc/serve';
 import { configDir, log } from './places';
 import { followEngine } from './status/follow';
 import { removeTrial } from './trial';
+import { keepDraftPanelDrawn } from './windows/draft-panel';
 import { keepDropTargetDrawn } from './windows/drop-target';
 import { keepInboxDrawn, showInbox } from './windows/inbox';
 import { declareOrigin, serveOrigin } from './windows/origin';
@@ -20,7 +20,7 @@ import { rescan, startWorker, stopWorker } from './worker/owner';
 const OPEN_WITH_MS = 500;
 const isMac = process.platform === 'darwin';
 
-const removeScratch = () => Promise.allSettled([removeTrial(), removeAllPasted()]);
+const removeScratch = () => removeTrial().catch(() => undefined);
 
 async function start() {
   await app.whenReady();
@@ -29,9 +29,11 @@ async function start() {
   serveOrigin();
   serveRequests();
   followEngine();
+  followDrafts();
   notifyOfNews();
   keepTrayDrawn();
   keepInboxDrawn();
+  keepDraftPanelDrawn();
   keepLoginItemSet();
   if (!isMac) keepDropTargetDrawn();
   // The owner logs a failure, and `doctor` explains it.
@@ -45,7 +47,8 @@ async function quit() {
   // From here on, "Open with" starts a new app rather than hand its files to this one.
   app.releaseSingleInstanceLock();
   for (const window of BrowserWindow.getAllWindows()) window.hide();
-  await stopWorker()
+  await closeDrafts()
+    .then(stopWorker)
     .then(removeScratch)
     .finally(() => app.exit());
 }
@@ -59,7 +62,7 @@ function run() {
 
   // One "Open with" is one transfer, though macOS reports its files singly and Explorer starts the app for each.
   const opened: string[] = [];
-  const sendOpened = setTimeout(() => opened.length > 0 && void sendAtOnce(opened.splice(0)), OPEN_WITH_MS);
+  const sendOpened = setTimeout(() => opened.length > 0 && void drop(opened.splice(0), 'window'), OPEN_WITH_MS);
   const launchedWith = async (files: string[]) => {
     await started;
     showInbox();

@@ -9,18 +9,25 @@ import { hearCodex } from './state/conversations';
 import { dismissStaleNotices } from './state/notices';
 import { reported } from './state/requests';
 import { translator, updateStatus } from './state/status';
-import { follow, useView } from './state/view';
+import { follow, openDraftId, useView } from './state/view';
 
 window.waybill.onPush((message) => {
   if ('status' in message) updateStatus(message.status);
   else if ('route' in message) follow(message.route);
-  else hearCodex(message.codex);
+  else if ('codex' in message) hearCodex(message.codex);
 });
 void window.waybill.request('connect');
+
+const peerAt = (element: Element) => element.closest<HTMLElement>('[data-peer]')?.dataset.peer;
 acceptDrops(
-  // An open draft may be for another peer, so a drop joins it and nothing leaves yet.
-  (files) => window.waybill[useView.getState().sheet?.kind === 'draft' ? 'addToDraft' : 'drop'](files).then(reported),
-  (dropping) => useView.setState({ dropping }),
+  (files, on) => {
+    // An open draft may be for another peer, so a drop joins it and nothing leaves yet.
+    const into = openDraftId();
+    return (into ? window.waybill.addToDraft(files, { into }) : window.waybill.drop(files, { to: peerAt(on) })).then(
+      reported,
+    );
+  },
+  (over) => useView.setState({ dropping: over && { on: peerAt(over) } }),
 );
 listenForShortcuts();
 dismissStaleNotices();

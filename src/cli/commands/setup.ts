@@ -21,6 +21,7 @@ const SETTINGS: Record<keyof Preferences, { means: string; parse: (typed: string
   language: { means: "the app's: system, en or ko", parse: lowerCase },
   notifications: { means: "the app's: on or off", parse: onOrOff },
   dropTarget: { means: "the app's: on or off", parse: onOrOff },
+  undoSeconds: { means: "the app's: how long a drop waits; 0 sends at once", parse: duration('s') },
   startAtLogin: { means: "the app's: on or off", parse: onOrOff },
 };
 const KEYS = Preferences.keyof().options;

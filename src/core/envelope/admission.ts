@@ -66,6 +66,6 @@ export function checkTotalSize(files: { size: number }[], most: number): void {
   refuse(
     'too-large',
     `The files come to ${formatBytes(actual)}, and the limit is ${formatBytes(most)}. Send less at once, or raise maxUnpackedBytes in the settings.`,
-    { expected: `at most ${most}`, actual },
+    { expected: `at most ${most}`, actual, limit: 'total' },
   );
 }

@@ -32,6 +32,7 @@ export const Refusal = z.object({
   path: z.string().optional(),
   expected: z.string().optional(),
   actual: z.string().optional(),
+  limit: z.string().optional().describe('Which limit it is past'),
 });
 export type Refusal = z.infer<typeof Refusal>;
 
@@ -57,7 +58,7 @@ export function refusalOf(check: () => void): Refusal | undefined {
   }
 }
 
-type Facts = Partial<Record<'path' | 'expected' | 'actual', string | number>>;
+type Facts = Partial<Record<'path' | 'expected' | 'actual' | 'limit', string | number>>;
 
 /** Facts often come from the envelope, so they are cut short and made safe to show. */
 function shown(fact: string | number): string {
@@ -105,5 +106,6 @@ export function checkLimit(limit: keyof typeof LIMITS, actual: number, path?: st
     ...(path && { path }),
     expected: `at most ${most}`,
     actual,
+    limit,
   });
 }

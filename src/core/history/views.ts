@@ -11,7 +11,8 @@ import { matchingRows, type Query } from './list';
 
 const LISTED = 200;
 
-const isTransfer = (answer: unknown): answer is Transfer => answer instanceof Object && 'fileCount' in answer;
+const isTransfer = (answer: unknown): answer is Transfer =>
+  answer instanceof Object && 'files' in answer && 'omitted' in answer;
 
 /** A window copies whatever it is told, and a list of 100,000 files would stall it. */
 export function withShortLists<T>(answer: T): T {

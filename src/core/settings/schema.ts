@@ -54,6 +54,7 @@ export const Preferences = z.strictObject({
   notifications: z.boolean(),
   dropTarget: z.boolean(),
   startAtLogin: z.boolean(),
+  undoSeconds: z.number().min(0).max(3600),
 });
 export type Preferences = z.infer<typeof Preferences>;
 
@@ -68,6 +69,7 @@ export const DEFAULT_PREFERENCES: Preferences = {
   notifications: true,
   dropTarget: true,
   startAtLogin: false,
+  undoSeconds: 3,
 };
 
 /** The first peer is the default one. */

@@ -170,6 +170,7 @@ const transfers = {
   ),
   'not-a-file': words('{{path}} 항목은 파일도 폴더도 아닙니다.', '내용을 파일로 저장해서 보내세요.'),
   'whole-disk': words('최상위 폴더는 보낼 수 없습니다.', '보낼 파일이나 폴더를 고르세요.'),
+  'too-large': { fix: '나누어 보내세요.' },
   withheld: words('{{path}} 항목은 비밀 정보라서 보내지 않습니다.', '그 항목을 빼고 보내세요.'),
   'self-check': words('만든 봉투가 자체 검사를 통과하지 못해 보내지 않았습니다.', '디스크를 점검한 뒤 다시 보내세요.'),
   'already-verified': words('상대가 이미 검증한 전송입니다.'),

@@ -9,7 +9,7 @@ import type { Route } from '../windows/inbox';
 export type News =
   | { kind: 'arrived'; peer: string; id: string }
   | { kind: 'quarantined' | 'rejected'; peer: string; id: string; reason: string }
-  | { kind: 'failed'; peer: string; id?: string; problem: Problem }
+  | { kind: 'failed'; peer: string; id: string; problem: Problem }
   | { kind: 'request'; peer: string; node: string };
 
 export interface Notice {
@@ -38,7 +38,7 @@ export function noticeOf(t: TFunction, news: News, transfer?: Transfer): Notice 
   const { peer } = news;
   const title = t(`news.${news.kind}`, { peer });
   const card: Route =
-    'id' in news && news.id ? { to: 'card', id: news.id, quarantined: news.kind === 'quarantined' } : { to: 'inbox' };
+    'id' in news ? { to: 'card', id: news.id, quarantined: news.kind === 'quarantined' } : { to: 'inbox' };
   switch (news.kind) {
     case 'arrived':
       return {
@@ -53,7 +53,7 @@ export function noticeOf(t: TFunction, news: News, transfer?: Transfer): Notice 
       return {
         title,
         body: problemWords(t, news.problem).message,
-        route: news.id ? card : { to: 'problem', problem: news.problem },
+        route: card,
       };
     case 'request':
       return { title, body: t('news.requestBody', { node: news.node }), route: card };

@@ -22,15 +22,8 @@ export function notifyOfNews(): void {
   });
 }
 
-export function announce(news: News): void {
+function announce(news: News): void {
   if (Date.now() - burst.lastAt > BURST_MS) burst = { news: [], lastAt: 0 };
-  // A send that fails after packing is heard of twice: from its timeline, and from its caller.
-  if (
-    news.kind === 'failed' &&
-    !news.id &&
-    burst.news.some((heard) => heard.kind === 'failed' && heard.problem.code === news.problem.code)
-  )
-    return;
   burst.news.push(news);
   burst.lastAt = Date.now();
   showBurst();

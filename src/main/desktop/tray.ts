@@ -1,6 +1,5 @@
 import { Menu, type MenuItemConstructorOptions, nativeTheme, Tray } from 'electron';
-import { pickForDraft } from '../files/draft';
-import { quitUnlessPacking, sendAtOnce } from '../files/send';
+import { drop, pickForDraft, quitUnlessPacking } from '../drafts/compose';
 import { builtFile, log } from '../places';
 import { wording } from '../status/language';
 import { drawFrom } from '../status/status';
@@ -31,8 +30,8 @@ function menuOf(view: View): MenuItemConstructorOptions[] {
     { type: 'separator' },
     ...view.recent.map(({ id, label }) => ({ label, click: () => showInbox({ to: 'card', id }) })),
     { type: 'separator' },
-    { label: t('send.files'), enabled: view.canSend, click: () => void pickForDraft('files') },
-    { label: t('send.folder'), enabled: view.canSend, click: () => void pickForDraft('folder') },
+    { label: t('send.files'), enabled: view.canSend, click: () => void pickForDraft({ what: 'files' }) },
+    { label: t('send.folder'), enabled: view.canSend, click: () => void pickForDraft({ what: 'folder' }) },
     { label: t('tray.openInbox'), click: () => showInbox({ to: 'inbox' }) },
     { type: 'separator' },
     {
@@ -52,7 +51,7 @@ export function keepTrayDrawn(): void {
   // There is a way out even if the engine never reports.
   tray.setContextMenu(Menu.buildFromTemplate([quitItem()]));
   let state: TrayState = 'idle';
-  tray.on('drop-files', (_event, paths) => void sendAtOnce(paths));
+  tray.on('drop-files', (_event, paths) => void drop(paths, 'floating'));
   // On macOS a click opens the menu.
   if (!isMac) tray.on('click', () => showInbox());
   nativeTheme.on('updated', () => tray.setImage(iconOf(state)));

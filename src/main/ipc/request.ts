@@ -1,16 +1,17 @@
 import * as z from 'zod';
 import type { Input, OperationName, Output } from '../../core/api';
+import type { Surface } from '../drafts/draft';
 import { call } from '../worker/owner';
 
 /** One thing that a page may ask of main. `run` sees only input that `schema` has passed. */
 export interface Request<In = never, Out = unknown> {
   schema: z.ZodType;
-  run: (input: In) => Out | Promise<Out>;
+  run: (input: In, from: Surface) => Out | Promise<Out>;
 }
 
 export const request = <S extends z.ZodType, Out>(
   schema: S,
-  run: (input: z.output<S>) => Out | Promise<Out>,
+  run: (input: z.output<S>, from: Surface) => Out | Promise<Out>,
 ): Request<z.output<S>, Out> => ({ schema, run });
 
 type FieldOf<T> = T extends unknown ? keyof T & string : never;

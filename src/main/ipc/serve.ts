@@ -2,13 +2,13 @@ import { ipcMain, type IpcMainInvokeEvent } from 'electron';
 import * as z from 'zod';
 import { misuse } from '../../core/system/errors';
 import { describeIssue } from '../../core/system/json';
-import { addToDraft } from '../files/draft';
+import { compose, drop } from '../drafts/compose';
 import { endsOwnDrag } from '../files/received';
-import { sendAtOnce } from '../files/send';
 import { connectInbox, inboxWindow, showInbox } from '../windows/inbox';
 import { ORIGIN } from '../windows/origin';
 import { followToast } from '../windows/toast';
 import { agentRequests } from './agents';
+import { barRequests, Destination, draftRequests } from './drafts';
 import { outcomeOf } from './outcome';
 import { Nothing, type Request, request } from './request';
 import { setupRequests } from './setup';
@@ -17,10 +17,11 @@ import { transferRequests } from './transfers';
 /** Everything that a page may ask. It names transfers and peers, never a path on disk. */
 const requests = {
   ...transferRequests,
+  ...draftRequests,
   ...setupRequests,
   ...agentRequests,
   connect: request(Nothing, connectInbox),
-  showInbox: request(Nothing, () => showInbox()),
+  showInbox: request(z.string().optional(), (id) => showInbox(id ? { to: 'card', id } : undefined)),
   closeInbox: request(Nothing, () => inboxWindow()?.close()),
   followToast: request(Nothing, followToast),
 };
@@ -28,15 +29,20 @@ export type Requests = typeof requests;
 
 const Bytes = z.strictObject({ name: z.string().regex(/^[^\\/:\p{Cc}]+$/u), bytes: z.instanceof(Uint8Array) });
 
+const Files = Destination.extend({ files: z.array(z.union([z.string().min(1), Bytes])).min(1) });
+
 /** Paths come only on this channel, which the preload fills from files that were really dropped or pasted. */
 const fileRequests = {
-  drop: request(z.array(z.string().min(1)).min(1), (paths) => (endsOwnDrag(paths) ? undefined : sendAtOnce(paths))),
-  addToDraft: request(z.array(z.union([z.string().min(1), Bytes])), addToDraft),
+  drop: request(Files.omit({ into: true }), ({ files, to }, from) =>
+    endsOwnDrag(files.filter((file) => typeof file === 'string')) ? undefined : drop(files, from, to),
+  ),
+  addToDraft: request(Files, ({ files, ...destination }) => compose(files, destination)),
 };
 
-/** The inbox may ask for anything on offer, and the two small pages only for what they are there to do. */
+/** The inbox may ask for anything on offer, and the small pages only for what they are there to do. */
 const FLOATING_NEEDS: Partial<Record<string, string[]>> = {
-  '/drop-target.html': ['showInbox', 'drop', 'addToDraft'],
+  '/drop-target.html': ['showInbox', 'drop'],
+  '/drafts.html': ['showInbox', ...Object.keys(barRequests)],
   '/toast.html': ['followToast'],
 };
 
@@ -53,7 +59,7 @@ function serve(channel: string, table: Record<string, Request>) {
       if (!asked || !mayAsk(event, name)) throw misuse('not-allowed', 'This page may not ask for that.');
       const parsed = asked.schema.safeParse(input, { reportInput: true });
       if (!parsed.success) throw misuse('bad-input', `${describeIssue(parsed.error)}.`);
-      return asked.run(parsed.data as never);
+      return asked.run(parsed.data as never, event.sender === inboxWindow()?.webContents ? 'window' : 'floating');
     }),
   );
 }

@@ -26,7 +26,7 @@ async function mend(fix?: Mend) {
 /** `suggestion` counts into the folders that `survey` found; without it the person picks one. */
 async function addFolderPeer({ name, suggestion }: { name: string; suggestion?: number }) {
   const folder =
-    suggestion === undefined ? await pickFolder() : (await call('survey', {})).localFolders[suggestion]?.folder;
+    suggestion === undefined ? await pickFolder('setup') : (await call('survey', {})).localFolders[suggestion]?.folder;
   return folder ? call('addPeer', { name, folder }) : null;
 }
 
@@ -35,7 +35,7 @@ async function changeWatched(change: (watched: string[]) => string[]) {
 }
 
 async function watchFolder() {
-  const folder = await pickFolder();
+  const folder = await pickFolder('setup');
   if (folder) await changeWatched((watched) => [...new Set([...watched, folder])]);
 }
 
@@ -58,7 +58,15 @@ async function setArrivalRule({ name, rule }: { name: string; rule: ArrivalRule 
 export const setupRequests = {
   survey: request(Nothing, () => call('survey', {})),
   init: request(Named, (input) => call('init', input).then(loadSetup)),
-  configure: operation('configure', 'language', 'notifications', 'dropTarget', 'startAtLogin', 'allowCredentials'),
+  configure: operation(
+    'configure',
+    'language',
+    'notifications',
+    'dropTarget',
+    'startAtLogin',
+    'undoSeconds',
+    'allowCredentials',
+  ),
   addPeer: operation('addPeer', 'name', 'node'),
   addFolderPeer: request(Named.extend({ suggestion: z.int().optional() }), addFolderPeer),
   pairPeer: operation('pairPeer', 'name'),
@@ -74,6 +82,8 @@ export const setupRequests = {
   ),
   watchFolder: request(Nothing, watchFolder),
   unwatchFolder: request(z.int(), (index) => changeWatched((watched) => watched.toSpliced(index, 1))),
+  storeSize: request(Nothing, () => call('storeSize', {})),
+  prune: operation('prune', 'olderThanSeconds', 'includeUnread', 'dryRun'),
   revealOwn: request(z.enum(['store', 'log']), (what) =>
     shell.showItemInFolder(what === 'log' ? logFile(configDir) : (status.getState().setup?.store ?? configDir)),
   ),

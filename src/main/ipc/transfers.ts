@@ -1,6 +1,5 @@
 import { clipboard, shell } from 'electron';
 import * as z from 'zod';
-import { discardDraft, Draft, pickForDraft, sendDraft } from '../files/draft';
 import { copyPath, dragOut, markRead, open, reveal, saveTo } from '../files/received';
 import { call } from '../worker/owner';
 import { ByFile, ById, Nothing, operation, request } from './request';
@@ -34,8 +33,4 @@ export const transferRequests = {
   openLink: request(Link, (link) => shell.openExternal(link)),
   saveTo: request(Ids, saveTo),
   dragOut: request(ByFile, dragOut),
-
-  pickForDraft: request(z.enum(['files', 'folder']), pickForDraft),
-  sendDraft: request(Draft, sendDraft),
-  discardDraft: request(Draft.shape.tokens, discardDraft),
 };

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { app } from 'electron';
 import { hasCode, type Problem } from '../../core/system/errors';
 import { chooseLanguage } from '../../locales';
@@ -30,6 +31,8 @@ export async function loadSetup(): Promise<void> {
     call('peers', {}).catch(orElse(NO_PEERS)),
     call('telegram', {}).catch(orElse(null)),
   ]);
+  // First run is told from an inbox without peers by its history, so that must be known from the start.
+  if (!status.getState().loaded) await loadRecent();
   const language = chooseLanguage(setup?.settings.language ?? 'system', app.getPreferredSystemLanguages());
   report({ loaded: true, setup, peers, requests, telegram, language });
 }
@@ -43,10 +46,20 @@ export const refreshSetup = coalesce(async () => {
   report({ problems: problemsToShow([...problems, ...watcherProblems], status.getState().peers.length > 0) });
 }, 100);
 
-const refreshTransfers = coalesce(async () => {
-  report({ revision: status.getState().revision + 1 });
+/** Only who is online, which is cheap enough to ask every few seconds. */
+export const refreshPresence = coalesce(async () => {
+  const { peers } = await call('peers', {});
+  if (!isDeepStrictEqual(peers, status.getState().peers)) refreshSetup();
+}, 100);
+
+async function loadRecent() {
   const { transfers, counts } = await call('list', { limit: RECENT, cards: true }).catch(orElse(NO_TRANSFERS));
   report({ recent: transfers, counts });
+}
+
+const refreshTransfers = coalesce(async () => {
+  report({ revision: status.getState().revision + 1 });
+  await loadRecent();
 }, 100);
 
 /** Keeps the status in step with the engine. */
@@ -69,7 +82,7 @@ export function followEngine(): void {
         reportWork();
         break;
       case 'transfer':
-        if (event.events.some((entry) => entry.event === 'queued')) refreshSetup();
+        if (event.direction === 'out') refreshPresence();
         refreshTransfers();
         break;
       case 'removed':

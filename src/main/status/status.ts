@@ -3,6 +3,7 @@ import { createStore } from 'zustand/vanilla';
 import type { Output } from '../../core/api';
 import type { Transfer } from '../../core/store/transfer';
 import type { Language } from '../../locales';
+import type { Draft } from '../drafts/draft';
 import type { Work } from './work';
 
 /** What the engine last reported. The tray, the drop target and the window are all drawn from it. */
@@ -18,6 +19,7 @@ export interface Status {
   counts: Output<'list'>['counts'];
   recent: Transfer[];
   work: Work[];
+  drafts: Draft[];
   /** Goes up whenever a transfer changes, so that whoever shows transfers asks again. */
   revision: number;
   /** How many workers have been started. Whatever ran in the last one has ended. */
@@ -36,6 +38,7 @@ export const status = createStore<Status>(() => ({
   counts: { unread: 0, quarantine: 0 },
   recent: [],
   work: [],
+  drafts: [],
   revision: 0,
   workers: 0,
 }));
@@ -50,6 +53,17 @@ export function report(news: Partial<Status>): void {
   const changes = changesIn(news, status.getState());
   if (Object.keys(changes).length > 0) status.setState(changes);
 }
+
+export const whenLoaded = () =>
+  new Promise<void>((resolve) => {
+    const check = () => {
+      if (!status.getState().loaded) return;
+      stop();
+      resolve();
+    };
+    const stop = status.subscribe(check);
+    check();
+  });
 
 /** Calls `draw` once the status has loaded, and again whenever the part that it shows changes. */
 export function drawFrom<T>(select: (status: Status) => T, draw: (part: T) => void): void {

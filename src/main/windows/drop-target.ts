@@ -1,19 +1,37 @@
 import { type BrowserWindow, screen } from 'electron';
 import * as z from 'zod';
-import { readJson, writeJson } from '../../core/system/json';
-import { appFile, log } from '../places';
+import { glanceAt } from '../../locales/drafts';
+import { remembered } from '../places';
 import { wording } from '../status/language';
-import { drawFrom } from '../status/status';
+import { drawFrom, type Status, status } from '../status/status';
+import { onScreen, whenPlaced } from './bounds';
 import { openFloating } from './origin';
 
 const SIZE = { width: 88, height: 92 };
 const MARGIN = 24;
-const Point = z.object({ x: z.int(), y: z.int() });
-const placeFile = () => appFile('drop-target.json');
+const place = remembered('drop-target', z.object({ x: z.int(), y: z.int() }));
+
+let window: BrowserWindow | undefined;
+
+/** Where it is, or would be: where it was left, or the corner nearest the tray. */
+export function dropTargetBounds(): Electron.Rectangle {
+  if (window?.isDestroyed() === false) return window.getBounds();
+  const area = screen.getPrimaryDisplay().workArea;
+  const corner = {
+    x: area.x + area.width - SIZE.width - MARGIN,
+    y: process.platform === 'darwin' ? area.y : area.y + area.height - SIZE.height - MARGIN,
+  };
+  return onScreen({ ...SIZE, ...(place.read() ?? corner) });
+}
+
+const glanceOf = ({ drafts }: Status) => glanceAt(wording(), drafts);
+
+function showGlance() {
+  if (window?.isDestroyed() === false) window.webContents.send('push', { glance: glanceOf(status.getState()) });
+}
 
 /** Only macOS lets files be dropped on a tray icon; elsewhere this small window stands in for it. */
 export function keepDropTargetDrawn(): void {
-  let window: BrowserWindow | undefined;
   drawFrom(
     ({ setup, peers, language }) => ({ peer: setup?.settings.dropTarget ? peers[0]?.name : undefined, language }),
     ({ peer, language }) => {
@@ -21,43 +39,16 @@ export function keepDropTargetDrawn(): void {
       window = peer ? open(peer, language) : undefined;
     },
   );
+  drawFrom(glanceOf, showGlance);
 }
 
 function open(peer: string, language: string) {
   const words = { language, peer, lead: wording()('tray.dropHere'), hint: wording()('tray.dropHint', { peer }) };
-  const window = openFloating('drop-target', { ...SIZE, ...place() }, words);
-  let settling: NodeJS.Timeout | undefined;
-  window.on('move', () => {
-    const { x, y } = window.getBounds();
-    clearTimeout(settling);
-    settling = setTimeout(() => remember({ x, y }), 500);
+  const opened = openFloating('drop-target', dropTargetBounds(), words);
+  opened.webContents.on('did-finish-load', showGlance);
+  whenPlaced(opened, () => {
+    const { x, y } = opened.getBounds();
+    place.write({ x, y });
   });
-  return window;
-}
-
-function remember(point: Electron.Point) {
-  try {
-    writeJson(placeFile(), point);
-  } catch (error) {
-    log(`The drop target’s place was not saved: ${String(error)}`);
-  }
-}
-
-/** Where it was left, or the lower right corner; kept on a display that is still there. */
-function place(): Electron.Point {
-  const primary = screen.getPrimaryDisplay().workArea;
-  let wanted = {
-    x: primary.x + primary.width - SIZE.width - MARGIN,
-    y: primary.y + primary.height - SIZE.height - MARGIN,
-  };
-  try {
-    wanted = Point.parse(readJson(placeFile()));
-  } catch {
-    // It has not been moved yet.
-  }
-  const area = screen.getDisplayNearestPoint(wanted).workArea;
-  return {
-    x: Math.max(area.x, Math.min(wanted.x, area.x + area.width - SIZE.width)),
-    y: Math.max(area.y, Math.min(wanted.y, area.y + area.height - SIZE.height)),
-  };
+  return opened;
 }

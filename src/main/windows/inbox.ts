@@ -1,29 +1,31 @@
-import { app, type BrowserWindow } from 'electron';
+import { app, type BrowserWindow, screen } from 'electron';
+import * as z from 'zod';
 import type { EngineEvent } from '../../core/store/events';
-import type { Problem } from '../../core/system/errors';
-import type { DraftItem } from '../files/draft';
-import { builtFile } from '../places';
-import { refreshSetup } from '../status/follow';
+import type { glanceAt } from '../../locales/drafts';
+import { drafts } from '../drafts/compose';
+import { builtFile, remembered } from '../places';
+import { refreshPresence, refreshSetup } from '../status/follow';
 import { changesIn, drawFrom, type Status, status } from '../status/status';
 import { overallProgress } from '../status/work';
 import { onWorkerEvent } from '../worker/owner';
+import { onScreen, whenPlaced } from './bounds';
 import { openPage } from './origin';
 
 /** Where the tray, a notification or a picker takes the window. */
 export type Route =
-  | { to: 'inbox' | 'settings' }
-  | { to: 'card'; id: string; quarantined?: boolean }
-  | { to: 'draft'; items: DraftItem[] }
-  | { to: 'problem'; problem: Problem };
+  { to: 'inbox' | 'settings' } | { to: 'card'; id: string; quarantined?: boolean } | { to: 'draft'; id: string };
 
-/** What main tells the window unasked. */
-export type Push = { status: Partial<Status> } | { route: Route } | { codex: CodexEvent };
+/** What main tells a page unasked. */
+export type Push =
+  { status: Partial<Status> } | { route: Route } | { codex: CodexEvent } | { glance: ReturnType<typeof glanceAt> };
 export type CodexEvent = Extract<EngineEvent, { type: 'codex' }>;
 
-/** While a problem is on screen, it is checked for this often, so that it clears by itself. */
-const REFRESH_MS = 3000;
-const isAmiss = ({ problems, peers, recent }: Status) =>
-  problems.length > 0 || peers.some((peer) => !peer.online) || recent.some((each) => each.sending && each.problem);
+/** How often presence is asked for while the window is open, and a problem on screen, so that it clears by itself. */
+const REFRESH_MS = 2000;
+const FIRST_SIZE = { width: 1200, height: 780 };
+
+const Bounds = z.object({ x: z.int(), y: z.int(), width: z.int().positive(), height: z.int().positive() });
+const place = remembered('window', z.object({ bounds: Bounds, maximized: z.boolean() }));
 
 let window: BrowserWindow | undefined;
 /** Set until the page connects. It is told nothing meanwhile: a change means nothing without the whole status. */
@@ -52,17 +54,31 @@ export function connectInbox(): void {
   if (route) push({ route });
 }
 
+function centred() {
+  const { x, y, width, height } = screen.getPrimaryDisplay().workArea;
+  const margin = (room: number) => Math.round(room / 2);
+  return { ...FIRST_SIZE, x: x + margin(width - FIRST_SIZE.width), y: y + margin(height - FIRST_SIZE.height) };
+}
+
 // Closing destroys the window, which frees its process. The engine holds all that is needed to draw it again.
 function open() {
-  const size = { width: 1200, height: 780, minWidth: 380, minHeight: 420 };
+  const { bounds = centred(), maximized } = place.read() ?? {};
+  const size = { ...onScreen(bounds), minWidth: 380, minHeight: 420 };
   const opened = openPage('inbox', { ...size, title: 'Waybill', icon: builtFile('icons', 'app.png') });
-  const refresh = setInterval(() => isAmiss(status.getState()) && refreshSetup(), REFRESH_MS);
+  if (maximized) opened.maximize();
+  whenPlaced(opened, () => place.write({ bounds: opened.getNormalBounds(), maximized: opened.isMaximized() }));
+  const refresh = setInterval(
+    () => (status.getState().problems.length > 0 ? refreshSetup() : refreshPresence()),
+    REFRESH_MS,
+  );
 
   opened.webContents.on('did-navigate', () => (loading ??= {}));
   opened.on('focus', refreshSetup);
+  opened.on('minimize', () => drafts().keepInSight());
   opened.on('closed', () => {
     clearInterval(refresh);
     window = undefined;
+    drafts().keepInSight();
     app.dock?.hide();
   });
   void app.dock?.show();

@@ -5,7 +5,7 @@ import { fileResponse } from '../files/bytes';
 import { builtFile } from '../places';
 
 export const ORIGIN = 'waybill://app';
-export type Page = 'inbox' | 'drop-target' | 'toast';
+export type Page = 'inbox' | 'drop-target' | 'drafts' | 'toast';
 
 const OWN_FILES_ONLY =
   "default-src 'none'; style-src 'self'; font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'";

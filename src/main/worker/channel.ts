@@ -4,7 +4,7 @@ import type { EngineEvent } from '../../core/store/events';
 import type { Outcome } from '../ipc/outcome';
 
 export type WorkerMethods = Methods<{
-  invoke: (call: { name: OperationName; input: unknown }) => Outcome<unknown>;
+  invoke: (call: { name: OperationName; input: unknown; transferId?: string }) => Outcome<unknown>;
   /** With `trialDir`, the engine is a scratch one, and a second engine plays its peer. */
   watch: (options: { trialDir?: string }) => void;
   rescan: () => void;

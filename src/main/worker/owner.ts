@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { shell, utilityProcess } from 'electron';
 import type { Input, OperationName, Output } from '../../core/api';
+import type { Call } from '../../core/api/operation';
 import type { EngineEvent } from '../../core/store/events';
 import { notYet } from '../../core/system/errors';
 import { type Outcome, valueOf } from '../ipc/outcome';
@@ -105,5 +106,5 @@ async function answerTo(request: PromiseLike<Outcome<unknown>> | undefined): Pro
 }
 
 /** Runs one of the engine's operations in the worker, waiting for it if it is restarting. Long lists of files are cut. */
-export const call = async <N extends OperationName>(name: N, input: Input<N>) =>
-  answerTo((await readyChannel())?.request('invoke', { name, input })) as Promise<Output<N>>;
+export const call = async <N extends OperationName>(name: N, input: Input<N>, lent?: Pick<Call, 'transferId'>) =>
+  answerTo((await readyChannel())?.request('invoke', { name, input, ...lent })) as Promise<Output<N>>;

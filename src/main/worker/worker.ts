@@ -27,8 +27,8 @@ main.addMethod('watch', async ({ trialDir }) => {
   playPeer(trial);
 });
 
-main.addMethod('invoke', ({ name, input }) =>
-  outcomeOf(() => invoke(engine, name, input as Input<OperationName>).then(withShortLists)),
+main.addMethod('invoke', ({ name, input, transferId }) =>
+  outcomeOf(() => invoke(engine, name, input as Input<OperationName>, { transferId }).then(withShortLists)),
 );
 
 main.addMethod('rescan', () => {

@@ -4,7 +4,6 @@ import type { TreeRow } from '../../core/history/views';
 import type { Transfer } from '../../core/store/transfer';
 import type { Problem } from '../../core/system/errors';
 import { problemWords, refusalWords } from '../../locales/phrases';
-import { replyTo } from '../compose/start';
 import { type Notice, tell } from '../state/notices';
 import { act } from '../state/requests';
 import { NOTHING_SELECTED, rowAt, select, showTab, showTransfer, useSelection } from '../state/selection';
@@ -82,7 +81,7 @@ export async function save(t: TFunction, refs: string[]): Promise<void> {
 }
 
 export async function forward(refs: string[]): Promise<void> {
-  await markRead(refs);
+  if (await act('draftForward', refs.filter(isReceived))) await markRead(refs);
 }
 
 async function undelete(refs: string[]) {
@@ -117,7 +116,7 @@ export function perform(t: TFunction, action: Action, transfer: Transfer): unkno
     markRead: () => markRead([id]),
     reveal: reading(() => act('reveal', { id })),
     hand: reading(() => showTab('codex')),
-    reply: reading(() => replyTo(transfer)),
+    reply: reading(() => act('draftReply', { id })),
     forward: () => forward([id]),
     telegram: reading(() => postToTelegram(t, id)),
     save: () => save(t, [id]),

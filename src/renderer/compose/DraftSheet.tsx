@@ -1,94 +1,176 @@
 import './compose.css';
-import { X } from 'lucide-react';
+import { File, Folder, X } from 'lucide-react';
 import { useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import { plainLine } from '../../core/text/plain';
-import type { DraftItem } from '../../main/files/draft';
+import { sizeWords } from '../../locales/drafts';
+import { codeWords } from '../../locales/phrases';
+import type { Choices, Draft, Sample } from '../../main/drafts/draft';
+import { PresenceDot } from '../shell/Header';
 import { act } from '../state/requests';
 import { useStatus } from '../state/status';
-import { closeSheet, openSheet, type Sheet as OpenSheet } from '../state/view';
+import { closeSheet } from '../state/view';
 import { Button } from '../ui/Button';
-import { Choice, Form, TextArea } from '../ui/fields';
+import { ProblemCallout } from '../ui/Callout';
+import { Form, Switch, TextArea } from '../ui/fields';
 import { Sheet } from '../ui/Sheet';
 
-/** A note outlives a slip of the Escape key: it is back in the next draft that answers the same thing, or nothing. */
-const unsentNotes = new Map<string | undefined, string>();
+const ITEMS_SHOWN = 100;
 
-/** A send that was picked or pasted, so that a note can be added or another peer chosen first. */
-export function DraftSheet({ draft }: { draft: Extract<OpenSheet, { kind: 'draft' }> }) {
+interface Part {
+  draft: Draft;
+  change: (choices: Partial<Choices>) => unknown;
+}
+
+/** Main holds the draft and every change to it, so closing this, or the window, loses nothing. */
+export function DraftSheet({ id }: { id: string }) {
+  const draft = useStatus((status) => status.drafts.find((each) => each.id === id));
+  return draft && <Editor draft={draft} change={(choices) => act('changeDraft', { id, ...choices })} />;
+}
+
+function Editor({ draft, change }: Part) {
   const { t } = useTranslation();
-  const { items, replyTo } = draft;
-  const tokens = items.map(({ token }) => token);
+  const { id, items, replyTo, problem } = draft;
   const peers = useStatus((status) => status.peers);
-  const [note, setNote] = useState(draft.note ?? unsentNotes.get(replyTo?.ref) ?? '');
-  const isEmpty = items.length === 0 && !note.trim();
+  const chosen = peers.filter((peer) => draft.to.includes(peer.id));
+  // A field that waited for main's answer would lose its cursor, and break Korean input mid-syllable.
+  const [note, setNote] = useState(draft.note);
+  // A secret or an obstacle has its switch here. Anything else may have been mended meanwhile, and can be tried.
+  const needsChoice =
+    !!problem && (problem.code === 'secret' || (!!draft.contents?.obstacles.count && !draft.skipUnsendable));
+  const canSend = chosen.length > 0 && !needsChoice && (items.length > 0 || !!note.trim());
 
-  // The card shows the progress. If the send is refused, the sheet comes back with nothing lost.
-  const send = async (to: string) => {
+  const send = async () => {
+    if (!canSend) return;
+    if (chosen.length < draft.to.length) await change({ to: chosen.map((peer) => peer.id) });
+    await act('sendDraft', id);
     closeSheet();
-    unsentNotes.delete(replyTo?.ref);
-    const sent = await act('sendDraft', { tokens, note, to, replyTo: replyTo?.ref });
-    if (!sent) openSheet({ ...draft, note, to });
   };
-  const leaveOut = (item: DraftItem) => {
-    openSheet({ ...draft, items: items.filter((other) => other !== item) });
-    void act('discardDraft', [item.token]);
-  };
+  const toggle = (peer: string, on: boolean) =>
+    change({ to: on ? [...draft.to, peer] : draft.to.filter((other) => other !== peer) });
   return (
     <Sheet
-      title={replyTo ? t('send.replyTo', { peer: replyTo.peer }) : t('send.title')}
-      onDismiss={() => {
-        unsentNotes.set(replyTo?.ref, note);
-        void act('discardDraft', tokens);
-      }}
+      title={replyTo && chosen[0] ? t('send.replyTo', { peer: chosen[0].name }) : t('send.title')}
+      onDismiss={() => void act('dismissDraft', id)}
     >
-      <Form onSubmit={(field) => send(field('to'))}>
-        {items.length > 0 && (
-          <ul className="draft-items well">
-            {items.map((item) => (
-              <li key={item.token} className="row">
-                <span className="grow">{plainLine(item.name)}</span>
-                <Button
-                  look="quiet icon"
-                  aria-label={t('send.leaveOut', { name: item.name })}
-                  onPress={() => leaveOut(item)}
-                >
-                  <X />
-                </Button>
-              </li>
+      <Form
+        className="draft stack"
+        onSubmit={send}
+        onKeyDown={(event) => {
+          if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) event.currentTarget.requestSubmit();
+        }}
+      >
+        {!replyTo && (
+          <div className="row wrap" role="group" aria-label={t('send.to')}>
+            <span className="label">{t('send.to')}</span>
+            {peers.map((peer) => (
+              <label key={peer.id} className="chip">
+                <input
+                  type="checkbox"
+                  checked={chosen.includes(peer)}
+                  onChange={(event) => toggle(peer.id, event.target.checked)}
+                />
+                {peer.name}
+                <PresenceDot peer={peer} />
+              </label>
             ))}
-          </ul>
+            {peers.length === 0 && <span className="muted">{t('tray.noPeer')}</span>}
+          </div>
         )}
+        {items.length > 0 && <Items draft={draft} />}
+        {problem && <ProblemCallout problem={problem} />}
+        <Options draft={draft} change={change} />
         <TextArea
           data-first
-          label={t('details.note')}
+          label={t('send.noteLabel')}
           placeholder={t('send.notePlaceholder')}
           value={note}
-          onChange={(event) => setNote(event.target.value)}
-          onKeyDown={(event) => {
-            if (event.key === 'Enter' && (event.ctrlKey || event.metaKey) && !isEmpty)
-              event.currentTarget.form?.requestSubmit();
+          onChange={({ target }) => {
+            setNote(target.value);
+            change({ note: target.value });
           }}
         />
-        <div className="actions row wrap">
-          <Button onPress={() => act('pickForDraft', 'files')}>{t('send.addFiles')}</Button>
-          <Button onPress={() => act('pickForDraft', 'folder')}>{t('send.addFolder')}</Button>
-          <div className="row end">
-            {!replyTo && (
-              <Choice
-                name="to"
-                defaultValue={draft.to}
-                aria-label={t('details.to')}
-                options={peers.map(({ name }) => name)}
-                labelOf={(peer) => t('send.to', { peer })}
-              />
-            )}
-            <Button look="primary" type="submit" disabled={isEmpty}>
+        <div className="row wrap">
+          <Button onPress={() => act('pickForDraft', { what: 'files', into: id })}>{t('send.addFiles')}</Button>
+          <Button onPress={() => act('pickForDraft', { what: 'folder', into: id })}>{t('send.addFolder')}</Button>
+          <div className="draft-end row end">
+            <Button look="quiet" onPress={() => act('discardDraft', id).then(closeSheet)}>
+              {t('draft.discard')}
+            </Button>
+            <Button look="primary" type="submit" disabled={!canSend}>
               {t('send.send')}
             </Button>
           </div>
         </div>
       </Form>
     </Sheet>
+  );
+}
+
+function Items({ draft: { id, items, contents } }: Pick<Part, 'draft'>) {
+  const { t } = useTranslation();
+  const leaveOut = (token: string) => {
+    // The button that has the focus is about to go.
+    document.querySelector<HTMLElement>('.draft textarea')?.focus();
+    return act('leaveOut', { id, token });
+  };
+  return (
+    <div className="stack tight">
+      <ul className="draft-items well">
+        {items.slice(0, ITEMS_SHOWN).map(({ token, name }) => (
+          <li key={token} className="row">
+            {name.endsWith('/') ? <Folder /> : <File />}
+            <span className="grow">{plainLine(name)}</span>
+            <Button look="quiet icon" aria-label={t('send.leaveOut', { name })} onPress={() => leaveOut(token)}>
+              <X />
+            </Button>
+          </li>
+        ))}
+        {items.length > ITEMS_SHOWN && (
+          <li className="muted">{t('draft.more', { count: items.length - ITEMS_SHOWN })}</li>
+        )}
+      </ul>
+      {contents && <p className="muted small">{sizeWords(t, contents)}</p>}
+    </div>
+  );
+}
+
+/** Each choice is offered only where it would make a difference, beside the files that it concerns. */
+function Options({ draft, change }: Part) {
+  const { t } = useTranslation();
+  const { secrets, obstacles, omitted, ignoredCount, changed } = draft.contents ?? {};
+  const option = (name: Exclude<keyof Choices, 'note' | 'to'>, count = 0, sample?: Sample) => (
+    <div className="stack tight">
+      <Switch label={t(`draft.option.${name}`, { count })} on={draft[name]} onChange={(on) => change({ [name]: on })} />
+      {sample && <Paths sample={sample} />}
+    </div>
+  );
+  return (
+    <div className="draft-options rows">
+      {!!changed && option('changes', changed)}
+      {(draft.gitignore || !!ignoredCount) && option('gitignore')}
+      {!!secrets?.count && option('includeSecrets', secrets.count, secrets)}
+      {!!obstacles?.count && option('skipUnsendable', obstacles.count, obstacles)}
+      {!!omitted?.count && (
+        <details>
+          <summary>{t('draft.othersOut', { count: omitted.count })}</summary>
+          <Paths sample={omitted} />
+        </details>
+      )}
+    </div>
+  );
+}
+
+function Paths({ sample: { first, count } }: { sample: Sample }) {
+  const { t } = useTranslation();
+  return (
+    <ul className="muted small">
+      {first.map(({ path, why }) => (
+        <li key={path}>
+          <code>{plainLine(path)}</code> {why && codeWords(t, 'omitted', why)}
+        </li>
+      ))}
+      {count > first.length && <li>{t('draft.more', { count: count - first.length })}</li>}
+    </ul>
   );
 }

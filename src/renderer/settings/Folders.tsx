@@ -1,13 +1,11 @@
 import { useTranslation } from 'react-i18next';
 import { act } from '../state/requests';
-import { useStatus } from '../state/status';
 import { Button } from '../ui/Button';
 import { Caption } from '../ui/fields';
 import type { PageProps } from './SettingsSheet';
 
 export function Folders({ settings }: PageProps) {
   const { t } = useTranslation();
-  const store = useStatus((status) => status.setup?.store);
   return (
     <>
       <section className="stack">
@@ -27,12 +25,10 @@ export function Folders({ settings }: PageProps) {
           {settings.watch.length === 0 && <li className="muted">{t('folders.none')}</li>}
         </ul>
       </section>
-      {(['store', 'log'] as const).map((what) => (
-        <div key={what} className="row">
-          <Caption label={t(`folders.${what}`)} hint={what === 'store' ? store : t('folders.logHint')} />
-          <Button onPress={() => act('revealOwn', what)}>{t('action.reveal')}</Button>
-        </div>
-      ))}
+      <div className="row">
+        <Caption label={t('folders.log')} hint={t('folders.logHint')} />
+        <Button onPress={() => act('revealOwn', 'log')}>{t('action.reveal')}</Button>
+      </div>
     </>
   );
 }

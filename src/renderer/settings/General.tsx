@@ -8,6 +8,7 @@ import { Choice, Form, Setting, Switch } from '../ui/fields';
 import type { PageProps } from './SettingsSheet';
 
 const LANGUAGES = ['system', 'en', 'ko'] as const;
+const UNDO_SECONDS = [0, 3, 10, 30];
 const SWITCHES = ['notifications', 'dropTarget', 'startAtLogin'] as const;
 
 export function General({ settings }: PageProps) {
@@ -32,6 +33,14 @@ export function General({ settings }: PageProps) {
             labelOf={(language) => t(`settings.languages.${language}`)}
             value={settings.language}
             onChange={(language) => act('configure', { language })}
+          />
+        </Setting>
+        <Setting label={t('settings.undo')} hint={t('settings.undoHint')}>
+          <Choice
+            options={[...new Set([...UNDO_SECONDS, settings.undoSeconds])].toSorted((a, b) => a - b).map(String)}
+            labelOf={(each) => (each === '0' ? t('settings.noWait') : t('settings.seconds', { count: Number(each) }))}
+            value={settings.undoSeconds}
+            onChange={(each) => act('configure', { undoSeconds: Number(each) })}
           />
         </Setting>
         {SWITCHES.filter((name) => isOffered[name]).map((name) => (

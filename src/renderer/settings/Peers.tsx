@@ -7,6 +7,7 @@ import { tell } from '../state/notices';
 import { act } from '../state/requests';
 import { type Peer, useStatus } from '../state/status';
 import { Button } from '../ui/Button';
+import { Callout } from '../ui/Callout';
 import { Form, Switch, TextField } from '../ui/fields';
 import { ArrivalRuleForm } from './ArrivalRuleForm';
 
@@ -18,7 +19,7 @@ export function Peers() {
   return (
     <div className="stack">
       {peers.map((peer) => (
-        <PeerEntry key={peer.name} peer={peer} />
+        <PeerEntry key={peer.id} peer={peer} />
       ))}
       <div className="row">
         <Button onPress={() => setAdding(true)}>{t('peers.add')}</Button>
@@ -43,6 +44,7 @@ function PeerEntry({ peer }: { peer: Peer }) {
   const { t } = useTranslation();
   const { name } = peer;
   const [editing, setEditing] = useState(false);
+  const [removing, setRemoving] = useState(false);
   return (
     <div className="rows" role="group" aria-label={name}>
       <div className="row">
@@ -73,10 +75,34 @@ function PeerEntry({ peer }: { peer: Peer }) {
             )}
             <Button onPress={() => act('pairPeer', { name })}>{t('mend.pairPeer')}</Button>
             <span className="grow" />
-            <Button onPress={() => act('removePeer', { name })}>{t('peers.remove')}</Button>
+            <Button aria-expanded={removing} onPress={() => setRemoving(!removing)}>
+              {t('peers.remove')}
+            </Button>
           </div>
+          {removing && <Removal peer={peer} />}
         </>
       )}
+    </div>
+  );
+}
+
+const bringIntoView = (element: HTMLElement | null) => void element?.scrollIntoView({ block: 'nearest' });
+
+/** Pairing can't be got back by an Undo, so this says first what will be lost. */
+function Removal({ peer: { name, waiting } }: { peer: Peer }) {
+  const { t } = useTranslation();
+  const remove = async () => {
+    if (await act('removePeer', { name })) document.querySelector<HTMLElement>('dialog [aria-pressed=true]')?.focus();
+  };
+  return (
+    <div role="alert" ref={bringIntoView}>
+      <Callout
+        tone="warn"
+        lead={waiting > 0 ? t('peers.removal.cancels', { count: waiting, name }) : t('peers.removal.nothing', { name })}
+        text={t('peers.removal.text')}
+      >
+        <Button onPress={remove}>{t('peers.removal.confirm', { name })}</Button>
+      </Callout>
     </div>
   );
 }

@@ -8,8 +8,9 @@ import { Agents } from './Agents';
 import { Folders } from './Folders';
 import { General } from './General';
 import { Peers } from './Peers';
+import { Storage } from './Storage';
 
-const PAGES = { general: General, peers: Peers, folders: Folders, agents: Agents };
+const PAGES = { general: General, peers: Peers, folders: Folders, storage: Storage, agents: Agents };
 
 export interface PageProps {
   settings: Settings;

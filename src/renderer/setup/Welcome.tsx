@@ -7,13 +7,13 @@ import { act } from '../state/requests';
 import { type Peer, useDefaultPeer, useStatus } from '../state/status';
 import { Button } from '../ui/Button';
 import { Callout, ProblemCallout } from '../ui/Callout';
-import { Form } from '../ui/fields';
+import { Form, Switch } from '../ui/fields';
 import { NameField, typedName } from './NameField';
 import { PeerPicker, type Survey, useSurvey } from './PeerPicker';
 
 const STEPS = ['name', 'peer', 'pair'] as const;
 
-/** First run: name this side, choose the fixed peer, and see the pairing complete. */
+/** First run: name this side, choose the default peer, and see the pairing complete. */
 export function Welcome({ onDone }: { onDone: () => void }) {
   const { t } = useTranslation();
   const survey = useSurvey();
@@ -89,6 +89,7 @@ function NameStep({ survey, name, onNamed }: { survey: Survey; name?: string; on
 function PairStep({ peer, name, onDone }: { peer: Peer; name: string; onDone: () => void }) {
   const { t } = useTranslation();
   const paired = peer.pairing === 'done';
+  const startAtLogin = useStatus((status) => !!status.setup?.settings.startAtLogin);
   const words = paired ? 'paired' : 'waiting';
   return (
     <>
@@ -102,6 +103,12 @@ function PairStep({ peer, name, onDone }: { peer: Peer; name: string; onDone: ()
           text={t(`welcome.${words}.text`, { peer: peer.name, name })}
         />
       </div>
+      <Switch
+        label={t('settings.startAtLogin')}
+        hint={t('settings.startAtLoginHint')}
+        on={startAtLogin}
+        onChange={(on) => act('configure', { startAtLogin: on })}
+      />
       <div className="row end">
         {!paired && <Button onPress={() => act('removePeer', { name: peer.name })}>{t('common.back')}</Button>}
         <Button look={paired ? 'primary' : undefined} onPress={onDone}>

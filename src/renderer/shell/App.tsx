@@ -6,7 +6,7 @@ import { Inbox } from '../inbox/Inbox';
 import { VerdictSheet } from '../review/VerdictSheet';
 import { SettingsSheet } from '../settings/SettingsSheet';
 import { Welcome } from '../setup/Welcome';
-import { useDefaultPeer, useStatus } from '../state/status';
+import { useStatus } from '../state/status';
 import { type Sheet, useView } from '../state/view';
 import { ProblemCallout } from '../ui/Callout';
 import { Header } from './Header';
@@ -31,14 +31,11 @@ function WhyNotLoaded() {
 }
 
 function Screens() {
-  const { t } = useTranslation();
-  const peer = useDefaultPeer();
   const [welcoming, setWelcoming] = useState(() => {
-    const { peers, trial } = useStatus.getState();
-    return peers.length === 0 && !trial;
+    const { peers, recent, trial } = useStatus.getState();
+    return peers.length === 0 && recent.length === 0 && !trial;
   });
   const sheet = useView((view) => view.sheet);
-  const dropping = useView((view) => view.dropping);
   return (
     <div className="shell">
       {welcoming ? (
@@ -50,10 +47,26 @@ function Screens() {
         </>
       )}
       {sheet ? <OpenSheet sheet={sheet} /> : <NoticeBar />}
-      {dropping && peer && sheet?.kind !== 'draft' && (
-        <div className="drop-veil">{t('send.dropNow', { peer: peer.name })}</div>
-      )}
+      {sheet?.kind !== 'draft' && <DropVeil />}
     </div>
+  );
+}
+
+/** Says where the files would go. It leaves the header clear, since each peer there takes drops too. */
+function DropVeil() {
+  const { t } = useTranslation();
+  const peers = useStatus((status) => status.peers);
+  const isDropping = useView((view) => !!view.dropping);
+  const aimedAt = useView((view) => view.dropping?.on);
+  const peer = peers.find(({ id }) => id === aimedAt) ?? peers[0];
+  return (
+    isDropping &&
+    peer && (
+      <div className="drop-veil">
+        <strong>{t('send.dropNow', { peer: peer.name })}</strong>
+        {peers.length > 1 && <p>{t('send.dropOnPeer')}</p>}
+      </div>
+    )
   );
 }
 
@@ -64,6 +77,6 @@ function OpenSheet({ sheet }: { sheet: Sheet }) {
     case 'verdict':
       return <VerdictSheet id={sheet.id} />;
     case 'draft':
-      return <DraftSheet draft={sheet} />;
+      return <DraftSheet key={sheet.id} id={sheet.id} />;
   }
 }

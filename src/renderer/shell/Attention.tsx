@@ -1,4 +1,5 @@
 import { useTranslation } from 'react-i18next';
+import { partyWords } from '../../locales/phrases';
 import { act } from '../state/requests';
 import { useStatus } from '../state/status';
 import { Button } from '../ui/Button';
@@ -15,7 +16,7 @@ export function Attention({ except }: { except?: string }) {
         <Callout
           key={`${name} ${node}`}
           tone={kind === 'new' ? 'info' : 'warn'}
-          lead={t(`request.${kind}.lead`, { name, node, knownAs })}
+          lead={t(`request.${kind}.lead`, { name, node, knownAs, who: partyWords(t, name, node) })}
           text={t(`request.${kind}.text`)}
         >
           <Button look="primary" onPress={() => act('acceptRequest', { name, node })}>

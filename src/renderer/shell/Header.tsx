@@ -3,15 +3,21 @@ import { useTranslation } from 'react-i18next';
 import { peerWords } from '../../locales/phrases';
 import { act } from '../state/requests';
 import { type Peer, useStatus } from '../state/status';
-import { openSheet } from '../state/view';
+import { openSheet, useView } from '../state/view';
 import { Button } from '../ui/Button';
 import { Menu } from '../ui/Menu';
+
+const managePeers = () => openSheet({ kind: 'settings', tab: 'peers' });
+
+export function PresenceDot({ peer: { online, pairing } }: { peer: Peer }) {
+  return <span className="dot presence" data-tone={!online ? 'plain' : pairing === 'waiting' ? 'warn' : 'good'} />;
+}
 
 export function PeerStatus({ peer }: { peer: Peer }) {
   const { t } = useTranslation();
   return (
     <>
-      <span className="dot" data-tone={!peer.online ? 'plain' : peer.pairing === 'done' ? 'good' : 'warn'} />
+      <PresenceDot peer={peer} />
       <span className="one-line">
         <strong>{peer.name}</strong> <span className="muted">{peerWords(t, peer)}</span>
       </span>
@@ -19,42 +25,70 @@ export function PeerStatus({ peer }: { peer: Peer }) {
   );
 }
 
-export function Header() {
+/** A peer takes drops, and its menu has the other ways to send to it. */
+function PeerChip({ peer }: { peer: Peer }) {
   const { t } = useTranslation();
-  const [peer, ...others] = useStatus((status) => status.peers);
-  const managePeers = () => openSheet({ kind: 'settings', tab: 'peers' });
-  const peerChoices = [
-    ...others.map(({ name }) => ({
-      label: t('peers.switchTo', { peer: name }),
-      run: () => act('updatePeer', { name, makeDefault: true }),
-    })),
+  const { id: to, name, isDefault, online, pairing, waiting } = peer;
+  const isAimedAt = useView((view) => view.dropping?.on === to);
+  const remarks = [
+    isDefault && t('peers.isDefault'),
+    online ? pairing === 'waiting' && t('peers.waiting') : t('peers.offline'),
+    waiting > 0 && t('peers.queued', { count: waiting }),
+  ].filter(Boolean);
+  const items = [
+    { label: t('send.files'), run: () => act('pickForDraft', { what: 'files', to }) },
+    { label: t('send.folder'), run: () => act('pickForDraft', { what: 'folder', to }) },
+    { label: t('send.note'), run: () => act('draftNote', { to }) },
+    ...(isDefault
+      ? []
+      : [{ label: t('peers.makeDefault'), run: () => act('updatePeer', { name, makeDefault: true }) }]),
     { label: t('peers.manage'), run: managePeers },
   ];
+  return (
+    <Menu
+      className="chip"
+      data-peer={to}
+      data-default={isDefault}
+      data-aimed={isAimedAt}
+      title={`${name} ${peerWords(t, peer)}`}
+      items={items}
+    >
+      <PresenceDot peer={peer} />
+      <span className="one-line">{name}</span>
+      {online && <span className="unseen">{t('peers.online')}</span>}
+      {remarks.length > 0 && <span className="muted one-line">{remarks.join(' · ')}</span>}
+    </Menu>
+  );
+}
+
+export function Header() {
+  const { t } = useTranslation();
+  const peers = useStatus((status) => status.peers);
   const otherSends = [
-    { label: t('send.folder'), run: () => act('pickForDraft', 'folder') },
-    { label: t('send.note'), run: () => openSheet({ kind: 'draft', items: [] }) },
+    { label: t('send.folder'), run: () => act('pickForDraft', { what: 'folder' }) },
+    { label: t('send.note'), run: () => act('draftNote', {}) },
   ];
   return (
-    <header className="header row">
+    <header className="header">
       <h1>Waybill</h1>
-      <div className="row grow">
-        {peer ? (
-          <Menu className="peer-button row" items={peerChoices}>
-            <PeerStatus peer={peer} />
-            <ChevronDown />
-          </Menu>
-        ) : (
-          <Button onPress={managePeers}>{t('peers.add')}</Button>
-        )}
+      <div className="header-peers row wrap" role="group" aria-label={t('settings.tab.peers')}>
+        {peers.map((peer) => (
+          <PeerChip key={peer.id} peer={peer} />
+        ))}
+        {peers.length === 0 && <Button onPress={managePeers}>{t('peers.add')}</Button>}
       </div>
-      <Button onPress={() => openSheet({ kind: 'settings', tab: 'general' })}>{t('settings.title')}</Button>
-      <div className="split row">
-        <Button look="primary" disabled={!peer} onPress={() => act('pickForDraft', 'files')}>
-          {t('send.files')}
-        </Button>
-        <Menu className="button primary icon" disabled={!peer} aria-label={t('send.other')} items={otherSends}>
-          <ChevronDown />
-        </Menu>
+      <div className="header-actions row">
+        <Button onPress={() => openSheet({ kind: 'settings', tab: 'general' })}>{t('settings.title')}</Button>
+        {peers.length > 0 && (
+          <div className="split row">
+            <Button look="primary" onPress={() => act('pickForDraft', { what: 'files' })}>
+              {t('send.files')}
+            </Button>
+            <Menu className="button primary icon" aria-label={t('send.other')} items={otherSends}>
+              <ChevronDown />
+            </Menu>
+          </div>
+        )}
       </div>
     </header>
   );

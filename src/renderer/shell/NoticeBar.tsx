@@ -1,28 +1,71 @@
 import { X } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
-import { dismissNotice, takeOffer, useNotice } from '../state/notices';
-import { Button } from '../ui/Button';
-import { Callout, ProblemCallout } from '../ui/Callout';
+import { problemWords } from '../../locales/phrases';
+import { DraftBar } from '../compose/DraftBar';
+import { dismissNotice, type Notice, takeOffer, useNotice } from '../state/notices';
+import { useStatus } from '../state/status';
+import { useView } from '../state/view';
 
+/** Tells the list how much of its end the bars cover, and hands the focus back when the bar that had it goes. */
+function watchBars(bars: HTMLDivElement) {
+  let before: HTMLElement | undefined;
+  let hasFocus = false;
+  const onFocus = ({ target }: FocusEvent) => {
+    hasFocus = bars.contains(target as Node);
+    if (!hasFocus) before = target as HTMLElement;
+  };
+  const sizes = new ResizeObserver(() => {
+    document.documentElement.style.setProperty('--bars-height', `${bars.offsetHeight}px`);
+  });
+  const removals = new MutationObserver(() => {
+    if (!hasFocus || document.activeElement !== document.body) return;
+    (before?.isConnected ? before : document.querySelector<HTMLElement>('main [tabindex="0"], main input'))?.focus();
+  });
+  document.addEventListener('focusin', onFocus);
+  sizes.observe(bars);
+  removals.observe(bars, { childList: true, subtree: true });
+  return () => {
+    document.removeEventListener('focusin', onFocus);
+    for (const observer of [sizes, removals]) observer.disconnect();
+  };
+}
+
+/** The drafts and the result of the last action, in one corner whatever the list shows. */
 export function NoticeBar() {
-  const { t } = useTranslation();
   const { notice } = useNotice();
-  const buttons = (
-    <>
-      {notice?.action && <Button onPress={takeOffer}>{notice.action.label}</Button>}
-      <Button look="quiet icon" aria-label={t('common.dismiss')} onPress={dismissNotice}>
-        <X />
-      </Button>
-    </>
-  );
+  const drafts = useStatus((status) => status.drafts);
+  const sheet = useView((view) => view.sheet);
+  // A draft that waits belongs in the inbox, wherever it began, but not on top of a dialog.
+  const shown = drafts.filter(({ stage, surface }) => (stage === 'held' ? !sheet : surface === 'window'));
   return (
-    <div className="notice-bar" role="status">
-      {notice?.tone === 'bad' && <ProblemCallout problem={notice.problem}>{buttons}</ProblemCallout>}
-      {notice && notice.tone !== 'bad' && (
-        <Callout tone={notice.tone} lead={notice.text}>
-          {buttons}
-        </Callout>
+    <div ref={watchBars} className="notice-bar" role="status" aria-atomic={false}>
+      {shown.map((draft) => (
+        <DraftBar key={draft.id} draft={draft} />
+      ))}
+      {notice && <Told notice={notice} />}
+    </div>
+  );
+}
+
+function Told({ notice }: { notice: Notice }) {
+  const { t } = useTranslation();
+  const { message, fix } = notice.tone === 'bad' ? problemWords(t, notice.problem) : { message: notice.text, fix: '' };
+  return (
+    <div className="bar" data-tone={notice.tone}>
+      <div className="bar-words">
+        <p>{message}</p>
+        <p className="bar-detail">
+          {fix.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
+        </p>
+      </div>
+      {notice.action && (
+        <button type="button" onClick={takeOffer}>
+          {notice.action.label}
+        </button>
       )}
+      <button type="button" aria-label={t('common.dismiss')} onClick={dismissNotice}>
+        <X />
+      </button>
     </div>
   );
 }

@@ -5,7 +5,9 @@ import type { Status } from '../../main/status/status';
 export const translator = createTranslator();
 
 /** Main's status, as last pushed. Only problems are drawn until it has `loaded`, and every field is there by then. */
-export const useStatus = create(() => ({ loaded: false, problems: [] as Status['problems'] }) as Status);
+export const useStatus = create(
+  () => ({ loaded: false, problems: [] as Status['problems'], drafts: [] as Status['drafts'] }) as Status,
+);
 
 export function updateStatus(changes: Partial<Status>): void {
   if (changes.language) {

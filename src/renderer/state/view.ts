@@ -1,17 +1,12 @@
 import { create } from 'zustand';
 import type { Input } from '../../core/api';
-import type { Transfer } from '../../core/store/transfer';
-import type { DraftItem } from '../../main/files/draft';
 import type { Route } from '../../main/windows/inbox';
-import { tell } from './notices';
 
 export type Filter = Exclude<Input<'list'>['filter'], 'received' | undefined>;
-export type SettingsTab = 'general' | 'peers' | 'folders' | 'agents';
+export type SettingsTab = 'general' | 'peers' | 'folders' | 'storage' | 'agents';
 
 export type Sheet =
-  | { kind: 'settings'; tab: SettingsTab }
-  | { kind: 'verdict'; id: string }
-  | { kind: 'draft'; items: DraftItem[]; note?: string; to?: string; replyTo?: Transfer };
+  { kind: 'settings'; tab: SettingsTab } | { kind: 'verdict'; id: string } | { kind: 'draft'; id: string };
 
 /** What the person is looking at. This is all the state that the window keeps for itself. */
 interface View {
@@ -20,19 +15,23 @@ interface View {
   sheet?: Sheet;
   /** The ID of a card to bring into view. */
   wanted?: string;
-  /** Files are being held over the window. */
-  dropping: boolean;
+  /** Files are being held over the window, and perhaps over one peer. */
+  dropping?: { on?: string };
 }
 
-export const useView = create<View>(() => ({ filter: 'all', search: '', dropping: false }));
+export const useView = create<View>(() => ({ filter: 'all', search: '' }));
 
 export const openSheet = (sheet: Sheet) => useView.setState({ sheet });
 export const closeSheet = () => useView.setState({ sheet: undefined });
 
-function viewAt(route: Exclude<Route, { to: 'problem' }>, { sheet }: View): Partial<View> {
-  const draft = sheet?.kind === 'draft' ? sheet : undefined;
+export function openDraftId(): string | undefined {
+  const { sheet } = useView.getState();
+  return sheet?.kind === 'draft' ? sheet.id : undefined;
+}
+
+function viewAt(route: Route, { sheet }: View): Partial<View> {
   // A half-written note or verdict is not thrown away for a click on a notification.
-  const kept = sheet?.kind === 'verdict' ? sheet : draft;
+  const kept = sheet?.kind === 'verdict' || sheet?.kind === 'draft' ? sheet : undefined;
   switch (route.to) {
     case 'inbox':
       return { filter: 'all', search: '', sheet: kept };
@@ -41,11 +40,8 @@ function viewAt(route: Exclude<Route, { to: 'problem' }>, { sheet }: View): Part
     case 'settings':
       return { sheet: kept ?? { kind: 'settings', tab: 'general' } };
     case 'draft':
-      return { sheet: { ...draft, kind: 'draft', items: [...(draft?.items ?? []), ...route.items] } };
+      return { sheet: { kind: 'draft', id: route.id } };
   }
 }
 
-export function follow(route: Route): void {
-  if (route.to === 'problem') tell({ tone: 'bad', problem: route.problem });
-  else useView.setState((view) => viewAt(route, view));
-}
+export const follow = (route: Route) => useView.setState((view) => viewAt(route, view));

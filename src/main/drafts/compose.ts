@@ -1,0 +1,138 @@
+import { app, dialog } from 'electron';
+import fs from 'original-fs';
+import { pick } from '../files/pick';
+import { appFile, log } from '../places';
+import { wording } from '../status/language';
+import { report, status, whenLoaded } from '../status/status';
+import { inboxWindow, showInbox } from '../windows/inbox';
+import { call, onWorkerEvent } from '../worker/owner';
+import type { Surface } from './draft';
+import { type Drafts, openDrafts } from './drafts';
+import { draftEngine } from './engine';
+import { draftFiles, type Given } from './files';
+
+/** An open draft to add to, or else the peer for a new one: the default peer if neither is given. */
+export interface Destination {
+  into?: string;
+  to?: string;
+}
+
+const isInboxInSight = () => !!inboxWindow()?.isVisible() && !inboxWindow()?.isMinimized();
+
+function openIn(dir: string) {
+  const files = draftFiles(dir, fs.promises);
+  const opened = openDrafts({
+    files,
+    log,
+    engine: draftEngine(call),
+    undoSeconds: () => status.getState().setup?.settings.undoSeconds ?? 0,
+    visible: (wanted) => (isInboxInSight() ? wanted : 'floating'),
+    onChange: (all) => report({ drafts: all }),
+  });
+  return { files, drafts: opened };
+}
+
+let current: ReturnType<typeof openIn> | undefined;
+const opened = () => (current ??= openIn(appFile(status.getState().trial ? 'trial/drafts' : 'drafts')));
+
+export const drafts = (): Drafts => opened().drafts;
+
+/** Before a quit, and before the trial starts or ends: it has drafts of its own. */
+export async function closeDrafts(): Promise<void> {
+  await current?.drafts.close();
+  current = undefined;
+}
+
+export function followDrafts(): void {
+  onWorkerEvent((event) => {
+    if (event.type === 'restarted') void drafts().restore();
+    const isRetried = event.type === 'transfer' && event.events.some((entry) => entry.event === 'resent');
+    if (isRetried || event.type === 'removed') drafts().forgetFailure(event.transferId);
+  });
+}
+
+async function peerOrDefault(to: string | undefined): Promise<string[]> {
+  await whenLoaded();
+  const peer = to ?? status.getState().peers[0]?.id;
+  return peer ? [peer] : [];
+}
+
+/** A draft whose files could not be written is not left behind empty. */
+async function fill(id: string, given: () => Given[] | Promise<Given[]>) {
+  try {
+    await drafts().add(id, await given());
+  } catch (error) {
+    drafts().hold(id);
+    await drafts().dismiss(id);
+    throw error;
+  }
+}
+
+/** One drop is one draft, which sends itself unless the person stops it. */
+export async function drop(given: Given[], surface: Surface, peer?: string): Promise<void> {
+  const to = await peerOrDefault(peer);
+  await fill(drafts().start({ stage: to.length > 0 ? 'looking' : 'held', to, surface }), () => given);
+}
+
+/** Stops the count, and opens the draft for changes. */
+export function editDraft(id: string): void {
+  drafts().hold(id);
+  showInbox({ to: 'draft', id });
+}
+
+export async function compose(given: Given[], { into, to, note = '' }: Destination & { note?: string }) {
+  const id = into ?? drafts().start({ stage: 'held', surface: 'window', to: await peerOrDefault(to), note });
+  await fill(id, () => given);
+  editDraft(id);
+}
+
+export async function pickForDraft({ what, ...destination }: Destination & { what: 'files' | 'folder' }) {
+  const picked = await pick('send', [what === 'files' ? 'openFile' : 'openDirectory', 'multiSelections']);
+  if (picked.length > 0) await compose(picked, destination);
+}
+
+/** A transfer has one draft reply, which is taken up again where it was left. */
+export async function draftReply({ id }: { id: string }): Promise<void> {
+  const { ref: replyTo, peerId } = await call('details', { id });
+  const begun = status.getState().drafts.find((draft) => draft.replyTo === replyTo && draft.stage === 'held');
+  editDraft(begun?.id ?? drafts().start({ stage: 'held', surface: 'window', to: peerId ? [peerId] : [], replyTo }));
+}
+
+/** The files are fresh copies from the envelopes, so that what goes on is what was verified. */
+export async function draftForward(ids: string[]): Promise<void> {
+  const transfers = await Promise.all(ids.map((id) => call('details', { id })));
+  const others = status.getState().peers.filter((peer) => !transfers.some(({ peerId }) => peerId === peer.id));
+  const note = transfers.flatMap((transfer) => transfer.note ?? []).join('\n\n');
+  const draft = drafts().start({ stage: 'held', surface: 'window', to: await peerOrDefault(others[0]?.id), note });
+  await fill(draft, async () => {
+    const dir = opened().files.dirOf(draft, 'forwarded');
+    const copies: string[] = [];
+    for (const { ref, rootCount } of transfers) {
+      if (rootCount > 0) copies.push(...(await call('save', { id: ref, dir })).saved);
+    }
+    return copies;
+  });
+  editDraft(draft);
+}
+
+/** Stops each of a draft's sends, whether it is still being packed or is already in the outbox. */
+export async function cancelDraft(id: string): Promise<void> {
+  const sends = status.getState().drafts.find((draft) => draft.id === id)?.sends ?? [];
+  const stop = async ({ transferId }: { transferId: string }) =>
+    (await call('stopPacking', { transferId })).stopped || call('cancel', { id: transferId });
+  await Promise.all(sends.map(stop));
+}
+
+/** What is packed goes out after the next start. What is not comes back as a draft, which the person should know. */
+export async function quitUnlessPacking(): Promise<void> {
+  const { drafts: all, work } = status.getState();
+  const isPacking = ({ transferId }: { transferId: string }) =>
+    work.some((each) => each.transferId === transferId && each.progress?.phase !== 'handingOff');
+  if (all.some(({ sends }) => sends.some(isPacking))) {
+    const t = wording();
+    const buttons = [t('common.cancel'), t('tray.quit')];
+    const asked = { type: 'warning' as const, message: t('tray.stillPacking'), buttons, cancelId: 0 };
+    if ((await dialog.showMessageBox(asked)).response === 0) return;
+  }
+  app.quit();
+}

@@ -1,0 +1,167 @@
+import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import fc from 'fast-check';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { addPeer, pairedSides, type Side, startEngine } from '../../core/testing/sides';
+import type { Draft } from './draft';
+import { openDrafts } from './drafts';
+import { type DraftEngine, draftEngine } from './engine';
+import { draftFiles, type Given } from './files';
+
+const NEVER = 3600;
+
+/** The drafts of one run of the app, on a real engine. */
+function run(side: Side, undoSeconds: number, replaced: Partial<DraftEngine> = {}) {
+  const dir = path.join(side.home, 'drafts');
+  let all: Draft[] = [];
+  const drafts = openDrafts({
+    engine: { ...draftEngine(side.call), ...replaced },
+    files: draftFiles(dir, fs),
+    undoSeconds: () => undoSeconds,
+    visible: (wanted) => wanted,
+    onChange: (now) => (all = now),
+    log: expect.fail,
+  });
+  onTestFinished(drafts.close);
+  const drop = async (given: Given[], to = side.engine.settings.read().peers.map(({ id }) => id)) => {
+    const id = drafts.start({ stage: 'looking', surface: 'window', to });
+    await drafts.add(id, given);
+    return id;
+  };
+  const until = (expected: object[]) => expect.poll(() => all, { timeout: 20_000 }).toMatchObject(expected);
+  return { ...drafts, dir, drop, until, all: () => all };
+}
+
+const sentBy = async (side: Side) => (await side.call('list', { filter: 'sent' })).transfers;
+
+test('a drop goes to the peer that it was made for, whichever is the default by then', async () => {
+  const { codex, hermes } = await pairedSides();
+  const drafts = run(codex, NEVER);
+  const id = await drafts.drop([codex.write('plan.md', 'plan')]);
+  await addPeer(codex, await startEngine('claude', 'laptop'));
+  await codex.call('updatePeer', { name: 'claude', makeDefault: true });
+  await drafts.send(id);
+  expect((await hermes.receive()).received).toMatchObject([{ roots: ['plan.md'] }]);
+});
+
+test('a draft for a peer that has been removed goes nowhere, and is kept', async () => {
+  const { codex, hermes } = await pairedSides();
+  const drafts = run(codex, NEVER);
+  const id = await drafts.drop([codex.write('plan.md', 'plan')]);
+  await codex.call('removePeer', { name: 'hermes' });
+  await codex.call('addPeer', { name: 'hermes', node: 'elsewhere', folder: hermes.root });
+  await drafts.send(id);
+  expect(drafts.all()).toMatchObject([{ stage: 'held', problem: { code: 'unknown-peer' } }]);
+  expect(await sentBy(codex)).toEqual([]);
+});
+
+test('a yes to secrets covers only those that were shown', async () => {
+  const { codex } = await pairedSides();
+  const drafts = run(codex, NEVER);
+  const id = await drafts.drop([codex.write('.env', 'TOKEN=1')]);
+  await drafts.until([{ stage: 'held', problem: { code: 'secret' }, contents: { secrets: { count: 1 } } }]);
+  drafts.change(id, { includeSecrets: true });
+  await drafts.until([{ problem: undefined }]);
+  await drafts.add(id, [codex.write('.ssh/id_ed25519', 'key')]);
+  await drafts.send(id);
+  expect(await sentBy(codex)).toEqual([]);
+});
+
+test('after a quit a pasted picture and its note come back unsent, and sending them clears the copy', async () => {
+  const { codex, hermes } = await pairedSides();
+  const before = run(codex, NEVER);
+  const id = await before.drop([{ name: 'image.png', bytes: Buffer.from('pixels') }]);
+  before.hold(id);
+  before.change(id, { note: 'Look' });
+  await before.close();
+
+  const after = run(codex, 0);
+  await after.restore();
+  expect(after.all()).toMatchObject([{ stage: 'held', note: 'Look' }]);
+  await after.send(id);
+  expect((await hermes.receive()).received).toMatchObject([{ note: 'Look', totalBytes: 6 }]);
+  expect(readdirSync(after.dir)).toEqual([]);
+});
+
+test('after a crash in mid-send, a draft comes back only for the peers whose transfer was not packed', async () => {
+  const { codex } = await pairedSides();
+  const claude = await addPeer(codex, await startEngine('claude', 'laptop'));
+  const real = draftEngine(codex.call);
+  const hang = new Promise<never>(() => undefined);
+  const before = run(codex, 0, { send: (draft, to, id) => (to === claude.id ? hang : real.send(draft, to, id)) });
+  await before.drop([codex.write('plan.md', 'plan')]);
+  await expect.poll(() => sentBy(codex), { timeout: 20_000 }).toHaveLength(1);
+
+  const after = run(codex, 0);
+  await after.restore();
+  expect(after.all()).toMatchObject([{ stage: 'held', to: [claude.id] }]);
+});
+
+test('a send to a peer that is away is waiting, not sent', async () => {
+  const { codex, hermes } = await pairedSides();
+  renameSync(hermes.downloads, `${hermes.downloads}.unmounted`);
+  const drafts = run(codex, 0);
+  await drafts.drop([codex.write('plan.md', 'plan')]);
+  await drafts.until([{ stage: 'done', sends: [{ result: 'waiting' }] }]);
+});
+
+test('a file that goes during the count stops the send, and the draft says why', async () => {
+  const { codex } = await pairedSides();
+  const drafts = run(codex, 0.001);
+  const file = codex.write('plan.md', 'plan');
+  const id = await drafts.drop([file]);
+  await drafts.until([{ stage: 'ready' }]);
+  rmSync(file);
+  drafts.shown(id);
+  await drafts.until([{ stage: 'held', problem: { code: 'file-missing' } }]);
+  expect(existsSync(path.join(drafts.dir, id))).toBe(true);
+});
+
+test('whatever the person does, a drop leaves once at most, and only after a full count in sight or a Send', async () => {
+  const { codex } = await pairedSides();
+  const transfer = await codex.call('send', { note: 'any' });
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const step = fc.constantFrom('shown', 'second', 'second', 'second', 'hold', 'discard', 'dismiss', 'send', 'quit');
+
+  const property = fc.asyncProperty(fc.array(step, { maxLength: 12, size: 'max' }), async (steps) => {
+    let sends = 0;
+    const send = () => Promise.resolve(transfer).finally(() => (sends += 1));
+    const engine = {
+      send,
+      preview: () => Promise.resolve({}),
+      find: () => Promise.resolve(sends ? transfer : undefined),
+    };
+    rmSync(path.join(codex.home, 'drafts'), { recursive: true, force: true, maxRetries: 5 });
+    let drafts = run(codex, 3, engine as Partial<DraftEngine>);
+    const id = await drafts.drop(['plan.md']);
+    // What the person has been promised: seconds counted in sight, or how it ended.
+    let promised: number | 'unseen' | 'held' | 'discarded' | 'sent' | 'gone' = 'unseen';
+    let sinceDiscard = 0;
+    for (const each of steps) {
+      await vi.advanceTimersByTimeAsync(each === 'second' ? 1000 : 0);
+      if (each === 'quit') {
+        await drafts.close();
+        drafts = run(codex, 3, engine as Partial<DraftEngine>);
+        await drafts.restore();
+      } else if (each !== 'second') await drafts[each](id);
+
+      if (promised === 'discarded') {
+        if (each === 'hold') promised = 'held';
+        else if (each === 'quit' || each === 'dismiss' || (each === 'second' && ++sinceDiscard === 6))
+          promised = 'gone';
+      } else if (promised !== 'sent' && promised !== 'gone') {
+        if (each === 'shown' && promised === 'unseen') promised = 0;
+        else if (each === 'second' && typeof promised === 'number') promised = promised === 2 ? 'sent' : promised + 1;
+        else if (each === 'hold' || each === 'quit') promised = 'held';
+        else if (each === 'discard') [promised, sinceDiscard] = ['discarded', 0];
+        else if (each === 'send') promised = 'sent';
+      }
+      expect(sends).toBe(promised === 'sent' ? 1 : 0);
+      if (promised === 'held') expect(drafts.all()).toMatchObject([{ stage: 'held' }]);
+    }
+    await drafts.close();
+  });
+  await fc.assert(property, { seed: 1, numRuns: 150 });
+});

@@ -1,0 +1,246 @@
+import { v7 as uuid } from 'uuid';
+import type { Transfer } from '../../core/store/transfer';
+import { type Problem, problemOf } from '../../core/system/errors';
+import { type Choices, type Draft, isEmpty, isPending, type Result, type Surface } from './draft';
+import type { DraftEngine } from './engine';
+import type { draftFiles, Given } from './files';
+
+/** How long the bar of a draft that has ended stays, unless it tells of a failure. */
+const LINGER_MS = 6000;
+/** A note is saved when typing pauses, since each save waits for the disk. */
+const SAVE_AFTER_MS = 400;
+
+const BLANK = { note: '', gitignore: false, includeSecrets: false, skipUnsendable: false, changes: false };
+
+interface Needs {
+  engine: DraftEngine;
+  files: ReturnType<typeof draftFiles>;
+  undoSeconds: () => number;
+  /** Where the person can see a bar that was meant for `wanted`. */
+  visible: (wanted: Surface) => Surface;
+  onChange: (drafts: Draft[]) => void;
+  log: (line: string) => void;
+}
+
+function resultFrom({ sending, state, problem }: Transfer): Result {
+  if (sending) return 'waiting';
+  if (state === 'cancelled') return 'cancelled';
+  return problem || state === 'rejected' ? 'failed' : 'sent';
+}
+
+/** A send's life until it is in the outbox. Nothing is packed, and no byte leaves, except through `send`. */
+export function openDrafts({ engine, files, undoSeconds, visible, onChange, log }: Needs) {
+  const drafts = new Map<string, Draft>();
+  /** What each draft is waiting to do: be saved, be sent, or leave the screen. */
+  const timers = new Map<string, NodeJS.Timeout>();
+  const looks = new Map<string, Promise<void>>();
+  let closed = false;
+
+  const publish = () => onChange([...drafts.values()]);
+  const complain = (error: unknown) => log(`A draft was not saved or cleared: ${String(error)}`);
+  const held = (id: string) => (drafts.get(id)?.stage === 'held' ? drafts.get(id) : undefined);
+
+  function set(id: string, changes: Partial<Draft>) {
+    const draft = drafts.get(id);
+    if (!draft) return;
+    if (changes.stage) clearTimeout(timers.get(id));
+    drafts.set(id, { ...draft, ...changes });
+    publish();
+  }
+
+  function after(id: string, ms: number, work: (id: string) => unknown) {
+    clearTimeout(timers.get(id));
+    if (!closed) timers.set(id, setTimeout(work, ms, id));
+  }
+
+  function save(id: string) {
+    const draft = drafts.get(id);
+    try {
+      if (draft) files.save(draft);
+    } catch (error) {
+      complain(error);
+    }
+  }
+
+  async function remove(id: string) {
+    clearTimeout(timers.get(id));
+    for (const map of [drafts, timers, looks]) map.delete(id);
+    publish();
+    await files.remove(id).catch(complain);
+  }
+
+  /** Finds what the draft would pack. An answer about choices that have changed since is dropped. */
+  function look(id: string) {
+    const draft = drafts.get(id);
+    if (!draft) return;
+    const looking: Promise<void> = engine.preview(draft).then((found) => {
+      const now = drafts.get(id);
+      if (!now || looks.get(id) !== looking) return;
+      set(id, found);
+      if (now.stage !== 'looking') return;
+      if (found.problem) set(id, { stage: 'held' });
+      else if (undoSeconds() > 0) set(id, { stage: 'ready' });
+      else void send(id);
+    });
+    looks.set(id, looking);
+  }
+
+  async function add(id: string, given: Given[]) {
+    const added = await Promise.all(given.map((each) => files.itemOf(id, each)));
+    const draft = drafts.get(id);
+    if (!draft || (draft.stage !== 'held' && draft.stage !== 'looking')) return;
+    const items = new Map([...draft.items, ...added].map((item) => [item.path, item]));
+    // A yes covers only the secrets and obstacles that were on show when it was given.
+    set(id, { items: [...items.values()], includeSecrets: false, skipUnsendable: false, changes: false });
+    save(id);
+    look(id);
+  }
+
+  async function sendOne(draft: Draft, { to, transferId }: Draft['sends'][number]) {
+    let problem: Problem | undefined;
+    const transfer = await engine.send(draft, to, transferId).catch((error: unknown) => {
+      problem = problemOf(error);
+      return engine.find(transferId);
+    });
+    return { to, transferId, result: transfer && resultFrom(transfer), problem: transfer?.problem ?? problem };
+  }
+
+  async function send(id: string) {
+    const draft = drafts.get(id);
+    if (!draft || !(isPending(draft) || held(id)) || isEmpty(draft) || draft.to.length === 0) return;
+    const sends = draft.to.map((to) => ({ to, transferId: uuid() }));
+    set(id, { stage: 'sending', sends, problem: undefined });
+    save(id);
+    const ended = await Promise.all(sends.map((each) => sendOne(draft, each)));
+    if (closed) return;
+
+    const unpacked = ended.filter(({ result }) => !result);
+    const problem = [...unpacked, ...ended.filter(({ result }) => result === 'failed')][0]?.problem;
+    if (problem) set(id, { problem, surface: visible(drafts.get(id)?.surface ?? 'window') });
+    if (unpacked.length > 0) {
+      // What has a card is retried from there. The rest is a draft again, so that nobody gets it twice.
+      set(id, { stage: 'held', sends: [], to: unpacked.map(({ to }) => to) });
+      save(id);
+      if (problem?.code === 'stopped') discard(id);
+      return;
+    }
+    set(id, { stage: 'done', sends: ended });
+    if (!problem) after(id, LINGER_MS, remove);
+    await files.remove(id).catch(complain);
+  }
+
+  function discard(id: string) {
+    const draft = drafts.get(id);
+    if (!draft || !(isPending(draft) || held(id))) return;
+    set(id, { stage: 'discarded', problem: undefined });
+    after(id, LINGER_MS, remove);
+  }
+
+  return {
+    add,
+    send,
+    discard,
+
+    /** A draft that is `looking` sends itself; one that is `held` waits for the person. */
+    start(draft: Pick<Draft, 'to' | 'surface' | 'replyTo'> & { stage: 'looking' | 'held'; note?: string }): string {
+      const id = uuid();
+      drafts.set(id, { ...BLANK, id, items: [], sends: [], ...draft });
+      publish();
+      save(id);
+      return id;
+    },
+
+    /** A page has drawn the draft's contents, so the count may start. */
+    shown(id: string) {
+      if (drafts.get(id)?.stage !== 'ready') return;
+      const ms = undoSeconds() * 1000;
+      set(id, { stage: 'counting', sendsAt: Date.now() + ms });
+      after(id, ms, send);
+    },
+
+    /** Stops the count, or takes back a discard. The files may have changed meanwhile, so it looks at them again. */
+    hold(id: string) {
+      const stage = drafts.get(id)?.stage;
+      if (!stage || stage === 'sending' || stage === 'done') return;
+      set(id, { stage: 'held', surface: 'window' });
+      save(id);
+      look(id);
+    },
+
+    /** Takes up the offer to send only what has changed in a folder. */
+    async sendChanges(id: string) {
+      const draft = drafts.get(id);
+      if (!draft || !isPending(draft) || !draft.contents?.changed) return;
+      set(id, { changes: true });
+      await send(id);
+    },
+
+    change(id: string, changes: Partial<Choices>) {
+      if (!held(id)) return;
+      // What has changed is reckoned for one peer.
+      set(id, changes.to ? { ...changes, changes: false } : changes);
+      after(id, SAVE_AFTER_MS, save);
+      if (Object.keys(changes).some((choice) => choice !== 'note')) look(id);
+    },
+
+    async leaveOut(id: string, token: string) {
+      const items = held(id)?.items;
+      if (!items?.some((item) => item.token === token)) return;
+      set(id, { items: items.filter((item) => item.token !== token), changes: false });
+      save(id);
+      look(id);
+      await files.remove(id, token).catch(complain);
+    },
+
+    /** Takes a bar away. A draft that has anything in it goes on, or waits in the inbox. */
+    async dismiss(id: string) {
+      const draft = drafts.get(id);
+      if (!draft || isPending(draft)) return;
+      if (draft.stage === 'sending') set(id, { surface: undefined });
+      else if (held(id) && !isEmpty(draft)) set(id, { surface: 'window' });
+      else await remove(id);
+    },
+
+    /** A count goes on only where it can be seen and stopped. */
+    keepInSight() {
+      for (const draft of drafts.values()) {
+        if (isPending(draft)) set(draft.id, { surface: visible(draft.surface ?? 'window') });
+      }
+    },
+
+    /** The failure that a bar tells of is old news once its transfer is retried or deleted. */
+    forgetFailure(transferId: string) {
+      for (const draft of drafts.values()) {
+        if (draft.sends.some((each) => each.transferId === transferId && each.result === 'failed'))
+          void remove(draft.id);
+      }
+    },
+
+    /** Brings back, unsent, whatever had not reached the outbox when the app last ran. */
+    async restore() {
+      for (const saved of files.load().filter(({ id }) => !drafts.has(id))) {
+        const packed = await Promise.all(saved.sends.map(({ transferId }) => engine.find(transferId)));
+        const to = saved.to.filter((_, index) => !packed[index]);
+        const draft: Draft = { ...saved, to, sends: [], stage: 'held', surface: 'window' };
+        if (closed) return;
+        drafts.set(draft.id, draft);
+        if (isEmpty(draft) || (packed.length > 0 && to.length === 0)) await remove(draft.id);
+        else publish();
+      }
+    },
+
+    /** From here on no count ends. */
+    async close() {
+      closed = true;
+      for (const timer of timers.values()) clearTimeout(timer);
+      for (const { id, stage } of [...drafts.values()]) {
+        if (stage === 'discarded') await remove(id);
+        else if (stage === 'held') save(id);
+      }
+      drafts.clear();
+      publish();
+    },
+  };
+}
+
+export type Drafts = ReturnType<typeof openDrafts>;

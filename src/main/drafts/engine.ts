@@ -1,0 +1,61 @@
+import type { Input, OperationName, Output } from '../../core/api';
+import type { Call } from '../../core/api/operation';
+import { problemOf } from '../../core/system/errors';
+import type { Contents, Draft, Sample } from './draft';
+
+type Invoke = <N extends OperationName>(
+  name: N,
+  input: Input<N>,
+  lent?: Pick<Call, 'transferId'>,
+) => Promise<Output<N>>;
+
+const LISTED = 20;
+
+const sampleOf = (all: Sample['first']): Sample => ({
+  count: all.length,
+  first: all.slice(0, LISTED).map(({ path, why }) => ({ path, why })),
+});
+
+const parcelOf = ({ items, note, gitignore, includeSecrets, skipUnsendable }: Draft) => ({
+  paths: items.map(({ path }) => path),
+  note,
+  gitignore,
+  includeSecrets,
+  skipUnsendable,
+});
+
+/** A secret is a choice of its own, so it is listed once, and not among the rest. */
+function contentsOf({ fileCount, totalBytes, ignoredCount, ...lists }: Output<'preview'>): Contents {
+  return {
+    fileCount,
+    totalBytes,
+    ignoredCount,
+    secrets: sampleOf(lists.secrets),
+    obstacles: sampleOf(lists.obstacles.filter(({ why }) => why && why !== 'secret')),
+    omitted: sampleOf(lists.omitted.filter(({ why }) => why !== 'secret')),
+  };
+}
+
+/** A draft, in the terms of the engine's operations. */
+export function draftEngine(call: Invoke) {
+  return {
+    async preview(draft: Draft): Promise<Pick<Draft, 'contents' | 'problem'>> {
+      try {
+        const found = await call('preview', parcelOf(draft));
+        return { contents: contentsOf(found), problem: found.problem };
+      } catch (error) {
+        return { contents: undefined, problem: problemOf(error) };
+      }
+    },
+
+    send: (draft: Draft, to: string, transferId: string) =>
+      draft.replyTo
+        ? call('reply', { ...parcelOf(draft), id: draft.replyTo }, { transferId })
+        : call('send', { ...parcelOf(draft), to: `id:${to}` }, { transferId }),
+
+    /** The transfer, if it got as far as the outbox. */
+    find: (transferId: string) => call('show', { id: transferId }).catch(() => undefined),
+  };
+}
+
+export type DraftEngine = ReturnType<typeof draftEngine>;
