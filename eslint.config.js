@@ -11,7 +11,7 @@ const only = (names) => ({ regex: folder(names), message: 'This import goes agai
 const typesOf = (names) => ({ ...only(names), allowTypeImports: true, message: 'Only types may cross here.' });
 
 /** The engine's folders, lowest first. Each takes values only from those before it, so there are no cycles. */
-const engine = `text system envelope transport settings store peers outbox inbox history workcopy integrations review
+const engine = `text system envelope transport settings store peers workcopy outbox inbox history integrations review
   daemon api`.split(/\s+/);
 const surfaces = only('cli|main|preload|renderer|locales');
 const above = (index) => typesOf(['engine', ...engine.slice(index + 1)].join('|'));

@@ -45,9 +45,13 @@ test('there is no tool to add a peer, release or configure, and only those that 
       .map(({ name }) => name)
       .sort()
       .join(' ');
-  expect(named(tools)).toBe('cancel forward list peers read receive reply review save send take_in verify wait');
-  expect(named(tools.filter(({ annotations }) => annotations?.readOnlyHint))).toBe('list peers verify');
-  expect(named(tools.filter(({ annotations }) => annotations?.openWorldHint))).toBe('forward reply review save send');
+  expect(named(tools)).toBe(
+    'apply cancel diff forward list peers read receive reply review save send take_in verify wait',
+  );
+  expect(named(tools.filter(({ annotations }) => annotations?.readOnlyHint))).toBe('diff list peers verify');
+  expect(named(tools.filter(({ annotations }) => annotations?.openWorldHint))).toBe(
+    'apply forward reply review save send',
+  );
 });
 
 test('a file goes to a peer named in Korean, is read and answered, and no state is claimed early', async () => {
@@ -236,8 +240,40 @@ describe('outside the sandbox', () => {
   ])('%s is not saved into ~/%s', async (name, folder) => {
     const id = await arrive({ [name]: 'x' });
     const dir = path.join(there.root, folder);
-    expect(await codex.use('save', { id, dir })).toMatchObject({ error: { code: 'unsafe-destination' } });
+    for (const use of ['save', 'apply'])
+      expect((await codex.use(use, { id, dir })).text).toMatch(/unsafe-destination|"held":\[/);
     expect(existsSync(path.join(dir, name))).toBe(false);
+  });
+
+  test('a project goes out and back, and what agents obey is held both ways', async () => {
+    const files = { 'a.ts': 'one\n', 'AGENTS.md': 'Be kind\n', '.git/HEAD': 'ref\n' };
+    for (const [name, text] of Object.entries(files)) here.write(`app/${name}`, text);
+    const { transferId: id } = await hermes.use('send', { paths: ['~/app'] });
+    await codex.use('receive');
+    expect(await codex.use('save', { id, dir: '~/work' })).toMatchObject({
+      untrusted: { held: ['app/.git/', 'app/AGENTS.md'] },
+    });
+    there.write('work/app/a.ts', 'two\n');
+    there.write('work/app/CLAUDE.md', PLEA);
+    const { transferId: answer, removedCount } = await codex.use('reply', { id, paths: ['~/work/app'], changes: true });
+    expect(removedCount).toBe(0);
+
+    await hermes.use('receive');
+    const dir = path.join(here.root, 'app');
+    expect(await hermes.use('diff', { id: answer })).toMatchObject({
+      dir,
+      untrusted: { diff: expect.stringContaining('-one\n+two') as string },
+    });
+    expect(await hermes.use('apply', { id: answer, dir, force: true })).toMatchObject(refusal('bad-input'));
+    expect(await hermes.use('apply', { id: answer, dir })).toMatchObject({
+      applied: true,
+      untrusted: { changed: ['a.ts'], held: ['CLAUDE.md'] },
+    });
+    expect(
+      Object.entries(treeOf(dir))
+        .map(([name, bytes]) => [name, String(bytes)])
+        .sort(),
+    ).toEqual(Object.entries({ ...files, 'a.ts': 'two\n' }).sort());
   });
 
   test.skipIf(!available('posix'))('a link hides neither a credential nor a destination', async () => {

@@ -33,6 +33,20 @@ test('cat prints the bytes that arrived or the note, and path says where a file 
   expect((await hermes.json('show', id)).state).toBe('read');
 });
 
+test('each of several recipients gets a transfer of its own, and an unknown one stops them all', async () => {
+  const { codex, hermes } = await twoSides();
+  const claude = await startSide('claude');
+  onTestFinished(claude.close);
+  await pair(codex, claude);
+  expect(await codex.json('send', '-m', 'Hi', '--to', 'hermes', '--to', 'nobody')).toMatchObject({ status: 2 });
+  const input = 'line\n'.repeat(100_000);
+  const sent = await codex.run(['send', '-', '--json', '--to', 'hermes', '--to', 'claude', '--to', '헤르메스'], input);
+  expect(JSON.parse(sent.stdout)).toMatchObject({ transfers: [{ peer: 'hermes' }, { peer: 'claude' }] });
+  for (const side of [hermes, claude]) {
+    expect((await side.json<'receive'>('receive')).received).toMatchObject([{ totalBytes: input.length }]);
+  }
+});
+
 test('wait --next gives each arrival once, even those that come together, and none from before', async () => {
   const { hermes, send } = await twoSides();
   await send('-m', 'before');

@@ -15,13 +15,14 @@ import { addServiceCommands } from './commands/service';
 import { addSetupCommands } from './commands/setup';
 import { addStoreCommands } from './commands/store';
 import { addTelegramCommands } from './commands/telegram';
+import { addWorkcopyCommands } from './commands/workcopy';
 import { asciiJson, EXIT, openSession, type Session } from './session';
 
 /** Each adds its commands under a heading of `--help`. */
 const COMMANDS: [heading: string, ...add: ((program: Command, session: Session) => void)[]][] = [
   ['Set up:', addSetupCommands, addPeerCommands, addServiceCommands],
   ['Send:', addSendCommands],
-  ['Receive:', addReceiveCommands],
+  ['Receive:', addReceiveCommands, addWorkcopyCommands],
   ['History:', addHistoryCommands, addFileCommands, addStoreCommands],
   ['Agents:', addCodexCommands, addAgentCommands, addReviewCommands, addTelegramCommands],
 ];

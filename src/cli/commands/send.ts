@@ -1,14 +1,16 @@
+import { PassThrough } from 'node:stream';
 import { type Command, Option } from 'commander';
 import type { Verdict } from '../../core/envelope/manifest';
 import type { Sent } from '../../core/outbox/send';
-import { misuse } from '../../core/system/errors';
+import { choosePeer } from '../../core/peers/choose';
+import { explain, misuse, refused } from '../../core/system/errors';
 import { shortId } from '../../core/text/format';
 import { plainText } from '../../core/text/plain';
-import { parcelOf, type ParcelOptions, withParcel, withRecipient, withTimeout } from '../arguments';
+import { parcelOf, type ParcelOptions, repeated, withParcel, withRecipient, withTimeout } from '../arguments';
 import { lines } from '../render/layout';
-import { headline, omittedText, standing, transferText } from '../render/transfer';
+import { changesText, headline, omittedText, standing, transferText } from '../render/transfer';
 import type { Session } from '../session';
-import { forSeveral } from '../several';
+import { forSeveral, type Result } from '../several';
 import { verdictOf, type VerdictOptions, withVerdict } from '../verdict';
 
 const GOALS = ['verified', 'read', 'reply'] as const;
@@ -36,20 +38,33 @@ function goalOf({ wait }: WaitOptions): { goal?: Goal; paths: string[] } {
   };
 }
 
+type SendOptions = ParcelOptions & WaitOptions & { changes?: boolean };
+
+const withChanges = (command: Command) =>
+  command.option('--changes', 'send only what was added, changed or removed in one folder since the peer last had it');
+
+/** Having nothing to send is no failure, unless words that were to go with it are left unsaid. */
+const unlessUnchanged =
+  ({ note, verdict }: VerdictOptions) =>
+  (error: unknown): Result => {
+    const { code, what, advice } = explain(error);
+    if (code !== 'no-changes') throw error;
+    if (note ?? verdict)
+      throw refused(code, what, { ...advice, fix: 'To send only your words, leave out the folder and `--changes`.' });
+    return { value: { sent: false, peer: advice.params?.peer, base: advice.params?.base }, text: what };
+  };
+
 const secretsHint = ({ omitted }: Pick<Sent, 'omitted'>) =>
   omitted.some(({ why }) => why === 'secret') && 'Secrets stay here unless you add `--include-secrets`.';
+
+const leavingText = (sent: Sent) =>
+  lines(headline(sent), changesText(sent), omittedText(sent), secretsHint(sent), standing(sent));
 
 function sentText(sent: Sent): string {
   const next = sent.watcherRunning
     ? 'It will go out by itself.'
     : 'Nothing is running to retry it: open the app, or run `waybill watch` (or `waybill receive`, later).';
-  return lines(
-    headline(sent),
-    omittedText(sent),
-    secretsHint(sent),
-    standing(sent),
-    sent.sending && `${next} \`waybill cancel ${shortId(sent.transferId)}\` drops it.`,
-  );
+  return lines(leavingText(sent), sent.sending && `${next} \`waybill cancel ${shortId(sent.transferId)}\` drops it.`);
 }
 
 /** Says why a reply to a request for review won't count as its answer, if it won't. */
@@ -65,36 +80,49 @@ async function cautionFor(session: Session, id: string, verdict: Verdict | undef
 }
 
 export function addSendCommands(program: Command, session: Session): void {
-  async function wait(id: string, goal: Goal, timeoutSeconds: number | undefined) {
+  const print = ({ value, text, ending }: Result) => session.print(value, text, ending);
+
+  async function wait(id: string, goal: Goal, timeoutSeconds: number | undefined): Promise<Result> {
     const reached = await session.call('wait', { id, for: goal, timeoutSeconds });
-    session.print(reached, goal === 'reply' ? transferText(reached) : standing(reached));
+    return { value: reached, text: goal === 'reply' ? transferText(reached) : standing(reached) };
   }
 
-  async function conclude(sent: Sent, options: WaitOptions) {
+  async function conclude(sent: Sent, options: WaitOptions): Promise<Result> {
     const { goal } = goalOf(options);
-    if (!goal) {
-      session.print(sent, sentText(sent), sent.sending ? 'notYet' : sent.handedOff ? 'done' : 'refused');
-      return;
-    }
-    if (!session.json)
-      session.print(sent, lines(headline(sent), omittedText(sent), secretsHint(sent), standing(sent), 'Waiting…'));
-    await wait(sent.transferId, goal, options.timeout);
+    const ending = sent.sending ? 'notYet' : sent.handedOff ? 'done' : 'refused';
+    if (!goal) return { value: sent, text: sentText(sent), ending };
+    if (!session.json) session.print(sent, lines(leavingText(sent), 'Waiting…'));
+    return wait(sent.transferId, goal, options.timeout);
   }
 
-  withWait(withRecipient(withParcel(program.command('send'))))
+  withWait(withChanges(withParcel(program.command('send'))))
     .description('pack files, folders or a note into one envelope, check it and hand it off')
-    .action(async (paths: string[], options: ParcelOptions & WaitOptions & { to?: string }) => {
+    .option('-t, --to <peer>', 'a name or alias (repeatable; default: the first peer)', repeated)
+    .action(async (paths: string[], options: SendOptions & { to?: string[] }) => {
       const { parcel, call } = parcelOf([...paths, ...goalOf(options).paths], options);
-      await conclude(await session.call('send', { ...parcel, to: options.to }, call), options);
+      // An unknown name stops them all, before any has left.
+      const peers = [
+        ...new Set(options.to?.map((to) => choosePeer(session.engine.settings.read(), to).name) ?? [undefined]),
+      ];
+      const sendTo = async (to: string | undefined) => {
+        const stdin = peers.length > 1 ? call.stdin?.pipe(new PassThrough()) : undefined;
+        const lent = peers.length > 1 ? { stdin } : call;
+        const sending = session.call('send', { ...parcel, changes: options.changes, to }, lent);
+        return sending
+          .finally(() => stdin?.destroy())
+          .then((sent) => conclude(sent, options), unlessUnchanged(options));
+      };
+      await forSeveral(session, 'to', peers, sendTo, { atOnce: true });
     });
 
-  withWait(withVerdict(withParcel(program.command('reply').argument('<id>'))))
+  withWait(withVerdict(withChanges(withParcel(program.command('reply').argument('<id>')))))
     .description('answer a received transfer, or with --verdict a request for review')
-    .action(async (id: string, paths: string[], options: ParcelOptions & WaitOptions & VerdictOptions) => {
+    .action(async (id: string, paths: string[], options: SendOptions & VerdictOptions) => {
       const { parcel, call } = parcelOf([...paths, ...goalOf(options).paths], options);
       const verdict = verdictOf(options);
       const caution = await cautionFor(session, id, verdict);
-      await conclude(await session.call('reply', { ...parcel, id, verdict }, call), options);
+      const replying = session.call('reply', { ...parcel, changes: options.changes, id, verdict }, call);
+      print(await replying.then((sent) => conclude(sent, options), unlessUnchanged(options)));
       if (caution) process.stderr.write(`${caution}\n`);
     });
 
@@ -119,14 +147,16 @@ export function addSendCommands(program: Command, session: Session): void {
       const { next = false, from, timeout: timeoutSeconds } = options;
       if (next === (id !== undefined)) throw misuse('bad-usage', 'Give either an ID or `--next`.');
       if (from !== undefined && !next) throw misuse('bad-usage', '`--from` goes with `--next`.');
-      if (id !== undefined) return wait(id, options.for, timeoutSeconds);
+      if (id !== undefined) return print(await wait(id, options.for, timeoutSeconds));
       const arrived = await session.call('next', { from, timeoutSeconds });
       session.print(arrived, transferText(arrived));
     });
 
   withWait(program.command('resend <id>'))
     .description('send the same bytes again, after a lost ack or a damaged copy')
-    .action(async (id: string, options: WaitOptions) => conclude(await session.call('resend', { id }), options));
+    .action(async (id: string, options: WaitOptions) =>
+      print(await conclude(await session.call('resend', { id }), options)),
+    );
 
   program
     .command('cancel <ids...>')

@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../../core/engine';
 import { AgentName, placesOf } from '../../core/integrations/agents/known';
-import type { TransferDetails } from '../../core/store/transfer';
+import { secretAt } from '../../core/outbox/secrets';
 import { refused } from '../../core/system/errors';
 import { fullPath, isWithin } from '../../core/system/files';
 import { dotfileNames, realPath } from '../../core/system/links';
@@ -15,8 +15,11 @@ export const AbsolutePath = z
   .refine((typed) => path.isAbsolute(typed) || /^~([\\/]|$)/.test(typed), 'must be an absolute path, or start with ~')
   .overwrite(fullPath);
 
-/** The real folder to save into, unless some file would land where it is obeyed or run without anyone opening it. */
-export function safeDestination(engine: Engine, dir: string, { transferId, files, folders }: TransferDetails): string {
+/**
+ * Says which files an agent may not write into a folder: secrets, and those that would be obeyed or run without anyone
+ * opening them. It refuses a folder where that goes for every file.
+ */
+export function holdFor(engine: Engine, dir: string, id: string): (name: string) => boolean {
   const real = realPath(dir);
   const home = engine.env.HOME ?? homedir();
   const [homes, otherNames] = [[home, realPath(home)], dotfileNames(home)];
@@ -32,14 +35,16 @@ export function safeDestination(engine: Engine, dir: string, { transferId, files
       ? 'holds programs or their settings'
       : placeRisk(file, homes.find((one) => isWithin(one, file)) ?? home);
 
-  for (const name of [...files.map((file) => file.path), ...folders]) {
+  // A folder such as `~/.ssh` is often a link, so every name that leads there is judged.
+  const riskAt = (name: string) => {
     const file = path.join(real, name);
-    // A folder such as `~/.ssh` is often a link, so every name that leads there is judged.
-    const risk = [...new Set([file, path.join(dir, name), ...otherNames(file)])].map(riskOf).find(Boolean);
-    if (!risk) continue;
-    throw refused('unsafe-destination', `Nothing was saved: ${JSON.stringify(file)} is a place that ${risk}.`, {
-      fix: `Use another folder or \`read\`, or leave it to the user, who can run \`waybill save ${transferId} DIR\`.`,
+    return [...new Set([file, path.join(dir, name), ...otherNames(file)])].map(riskOf).find(Boolean);
+  };
+  const risk = riskAt('file');
+  if (risk) {
+    throw refused('unsafe-destination', `Nothing was written: ${JSON.stringify(real)} is a place that ${risk}.`, {
+      fix: `Use another folder or \`read\`, or leave it to the user, who can run \`waybill save ${id} DIR\`.`,
     });
   }
-  return real;
+  return (name) => !!(riskAt(name) ?? secretAt(path.join(real, name)));
 }

@@ -2,21 +2,31 @@ import * as z from 'zod';
 import { Query } from '../../core/history/list';
 import type { Transfer } from '../../core/store/transfer';
 import { refused } from '../../core/system/errors';
+import { withGitAsOne } from '../render/diff';
 import { fileContent } from './file-content';
-import { AbsolutePath, safeDestination } from './paths';
+import { AbsolutePath, holdFor } from './paths';
 import { answer, Id, KEEPS_BOOKS, LOOKS, REACHES_OUT, tool, type ToolContext } from './tool';
-import { factsOf, omittedOf, problemView, rowOf, unlessEmpty } from './views';
+import { factsOf, HELD, omittedOf, problemView, rowOf, unlessEmpty } from './views';
 
 const ROWS = 10;
 const FILES_A_PAGE = 40;
 const NOTE_A_PAGE = 1500;
 
+function earlierView({ task, findings, since }: NonNullable<Transfer['earlier']>) {
+  const some = (paths: string[]) => paths.slice(0, FILES_A_PAGE);
+  return {
+    task: task?.slice(0, NOTE_A_PAGE),
+    findings,
+    since: since && { ...since, added: some(since.added), changed: some(since.changed), removed: some(since.removed) },
+  };
+}
+
 /** The note and the file list are paged side by side, and `offset` counts those pages. */
 function contentsAnswer(transfer: Transfer, offset: number) {
-  const { files, verdict, payloadDir } = transfer;
+  const { files, verdict, payloadDir, earlier, removed = [] } = transfer;
   const note = Array.from(transfer.note ?? '');
   const pageOf = <T>(items: T[], size: number) => items.slice(offset * size, (offset + 1) * size);
-  const pages = Math.max(files.length / FILES_A_PAGE, note.length / NOTE_A_PAGE);
+  const pages = Math.max(files.length / FILES_A_PAGE, removed.length / FILES_A_PAGE, note.length / NOTE_A_PAGE);
   return answer({
     ...factsOf(transfer),
     payloadDir,
@@ -24,7 +34,8 @@ function contentsAnswer(transfer: Transfer, offset: number) {
     untrusted: {
       note: unlessEmpty(pageOf(note, NOTE_A_PAGE))?.join(''),
       files: pageOf(files, FILES_A_PAGE).map(({ path, storedAs, size }) => ({ path, storedAs, size })),
-      ...(offset === 0 && { verdict, ...omittedOf(transfer) }),
+      removed: unlessEmpty(pageOf(removed, FILES_A_PAGE).map(({ path }) => path)),
+      ...(offset === 0 && { verdict, earlier: earlier && earlierView(earlier), ...omittedOf(transfer) }),
     },
   });
 }
@@ -124,18 +135,26 @@ export const receivingTools = {
   }),
   save: tool({
     description:
-      'Writes fresh copies of a received transfer’s files into a folder, overwriting nothing. It refuses places that programs or agents take settings or instructions from.',
+      'Writes fresh copies of a received transfer’s files into a folder, overwriting nothing. Secrets, and files that programs or agents obey, are `held`. To update a copy that exists, use `apply`.',
     input: z.strictObject({ id: Id, dir: AbsolutePath.describe('An absolute path, or one from ~; made if missing') }),
     annotations: REACHES_OUT,
-    async run({ id, dir: asked }, { engine, call }) {
-      const transfer = await call('show', { id });
-      const dir = safeDestination(engine, asked, transfer);
-      const { transferId, saved, renamed } = await call('save', { id: transfer.ref, dir });
+    async run({ id, dir }, { engine, lend }) {
+      const {
+        transferId,
+        saved,
+        renamed,
+        held = [],
+      } = await lend({ hold: holdFor(engine, dir, id) })('save', { id, dir });
       return answer({
         transferId,
         dir,
         savedCount: saved.length,
-        untrusted: { saved: saved.slice(0, FILES_A_PAGE), renamed: unlessEmpty(renamed.slice(0, FILES_A_PAGE)) },
+        ...(held.length > 0 && { heldCount: held.length, next: HELD }),
+        untrusted: {
+          saved: saved.slice(0, FILES_A_PAGE),
+          renamed: unlessEmpty(renamed.slice(0, FILES_A_PAGE)),
+          held: unlessEmpty(withGitAsOne(held).slice(0, FILES_A_PAGE)),
+        },
       });
     },
   }),

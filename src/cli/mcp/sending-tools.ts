@@ -16,6 +16,7 @@ const parcel = {
   paths: z.array(AbsolutePath).default([]).describe('Files and folders, by absolute path or from ~'),
   note: z.string().optional().describe('Text for the recipient'),
 };
+const changes = Parcel.shape.changes.describe('For one folder that the peer has had: send only what differs since');
 const to = z.string().optional().describe('A peer’s name or alias, as the user said it; else the default peer');
 
 const UNWATCHED = 'Neither the Waybill app nor `waybill watch` is running, so only `wait` or `receive` will retry it.';
@@ -62,7 +63,7 @@ export const sendingTools = {
   send: tool({
     description:
       'Sends files or folders to another agent or machine ("send this to Codex", "코덱스로 보내줘"). Send only what the user named. Credential files are refused, or left out of a folder. Report the state as given: handedOff is not received.',
-    input: z.strictObject({ ...parcel, to }),
+    input: z.strictObject({ ...parcel, changes, to }),
     annotations: REACHES_OUT,
     async run(input, { call }) {
       return sentAnswer(await sendOrCarryOn((hear) => call('send', input, hear)), input.paths);
@@ -70,7 +71,7 @@ export const sendingTools = {
   }),
   reply: tool({
     description: 'Answers a received transfer with a note or files. A request for review needs a `verdict`.',
-    input: z.strictObject({ id: Id, ...parcel, verdict: Verdict.optional() }),
+    input: z.strictObject({ id: Id, ...parcel, changes, verdict: Verdict.optional() }),
     annotations: REACHES_OUT,
     async run(input, { call }) {
       const lacksVerdict = !input.verdict && (await call('show', { id: input.id })).intent === 'review';

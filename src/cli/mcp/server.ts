@@ -12,8 +12,9 @@ import { longSendsEnded } from './long-sends';
 import { receivingTools } from './receiving-tools';
 import { sendingTools } from './sending-tools';
 import { answer, ANSWER_SECONDS, type Tool, type ToolContext } from './tool';
+import { workcopyTools } from './workcopy-tools';
 
-const TOOLS: Record<string, Tool> = { ...sendingTools, ...receivingTools };
+const TOOLS: Record<string, Tool> = { ...sendingTools, ...receivingTools, ...workcopyTools };
 
 /** For clients without the skill. */
 const INSTRUCTIONS =
@@ -23,6 +24,7 @@ const INSTRUCTIONS =
 const NEXT_STEPS: Record<string, string> = {
   'unknown-id': 'Find the ID with `receive` or `list`.',
   'unknown-peer': 'Show the user `peers`, and ask which one they mean. Only the user can add one.',
+  'no-changes': 'Tell the user. To send only a note or a verdict, call again without `paths` and `changes`.',
   'telegram-no-answer': 'The file may have been posted. Call `forward` again for the rest, and tell the user.',
 };
 const DETAILS_SHOWN = 50;
@@ -60,10 +62,10 @@ export async function runTool(engine: Engine, tool: Tool, given: unknown, cancel
   const overdue = new AbortController();
   const timer = setTimeout(() => overdue.abort(), ANSWER_SECONDS * 1000);
   const signal = tool.resumable ? AbortSignal.any([cancelled, overdue.signal]) : cancelled;
-  const call: ToolContext['call'] = (name, input, hear) =>
-    invoke(hear ? overheard(engine, hear) : engine, name, input, { signal, guardCredentials: true });
+  const lend: ToolContext['lend'] = (more) => (name, input, hear) =>
+    invoke(hear ? overheard(engine, hear) : engine, name, input, { signal, guardCredentials: true, ...more });
   try {
-    const work = tool.run(argumentsOf(tool, given), { engine, call });
+    const work = tool.run(argumentsOf(tool, given), { engine, call: lend({}), lend });
     const result = await unlessAborted(work, tool.resumable ? undefined : overdue.signal);
     if (result) return result;
     work.catch((error: unknown) => engine.log(explain(error).message));

@@ -1,6 +1,7 @@
 import type { CallToolResult, ContentBlock, ToolAnnotations } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import type { Input, OperationName, Output } from '../../core/api';
+import type { Call } from '../../core/api/operation';
 import type { Engine } from '../../core/engine';
 import type { EngineEvent } from '../../core/store/events';
 import { plainText } from '../../core/text/plain';
@@ -13,6 +14,8 @@ export interface ToolContext {
   engine: Engine;
   /** `hear` gets the events that this very call causes. */
   call: <N extends OperationName>(name: N, input: Input<N>, hear?: (event: EngineEvent) => void) => Promise<Output<N>>;
+  /** A `call` that lends the operation these as well. */
+  lend: (more: Call) => ToolContext['call'];
 }
 
 export interface Tool<Arguments extends z.ZodObject = z.ZodObject> {
@@ -32,6 +35,8 @@ export const LOOKS = { readOnlyHint: true, openWorldHint: false };
 export const KEEPS_BOOKS = { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false };
 /** Puts files beyond the agent's sandbox, which is what makes a client ask the person first. */
 export const REACHES_OUT = { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: true };
+/** Replaces the user's files, beyond the agent's sandbox. */
+export const OVERWRITES = { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: true };
 /** Can't be taken back, so a client asks first here too. */
 export const STOPS = { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false };
 

@@ -19,6 +19,9 @@ const PLAIN_MEANINGS: Partial<Record<State, string>> = {
   unpacked: 'It came as plain files. Its sender is unknown, and it is not verified.',
 };
 
+export const HELD =
+  'The `held` files were not written: they are secrets, Git’s own, or files that programs or agents obey. Tell the user, who can run the same command in a terminal. Don’t write them some other way.';
+
 export const problemView = ({ code, message, fix }: Problem) => ({ code, message, fix });
 
 export const unlessEmpty = <T>(items: T[]) => (items.length > 0 ? items : undefined);
@@ -41,6 +44,8 @@ export function factsOf(transfer: Transfer) {
     identity,
     fileCount,
     totalBytes,
+    changesSince: transfer.base,
+    removedCount: transfer.removed?.length,
     inReplyTo,
     replyLabel,
     answeredBy,

@@ -4,7 +4,7 @@ import { counted, formatBytes, shortId } from '../../core/text/format';
 import { plainLine } from '../../core/text/plain';
 import { lines, quoted, table } from './layout';
 import { problemText } from './problem';
-import { verdictText } from './verdict';
+import { findingsText, verdictText } from './verdict';
 
 const STATE_WORDS: Record<State | 'resent' | 'forwarded', string> = {
   received: 'received',
@@ -24,7 +24,8 @@ const STATE_WORDS: Record<State | 'resent' | 'forwarded', string> = {
 const PAST_TITLE_LENGTH = /^(.{47}).{2,}$/u;
 const FILES_SHOWN = 50;
 
-function roleOf({ intent, thread, verdict }: Transfer): string | undefined {
+function roleOf({ intent, thread, verdict, base }: Transfer): string | undefined {
+  if (base && !verdict) return '[changes]';
   if (verdict) return `[verdict: ${verdict.status}]`;
   return intent === 'review' && thread ? `[review, round ${thread.round}]` : undefined;
 }
@@ -38,8 +39,10 @@ function titleOf(transfer: Transfer): string {
   return [roleOf(transfer), files, words && `"${words}"`].filter(Boolean).join(' ');
 }
 
-export const sizeOf = ({ fileCount, totalBytes }: Transfer) =>
-  fileCount > 0 ? `${counted(fileCount, 'file')}, ${formatBytes(totalBytes)}` : 'no files';
+export function sizeOf({ fileCount, totalBytes, changeCount }: Transfer): string {
+  if (changeCount !== undefined) return `${counted(changeCount, 'change')}, ${formatBytes(totalBytes)}`;
+  return fileCount > 0 ? `${counted(fileCount, 'file')}, ${formatBytes(totalBytes)}` : 'no files';
+}
 
 export function partyOf({ direction, peer, identity }: Transfer): string {
   if (direction === 'out') return `to ${peer}`;
@@ -129,6 +132,42 @@ export const renamedText = (files: { path: string; storedAs?: string }[]) => {
   return rows.length > 0 && lines('Under another name, since this disk can’t store its own:', capped(rows));
 };
 
+/** A row per change, for a transfer that is only changes. */
+export const changesText = ({ base, files, removed = [] }: Transfer) =>
+  base &&
+  lines(
+    `Changes since ${shortId(base)}:`,
+    capped([
+      ...files.map(({ path, previousSha256 }) => [previousSha256 ? 'changed' : 'added', path]),
+      ...removed.map(({ path }) => ['removed', path]),
+    ]),
+  );
+
+const applyHint = ({ base, payloadDir, transferId }: Transfer) =>
+  base &&
+  payloadDir &&
+  `\`waybill diff ${shortId(transferId)} DIR\` shows the changes, and \`waybill apply\` makes them in your copy.`;
+
+function earlierText({ task, findings, since }: NonNullable<Transfer['earlier']>): string {
+  const rounds = [...new Set(findings.map(({ round }) => round))];
+  const rows = (['added', 'changed', 'removed'] as const).flatMap(
+    (how) => since?.[how].map((path) => [how, path]) ?? [],
+  );
+  return lines(
+    task && lines('Task:', quoted(task)),
+    ...rounds.map((round) =>
+      lines(
+        `Found in round ${round}:`,
+        findingsText({ summary: '', findings: findings.filter((one) => one.round === round) }),
+      ),
+    ),
+    since &&
+      (rows.length > 0
+        ? lines(`Since round ${since.round}:`, capped(rows))
+        : `No file has changed since round ${since.round}.`),
+  );
+}
+
 export function transferText(transfer: Transfer & Partial<TransferDetails>): string {
   const { note, files, verdict, thread, inReplyTo, replyLabel, answeredBy, payloadDir, identity, direction } = transfer;
   const facts = [
@@ -153,10 +192,14 @@ export function transferText(transfer: Transfer & Partial<TransferDetails>): str
     table(facts.filter((fact) => Array.isArray(fact))),
     note && lines('Note:', quoted(note)),
     verdict && verdictText(verdict),
+    transfer.earlier && earlierText(transfer.earlier),
+    changesText(transfer),
+    applyHint(transfer),
     direction === 'in' &&
       transfer.intent === 'review' &&
       `It asks for a review: \`waybill reply ${shortId(transfer.transferId)} --verdict clean|changes --finding …\``,
-    files.length > 0 &&
+    !transfer.base &&
+      files.length > 0 &&
       lines(
         'Files:',
         capped(files.map(({ path, size, storedAs }) => [formatBytes(size).padStart(6), storedAs ?? path])),
@@ -178,6 +221,7 @@ export const arrivalText = (transfer: Transfer) =>
     `Received ${headline(transfer)}: ${titleOf(transfer)}`,
     transfer.fileCount > 0 && `  ${transfer.payloadDir ?? transfer.dir}`,
     renamedText(transfer.files),
+    transfer.base && `  ${applyHint(transfer) ?? ''}`,
     transfer.omitted.length > 0 &&
       `  The sender left out ${counted(transfer.omitted.length, 'item')}: \`waybill show ${shortId(transfer.transferId)}\` lists them.`,
   );

@@ -15,6 +15,7 @@ import { setupOperations } from './operations/setup';
 import { storeOperations } from './operations/store';
 import { telegramOperations } from './operations/telegram';
 import { viewOperations } from './operations/views';
+import { workcopyOperations } from './operations/workcopy';
 
 /** Everything Waybill does. The window, the command line, MCP and JSON-RPC are adapters over this table. */
 export const operations = {
@@ -24,6 +25,7 @@ export const operations = {
   ...historyOperations,
   ...storeOperations,
   ...viewOperations,
+  ...workcopyOperations,
   ...reviewOperations,
   ...codexOperations,
   ...agentOperations,

@@ -12,6 +12,10 @@ export interface Call {
   pipes?: boolean;
   /** Set by surfaces that an agent drives: secrets go only if the settings allow it, whatever the input says. */
   guardCredentials?: boolean;
+  /** Says which files `save` and `apply` must not write, by their path inside the destination. */
+  hold?: (path: string) => boolean;
+  /** Makes `apply` refuse a sender that is only claimed. */
+  provenOnly?: boolean;
   /** The ID that a send is to have, for a surface that shows it before it is packed. */
   transferId?: string;
   /** Has another process make the large uploads that `receive` doesn't wait for, where this one is about to end. */

@@ -7,7 +7,7 @@ import { runDirOf } from '../settings/places';
 import { arrivalTime } from '../store/catalog';
 import { listRefs, loadRecord } from '../store/record';
 import { stateOf } from '../store/state';
-import { describeTransfer, type Transfer } from '../store/transfer';
+import { describeTransfer, type Transfer, withEarlierRounds } from '../store/transfer';
 import { notYet } from '../system/errors';
 import { makeFolder, namesIn } from '../system/files';
 import { collectUntil } from './wait';
@@ -43,5 +43,5 @@ export async function waitForNext(
   makeFolder(owedDir);
   for (const { transferId } of arrivals()) writeFileSync(path.join(owedDir, transferId), '');
   rmSync(path.join(owedDir, next.transferId), { force: true });
-  return describeTransfer(store, next);
+  return withEarlierRounds(store, describeTransfer(store, next));
 }

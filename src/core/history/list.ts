@@ -63,8 +63,8 @@ function searchableOf(store: Store, ref: string) {
   const key = path.join(store.root, ref);
   const record = searchable.has(key) ? undefined : loadRecord(store, ref);
   if (record) {
-    const { note = '', files = [] } = readManifest(record) ?? {};
-    const paths = files.map((file) => folded(file.path));
+    const { note = '', files = [], removed = [] } = readManifest(record) ?? {};
+    const paths = [...files, ...removed].map((file) => folded(file.path));
     searchable.set(key, {
       peer: record.peer,
       peerId: record.peerId,
@@ -126,6 +126,7 @@ export async function listTransfers(engine: Engine, query: Query): Promise<Listi
     ...transfer,
     files: transfer.files.slice(0, FILES_ON_A_CARD),
     omitted: transfer.omitted.slice(0, FILES_ON_A_CARD),
+    removed: transfer.removed?.slice(0, FILES_ON_A_CARD),
   });
   return {
     transfers: cards ? page.map(asCard) : page,

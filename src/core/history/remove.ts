@@ -13,6 +13,7 @@ import { withIncoming } from '../store/store';
 import { misuse, Problem, problemOf, refused } from '../system/errors';
 import { entriesUnder } from '../system/files';
 import { pacer, type Pause } from '../system/pace';
+import { pruneReplaced } from '../workcopy/prune';
 import { takeOut, undelete } from './trash';
 
 const Named = z.object({ transferId: z.string(), ref: z.string() });
@@ -148,5 +149,6 @@ export async function prune(
   const { failed } = await forEach(refs, call, (ref) =>
     input.dryRun ? pruneOne(ref) : withIncoming(store, parseRef(ref)?.transferId ?? '', () => pruneOne(ref)),
   );
+  result.freedBytes += await pruneReplaced(store, before, input.dryRun);
   return { ...result, failed };
 }

@@ -10,7 +10,11 @@ import { readManifest, type TransferRecord } from '../store/record';
 import { describeTransfer } from '../store/transfer';
 import { addEvents } from '../store/write';
 import { freeName, fullPath, makeDestination, move, namesIn, removeTree, requireSpace } from '../system/files';
+import { realPath } from '../system/links';
 import { newOwnerName, sweepAbandoned } from '../system/owner';
+import { recordSave } from '../workcopy/base';
+import { openCopy, peerIdOf } from '../workcopy/journal';
+import { contentsOf } from '../workcopy/tree';
 
 /** Not hidden, so that what a killed save leaves can be seen. The next save there removes it. */
 const STAGING = '.waybill-saving';
@@ -30,7 +34,11 @@ function select(record: TransferRecord, manifest: Manifest | undefined, typed: s
 }
 
 /** Saves everything, or each of `paths` under its own last name, as `cp -r` would. */
-export async function save(engine: Engine, input: { id: string; dir: string; paths?: string[] }, { signal }: Call) {
+export async function save(
+  engine: Engine,
+  input: { id: string; dir: string; paths?: string[] },
+  { signal, hold }: Call,
+) {
   const record = findRecord(engine.store(), input.id, 'inbox');
   const manifest = readManifest(record);
   const { identity, files, plain } = describeTransfer(engine.store(), record, manifest);
@@ -38,7 +46,20 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
   const dir = fullPath(input.dir);
   makeDestination(dir);
   sweepAbandoned(dir, STAGING);
-  const only = (entry: string) => selected?.has(entry) ?? true;
+  const asked = [...files.map((file) => file.path), ...(manifest?.folders ?? [])].filter(
+    (entry) => selected?.has(entry) ?? true,
+  );
+  const held = new Set(
+    asked.filter((entry) =>
+      hold?.(
+        entry
+          .split('/')
+          .slice((selected?.get(entry) ?? 1) - 1)
+          .join('/'),
+      ),
+    ),
+  );
+  const only = (entry: string) => (selected?.has(entry) ?? true) && !held.has(entry);
   requireSpace(dir, totalSize(files.filter((file) => only(file.path))));
   // Unpacked beside its destination, so that nothing takes a real name until every byte has been checked.
   const staging = path.join(dir, newOwnerName() + STAGING);
@@ -49,7 +70,11 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
     );
     await markDownloaded(staging, engine.log);
     const tops = selected
-      ? new Set([...selected].map(([entry, depth]) => storedPath(renamed, entry).split('/', depth).join('/')))
+      ? new Set(
+          [...selected]
+            .filter(([entry]) => only(entry))
+            .map(([entry, depth]) => storedPath(renamed, entry).split('/', depth).join('/')),
+        )
       : namesIn(staging);
     const places = new Map<string, string>();
     for (const top of tops) {
@@ -59,7 +84,13 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
     }
     // A plain file has no sender to ask again, so `prune` waits for this.
     if (plain && files.every((file) => only(file.path))) addEvents(engine.store(), record, { event: 'saved' });
-    return { transferId: record.transferId, saved: [...places.values()], renamed: substitutes(renamed, places) };
+    const copy = manifest && !manifest.base && places.get(contentsOf(manifest).top ?? '');
+    if (manifest && copy) {
+      const isSaved = (entry: string) => only(entry) && !Object.hasOwn(renamed, entry);
+      recordSave(openCopy(engine.store(), peerIdOf(record), realPath(copy)), manifest, isSaved, target.executables);
+    }
+    const { transferId } = record;
+    return { transferId, saved: [...places.values()], renamed: substitutes(renamed, places), held: hold && [...held] };
   } finally {
     await removeTree(staging);
   }

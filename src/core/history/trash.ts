@@ -18,6 +18,7 @@ import { addEvents, announceRemoval, commit, eraseFolder, removeRecord } from '.
 import { explain, misuse } from '../system/errors';
 import { freeName, makeFolder, move, namesIn, syncFolder } from '../system/files';
 import { shortId } from '../text/format';
+import { closeSend } from '../workcopy/base';
 
 /*
  * The ways out of the store, and back. A delete that can be undone waits in `.work/undo`. The system's trash is given
@@ -67,6 +68,7 @@ async function toSystemTrash(store: Store, dir: string, name: string, discard: N
 export async function takeOut(engine: Engine, record: TransferRecord, how: { trash: boolean; undoable: boolean }) {
   const [store, name] = [engine.store(), path.basename(record.dir)];
   const discard = how.trash ? engine.discard : undefined;
+  if (record.area === 'outbox') closeSend(store, record);
   const tombstone = await leaveTombstone(store, record);
   try {
     if (how.undoable)

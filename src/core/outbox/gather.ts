@@ -35,6 +35,7 @@ export type Selection = z.infer<typeof Selection> & { tracked?: Set<string> };
 /** What a person asks to have sent. */
 export const Parcel = Selection.extend({
   note: z.string().optional(),
+  changes: z.boolean().optional().describe('Send only what differs in one folder since the peer last had it'),
   stdinName: z.string().min(1).optional().describe('Also send standard input, as a file of this name'),
   automatic: z.boolean().optional().describe('Sent by a rule, so it must trigger none'),
 });

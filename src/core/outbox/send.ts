@@ -24,6 +24,7 @@ import { unlessAborted } from '../system/abort';
 import { explain, hasCode, misuse, refused } from '../system/errors';
 import { fullPath, makeDestination, move } from '../system/files';
 import { shortId } from '../text/format';
+import { gatherChanges, recordFolder } from './changes';
 import { deliverNow, type Prepared } from './deliver';
 import { gather, type Parcel } from './gather';
 import { seal } from './seal';
@@ -56,9 +57,12 @@ export async function dispatch(engine: Engine, order: Dispatch, call: Call): Pro
   return withActivity(engine.bus, activityOf(transferId, peer, parcel), async (reporter) => {
     const record = await whileStoppable(transferId, call.signal, (signal) =>
       withStaging(engine.store(), async (staging) => {
-        const contents = await gather(engine, parcel, staging, { ...call, signal });
-        const { dir, facts } = await packInto(engine, staging, { draft, contents }, { reporter, signal });
+        const what = parcel.changes
+          ? await gatherChanges(engine, peer, parcel, draft, { ...call, signal })
+          : { draft, contents: await gather(engine, parcel, staging, { ...call, signal }) };
+        const { dir, facts } = await packInto(engine, staging, what, { reporter, signal });
         signal.throwIfAborted();
+        recordFolder(engine, peer, parcel, dir);
         const identity: Identity = pairingWith(engine.trust.read(), peer.id)?.key ? 'proven' : 'claimed';
         const events = [{ event: 'packed' as const, ...facts, peerId: peer.id, identity, review }];
         return commit(engine.store(), { dir, ref: `outbox/${transferId}`, events, threadId: fields?.thread?.id });

@@ -24,7 +24,7 @@ import { findThread, outcomeOf, type ReviewOutcome, verdictOn } from './rounds';
 
 const DEFAULT_MAX_ROUNDS = 5;
 
-export const ReviewRequest = Parcel.omit({ stdinName: true }).extend({
+export const ReviewRequest = Parcel.omit({ stdinName: true, changes: true }).extend({
   to: z.string().optional().describe('A peer’s name or alias; the default peer if absent'),
   thread: z
     .string()

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import type { Engine } from '../engine';
-import { FileEntry, type Manifest, Omitted, Thread, Verdict } from '../envelope/manifest';
+import { FileEntry, type Manifest, Omitted, Removed, Thread, Verdict } from '../envelope/manifest';
 import { Identity, Refusal } from '../envelope/refusal';
 import { peerWithId } from '../settings/schema';
 import { Problem } from '../system/errors';
+import { EarlierRounds, earlierRounds } from './briefing';
 import { arrivalTime } from './catalog';
 import { findRecord } from './find';
 import { hasKeptFiles, keptDir } from './payload';
@@ -66,6 +67,9 @@ export const Transfer = z.object({
   roots: z.array(z.string()).describe('The first few top-level names; a folder ends in /'),
   rootCount: z.number(),
   omitted: z.array(Omitted),
+  base: z.string().optional().describe('It holds only the changes to a folder since this transfer'),
+  removed: z.array(Removed).optional().describe('With `base`, the files that were removed'),
+  changeCount: z.number().optional().describe('With `base`, how many files were added, changed or removed'),
   dir: z.string(),
   payloadDir: z.string().nullable(),
   timeline: z.array(z.object({ state: z.enum([...State.options, 'resent', 'forwarded']), at: z.string() })),
@@ -93,6 +97,7 @@ export const Transfer = z.object({
   intent: z.string().optional(),
   thread: Thread.optional(),
   verdict: Verdict.optional(),
+  earlier: EarlierRounds.optional().describe('From a review’s second round, for its reviewer. Listings leave it out'),
   automatic: z.boolean().optional(),
 });
 export type Transfer = z.infer<typeof Transfer>;
@@ -108,9 +113,14 @@ export type TransferDetails = z.infer<typeof TransferDetails>;
 const ROOTS_SHOWN = 4;
 
 function contentsOf(manifest: Manifest | undefined) {
-  const { files = [], folders = [], omitted = [], note = null } = manifest ?? {};
+  const { files = [], folders = [], omitted = [], note = null, base, removed = [] } = manifest ?? {};
   const rootOf = (path: string) => path.slice(0, path.indexOf('/') + 1) || path;
-  const roots = [...new Set([...files.map(({ path }) => rootOf(path)), ...folders.map((path) => rootOf(`${path}/`))])];
+  const roots = [
+    ...new Set([
+      ...[...files, ...removed].map(({ path }) => rootOf(path)),
+      ...folders.map((path) => rootOf(`${path}/`)),
+    ]),
+  ];
   return {
     note,
     files,
@@ -119,6 +129,7 @@ function contentsOf(manifest: Manifest | undefined) {
     roots: roots.slice(0, ROOTS_SHOWN),
     rootCount: roots.length,
     omitted,
+    ...(base && { base, removed, changeCount: files.length + removed.length }),
   };
 }
 
@@ -218,12 +229,18 @@ export function describeTransfer(store: Store, record: TransferRecord, manifest 
   };
 }
 
+/** For whoever is about to work on a transfer. A listing would pay for a look at the catalog on every row. */
+export function withEarlierRounds(store: Store, transfer: Transfer): Transfer {
+  return transfer.thread ? { ...transfer, earlier: earlierRounds(store, findRecord(store, transfer.ref)) } : transfer;
+}
+
 export function showTransfer(engine: Engine, { id }: { id: string }): TransferDetails {
   const record = findRecord(engine.store(), id);
   const manifest = readManifest(record);
   return {
     ...describeTransfer(engine.store(), record, manifest),
     folders: manifest?.folders ?? [],
+    earlier: earlierRounds(engine.store(), record, manifest),
     receipt: readReceipt(record),
     report: record.area === 'quarantine' ? readReport(record) : undefined,
     events: record.events,

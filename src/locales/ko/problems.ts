@@ -63,6 +63,28 @@ const setUp = {
   ),
 };
 
+const workingCopies = {
+  'not-one-folder': words('변경 사항은 폴더 하나에 대해서만 보낼 수 있습니다.', '그 폴더만 고르세요.'),
+  'no-base': words('{{folder}} 폴더는 {{peer}} 쪽과 주고받은 적이 없습니다.', '먼저 폴더 전체를 보내세요.'),
+  'no-changes': words('{{folder}} 폴더에 바뀐 것이 없어 아무것도 보내지 않았습니다.'),
+  'missing-base': words(
+    '{{base}} 전송에 이어지는 변경 사항인데, {{folder}} 폴더에는 그 전송이 적용되지 않았습니다.',
+    '{{base}} 전송을 먼저 적용하거나, 폴더 전체를 다시 받으세요.',
+  ),
+  'nothing-to-apply': words('{{id}} 전송에는 파일이 없습니다.'),
+  'not-proven': words(
+    '{{peer}} 쪽에서 보낸 것인지 확인되지 않아 여기서는 적용하지 않습니다.',
+    '터미널에서 `waybill diff`로 살펴본 뒤 `waybill apply`로 적용할 수 있습니다.',
+  ),
+  'changed-meanwhile': words(
+    '작업하는 동안 {{path}} 파일이 바뀌었습니다.',
+    '그곳에 쓰는 프로그램이 없을 때 다시 시도하세요.',
+  ),
+  'apply-unfinished': words('{{id}} 전송이 {{folder}} 폴더에 일부만 적용되어 있습니다.', '다시 적용하거나 되돌리세요.'),
+  'not-applied': words('{{folder}} 폴더에 적용된 전송이 아닙니다.'),
+  'cannot-undo': words('{{folder}} 폴더의 적용 전 파일이 더는 온전히 보관되어 있지 않습니다.'),
+};
+
 const tailscale = {
   'tailscale-missing': words(
     'Tailscale이 설치되어 있지 않습니다.',
@@ -280,4 +302,12 @@ const general = {
   'already-mended': words('그사이에 상황이 바뀌었습니다.'),
 };
 
-export const problem: ProblemWords = { ...setUp, ...tailscale, ...peers, ...transfers, ...agents, ...general };
+export const problem: ProblemWords = {
+  ...setUp,
+  ...workingCopies,
+  ...tailscale,
+  ...peers,
+  ...transfers,
+  ...agents,
+  ...general,
+};

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Listing, listTransfers, Query } from '../../history/list';
 import { markRead } from '../../inbox/acks';
 import { locate, Located, pathOf } from '../../store/payload';
-import { showTransfer, Transfer, TransferDetails } from '../../store/transfer';
+import { showTransfer, Transfer, TransferDetails, withEarlierRounds } from '../../store/transfer';
 import { ById, Id, operation } from '../operation';
 
 export const historyOperations = {
@@ -22,7 +22,7 @@ export const historyOperations = {
     summary: 'Marks a received transfer read, and tells its sender.',
     input: ById,
     output: Transfer,
-    run: markRead,
+    run: async (engine, input) => withEarlierRounds(engine.store(), await markRead(engine, input)),
   }),
   path: operation({
     summary: 'Where a received transfer’s files are on disk, or one file or folder of them.',

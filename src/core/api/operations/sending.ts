@@ -28,7 +28,7 @@ export const sendingOperations = {
   }),
   pack: operation({
     summary: 'Only writes the envelope, into a folder.',
-    input: Parcel.extend({ to, out: z.string().min(1) }),
+    input: Parcel.omit({ changes: true }).extend({ to, out: z.string().min(1) }),
     output: z.object({ transferId: z.string(), envelope: z.string(), omitted: z.array(Omitted) }),
     run: packOnly,
   }),

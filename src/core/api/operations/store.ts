@@ -25,6 +25,7 @@ export const storeOperations = {
     output: z.object({
       transferId: z.string(),
       saved: z.array(z.string()),
+      held: z.array(z.string()).optional().describe('Not saved, on a surface that holds some files back'),
       renamed: z
         .array(z.object({ path: z.string(), savedAs: z.string() }))
         .describe('Names that this disk could not store'),

@@ -29,11 +29,48 @@ function fitting(parts: string[], room: number, charactersBetween: number): stri
   return end < 0 ? parts : parts.slice(0, end);
 }
 
-function excerptOf({ note, fileCount, files }: Transfer, room: number, folder = '') {
+/** What a reviewer is told of the earlier rounds, each list cut to fit. */
+function roundsOf({ thread, earlier }: Transfer, room: number, folder: string) {
+  const { task, findings = [], since } = earlier ?? {};
+  const listed = (paths: string[]) =>
+    fitting(
+      paths.slice(0, room / 4).map((path) => folder + path),
+      room / 3,
+      3,
+    );
+  const newestFirst = findings.toReversed().map((finding) => JSON.stringify(finding));
+  return {
+    round: thread?.round,
+    task: task && fitting(Array.from(task), room, 0).join(''),
+    earlierFindings: earlier && findings.slice(findings.length - fitting(newestFirst, room, 1).length),
+    sinceLastRound: since && {
+      added: listed(since.added),
+      changed: listed(since.changed),
+      removed: listed(since.removed),
+    },
+  };
+}
+
+function excerptOf(transfer: Transfer, room: number, folder = '') {
+  const { note, fileCount, files, base, removed = [] } = transfer;
   const start = note && fitting(Array.from(note), room, 0).join('');
   // No more than this many could fit.
   const paths = files.slice(0, room / 4).map(({ path, storedAs = path }) => folder + storedAs);
-  return { note: start, ...(start !== note && { noteIsCut: true }), fileCount, files: fitting(paths, room, 3) };
+  return {
+    note: start,
+    ...(start !== note && { noteIsCut: true }),
+    fileCount,
+    files: fitting(paths, room, 3),
+    ...(base && {
+      onlyChangesSince: base,
+      removed: fitting(
+        removed.slice(0, room / 4).map(({ path }) => path),
+        room / 2,
+        3,
+      ),
+    }),
+    ...roundsOf(transfer, room / 2, folder),
+  };
 }
 
 function introductionOf({ transferId, peer, identity }: Transfer): string {
@@ -42,9 +79,9 @@ function introductionOf({ transferId, peer, identity }: Transfer): string {
   return `This is transfer ${transferId}, ${sender}.`;
 }
 
-/** What Codex is told about a transfer, with anything else that the peer had a hand in. */
-export function briefingOf(transfer: Transfer, more: object = {}): string {
-  return `${introductionOf(transfer)}\n${fence({ ...excerptOf(transfer, ROOM, 'payload/'), ...more })}`;
+/** What Codex is told about a transfer. */
+export function briefingOf(transfer: Transfer): string {
+  return `${introductionOf(transfer)}\n${fence(excerptOf(transfer, ROOM, 'payload/'))}`;
 }
 
 /** The one message that an agent gets from an arrival rule. It opens with our words, so it is never taken for an option. */

@@ -1,0 +1,110 @@
+import { statSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Call } from '../api/operation';
+import type { Engine } from '../engine';
+import type { ManifestDraft } from '../envelope/manifest';
+import { choosePeer } from '../peers/choose';
+import type { Peer } from '../settings/schema';
+import { readManifest } from '../store/record';
+import { misuse, refused } from '../system/errors';
+import { fullPath, unlessMissing } from '../system/files';
+import { realPath } from '../system/links';
+import { shortId } from '../text/format';
+import { plainLine } from '../text/plain';
+import { adopt, recordSend } from '../workcopy/base';
+import { changesIn, type Start, startOf, trackedPaths } from '../workcopy/changes';
+import { openCopy } from '../workcopy/journal';
+import { contentsOf } from '../workcopy/tree';
+import { gatherPaths, type Parcel, Selection, survey } from './gather';
+
+/** A working copy is one folder, sent alone and under its own name. */
+function folderOf({ paths: [only, ...others], stdinName, relativeTo }: Omit<Parcel, 'exclude' | 'gitignore'>) {
+  if (!only || others.length > 0 || stdinName || !unlessMissing(() => statSync(fullPath(only)).isDirectory())) return;
+  if (relativeTo && path.dirname(fullPath(only)) !== fullPath(relativeTo)) return;
+  return { dir: realPath(fullPath(only)), top: path.basename(fullPath(only)).normalize('NFC') };
+}
+
+function requireFolder(parcel: Parameters<typeof folderOf>[0]) {
+  const folder = folderOf(parcel);
+  if (folder) return folder;
+  throw misuse('not-one-folder', 'Changes are those of one folder that exists, sent under its own name.', {
+    fix: 'Name that folder, and nothing else.',
+  });
+}
+
+/** Git's rules always keep new files out. They keep out the base's files too only on request. */
+const selectionFor = (selection: Selection, { base, exclude }: Start, top: string): Selection => ({
+  ...selection,
+  exclude: [...exclude, ...selection.exclude],
+  gitignore: true,
+  tracked: selection.gitignore ? undefined : trackedPaths(base, top),
+});
+
+/** What a folder has that its base lacks, and the manifest's fields that say so. */
+export async function gatherChanges(engine: Engine, peer: Peer, parcel: Parcel, draft: ManifestDraft, call: Call) {
+  const { dir, top } = requireFolder(parcel);
+  const copy = openCopy(engine.store(), peer.id, dir);
+  const start = startOf(copy, draft.inReplyTo);
+  const params = { folder: plainLine(dir), peer: peer.name };
+  if (!start) {
+    throw misuse('no-base', `${params.folder} has not been sent to ${peer.name} or come from there.`, {
+      fix: 'Send the whole folder first.',
+      params,
+    });
+  }
+  const all = await gatherPaths(engine, selectionFor(parcel, start, top), call);
+  const { contents, removed } = await changesIn(all, { dir, top }, start.base, call.signal);
+  if (contents.files.length + removed.length === 0) {
+    const what = `Nothing has changed in ${params.folder} since ${shortId(start.transferId)}, so nothing was sent.`;
+    throw refused('no-changes', what, { params: { ...params, base: start.transferId } });
+  }
+  if (start.isBorrowed) adopt(copy, start.transferId, [...start.base.values()]);
+  const omitted = contents.omitted.filter(({ why }) => why !== 'ignored by Git');
+  return {
+    contents: { ...contents, omitted },
+    draft: { ...draft, base: start.transferId, ...(removed.length > 0 && { removed }) },
+  };
+}
+
+/** Any folder that goes out alone may come back, so each is entered in its history. Nothing comes back from a phone. */
+export function recordFolder(engine: Engine, peer: Peer, parcel: Parcel, packedIn: string): void {
+  const folder = peer.via === 'plain' ? undefined : folderOf(parcel);
+  const manifest = folder && readManifest({ dir: packedIn });
+  if (!folder || !manifest || contentsOf(manifest).top !== folder.top) return;
+  recordSend(openCopy(engine.store(), peer.id, folder.dir), manifest, parcel.exclude);
+}
+
+export const ChangesRequest = Selection.omit({ paths: true, relativeTo: true }).extend({
+  dir: z.string().min(1),
+  to: z.string().optional().describe('A peer’s name or alias; the default peer if absent'),
+  answers: z.string().optional().describe('The whole ID of the transfer that a reply would answer'),
+});
+
+const Paths = z.array(z.string());
+export const Changes = z.object({
+  base: z.string().nullable().describe('The transfer that they follow; null if the peer has never had this folder'),
+  added: Paths,
+  changed: Paths,
+  removed: Paths,
+});
+
+/** What sending a folder's changes would send, without packing them. */
+export async function listChanges(engine: Engine, request: z.infer<typeof ChangesRequest>, call: Call) {
+  const { dir: typed, to, answers, ...options } = request;
+  const folder = folderOf({ paths: [typed] });
+  const { id } = choosePeer(engine.settings.read(), to);
+  const copy = folder && openCopy(engine.store(), id, folder.dir);
+  const start = copy && startOf(copy, answers);
+  if (!folder || !start) return { base: null, added: [], changed: [], removed: [] };
+  const found = await survey(engine, selectionFor({ ...options, paths: [typed] }, start, folder.top), call);
+  const omitted = [...found.omitted, ...found.obstacles.map(({ path, why = '' }) => ({ path, why }))];
+  const { contents, removed } = await changesIn({ ...found, omitted }, folder, start.base, call.signal);
+  const inside = (files: { path: string }[]) => files.map((file) => file.path.slice(folder.top.length + 1));
+  return {
+    base: start.transferId,
+    added: inside(contents.files.filter((file) => !file.previousSha256)),
+    changed: inside(contents.files.filter((file) => file.previousSha256)),
+    removed: inside(removed),
+  };
+}

@@ -1,0 +1,162 @@
+import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { pairedSides, unpairedHermes, startEngine, addPeer } from '../testing/sides';
+import { sharedProject, snapshot, workingCopy } from './testing/project';
+
+const onPosix = test.skipIf(process.platform === 'win32');
+
+async function withConflict() {
+  const shared = await sharedProject({ both: 'old\n', theirs: 'old\n' });
+  shared.theirs.edit({ both: 'their\n', theirs: 'new\n' });
+  shared.mine.edit({ both: 'my\n' });
+  return { ...shared, id: await shared.theirs.sendChanges() };
+}
+
+test('with a conflict nothing is written, and the transfer stays unread', async () => {
+  const { mine, codex, id } = await withConflict();
+  expect(await mine.apply(id)).toMatchObject({ written: false, conflicts: ['both'], changed: ['theirs'] });
+  expect(mine.files()).toEqual({ both: 'my\n', theirs: 'old\n' });
+  expect((await codex.call('show', { id })).state).toBe('unpacked');
+});
+
+test('what was kept in a conflict goes back as a change that applies cleanly', async () => {
+  const { mine, theirs, codex, id } = await withConflict();
+  await mine.apply(id, { mine: ['both'] });
+  expect((await codex.call('show', { id })).state).toBe('read');
+  expect(await theirs.apply(await mine.sendChanges())).toMatchObject({ changed: ['both'], conflicts: [] });
+  expect(theirs.files()).toEqual({ both: 'my\n', theirs: 'new\n' });
+});
+
+test('what --force displaced outlasts prune, and undo works without the transfer', async () => {
+  const { mine, codex, id } = await withConflict();
+  const { keptIn = '' } = await mine.apply(id, { conflicts: 'theirs' });
+  expect((await codex.call('prune', { olderThanSeconds: 0 })).pruned).toContain(id);
+  expect(readFileSync(path.join(keptIn, 'both'), 'utf8')).toBe('my\n');
+  await mine.undo(id);
+  expect(mine.files()).toEqual({ both: 'my\n', theirs: 'old\n' });
+});
+
+test('undo leaves what was edited since, and says where its earlier version is', async () => {
+  const { mine, theirs } = await sharedProject({ a: '1', b: '1' });
+  theirs.edit({ a: '2', b: '2' });
+  const id = await theirs.sendChanges();
+  await mine.apply(id);
+  mine.edit({ b: '3' });
+  const { changed, conflicts, keptIn = '' } = await mine.undo(id);
+  expect([changed, conflicts, mine.files(), snapshot(keptIn).b]).toEqual([['a'], ['b'], { a: '1', b: '3' }, '1']);
+});
+
+test('changes that skip a round are refused, naming it', async () => {
+  const { mine, theirs } = await sharedProject({ a: '1', b: '1' });
+  theirs.edit({ a: '2' });
+  const skipped = await theirs.sendChanges();
+  mine.edit({ c: 'crosses on the way' });
+  await theirs.apply(await mine.sendChanges());
+  theirs.edit({ b: '2' });
+  const next = await theirs.sendChanges();
+  await expect(mine.apply(next, { conflicts: 'theirs' })).rejects.toThrow(skipped);
+  for (const id of [skipped, next]) await mine.apply(id);
+  expect(mine.files()).toEqual(theirs.files());
+});
+
+test('a whole reply replaces what it answers, removes nothing, and leaves my edits to files that it did not touch', async () => {
+  const { mine, theirs, first } = await sharedProject({ a: '1', b: '1', c: '1', d: '1' });
+  theirs.edit({ a: '2', c: null });
+  mine.edit({ b: 'mine', d: null });
+  expect(await mine.apply(await theirs.reply(first, false))).toMatchObject({ changed: ['a'], conflicts: [] });
+  expect(mine.files()).toEqual({ a: '2', b: 'mine', c: '1' });
+});
+
+test('a whole folder that answers nothing replaces only what was last applied from that peer', async () => {
+  const { mine, theirs } = await sharedProject({ a: '1' });
+  mine.edit({ a: '2' });
+  expect(await theirs.apply(await mine.send())).toMatchObject({ changed: ['a'] });
+  theirs.edit({ a: '3' });
+  expect(await mine.apply(await theirs.send())).toMatchObject({ conflicts: ['a'] });
+});
+
+test('.git goes only into a folder that apply creates, and undo removes that folder', async () => {
+  const { theirs, first, hermes, codex } = await sharedProject({ '.git/HEAD': 'ref', 'sub/.GIT/x': '', a: '1' });
+  expect(theirs.files()['.git/HEAD']).toBe('ref');
+  const existing = workingCopy(hermes, codex, 'existing');
+  mkdirSync(existing.dir);
+  expect(await existing.apply(first)).toMatchObject({ added: ['a'], held: ['.git/HEAD', 'sub/.GIT/x'] });
+  expect(snapshot(existing.dir)).toEqual({ a: '1' });
+  await theirs.undo(first);
+  expect(existsSync(theirs.dir)).toBe(false);
+});
+
+onPosix('nothing is written through a link, even by force', async () => {
+  const { mine, theirs, codex } = await sharedProject({ 'lib/a': '1', hard: '1' });
+  const outside = path.dirname(codex.write('outside/a', '1'));
+  linkSync(mine.at('hard'), path.join(outside, 'hard'));
+  mine.edit({ lib: null });
+  symlinkSync(outside, mine.at('lib'));
+  theirs.edit({ 'lib/a': '2', 'lib/b': '2', hard: '2' });
+  const id = await theirs.sendChanges();
+  expect(await mine.apply(id, { conflicts: 'theirs' })).toMatchObject({ written: false });
+  expect(await mine.apply(id, { conflicts: 'mine' })).toMatchObject({ changed: ['hard'] });
+  expect(snapshot(outside)).toEqual({ a: '1', hard: '1' });
+});
+
+test('loose files go into the folder itself, but never among Waybill’s own', async () => {
+  const { codex, hermes } = await pairedSides();
+  const paths = [codex.write('plan.md', 'plan'), path.dirname(codex.write('home/planted/x', ''))];
+  const { transferId: id } = await codex.call('send', { paths });
+  await hermes.receive();
+  expect(await hermes.call('apply', { id, dir: hermes.home })).toMatchObject({
+    added: [],
+    held: ['plan.md', 'planted/x'],
+  });
+  expect(await hermes.call('apply', { id, dir: hermes.root })).toMatchObject({ added: ['plan.md', 'planted/x'] });
+});
+
+test('apply and diff read the envelope, not a payload that was edited', async () => {
+  const { mine, theirs, codex } = await sharedProject({ a: '1\n' });
+  theirs.edit({ a: '2\n' });
+  const id = await theirs.sendChanges();
+  writeFileSync(path.join(codex.home, 'inbox', id, 'payload/work/a'), 'X\n');
+  expect((await mine.diff(id)).patches).toMatchObject([{ hunks: '@@ -1,1 +1,1 @@\n-1\n+2\n' }]);
+  await mine.apply(id);
+  expect(mine.files()).toEqual({ a: '2\n' });
+});
+
+test('a name that this disk spells in another Unicode form is the same file', async () => {
+  const name = '문서/계획.md';
+  const { mine, theirs } = await sharedProject({ [name.normalize('NFD')]: '1' });
+  theirs.edit({ [name]: '2' });
+  await mine.apply(await theirs.sendChanges());
+  expect([readdirSync(mine.dir).length, Object.values(mine.files())]).toEqual([1, ['2']]);
+});
+
+test('diff labels line endings and binary files, and never shows a local secret', async () => {
+  const { mine, theirs } = await sharedProject({ crlf: 'a\nb\n', image: '\0a', notes: 'plain' });
+  const key = '-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2\n';
+  mine.edit({ '.env': 'TOKEN=hunter2', notes: key });
+  theirs.edit({ crlf: 'a\r\nb\r\n', image: '\0b', '.env': 'TOKEN=', notes: 'theirs' });
+  const result = await mine.diff(await theirs.sendChanges({ includeSecrets: true }));
+  expect(result.patches.map(({ label }) => label)).toEqual(['secret', 'lineEndings', 'binary', 'secret']);
+  expect(JSON.stringify(result)).not.toContain('hunter2');
+});
+
+test('what a caller holds is neither written nor removed, and is not sent back as a change', async () => {
+  const { mine, theirs, codex } = await sharedProject({ 'AGENTS.md': '1', 'CLAUDE.md': '1', a: '1' });
+  theirs.edit({ 'AGENTS.md': '2', 'CLAUDE.md': null, 'NEW.md': '', a: '2' });
+  const id = await theirs.sendChanges();
+  const result = await codex.call('apply', { id, dir: mine.dir }, { hold: (file) => file.endsWith('.md') });
+  expect(result).toMatchObject({ changed: ['a'], held: ['AGENTS.md', 'CLAUDE.md', 'NEW.md'] });
+  expect(await mine.changes()).toMatchObject({ added: [], changed: [], removed: [] });
+  await mine.apply(id);
+  expect(mine.files()).toEqual(theirs.files());
+});
+
+test('a surface that asks for a proven sender applies nothing from a claimed one', async () => {
+  const [hermes, codex] = [await unpairedHermes(), await startEngine('codex', 'desk')];
+  await addPeer(codex, hermes);
+  hermes.intercept();
+  const { transferId: id } = await codex.call('send', { paths: [codex.write('a', '1')] });
+  await hermes.receive();
+  const applying = hermes.call('apply', { id, dir: path.join(hermes.root, 'work') }, { provenOnly: true });
+  await expect(applying).rejects.toMatchObject({ code: 'not-proven' });
+});

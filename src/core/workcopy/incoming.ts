@@ -1,0 +1,179 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import type { Engine } from '../engine';
+import type { Manifest } from '../envelope/manifest';
+import { findRecord } from '../store/find';
+import { loadRecord, readManifest, readReceipt, type TransferRecord } from '../store/record';
+import { describeTransfer } from '../store/transfer';
+import { misuse, refused } from '../system/errors';
+import { fullPath, isWithin, namesIn } from '../system/files';
+import { keepsModes } from '../system/host';
+import { realPath } from '../system/links';
+import { shortId } from '../text/format';
+import { plainLine } from '../text/plain';
+import { type Base, baseAt, baseOf, copiesWith, standingSteps, storedWith } from './base';
+import { type Copy, filesOf, openCopy, peerIdOf, type Step } from './journal';
+import { type Change, planChanges, type Policy } from './plan';
+import { contentsOf, hashOf, isInGit, Tree } from './tree';
+
+/** A received transfer, and the folder that it is to go into. */
+export interface Incoming {
+  record: TransferRecord;
+  manifest: Manifest;
+  contents: ReturnType<typeof contentsOf>;
+  isProven: boolean;
+  copy: Copy;
+}
+
+export function openIncoming(engine: Engine, input: { id: string; dir: string }): Incoming {
+  const store = engine.store();
+  const record = findRecord(store, input.id, 'inbox');
+  const manifest = readManifest(record);
+  if (!manifest) throw damaged(record);
+  const contents = contentsOf(manifest);
+  if (contents.top === undefined && contents.files.length + contents.removed.length + contents.folders.length === 0) {
+    const id = shortId(record.transferId);
+    throw misuse('nothing-to-apply', `${id} has no files.`, { params: { id } });
+  }
+  const folder = realPath(fullPath(input.dir));
+  if (new Tree(folder).find('').found?.stats.isDirectory() === false) {
+    throw misuse('no-such-folder', `${folder} is a file.`, { fix: 'Give a folder.', params: { folder } });
+  }
+  const isProven = describeTransfer(store, record, manifest).identity === 'proven';
+  return { record, manifest, contents, isProven, copy: openCopy(store, peerIdOf(record), folder) };
+}
+
+export const damaged = ({ dir: folder }: TransferRecord) =>
+  refused('record-damaged', `The records in ${folder} are damaged.`, { params: { folder } });
+
+export function notProven(transferId: string, peer: string) {
+  const params = { id: shortId(transferId), peer };
+  return refused('not-proven', `${params.id} is not proven to be from ${peer}, so it is not applied here.`, {
+    fix: 'Only the user can, in a terminal: `waybill diff` shows it, and `waybill apply` applies it.',
+    params,
+  });
+}
+
+/** The folder that a transfer went into, or else the one that had what it follows or answers. */
+export function destinationOf(engine: Engine, input: { id: string; dir?: string }) {
+  const store = engine.store();
+  const record = findRecord(store, input.id, 'inbox');
+  const manifest = readManifest(record);
+  if (!manifest) throw damaged(record);
+  const appliedTo = copiesWith(store, peerIdOf(record), record.transferId).filter(({ steps }) =>
+    steps.some(
+      ({ kind, status, transferId }) => transferId === record.transferId && kind === 'applied' && status === 'done',
+    ),
+  );
+  // A whole reply to a project may be any folder, such as a report on it.
+  const isSameProject = ({ dir }: Copy) =>
+    !!manifest.base || path.basename(dir).normalize() === contentsOf(manifest).top;
+  const before = copiesWith(store, peerIdOf(record), manifest.base ?? manifest.inReplyTo).filter(isSameProject);
+  const dir = input.dir
+    ? realPath(fullPath(input.dir))
+    : [...appliedTo, ...before].find((copy) => existsSync(copy.dir))?.dir;
+  return { dir: dir ?? null, applied: appliedTo.some((copy) => copy.dir === dir) };
+}
+
+function missingBase({ copy, record }: Incoming, baseId: string) {
+  const params = { id: shortId(record.transferId), base: shortId(baseId), folder: plainLine(copy.dir) };
+  const [elsewhere] = copiesWith(copy.store, copy.peerId, baseId).filter(({ dir }) => dir !== copy.dir);
+  const fix = loadRecord(copy.store, `inbox/${baseId}`)
+    ? `Apply ${params.base} first.`
+    : elsewhere
+      ? `That was ${plainLine(elsewhere.dir)}.`
+      : `Wait for it, or ask ${record.peer} for the whole folder.`;
+  const what = `${params.id} follows ${params.base} (${baseId}), which ${params.folder} has not had.`;
+  return refused('missing-base', what, { fix, params });
+}
+
+/**
+ * A folder with no history may still have had a transfer, if it was moved, cloned or copied out of a payload. It must
+ * hold half of the files, and none may be as it was before that transfer's changes.
+ */
+async function borrowedBase(incoming: Incoming, tree: Tree, baseId: string): Promise<Base> {
+  const { store, peerId } = incoming.copy;
+  const base = baseAt(store, peerId, baseId);
+  if (!base || !tree.find('').found) throw missingBase(incoming, baseId);
+  const manifest = storedWith(store, peerId, baseId)?.manifest;
+  for (const { path: file, from, to } of manifest?.base ? changesOf(contentsOf(manifest)) : []) {
+    const { found } = tree.find(file);
+    const now = found?.stats.isFile() ? await hashOf(path.join(tree.dir, found.file), found.stats.size) : undefined;
+    if (now !== to && from.includes(now)) throw missingBase(incoming, baseId);
+  }
+  const present = [...base.keys()].filter((file) => tree.find(file).found);
+  if (present.length < base.size / 2) throw missingBase(incoming, baseId);
+  return base;
+}
+
+function changesOf({ files, removed }: Incoming['contents']): Change[] {
+  return [
+    ...removed.map(({ path, sha256 }) => ({ path, from: [sha256] })),
+    ...files.map(({ path, sha256, previousSha256, executable }) => ({
+      path,
+      to: sha256,
+      from: [previousSha256],
+      executable,
+    })),
+  ];
+}
+
+/** A whole folder doesn't say what it was made from, so only bytes that the peer is known to have had give way. */
+function wholeChanges({ copy, manifest, contents }: Incoming, steps: Step[], isFresh: boolean): Change[] {
+  const { store, peerId } = copy;
+  const applied = baseOf(
+    store,
+    steps.filter(({ kind }) => kind !== 'sent'),
+  );
+  const answered = manifest.inReplyTo && !isFresh ? baseAt(store, peerId, manifest.inReplyTo) : undefined;
+  const cameFromHere = steps.some(({ transferId }) => transferId === manifest.inReplyTo);
+  return contents.files.map(({ path, sha256, executable }) => {
+    const theyHad = [answered?.get(path)?.sha256, applied.get(path)?.sha256].filter((one) => one !== undefined);
+    const isUntouched = theyHad[0] === sha256;
+    const staysRemoved = cameFromHere && answered?.get(path)?.sha256 === sha256;
+    const from = staysRemoved ? theyHad : [...theyHad, undefined];
+    return { path, to: sha256, from, isUntouched, executable: (!isUntouched && executable) || undefined };
+  });
+}
+
+/** What no `apply` writes: Git's own folder where one may be in use, Waybill's files, and names that this system lacks. */
+function alwaysHeld(engine: Engine, { record, copy, contents }: Incoming, creates: boolean): (path: string) => boolean {
+  const root = realPath(copy.store.root);
+  const own = [realPath(engine.configDir), root];
+  // People do work inside a payload.
+  const isPayload = /^inbox[\\/][^\\/]+[\\/]payload([\\/]|$)/.test(path.relative(root, copy.dir));
+  const near = isPayload ? [] : own.filter((dir) => isWithin(dir, copy.dir) || isWithin(copy.dir, dir));
+  const renamed = Object.keys(readReceipt(record)?.renamed ?? {});
+  const unstorable = new Set(renamed.map(contents.inside));
+  const isOwn = (file: string) =>
+    near.some((dir) => isWithin(dir.toLowerCase(), path.join(copy.dir, file).toLowerCase()));
+  return (file) => (!creates && isInGit(file)) || unstorable.has(file) || isOwn(file);
+}
+
+/** Works out what applying would do. It refuses changes that follow a transfer which the folder has not had. */
+export async function planIncoming(engine: Engine, incoming: Incoming, policy: Policy) {
+  const { copy, manifest, contents, isProven } = incoming;
+  const tree = new Tree(copy.dir);
+  const creates = !tree.find('').found;
+  const isFresh = manifest.base ? creates : namesIn(copy.dir).length === 0;
+  const steps = isFresh ? [] : standingSteps(copy);
+
+  const hasHadBase = [...steps, ...(isFresh ? [] : copy.steps.filter(({ kind }) => kind === 'sent'))].some(
+    ({ transferId }) => transferId === manifest.base || transferId === manifest.transferId,
+  );
+  let borrowed: Base | undefined;
+  if (manifest.base && !hasHadBase) {
+    if (steps.length > 0) throw missingBase(incoming, manifest.base);
+    borrowed = await borrowedBase(incoming, tree, manifest.base);
+  }
+
+  const asked = manifest.base ? changesOf(contents) : wholeChanges(incoming, steps, isFresh);
+  const takesModes = isProven && (creates || keepsModes(copy.dir));
+  const changes = takesModes ? asked : asked.map((change) => ({ ...change, executable: undefined }));
+  const isAlwaysHeld = alwaysHeld(engine, incoming, creates);
+  const isHeld = (file: string) => isAlwaysHeld(file) || policy.isHeld(file);
+  const plan = await planChanges(tree, changes, contents.folders, { ...policy, isHeld });
+  const earlier = steps.filter(({ transferId }) => transferId === manifest.transferId);
+  const recorded = new Set(earlier.flatMap((step) => filesOf(copy.store, step)).map((file) => file.path));
+  return { plan, changes, steps, recorded, borrowed, isFresh };
+}

@@ -1,0 +1,72 @@
+import { statSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Store } from '../store/store';
+import { refused } from '../system/errors';
+import { removeTree } from '../system/files';
+import { plainLine } from '../text/plain';
+import { logStep, readPart, type Step, stepDir } from './journal';
+import { type Change, type Plan, planChanges } from './plan';
+import { hashOf, Tree } from './tree';
+import { carryOut, removeParts, savedAt } from './write';
+
+const Folders = z.array(z.object({ file: z.string(), mode: z.number().optional() }));
+
+/** The work of one apply, as it is written down before any of it is done. */
+const Written = z.object({
+  edits: z.array(
+    z.object({
+      path: z.string(),
+      file: z.string(),
+      before: z.object({ sha256: z.string(), mode: z.number() }).optional(),
+      after: z.object({ sha256: z.string(), mode: z.number().optional() }).optional(),
+      forced: z.boolean().optional(),
+    }),
+  ),
+  drop: Folders,
+  make: Folders,
+});
+
+export const replacedDir = (store: Store, step: Step) => path.join(stepDir(store, step), 'replaced');
+
+/** Undefined once `prune` has removed it. */
+export const workOf = (store: Store, step: Step) => readPart(store, step, 'edits', Written);
+
+export const canUndo = ({ kind, status }: Step) => kind === 'applied' && status !== 'undone';
+
+/** Puts back what one apply replaced, judging every file again: one that was edited since is a conflict, and stays. */
+export async function undoStep(store: Store, step: Step): Promise<Plan> {
+  const { dir } = step;
+  const replaced = replacedDir(store, step);
+  const gone = () =>
+    refused('cannot-undo', `What that apply replaced in ${plainLine(dir)} is no longer kept whole.`, {
+      params: { folder: plainLine(dir) },
+    });
+  const work = workOf(store, step);
+  if (!work) throw gone();
+  removeParts(dir, work.edits);
+  const changes = work.edits.map(({ path, before, after }): Change => {
+    return { path, to: before?.sha256, from: [after?.sha256], mode: before?.mode };
+  });
+  const plan = await planChanges(new Tree(dir), changes, [], { isHeld: () => false, settle: () => 'mine' });
+
+  const saved = new Map(work.edits.map((edit) => [edit.path, savedAt(replaced, edit)]));
+  const sourceOf = (edit: { path: string }) => saved.get(edit.path) ?? '';
+  for (const edit of plan.edits.filter(({ after }) => after)) {
+    const stats = statSync(sourceOf(edit), { throwIfNoEntry: false });
+    if (!stats || (await hashOf(sourceOf(edit), stats.size)) !== edit.after?.sha256) throw gone();
+  }
+  // A file comes back under the very name that it had, which matters where a disk tells Unicode forms apart.
+  const names = new Map(work.edits.map((edit) => [edit.path, edit.file]));
+  const edits = plan.edits.map((edit) => (edit.before ? edit : { ...edit, file: names.get(edit.path) ?? edit.file }));
+  const inTheWay = plan.drop.filter(({ file }) =>
+    edits.some((edit) => edit.after && `${file}/`.startsWith(`${edit.file}/`)),
+  );
+
+  logStep(store, { ...step, status: 'writing' });
+  await carryOut(dir, { edits, drop: [...work.make, ...inTheWay], make: work.drop }, sourceOf);
+  const isWhole = plan.conflicts.length === 0;
+  logStep(store, { ...step, status: isWhole ? 'undone' : 'partlyUndone' });
+  if (isWhole) await removeTree(replaced);
+  return plan;
+}

@@ -1,0 +1,158 @@
+import {
+  createReadStream,
+  fchmodSync,
+  fchownSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  rmdirSync,
+  statSync,
+  unlinkSync,
+} from 'node:fs';
+import { open, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import pLimit from 'p-limit';
+import { versionOf } from '../envelope/pack';
+import { parentOf } from '../envelope/paths';
+import { hasCode, refused } from '../system/errors';
+import { ifSupported, makeFolder, move, removeSync, syncFolder, unlessMissing, whileBusy } from '../system/files';
+import { plainLine } from '../text/plain';
+import { keyOf } from './journal';
+import type { Edit, Work } from './plan';
+import { hashOf, parentsOf, Tree } from './tree';
+
+/** The disk makes many files durable in one go if they are synced side by side. */
+const AT_ONCE = 32;
+const READ_WHOLE_UP_TO = 2 ** 20;
+
+/** Waits for every task even after one has failed, so that nothing writes behind the back of a rollback. */
+async function forEach<T>(items: T[], task: (item: T) => Promise<void>): Promise<void> {
+  const failures: unknown[] = [];
+  await pLimit(AT_ONCE).map(items, async (item) => {
+    if (failures.length === 0) await task(item).catch((error: unknown) => failures.push(error));
+  });
+  if (failures.length > 0) throw failures[0];
+}
+
+/** Not `copyFile`, which fails on a disk without modes and can't sync. */
+async function copyDurably(from: string, to: string, like: { mode?: number; uid?: number; gid?: number }) {
+  const { mode, uid, gid = -1 } = like;
+  const source = statSync(from);
+  const handle = await open(to, 'wx', mode ?? source.mode);
+  try {
+    await writeFile(handle, source.size > READ_WHOLE_UP_TO ? createReadStream(from) : readFileSync(from));
+    if (uid !== undefined) ifSupported(() => fchownSync(handle.fd, uid, gid));
+    if (mode !== undefined) ifSupported(() => fchmodSync(handle.fd, mode));
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+function changedMeanwhile(file: string) {
+  const params = { path: plainLine(file) };
+  return refused('changed-meanwhile', `${params.path} changed while Waybill was working on it.`, {
+    fix: 'Try again once nothing is writing there.',
+    params,
+  });
+}
+
+/** What is there must still be what the plan saw. */
+function checkUnchanged(dir: string, { file, before }: Edit) {
+  const stats = unlessMissing(() => lstatSync(path.join(dir, file)));
+  if ((stats && versionOf(stats)) !== before?.version) throw changedMeanwhile(path.join(dir, file));
+  return stats;
+}
+
+function syncFolders(dir: string, files: string[]): void {
+  for (const folder of new Set(['', ...files.flatMap(parentsOf)]))
+    unlessMissing(() => syncFolder(path.join(dir, folder)));
+}
+
+/** Where a file is kept under `replaced/`. */
+export const savedAt = (replaced: string, { file }: Pick<Edit, 'file'>) => path.join(replaced, file);
+
+/** Puts a durable, checked copy of everything that the edits replace or remove under `replaced`. */
+export async function saveReplaced(dir: string, edits: Edit[], replaced: string): Promise<void> {
+  const replacing = edits.filter(({ before }) => before);
+  await forEach(replacing, async (edit) => {
+    const saved = savedAt(replaced, edit);
+    checkUnchanged(dir, edit);
+    makeFolder(path.dirname(saved));
+    await copyDurably(path.join(dir, edit.file), saved, { mode: 0o600 });
+    const isSame = (await hashOf(saved, statSync(saved).size)) === edit.before?.sha256;
+    if (!isSame) throw changedMeanwhile(path.join(dir, edit.file));
+  });
+  syncFolders(
+    replaced,
+    replacing.map(({ file }) => file),
+  );
+}
+
+/** A file takes its name only when it is whole. Until then it has this one, which a rollback can work out again. */
+const partOf = (file: string) => path.posix.join(parentOf(file), `.waybill-${keyOf(file.normalize('NFC'))}.part`);
+
+export function removeParts(dir: string, edits: Pick<Edit, 'file'>[]): void {
+  const tree = new Tree(dir);
+  for (const { file } of edits) {
+    const { found } = tree.find(partOf(file).normalize('NFC'));
+    if (found?.stats.isFile()) unlinkSync(path.join(dir, found.file));
+  }
+}
+
+/** Makes folders inside `dir`, and says false where a file or a link is in the way. */
+function folderMaker(dir: string) {
+  const real = new Set<string>();
+  return function ensure(folder: string, mode = 0o777): boolean {
+    if (real.has(folder)) return true;
+    if (folder && !ensure(parentOf(folder))) return false;
+    const stats = unlessMissing(() => lstatSync(path.join(dir, folder)));
+    if (!stats && folder) mkdirSync(path.join(dir, folder), mode);
+    else if (!stats) makeFolder(dir, mode);
+    else if (!stats.isDirectory()) return false;
+    real.add(folder);
+    return true;
+  };
+}
+
+function dropIfEmpty(dir: string, folders: Work['drop']): void {
+  const tree = new Tree(dir);
+  for (const { file } of folders.toSorted((a, b) => b.file.length - a.file.length)) {
+    try {
+      if (tree.find(file.normalize('NFC')).found?.stats.isDirectory()) rmdirSync(path.join(dir, file));
+    } catch (error) {
+      if (!hasCode(error, 'ENOTEMPTY', 'EEXIST', 'ENOENT', 'EBUSY')) throw error;
+    }
+  }
+}
+
+/** Carries a plan out. Each file is replaced by one rename, so at any moment it is whole, either old or new. */
+export async function carryOut(dir: string, work: Work, sourceOf: (edit: Edit) => string, signal?: AbortSignal) {
+  const { edits, drop, make } = work;
+  for (const edit of edits.filter(({ after }) => !after)) {
+    checkUnchanged(dir, edit);
+    await whileBusy(() => unlinkSync(path.join(dir, edit.file)));
+  }
+  dropIfEmpty(dir, drop);
+  const ensure = folderMaker(dir);
+  for (const { file, mode } of make.toSorted((a, b) => a.file.length - b.file.length)) ensure(file, mode);
+  const writes = edits.filter(({ after }) => after);
+  await forEach(writes, async (edit) => {
+    signal?.throwIfAborted();
+    const [target, part] = [path.join(dir, edit.file), path.join(dir, partOf(edit.file))];
+    if (!ensure(parentOf(edit.file))) throw changedMeanwhile(target);
+    const { uid, gid } = checkUnchanged(dir, edit) ?? {};
+    try {
+      await copyDurably(sourceOf(edit), part, { mode: edit.after?.mode, uid, gid });
+      checkUnchanged(dir, edit);
+      await move(part, target);
+    } catch (error) {
+      removeSync(part);
+      throw error;
+    }
+  });
+  syncFolders(
+    dir,
+    [...edits, ...make].map(({ file }) => file),
+  );
+}
