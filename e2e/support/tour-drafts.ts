@@ -1,4 +1,4 @@
-import { truncateSync } from 'node:fs';
+import { rmSync, truncateSync } from 'node:fs';
 import path from 'node:path';
 import type { Page } from 'playwright';
 import { createTranslator, type Language } from '../../src/locales';
@@ -27,7 +27,8 @@ export async function tourDrafts(
 
   await must(side, 'config', 'undoSeconds', '3600');
   await press(t('settings.title'));
-  await stop('settings-general', t('settings.seconds', { count: 3600 }));
+  await page.locator('option[value="3600"]').waitFor({ state: 'attached' });
+  await visit('settings-general', page);
   await press(t('settings.tab.storage'));
   await stop('settings-storage', t('storage.nothing'));
   await press(t('settings.tab.peers'));
@@ -47,11 +48,12 @@ export async function tourDrafts(
   await page.getByRole('timer').waitFor();
   await visit('counting', page);
   await press(t('draft.change'));
-  side.write('site/back\\slash.txt', '');
+  const unsendable = side.write('site/back\\slash.txt', '');
   await drop(page, [side.write('figures.csv', '1,2\n')]);
   await stop('draft', t('draft.option.skipUnsendable', { count: 1 }));
   await press(t('draft.discard'));
   await page.getByRole('dialog').waitFor({ state: 'hidden' });
+  rmSync(unsendable);
   await press(t('draft.discard'));
 
   if (process.platform === 'darwin') return;
