@@ -92,17 +92,17 @@ describe.skipIf(!available('tailnet'))('the command line on a real tailnet', () 
   });
 
   test('takes its name from Tailscale, and explains each peer that it could never send to', async () => {
-    const [codex, tagged] = [await network.machine('codex'), await network.machine('robot', { tagged: true })];
+    const codex = await network.machine('codex');
     const unnamed = openSide('unnamed', { socket: codex.node.socket });
     expect(await unnamed.json<'init'>('init')).toMatchObject({ name: codex.node.name, node: codex.node.name });
     await unnamed.close();
 
     const codes = [];
-    for (const node of ['nowhere', tagged.node.name, codex.node.name]) {
+    for (const node of ['nowhere', codex.node.name]) {
       const { status, error } = await codex.json('peer', 'add', 'hermes', '--node', node);
       codes.push(`${String(status)} ${error?.code ?? ''}`);
     }
-    expect(codes).toEqual(['2 node-unknown', '2 node-not-yours', '2 node-is-self']);
+    expect(codes).toEqual(['2 node-unknown', '2 node-is-self']);
     expect((await codex.json<'peers'>('peer', 'list')).peers).toEqual([]);
   });
 

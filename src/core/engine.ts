@@ -1,5 +1,6 @@
 import type { KeyObject } from 'node:crypto';
 import path from 'node:path';
+import { directHome } from './peers/direct';
 import { loadKey, loadTrust, type Trust } from './peers/trust';
 import { loadSettings } from './settings/load';
 import { configDirOf, keyFileOf, runDirOf, secretsDirOf } from './settings/places';
@@ -11,6 +12,7 @@ import { type Document, openDocument } from './system/json';
 import { type Log, openLog } from './system/log';
 import { createScheduler, type Scheduler } from './system/scheduler';
 import { createTransports } from './transport';
+import { type Direct, openDirect } from './transport/direct';
 import { connectTailscale, type Tailscale } from './transport/tailscale/tailscale';
 import type { Transport } from './transport/transport';
 
@@ -24,6 +26,8 @@ export interface Engine {
   store: () => Store;
   tailscale: Tailscale;
   transports: Record<Via, Transport>;
+  /** Besides being a transport, the direct route listens and calls. */
+  direct: Direct;
   bus: Bus;
   /** Background work. Await `scheduler.stop()` before the process ends. */
   scheduler: Scheduler;
@@ -46,7 +50,7 @@ export function createEngine(env: NodeJS.ProcessEnv, discard?: Engine['discard']
     });
   const settings = document(path.join(configDir, 'settings.json'), loadSettings);
   const tailscale = connectTailscale(env);
-  return {
+  const parts: Omit<Engine, 'transports' | 'direct'> = {
     env,
     configDir,
     settings,
@@ -57,10 +61,11 @@ export function createEngine(env: NodeJS.ProcessEnv, discard?: Engine['discard']
       return openStore(place.root, bus.publish, settings.read().peers, () => requireStore(place));
     },
     tailscale,
-    transports: createTransports(tailscale),
     bus,
     scheduler: createScheduler(),
     log,
     discard,
   };
+  const direct = openDirect(directHome(parts), parts.scheduler);
+  return { ...parts, direct, transports: { ...createTransports(tailscale), direct } };
 }

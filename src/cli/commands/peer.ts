@@ -1,14 +1,20 @@
+import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
+import type { Input } from '../../core/api';
 import type { PeerView } from '../../core/peers/overview';
 import type { ArrivalRule } from '../../core/settings/schema';
 import { misuse } from '../../core/system/errors';
 import { counted } from '../../core/text/format';
-import { nameOf, onOrOff, repeated } from '../arguments';
+import { plainText } from '../../core/text/plain';
+import { nameOf, onOrOff, repeated, wholeNumber } from '../arguments';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
 import type { Session } from '../session';
 
-const placeOf = ({ node, folder }: PeerView) => (folder ? `on ${node}, through ${folder}` : `on ${node}`);
+function placeOf({ via, node, folder }: PeerView): string {
+  if (via === 'direct') return `on ${node}, by direct connection`;
+  return folder ? `on ${node}, through ${folder}` : `on ${node}`;
+}
 
 function peerRow(peer: PeerView): string[] {
   const { name, identity, pairing, online, aliases, isDefault, onArrival, autoReview } = peer;
@@ -27,9 +33,42 @@ function peerRow(peer: PeerView): string[] {
   ];
 }
 
+const shownText = ({ name, node, shownFingerprint }: PeerView) =>
+  shownFingerprint && `${node} shows a fingerprint that is not confirmed as ${name}'s:\n  ${shownFingerprint}`;
+
+/** What is to be expected until both sides have pasted their lines and one is listening. */
+const PART_OF_PAIRING = ['direct-unconfirmed', 'direct-closed', 'direct-refused', 'direct-blocked'];
+
+function directGreetingText(peer: PeerView & { whyDirect?: string }): string {
+  const { name, node, whyDirect, fingerprint, toAddUs, problem } = peer;
+  const isExpected = toAddUs && PART_OF_PAIRING.includes(problem?.code ?? '');
+  return lines(
+    `${name} is a peer ${placeOf(peer)}.`,
+    whyDirect && `Taildrop can never reach it: ${whyDirect}`,
+    problem && !isExpected && problemText(problem),
+    toAddUs && `Unless you have done so, run this on ${node}:\n\n  ${toAddUs}\n`,
+    !fingerprint && 'It prints a line like that one, with its own fingerprint. Run that here.',
+    peer.pairing === 'done'
+      ? 'It is paired.'
+      : 'Keep the app or `waybill watch` running on a side that the other can reach. One is enough.',
+  );
+}
+
+/** In a terminal, lets the user pin the key that a direct peer's node shows. */
+async function confirmFingerprint(session: Session, peer: PeerView): Promise<PeerView | undefined> {
+  const { name, node, shownFingerprint: fingerprint } = peer;
+  if (!fingerprint || session.json || !process.stdin.isTTY || !process.stderr.isTTY) return undefined;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const question = `${shownText(peer) ?? ''}\nDoes \`waybill peer list\` on ${node} show the same, digit for digit? [y/N] `;
+  const answer = await terminal.question(plainText(question), { signal: session.signal }).catch(() => '');
+  terminal.close();
+  return /^\s*y(es)?\s*$/i.test(answer) ? session.call('pairPeer', { name, fingerprint }) : undefined;
+}
+
 function greetingText(peer: PeerView): string {
   if (peer.via === 'plain')
     return `${peer.name} is a plain peer on ${peer.node}. It gets files under their own names, and confirms nothing.`;
+  if (peer.via === 'direct') return directGreetingText(peer);
   const collect = 'with the app, `waybill watch` or `waybill receive`';
   const next = peer.toAddUs
     ? `Next, run \`${peer.toAddUs}\` on that side. Pairing completes when both have collected, ${collect}.`
@@ -68,15 +107,15 @@ export function addPeerCommands(program: Command, session: Session): void {
     .option('--node <node>', 'its Tailscale name or address (default: the name, or the node of its request)')
     .option('--folder <dir>', 'deliver into this folder instead of over Taildrop')
     .option('--plain', 'it runs no Waybill: send it bare files (the default for a phone or tablet)')
+    .option('--direct', 'connect to it directly (default: where Taildrop can never reach it)')
+    .option('--fingerprint <fingerprint>', "a direct peer's, from `waybill peer list` there")
+    .option('--port <port>', "a direct peer's `directPort`", wholeNumber)
     .option('--alias <alias>', 'another word for it (repeatable)', repeated)
-    .action(
-      async (
-        name: string,
-        { alias, node, folder, plain }: { node?: string; folder?: string; plain?: boolean; alias?: string[] },
-      ) => {
-        greeted(await session.call('addPeer', { name, node, folder, plain, aliases: alias }));
-      },
-    );
+    .action(async (name: string, { alias, ...place }: Omit<Input<'addPeer'>, 'name'> & { alias?: string[] }) => {
+      const added = await session.call('addPeer', { ...place, name, aliases: alias });
+      const confirmed = added.fingerprint ? undefined : await confirmFingerprint(session, added);
+      greeted(confirmed ? Object.assign(confirmed, { whyDirect: added.whyDirect }) : added);
+    });
 
   peer
     .command('list', { isDefault: true })
@@ -86,7 +125,13 @@ export function addPeerCommands(program: Command, session: Session): void {
       const peers = table(list.peers.map(peerRow)) || 'No peers yet. Add one with `waybill peer add NAME --node NODE`.';
       session.print(
         list,
-        lines(`This side is ${list.self.name} on ${list.self.node}.`, peers, ...list.requests.map(problemText)),
+        lines(
+          `This side is ${list.self.name} on ${list.self.node}.`,
+          `Its fingerprint is ${list.self.fingerprint}`,
+          peers,
+          ...list.peers.map(shownText),
+          ...list.requests.map(problemText),
+        ),
       );
     });
 
@@ -94,9 +139,11 @@ export function addPeerCommands(program: Command, session: Session): void {
     .command('pair <name>')
     .description('say hello again and trust the key that answers, after a reinstall')
     .option('--node <node>', 'its new Tailscale name')
-    .action(async (name: string, { node }: { node?: string }) =>
-      greeted(await session.call('pairPeer', { name, node })),
-    );
+    .option('--fingerprint <fingerprint>', "a direct peer's new one, from `waybill peer list` there")
+    .action(async (name: string, given: { node?: string; fingerprint?: string }) => {
+      const view = await session.call('pairPeer', { name, ...given });
+      greeted((!given.fingerprint && (await confirmFingerprint(session, view))) || view);
+    });
 
   peer
     .command('default <name>')

@@ -4,7 +4,7 @@ import { storeDirOf } from '../../core/settings/places';
 import { Preferences, type Settings } from '../../core/settings/schema';
 import { misuse } from '../../core/system/errors';
 import { fullPath } from '../../core/system/files';
-import { byteCount, duration, lowerCase, nameOf, onOrOff, repeated } from '../arguments';
+import { byteCount, duration, lowerCase, nameOf, onOrOff, repeated, wholeNumber } from '../arguments';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
 import { waitingText } from '../render/transfer';
@@ -15,6 +15,7 @@ const SETTINGS: Record<keyof Preferences, { means: string; parse: (typed: string
   store: { means: 'the folder that holds the transfers', parse: fullPath },
   maxUnpackedBytes: { means: 'the largest transfer, such as 10GB', parse: byteCount },
   collectPlain: { means: 'on takes in files that come with no envelope', parse: onOrOff },
+  directPort: { means: 'where direct peers reach this side', parse: wholeNumber },
   allowCredentials: { means: 'on lets agents send keys and logins', parse: onOrOff },
   codexCommand: { means: 'how to start Codex', parse: String },
   codexTimeoutSeconds: { means: 'the longest turn or rule, such as 30m', parse: duration('s') },

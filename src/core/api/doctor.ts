@@ -101,6 +101,11 @@ const peers: Check = async (engine) => {
   });
 };
 
+const listening: Check = async ({ direct }) => {
+  await direct.tryListening();
+  return direct.listeningProblems();
+};
+
 /** An arrival that could not be collected is a problem for as long as it waits. */
 function arrivalProblems(engine: Engine, { waiting, plain, problems }: Awaited<ReturnType<typeof look>>) {
   const there = [...waiting.map(({ arrival }) => arrival), ...plain.flatMap(({ files }) => files)];
@@ -119,7 +124,7 @@ const disagreements: Check = (engine) =>
       params: { name, node, knownAs },
     }));
 
-const CHECKS = [store, key, tailscale, watchedFolders, peers, disagreements];
+const CHECKS = [store, key, tailscale, watchedFolders, listening, peers, disagreements];
 
 export async function diagnose(engine: Engine): Promise<Diagnosis> {
   const run = async (check: Check) => {

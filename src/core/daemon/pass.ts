@@ -19,6 +19,7 @@ import { sweepStore, withIncoming } from '../store/store';
 import { distinct, hasCode, type Problem, problemOf } from '../system/errors';
 import { sweepLocks } from '../system/lock';
 import { sweepDrafts } from '../system/replace';
+import { callDirectPeers } from './direct';
 
 export interface PassOptions extends RetryOptions, CollectOptions {
   /** Starts what arrivals have set off. Only a process that stays has any. */
@@ -43,7 +44,15 @@ export function startPass(engine: Engine, options: PassOptions = {}): Pass {
   const acknowledge = () => orNote(sendAllAcks(engine).then((lasting) => problems.push(...lasting)));
   const retry = () => orNote(retryOutbox(engine, options));
 
-  const collected = collect(engine, options).then(async (found) => {
+  // Whoever repeats passes keeps its calls open beside them.
+  const arrived = options.repeated
+    ? collect(engine, options)
+    : callDirectPeers(engine, { pairingOnly: options.smallOnly }).then((unasked) => {
+        problems.push(...unasked);
+        return collect(engine, options);
+      });
+  const collected = arrived.then(async (found) => {
+    problems.push(...engine.direct.listeningProblems());
     for (const [key, step] of Object.entries(UPKEEP))
       await orNote(engine.scheduler.run({ key, lane: 'upkeep' }, () => step(engine)));
     await acknowledge();

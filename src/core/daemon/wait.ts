@@ -7,8 +7,9 @@ import { findRecord } from '../store/find';
 import { isPlain, stateOf } from '../store/state';
 import { answerTo } from '../store/threads';
 import { describeTransfer, type Transfer } from '../store/transfer';
-import { notYet } from '../system/errors';
+import { notYet, problemOf } from '../system/errors';
 import { shortId } from '../text/format';
+import { callDirectPeers } from './direct';
 import { repeatPasses } from './pass';
 
 /** The pause between passes starts short, since most acks come at once, and doubles. */
@@ -27,19 +28,35 @@ export async function collectUntil<T>(
   const deadline = performance.now() + (timeoutSeconds ?? Infinity) * 1000;
   // A watcher gets a head start, since racing it for a prompt ack only slows both.
   const watched = isWatched(engine);
-  const state = { pause: watched ? POLL_MS.most : POLL_MS.first, hasLooked: false, isNews: false, wake: () => {} };
+  const state = {
+    pause: watched ? POLL_MS.most : POLL_MS.first,
+    mayEnd: false,
+    hasLooked: false,
+    isNews: false,
+    wake: () => {},
+  };
   const wake = () => {
     state.isNews = true;
     state.wake();
   };
+  // Until the direct peers have been called, a pass hasn't seen all that waits.
+  let isCalling = engine.direct.peersToCall().length > 0;
+  const ended = new AbortController();
+  async function callPeers() {
+    const problems = await callDirectPeers(engine).finally(() => (isCalling = false));
+    if (ended.signal.aborted) return;
+    if (problems.length > 0) engine.bus.announce({ type: 'problems', problems });
+    await engine.direct.stayInTouch(() => loop.passIn(0), ended.signal);
+  }
   const loop = repeatPasses(engine, {
     beforePass() {
+      state.mayEnd = !isCalling;
       loop.passIn(state.pause);
       state.pause = Math.min(state.pause * 2, POLL_MS.most);
       wake();
     },
     afterCollecting() {
-      state.hasLooked = true;
+      state.hasLooked = state.mayEnd;
       wake();
     },
     onProblems: (problems) => isWatched(engine) || engine.bus.announce({ type: 'problems', problems }),
@@ -48,6 +65,7 @@ export async function collectUntil<T>(
   signal?.addEventListener('abort', wake);
   try {
     loop.passIn(watched ? POLL_MS.most : 0);
+    callPeers().catch((error: unknown) => engine.log(problemOf(error).message));
     for (;;) {
       state.isNews = false;
       const value = found();
@@ -56,6 +74,7 @@ export async function collectUntil<T>(
       await new Promise<void>((resolve) => (state.isNews ? resolve() : (state.wake = resolve)));
     }
   } finally {
+    ended.abort();
     loop.stop();
     unsubscribe();
     signal?.removeEventListener('abort', wake);

@@ -6,6 +6,7 @@ import { declareWatching } from '../store/bus';
 import type { EngineEvent } from '../store/events';
 import type { EventName } from '../store/timeline';
 import { explain } from '../system/errors';
+import { sendOwed } from './direct';
 import { runDueJobs } from './jobs';
 import { isWorkDue, repeatPasses } from './pass';
 
@@ -66,12 +67,14 @@ export function startWatching(engine: Engine): Watcher {
   const rescan = () => loop.passIn(0);
   const sources = followSources(engine, rescan);
   const plain = followPlain(engine);
+  const direct = engine.direct.serve({ onChange: rescan, sendOwed: ({ id }) => sendOwed(engine, id) });
   const loop = repeatPasses(engine, {
     // A rule reads the payload, and may be the first thing to run after a restart.
     runRules: () => restoreAfterPowerCut(engine).then(() => runDueJobs(engine)),
     beforePass() {
       loop.passIn(RESCAN_MS.idle);
       sources.update();
+      direct.update();
     },
     afterCollecting(found) {
       if (found) plain.show(found);
@@ -94,7 +97,7 @@ export function startWatching(engine: Engine): Watcher {
       loop.stop();
       unsubscribe();
       withdraw();
-      await Promise.all([sources.stop(), plain.stop()]);
+      await Promise.all([sources.stop(), plain.stop(), direct.stop()]);
     },
   };
 }

@@ -43,7 +43,10 @@ export function watchedFolders({ watch, peers }: Settings): string[] {
   return [...new Set([...watch, ...peers.flatMap((peer) => peer.folder ?? [])].map(fullPath))];
 }
 
-export const sourcesOf = (engine: Engine) => createSources(engine.tailscale, watchedFolders(engine.settings.read()));
+export const sourcesOf = (engine: Engine) => [
+  ...createSources(engine.tailscale, watchedFolders(engine.settings.read())),
+  engine.direct.source,
+];
 
 /** Tailscale is optional: its state matters only once a peer is reached through it, or before there is any peer. */
 export const needsTailscale = (settings: Settings) => settings.peers.length === 0 || usesTaildrop(settings);

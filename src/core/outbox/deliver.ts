@@ -121,6 +121,8 @@ export interface RetryOptions {
   repeated?: boolean;
   /** Takes over the large uploads that could start now. Without it they are made and waited for. */
   deferLarge?: () => void;
+  /** Only this peer's sends. */
+  peerId?: string;
 }
 
 /** Runs `work` unless another process is at this send, or it has ended or is backing off. */
@@ -142,10 +144,11 @@ async function ifIdle(
 type Queue = [TransferRecord, ...TransferRecord[]];
 
 /** Each peer has a queue of small envelopes and one of large, and none waits for another. */
-function readQueues(engine: Engine, { repeated }: RetryOptions): Map<string, Queue> {
+function readQueues(engine: Engine, { repeated, peerId }: RetryOptions): Map<string, Queue> {
   const queues = new Map<string, Queue>();
   for (const record of dueRecords(engine.store(), ['outbox'])) {
     dropSpareEnvelope(record);
+    if (peerId !== undefined && record.peerId !== peerId) continue;
     if (!isSending(record) || (repeated && isBackingOff(record.events, Date.now()))) continue;
     if (!queues.get(laneOf(record))?.push(record)) queues.set(laneOf(record), [record]);
   }

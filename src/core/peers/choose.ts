@@ -96,3 +96,6 @@ export function senderOf(settings: Settings, trust: Trust, party: Party, signer?
 }
 
 export const usesTaildrop = ({ peers }: Settings) => peers.some(({ via }) => via === 'taildrop' || via === 'plain');
+
+/** Phones and tablets run no Waybill. */
+export const isHandheld = (machine?: { os: string }) => /^(ios|ipados|android)$/i.test(machine?.os ?? '');

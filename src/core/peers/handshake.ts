@@ -61,18 +61,36 @@ function answersOpenHello(trust: Trust, peer: Peer, ack: Ack): boolean {
 export const peerAnsweredBy = ({ peers }: Settings, trust: Trust, { kind, ack, sender }: Manifest) =>
   peers.find((peer) => kind === 'ack' && ack && sameParty(peer, sender) && answersOpenHello(trust, peer, ack));
 
-/** The one place where a key is pinned. Returns whether it was. */
+function pin(draft: Trust, pairing: Pairing, key: string): void {
+  pairing.unsettled = isPinnedOrFree(pairing, key) ? (pairing.unsettled ?? 'pinned') : 'replaced';
+  pairing.key = key;
+  draft.requests = draft.requests.filter((request) => request.key !== key);
+}
+
+/**
+ * The user's action for a direct peer, whose key is pinned from its fingerprint and never from an answer.
+ * The hello then only shows that each side has added the other, under the right names.
+ */
+export function greetDirect(draft: Trust, peer: Peer, key: string | undefined): void {
+  const pairing = editPairing(draft, peer.id);
+  if (key) pin(draft, pairing, key);
+  Object.assign(pairing, { hello: undefined, seen: [] });
+  sayHello(draft, peer);
+}
+
+/** Pins the key that answers our hello. Returns whether it did. */
 export function hearAnswer(draft: Trust, peer: Peer, ack: Ack, signer: string | undefined): boolean {
   const pairing = pairingWith(draft, peer.id);
   if (!pairing?.hello || !answersOpenHello(draft, peer, ack)) return false;
   if (ack.state === 'rejected') pairing.hello.rejected = ack.reason ?? 'rejected';
   if (ack.state !== 'verified' || signer === undefined) return false;
-  const isReplaced = !isPinnedOrFree(pairing, signer);
-  if (isReplaced && !pairing.hello.replacesPin) {
+  const isTrusted =
+    peer.via === 'direct' ? pairing.key === signer : pairing.hello.replacesPin || isPinnedOrFree(pairing, signer);
+  if (!isTrusted) {
     pairing.hello.rejected = 'untrusted-key';
     return false;
   }
-  Object.assign(pairing, { key: signer, hello: undefined, unsettled: isReplaced ? 'replaced' : 'pinned' });
-  draft.requests = draft.requests.filter((request) => request.key !== signer);
+  pin(draft, pairing, signer);
+  pairing.hello = undefined;
   return true;
 }

@@ -4,9 +4,10 @@ import type { Engine } from '../engine';
 import type { ArrivalRule, Peer, Settings } from '../settings/schema';
 import { explain, misuse } from '../system/errors';
 import { existingFolder } from '../system/files';
-import { answersTo, bareNode, choosePeer, firstLabel, peerNamed, requirePeerOf } from './choose';
-import { liveRequests, sayHello } from './handshake';
-import { routeTo } from './reach';
+import { answersTo, bareNode, choosePeer, firstLabel, isHandheld, peerNamed, requirePeerOf } from './choose';
+import { keyFromFingerprint, whyDirect } from './direct';
+import { greetDirect, liveRequests, sayHello } from './handshake';
+import { learnSelf, routeTo } from './reach';
 import { asArgument } from './requests';
 import { pairingWith } from './trust';
 
@@ -34,7 +35,10 @@ export function nodeName(typed: string, machines?: Machines): string {
 }
 
 /** Works out where a peer is from what the user typed, its pairing request and Tailscale. Refuses what can never work. */
-async function addressFor(engine: Engine, given: { name: string; node?: string; folder?: string }): Promise<Address> {
+async function addressFor(
+  engine: Engine,
+  given: { name: string; node?: string; folder?: string; direct?: boolean },
+): Promise<Address> {
   const { name } = given;
   const machines = await engine.tailscale.machines().catch(() => undefined);
   const ownNode = engine.settings.read().node;
@@ -54,17 +58,22 @@ async function addressFor(engine: Engine, given: { name: string; node?: string; 
   const typed = given.node ?? (findMachine(machines, name) ? name : (claimed[0] ?? unnamed));
   const node = nodeName(typed, machines);
 
-  const beyondTaildrop = node === ownNode || (!machines && !engine.trust.read().self);
+  const beyondTaildrop = !given.direct && (node === ownNode || (!machines && !engine.trust.read().self));
   const folder =
     given.folder ?? (beyondTaildrop ? requests.find(({ sender }) => sender.node === node)?.folder : undefined);
   if (folder) return { via: 'folder', node, folder: existingFolder(folder) };
 
   const machine = findMachine(machines, typed);
   const address = { via: 'taildrop', node, ...(machine && { nodeId: machine.nodeId }) } as const;
-  await routeTo(engine, { name, ...address }).catch((error: unknown) => {
-    if (explain(error).kind !== 'notYet') throw error;
-  });
-  return address;
+  if (!machine || !(given.direct || whyDirect(machine))) {
+    await routeTo(engine, { name, ...address }).catch((error: unknown) => {
+      if (explain(error).kind !== 'notYet') throw error;
+    });
+    if (!given.direct) return address;
+  }
+  // The line for the other side names this node, and no route to the peer may be open until that has been run.
+  if (machines) await learnSelf(engine);
+  return { ...address, via: 'direct', folder: undefined };
 }
 
 /** Each name and alias must mean one side only. */
@@ -95,9 +104,6 @@ function isElsewhere(known: Peer, address: Address): boolean {
   return known.node.toLowerCase() !== address.node.toLowerCase();
 }
 
-/** Phones and tablets run no Waybill. */
-export const isHandheld = (machine?: { os: string }) => /^(ios|ipados|android)$/i.test(machine?.os ?? '');
-
 /** As asked; otherwise plain for a phone, or for one that was plain, unless it has asked to pair. */
 async function takesPlain(engine: Engine, { name, plain }: { name: string; plain?: boolean }, address: Address) {
   if (plain && address.via !== 'taildrop')
@@ -109,26 +115,44 @@ async function takesPlain(engine: Engine, { name, plain }: { name: string; plain
   return isHandheld(findMachine(await engine.tailscale.machines().catch(() => undefined), address.node));
 }
 
-export async function addPeer(
-  engine: Engine,
-  input: { name: string; node?: string; folder?: string; plain?: boolean; aliases: string[] },
-): Promise<Peer> {
-  const { name } = input;
+interface NewPeer {
+  name: string;
+  node?: string;
+  folder?: string;
+  plain?: boolean;
+  direct?: boolean;
+  port?: number;
+  fingerprint?: string;
+  aliases: string[];
+}
+
+export async function addPeer(engine: Engine, input: NewPeer): Promise<Peer> {
+  const { name, port, fingerprint } = input;
   const known = peerNamed(engine.settings.read(), name);
+  const key = fingerprint === undefined ? undefined : keyFromFingerprint(engine, fingerprint);
+  const isDirect = Boolean(input.direct ?? port ?? key);
+  if (isDirect && input.folder) throw misuse('bad-input', 'A peer is reached either through a folder or directly.');
   const address = await addressFor(engine, {
     name,
     node: input.node ?? known?.node,
-    folder: input.folder ?? known?.folder,
+    folder: input.folder ?? (isDirect ? undefined : known?.folder),
+    direct: isDirect || known?.via === 'direct',
   });
-  const paired = !!known && !!pairingWith(engine.trust.read(), known.id)?.key;
+  const pinned = known && pairingWith(engine.trust.read(), known.id)?.key;
+  if (pinned && key && key !== pinned) {
+    throw misuse('peer-exists', `${name} has another fingerprint here, and adding never replaces one.`, {
+      fix: `If it was reinstalled, or the first was mistyped, run \`waybill peer pair ${name} --fingerprint FINGERPRINT\`.`,
+      params: { name, node: known.node },
+    });
+  }
   if (await takesPlain(engine, input, address)) address.via = 'plain';
-  if (paired && address.via === 'plain') {
+  if (pinned && address.via === 'plain') {
     throw misuse('peer-exists', `${name} is already a peer, on ${known.node}, and is paired.`, {
       fix: 'To send plain files to that machine too, add it under another name.',
       params: { name, node: known.node },
     });
   }
-  const changedKey = paired && liveRequests(engine.trust.read()).some(({ sender }) => sender.name === name);
+  const changedKey = pinned && liveRequests(engine.trust.read()).some(({ sender }) => sender.name === name);
   if (known && (isElsewhere(known, address) || changedKey)) {
     throw misuse('peer-exists', `${name} is already a peer, on ${known.node}, and adding never replaces one.`, {
       fix: `If it was reinstalled or has moved, run \`waybill peer pair ${name} --node ${asArgument(address.node)}\`.`,
@@ -138,23 +162,38 @@ export async function addPeer(
   const peer = await engine.settings.update((draft) => {
     const added = peerNamed(draft, name) ?? { id: uuid(), name, ...address, aliases: [] };
     if (!draft.peers.includes(added)) draft.peers.push(added);
-    Object.assign(added, address, { aliases: [...new Set([...added.aliases, ...input.aliases])] });
+    Object.assign(added, address, port && { port }, { aliases: [...new Set([...added.aliases, ...input.aliases])] });
     requireFreeNames(draft, added);
     return added;
   });
-  if (!paired) await engine.trust.update((draft) => sayHello(draft, peer));
+  if (peer.via !== 'direct' && !pinned) await engine.trust.update((draft) => sayHello(draft, peer));
+  if (peer.via === 'direct' && !(pinned && known.via === 'direct'))
+    await engine.trust.update((draft) => greetDirect(draft, peer, key));
   return peer;
 }
 
-export async function pairAgain(engine: Engine, input: { name: string; node?: string }): Promise<Peer> {
+export async function pairAgain(
+  engine: Engine,
+  input: { name: string; node?: string; fingerprint?: string },
+): Promise<Peer> {
   const known = choosePeer(engine.settings.read(), input.name);
+  const key = input.fingerprint === undefined ? undefined : keyFromFingerprint(engine, input.fingerprint);
+  if (key && known.via !== 'direct')
+    throw misuse('bad-input', `${known.name} is not a direct peer, so it pairs with no fingerprint.`);
   const { name, node, nodeId, folder } = known;
   const renamed = (await engine.tailscale.machines().catch(() => [])).find((machine) => machine.nodeId === nodeId);
-  const address = await addressFor(engine, { name, folder, node: input.node ?? renamed?.node ?? node });
+  const address = await addressFor(engine, {
+    name,
+    folder,
+    direct: known.via === 'direct',
+    node: input.node ?? renamed?.node ?? node,
+  });
   const peer = await editPeer(engine, known, (draft) =>
     Object.assign(draft, { nodeId: input.node === undefined ? nodeId : undefined }, address),
   );
-  await engine.trust.update((draft) => sayHello(draft, peer, { replacesPin: true }));
+  await engine.trust.update((draft) =>
+    peer.via === 'direct' ? greetDirect(draft, peer, key) : sayHello(draft, peer, { replacesPin: true }),
+  );
   return peer;
 }
 

@@ -4,7 +4,7 @@ import { Identity } from '../envelope/refusal';
 import { Peer } from '../settings/schema';
 import { queuedFor } from '../store/due';
 import { Problem, problemOf } from '../system/errors';
-import { usesTaildrop } from './choose';
+import { directFlags, fingerprintOf, ownFingerprint } from './direct';
 import { partiesWith, routeTo } from './reach';
 import { describeRequests, RequestView } from './requests';
 import { pairingWith } from './trust';
@@ -17,6 +17,11 @@ export const PeerView = z.object({
     .enum(['done', 'waiting', 'none'])
     .describe('`waiting` until the peer has answered our newest hello; `none` for a plain peer'),
   toAddUs: z.string().optional().describe('The command that the peer has yet to run, if we have had no hello from it'),
+  fingerprint: z.string().optional().describe('Of its pinned key'),
+  shownFingerprint: z
+    .string()
+    .optional()
+    .describe('Of another key that a direct peer’s node has shown. Only a comparison with the other side proves it'),
   online: z.boolean(),
   waiting: z.number().describe('How many sends are queued for it'),
   problem: Problem.optional().describe('Why it can’t be reached now'),
@@ -24,7 +29,7 @@ export const PeerView = z.object({
 export type PeerView = z.infer<typeof PeerView>;
 
 export const PeerList = z.object({
-  self: z.object({ name: z.string(), node: z.string() }),
+  self: z.object({ name: z.string(), node: z.string(), fingerprint: z.string() }),
   peers: z.array(PeerView),
   requests: z.array(RequestView),
 });
@@ -32,7 +37,8 @@ export type PeerList = z.infer<typeof PeerList>;
 
 function commandToAddUs(engine: Engine, peer: Peer): string {
   const { name, node } = partiesWith(engine, peer).sender;
-  return `waybill peer add ${name} --node ${node}${peer.folder ? ` --folder "${peer.folder}"` : ''}`;
+  const route = peer.via === 'direct' ? ` ${directFlags(engine)}` : peer.folder ? ` --folder "${peer.folder}"` : '';
+  return `waybill peer add ${name} --node ${node}${route}`;
 }
 
 export async function describePeer(engine: Engine, peer: Peer): Promise<PeerView> {
@@ -41,23 +47,29 @@ export async function describePeer(engine: Engine, peer: Peer): Promise<PeerView
     (error: unknown) => ({ online: false, problem: problemOf(error) }),
   );
   const pairing = pairingWith(engine.trust.read(), peer.id);
+  const isDone = Boolean(pairing?.key && !pairing.hello);
+  // A direct peer's key is pinned before it has heard of us.
+  const hasAddedUs = (peer.via === 'direct' ? isDone || reached.online : pairing?.key) || pairing?.seen.length;
+  const shown = engine.direct.shownKey(peer.id);
   return {
     ...peer,
     ...reached,
     waiting: queuedFor(engine.store(), peer.id).length,
     identity: pairing?.key ? 'proven' : 'claimed',
     isDefault: engine.settings.read().peers[0]?.id === peer.id,
-    pairing: pairing?.key && !pairing.hello ? 'done' : 'waiting',
-    toAddUs: pairing?.key || pairing?.seen.length ? undefined : commandToAddUs(engine, peer),
+    pairing: isDone ? 'done' : 'waiting',
+    toAddUs: hasAddedUs ? undefined : commandToAddUs(engine, peer),
+    fingerprint: pairing?.key && fingerprintOf(pairing.key),
+    shownFingerprint: shown && fingerprintOf(shown),
     ...(peer.via === 'plain' && { identity: 'unknown', pairing: 'none', toAddUs: undefined }),
   };
 }
 
 export async function describePeers(engine: Engine): Promise<PeerList> {
-  const settings = engine.settings.read();
-  const { name, node, peers } = settings;
+  const { name, node, peers } = engine.settings.read();
+  const isOnTailnet = peers.some(({ via }) => via !== 'folder');
   return {
-    self: { name, node: (usesTaildrop(settings) && engine.trust.read().self?.node) || node },
+    self: { name, node: (isOnTailnet && engine.trust.read().self?.node) || node, fingerprint: ownFingerprint(engine) },
     peers: await Promise.all(peers.map((peer) => describePeer(engine, peer))),
     requests: describeRequests(engine),
   };

@@ -14,9 +14,9 @@ export interface Parties {
 /** An open route, with when it was opened. */
 export type Reached = Parties & { route: Route; at: number };
 
-type Reachable = Omit<Peer, 'id' | 'aliases'>;
+type Reachable = Omit<Peer, 'id' | 'aliases'> & { id?: string };
 
-/** Over Taildrop we are whatever Tailscale calls this node. A folder peer knows us by the node in our settings. */
+/** On the tailnet we are whatever Tailscale calls this node. A folder peer knows us by the node in our settings. */
 export function partiesWith(engine: Engine, peer: Peer): Parties {
   const { name, node } = engine.settings.read();
   const { self } = engine.trust.read();
@@ -27,7 +27,7 @@ export function partiesWith(engine: Engine, peer: Peer): Parties {
 }
 
 /** Asks Tailscale who this node is, and remembers it. */
-async function learnSelf(engine: Engine): Promise<void> {
+export async function learnSelf(engine: Engine): Promise<void> {
   const self = await engine.tailscale.self();
   const known = engine.trust.read().self;
   if (known?.node !== self.node || known.nodeId !== self.nodeId)
@@ -35,7 +35,12 @@ async function learnSelf(engine: Engine): Promise<void> {
 }
 
 export function transportTo(engine: Engine, peer: Reachable) {
-  const address = { node: peer.node, nodeId: peer.nodeId, folder: peer.folder && fullPath(peer.folder) };
+  const address = {
+    peerId: peer.id,
+    node: peer.node,
+    nodeId: peer.nodeId,
+    folder: peer.folder && fullPath(peer.folder),
+  };
   return { transport: engine.transports[peer.via], address };
 }
 
@@ -46,7 +51,7 @@ export async function routeTo(engine: Engine, peer: Reachable): Promise<Route> {
   } catch (error) {
     if (!(error instanceof WaybillError)) throw error;
     // Transports know nodes, not what we call them.
-    const fix = error.advice.fix?.replace('peer pair NAME', `peer pair ${peer.name}`);
+    const fix = error.advice.fix?.replace(/(?<=peer (pair|add) )NAME/, peer.name);
     throw new WaybillError(error.kind, error.code, error.what, {
       fix,
       params: { ...error.advice.params, peer: peer.name },

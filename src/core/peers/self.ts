@@ -6,9 +6,9 @@ import { DEFAULT_PREFERENCES, type Settings, SETTINGS_VERSION } from '../setting
 import { misuse, Problem, problemOf } from '../system/errors';
 import { fullPath } from '../system/files';
 import { defaultWatchFolders, localAgentFolders } from '../transport/downloads';
-import { peerNamed } from './choose';
+import { isHandheld, peerNamed } from './choose';
 import { sayHello } from './handshake';
-import { isHandheld, nodeName } from './manage';
+import { nodeName } from './manage';
 import { ensureKey } from './trust';
 
 export async function initialise(

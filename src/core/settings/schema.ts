@@ -13,8 +13,10 @@ export const ArrivalRule = z.discriminatedUnion('action', [
 export type ArrivalRule = z.infer<typeof ArrivalRule>;
 
 /** How a peer is reached. */
-export const Via = z.enum(['taildrop', 'folder', 'plain']);
+export const Via = z.enum(['taildrop', 'folder', 'direct', 'plain']);
 export type Via = z.infer<typeof Via>;
+
+export const Port = z.int().min(1).max(65535);
 
 /** It goes into the names of files and locks. */
 const PeerId = z.string().regex(/^[a-z0-9-]{1,63}$/, 'must be lower-case letters, digits and hyphens');
@@ -27,6 +29,8 @@ export const Peer = z.strictObject({
   node: z.string().min(1),
   nodeId: z.string().optional(),
   folder: Folder.optional(),
+  /** Where a direct peer listens, if not on the usual port. */
+  port: Port.optional(),
   aliases: z.array(z.string().min(1)).default([]),
   /** What older transfers call the same side: from before it was removed and added again, or from format 1. */
   formerIds: z.array(PeerId).optional(),
@@ -47,6 +51,7 @@ export const Preferences = z.strictObject({
   store: Folder.optional(),
   maxUnpackedBytes: z.int().positive(),
   collectPlain: z.boolean(),
+  directPort: Port,
   allowCredentials: z.boolean(),
   codexCommand: z.string().min(1),
   codexTimeoutSeconds: z.number().positive(),
@@ -62,6 +67,7 @@ export const DEFAULT_PREFERENCES: Preferences = {
   watch: [],
   maxUnpackedBytes: 64 * 2 ** 30,
   collectPlain: false,
+  directPort: 24455,
   allowCredentials: false,
   codexCommand: 'codex',
   codexTimeoutSeconds: 30 * 60,

@@ -1,5 +1,7 @@
 /** Where a peer takes delivery: in `folder` if it has one, otherwise at its Tailscale node. */
 export interface Address {
+  /** Nothing for a node that is only being tried. */
+  peerId?: string | undefined;
   node: string;
   nodeId?: string | undefined;
   folder?: string | undefined;
@@ -36,7 +38,7 @@ export interface Transport {
 export interface Arrival {
   name: string;
   size: number;
-  /** Where it is, for people and receipts: a path, or `taildrop:NAME`. */
+  /** Where it is, for people and receipts: a path, `taildrop:NAME` or `direct:NAME`. */
   location: string;
   /** Changes whenever the file does. Only a folder can tell. */
   version?: string;

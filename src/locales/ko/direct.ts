@@ -1,6 +1,11 @@
 import type { ProblemWords } from '../translation';
 
 export const directProblems: ProblemWords = {
+  'bad-fingerprint': {
+    message: '완전한 지문이 아닙니다. 지문은 0-9와 a-f로 된 64자리입니다.',
+    fix: '상대 쪽 Waybill에서 복사하세요.',
+  },
+  'own-fingerprint': { message: '그것은 이쪽의 지문입니다.', fix: '상대 쪽 Waybill에서 복사하세요.' },
   'direct-closed': {
     message: '{{node}}의 {{port}} 포트에서 기다리는 프로그램이 없습니다.',
     fix: '그쪽에서 이쪽을 상대로 추가하고, 앱이나 `waybill watch`를 켜 두세요. 그쪽 `directPort`가 다르면 `--port`로 알려 주세요.',

@@ -6,18 +6,20 @@ import { sendAcks } from '../../inbox/acks';
 import { collect } from '../../inbox/collect';
 import { cancelQueue, resendUnanswered } from '../../outbox/control';
 import { choosePeer, peerOf } from '../../peers/choose';
+import { whyDirect } from '../../peers/direct';
 import { addPeer, pairAgain, removePeer, updatePeer } from '../../peers/manage';
 import { describePeer, describePeers, PeerList, PeerView } from '../../peers/overview';
 import { ignoreRequest } from '../../peers/requests';
 import { initialise, Survey, survey } from '../../peers/self';
 import { storeDirOf } from '../../settings/places';
-import { ArrivalRule, type Peer, Preferences, Settings } from '../../settings/schema';
+import { ArrivalRule, type Peer, Port, Preferences, Settings } from '../../settings/schema';
 import { diagnose, Diagnosis } from '../doctor';
 import { configure, Configured } from '../../store/configure';
 import { Nothing, operation } from '../operation';
 
 const Who = z.string().min(1).describe('A peer’s name or alias');
 const Node = z.string().min(1).describe('A Tailscale node: its name, full name or address');
+const Fingerprint = z.string().describe('A direct peer’s, as `peers` gives it on that side');
 
 /** Sends our hello, and hears the peer's if that is waiting. */
 async function greet(engine: Engine, peer: Peer): Promise<PeerView> {
@@ -76,14 +78,22 @@ export const setupOperations = {
       node: Node.optional(),
       folder: z.string().min(1).optional(),
       plain: z.boolean().optional().describe('It runs no Waybill, and is sent bare files. The default for a phone'),
+      direct: z.literal(true).optional().describe('Chosen anyway for a node that Taildrop can never reach'),
+      port: Port.optional(),
+      fingerprint: Fingerprint.optional(),
       aliases: z.array(z.string().min(1)).default([]),
     }),
-    output: PeerView,
-    run: async (engine, input) => greet(engine, await addPeer(engine, input)),
+    output: PeerView.extend({ whyDirect: z.string().optional().describe('What keeps Taildrop from its node') }),
+    async run(engine, input) {
+      const view = await greet(engine, await addPeer(engine, input));
+      const machines = view.via === 'direct' ? await engine.tailscale.machines().catch(() => []) : [];
+      return { ...view, whyDirect: machines.filter(({ nodeId }) => nodeId === view.nodeId).map(whyDirect)[0] };
+    },
   }),
   pairPeer: operation({
-    summary: 'Says hello again, to a new node if one is given, and trusts the key that answers. For after a reinstall.',
-    input: z.strictObject({ name: Who, node: Node.optional() }),
+    summary:
+      'Says hello again, to a new node if one is given, and trusts the key that answers, or the fingerprint given. For after a reinstall.',
+    input: z.strictObject({ name: Who, node: Node.optional(), fingerprint: Fingerprint.optional() }),
     output: PeerView,
     run: async (engine, input) => greet(engine, await pairAgain(engine, input)),
   }),

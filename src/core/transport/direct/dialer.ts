@@ -2,7 +2,7 @@ import { connect } from 'node:net';
 import { addAbortSignal } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 import { publicKeyOf } from '../../envelope/signature';
-import { orAbort } from '../../system/abort';
+import { forLater, orAbort, withAnySignal } from '../../system/abort';
 import { hasCode, WaybillError } from '../../system/errors';
 import { blockedNote, checkKey, type DirectPeer, type Home, isServed, listenerNote, type Machine } from './home';
 import { askUpgrade, PATHS, serveHttp, Silence } from './http';
@@ -14,55 +14,64 @@ import { contextOf, secureOutgoing } from './tls';
 const AFTER_BLOCK = { forMs: 60_000, dialMs: 700 };
 
 /** Runs `work` with a signal that aborts after `ms` or with `stop`, but never once `work` has ended. */
-async function within<T>(ms: number, stop: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>) {
-  stop?.throwIfAborted();
+function within<T>(ms: number, stop: AbortSignal | undefined, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const limit = new AbortController();
-  const abort = () => limit.abort();
-  const timer = setTimeout(abort, ms);
-  stop?.addEventListener('abort', abort);
-  try {
-    return await work(limit.signal);
-  } finally {
-    clearTimeout(timer);
-    stop?.removeEventListener('abort', abort);
-  }
+  const timer = setTimeout(() => limit.abort(), ms);
+  return withAnySignal([stop, limit.signal], work).finally(() => clearTimeout(timer));
 }
 
-/** Dials the peer, and gives the connection only if it proves the pinned key. `patient` ignores an earlier block. */
-export async function dial(
-  home: Home,
-  peer: DirectPeer,
-  machine: Machine,
-  { signal: stop, patient }: { signal?: AbortSignal; patient?: boolean } = {},
-): Promise<TLSSocket> {
+interface Dialling {
+  signal?: AbortSignal;
+  /** Give it its full time even if it was blocked a moment ago. */
+  patient?: boolean;
+}
+
+/** Opens a connection and starts the handshake on it, or says why the other side didn't take it. */
+async function open(home: Home, peer: DirectPeer, machine: Machine, { signal: stop, patient }: Dialling) {
   const [context, block] = [await contextOf(home), blockedNote(home, peer)];
   const blockedAt = block.read();
   const wasBlocked = !patient && blockedAt !== undefined && Math.abs(Date.now() - blockedAt) < AFTER_BLOCK.forMs;
-
-  const opening = within(wasBlocked ? AFTER_BLOCK.dialMs : home.patienceMs / 4, stop, async (signal) => {
-    const { stream, opened } = await home.network.dial(machine, peer.port, signal);
-    const secured = secureOutgoing(addAbortSignal(signal, stream), context);
-    secured.catch(() => undefined);
-    await orAbort(opened, signal);
-    return { stream, secured };
-  });
-  const { stream, secured } = await opening.catch(async (error: unknown) => {
+  // A node that is awake answers each try at a forbidden port with a refusal, which only its count of bytes shows.
+  let heardBefore = Promise.resolve(Infinity);
+  const count = setTimeout(
+    () => wasBlocked || (heardBefore = forLater(home.network.bytesFrom(machine))),
+    home.patienceMs / 40,
+  );
+  try {
+    return await within(wasBlocked ? AFTER_BLOCK.dialMs : home.patienceMs / 4, stop, async (signal) => {
+      signal.throwIfAborted();
+      const { stream, opened } = await home.network.dial(machine, peer.port, signal);
+      const secured = forLater(secureOutgoing(addAbortSignal(signal, stream), context));
+      await orAbort(opened, signal);
+      block.write(undefined);
+      return { stream, secured };
+    });
+  } catch (error) {
     stop?.throwIfAborted();
-    if (hasCode(error, 'ECONNREFUSED')) throw problems.nothingListening(peer);
+    if (hasCode(error, 'ECONNREFUSED')) {
+      block.write(undefined);
+      throw problems.nothingListening(peer);
+    }
     if (error instanceof WaybillError) throw error;
     if (wasBlocked) throw problems.blocked(peer);
-    // A node that is awake answers a forbidden connection with a refusal, which only its count of bytes shows.
-    if ((await home.network.find(peer)).bytesReceived <= machine.bytesReceived) throw problems.noAnswer(peer);
+    if ((await heardBefore) >= (await home.network.bytesFrom(machine))) throw problems.noAnswer(peer);
     block.write(Date.now());
     throw problems.blocked(peer);
-  });
-  if (blockedAt !== undefined) block.write(undefined);
+  } finally {
+    clearTimeout(count);
+  }
+}
 
-  const { socket, key } = await within(home.patienceMs / 2, stop, (signal) => orAbort(secured, signal)).catch(() => {
-    stream.destroy();
-    stop?.throwIfAborted();
-    throw problems.notWaybill(peer);
-  });
+/** Dials the peer, and gives the connection only if it proves the pinned key. */
+export async function dial(home: Home, peer: DirectPeer, machine: Machine, how: Dialling = {}): Promise<TLSSocket> {
+  const { stream, secured } = await open(home, peer, machine, how);
+  const { socket, key } = await within(home.patienceMs / 2, how.signal, (signal) => orAbort(secured, signal)).catch(
+    () => {
+      stream.destroy();
+      how.signal?.throwIfAborted();
+      throw problems.notWaybill(peer);
+    },
+  );
   if (checkKey(home, peer, key)) return socket;
   socket.destroy();
   throw peer.key ? problems.wrongKey(peer) : problems.unconfirmed(peer);

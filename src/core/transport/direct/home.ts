@@ -1,13 +1,12 @@
 import type { KeyObject } from 'node:crypto';
-import { rmSync } from 'node:fs';
 import path from 'node:path';
-import type { Duplex } from 'node:stream';
 import * as z from 'zod';
 import { Problem } from '../../system/errors';
-import { makeFolder } from '../../system/files';
+import { makeFolder, removeSync } from '../../system/files';
 import { readJsonIfValid, writeJson } from '../../system/json';
 import type { Log } from '../../system/log';
-import { sweepAbandoned } from '../../system/owner';
+import { hasLiveOwner } from '../../system/owner';
+import type { Dialled } from '../tailscale/daemon';
 
 export interface DirectPeer {
   id: string;
@@ -23,8 +22,6 @@ export interface Machine {
   node: string;
   nodeId: string;
   address: string;
-  /** How much it had sent us when it was found, refusals included. */
-  bytesReceived: number;
 }
 
 /** What this route asks of Tailscale. */
@@ -33,8 +30,9 @@ export interface Network {
   find(peer: DirectPeer): Promise<Machine>;
   /** The address at which connections from the tailnet reach this machine. */
   ownAddress(): Promise<string>;
-  /** `opened` resolves when the other side has accepted. If nothing listens there, this or it fails with ECONNREFUSED. */
-  dial(machine: Machine, port: number, signal: AbortSignal): Promise<{ stream: Duplex; opened: Promise<unknown> }>;
+  /** How much the node has sent us so far, refusals included. */
+  bytesFrom(machine: Machine): Promise<number>;
+  dial(machine: Machine, port: number, signal: AbortSignal): Promise<Dialled>;
   /** The node that a connection comes from. Nothing for a process on this machine. */
   whois(address: string, port: number): Promise<Pick<Machine, 'node' | 'nodeId'> | undefined>;
 }
@@ -63,7 +61,7 @@ function sharedNote<T>(home: Home, name: string, schema: z.ZodType<T>) {
   return {
     read: () => readJsonIfValid(file, schema),
     write(value: T | undefined): void {
-      if (value === undefined) return rmSync(file, { force: true });
+      if (value === undefined) return removeSync(file);
       try {
         makeFolder(home.runDir);
         writeJson(file, value);
@@ -83,7 +81,7 @@ const ListenerState = z.union([
 export const serviceLock = (home: Home) => path.join(home.runDir, 'lock');
 
 /** Whether some process listens for this installation, and keeps its calls open. */
-export const isServed = (home: Home) => sweepAbandoned(serviceLock(home)) > 0;
+export const isServed = (home: Home) => hasLiveOwner(serviceLock(home));
 
 /** Where that process listens, or why it can't. It means nothing unless {@link isServed}. */
 export const listenerNote = (home: Home) => sharedNote(home, 'listener', ListenerState);

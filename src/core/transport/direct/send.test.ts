@@ -11,7 +11,7 @@ import type { Upload } from '../transport';
 import { call } from './dialer';
 import { blockedNote, type DirectPeer, listenerNote, shownKeyNote } from './home';
 import { openRoute } from './send';
-import { checkListening } from './service';
+import { tryListening } from './service';
 
 const MiB = 2 ** 20;
 const deliver = async (from: Side, to: DirectPeer, upload: Upload) => (await openRoute(from.home, to)).deliver(upload);
@@ -165,8 +165,7 @@ describe('each way of failing has its own code', () => {
   test('a dial is dropped by a node that is awake, or by one that says nothing at all', async () => {
     const { laptop, toServer } = await pairedSides(400);
     laptop.link.blocked = true;
-    const machine = await laptop.home.network.find(toServer);
-    const asleep = vi.spyOn(laptop.home.network, 'find').mockResolvedValue(machine);
+    const asleep = vi.spyOn(laptop.home.network, 'bytesFrom').mockResolvedValue(0);
     expect(await codeOf(laptop, toServer)).toBe('direct-silent');
     asleep.mockRestore();
     expect(await codeOf(laptop, toServer)).toBe('direct-blocked');
@@ -177,13 +176,13 @@ describe('each way of failing has its own code', () => {
     const other = createServer().listen(server.port, LOOPBACK);
     onTestFinished(() => void other.close());
     await once(other, 'listening');
-    expect(await checkListening(server.home)).toMatchObject({ code: 'direct-port-taken' });
+    await expect(tryListening(server.home)).rejects.toMatchObject({ code: 'direct-port-taken' });
     await server.listen();
-    expect(await checkListening(server.home)).toMatchObject({ code: 'direct-port-taken' });
+    expect(listenerNote(server.home).read()).toMatchObject({ problem: { code: 'direct-port-taken' } });
     expect(await codeOf(laptop, toServer)).toBe('direct-not-waybill');
 
     other.close();
-    await expect.poll(() => checkListening(server.home)).toBeUndefined();
+    await expect.poll(() => listenerNote(server.home).read()).toHaveProperty('token');
     await deliver(laptop, toServer, uploadOf('at last'));
   });
 

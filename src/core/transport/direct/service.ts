@@ -2,10 +2,10 @@ import { setMaxListeners } from 'node:events';
 import { createServer } from 'node:net';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode, type Problem, problemOf } from '../../system/errors';
+import { hasCode, problemOf } from '../../system/errors';
 import { sweepLocks, tryLock } from '../../system/lock';
 import { call } from './dialer';
-import { type DirectPeer, type Home, isServed, listenerNote, serviceLock } from './home';
+import { type DirectPeer, type Home, listenerNote, serviceLock } from './home';
 import { bind, type Hooks, listen } from './listener';
 
 const PAUSE_MS = { takeOver: 500, listenAgain: 2000, checkAddress: 30_000 };
@@ -14,14 +14,13 @@ const REDIAL_MS = { first: 250, longest: 5000, blocked: 30_000 };
 const pause = (ms: number, signal: AbortSignal) => sleep(ms, undefined, { signal }).catch(() => undefined);
 
 /** Under WSL the tailnet's address is Windows', so this side can only dial. That is no fault. */
-const listeningProblem = (error: unknown) => (hasCode(error, 'EADDRNOTAVAIL') ? undefined : problemOf(error));
+const canOnlyDial = (error: unknown) => hasCode(error, 'EADDRNOTAVAIL');
 
 /**
  * Listens, and keeps a call open to each peer, until `signal` aborts. One process of an installation does this at a
  * time; any other waits to take over. It serves the peers and the port as they are now, so restart it when they change.
  */
 export async function serve(home: Home, hooks: Hooks, signal: AbortSignal): Promise<void> {
-  setMaxListeners(0, signal);
   while (!signal.aborted) {
     const release = tryLock(serviceLock(home));
     try {
@@ -35,8 +34,7 @@ export async function serve(home: Home, hooks: Hooks, signal: AbortSignal): Prom
 
 async function serveAlone(home: Home, hooks: Hooks, signal: AbortSignal): Promise<void> {
   sweepLocks(path.join(home.runDir, 'uploads'));
-  const calls = home.peers().map((peer) => keepCalling(home, peer, hooks, signal));
-  await Promise.all([keepListening(home, hooks, signal), ...calls]);
+  await Promise.all([keepListening(home, hooks, signal), keepCalling(home, hooks.onChange, signal)]);
 }
 
 async function keepListening(home: Home, hooks: Hooks, signal: AbortSignal): Promise<void> {
@@ -54,40 +52,39 @@ async function keepListening(home: Home, hooks: Hooks, signal: AbortSignal): Pro
         hooks.onChange();
       }
     } catch (error) {
-      const problem = listener ? undefined : listeningProblem(error);
-      if (problem && JSON.stringify({ problem }) !== JSON.stringify(note.read())) {
-        note.write({ problem });
+      const state = canOnlyDial(error) ? undefined : { problem: problemOf(error) };
+      if (!listener && JSON.stringify(state) !== JSON.stringify(note.read())) {
+        note.write(state);
         hooks.onChange();
       }
     }
-    await pause(listener ? PAUSE_MS.checkAddress : PAUSE_MS.listenAgain, signal);
+    await pause(listener || !note.read() ? PAUSE_MS.checkAddress : PAUSE_MS.listenAgain, signal);
   }
   note.write(undefined);
   await listener?.close();
 }
 
-/** A failure is no news here: sending to the peer, or `doctor`, tells what is wrong. */
-async function keepCalling(home: Home, peer: DirectPeer, { onChange }: Hooks, signal: AbortSignal): Promise<void> {
-  for (let wait = REDIAL_MS.first; !signal.aborted; wait = Math.min(wait * 2, REDIAL_MS.longest)) {
-    const started = performance.now();
-    const error = await call(home, peer, { stay: true, signal, onArrival: onChange }).catch((error: unknown) => error);
-    if (performance.now() - started > home.patienceMs) wait = REDIAL_MS.first;
-    await pause(hasCode(error, 'direct-blocked') ? REDIAL_MS.blocked : wait, signal);
+/** Keeps a call open to each peer. A failure is no news here: sending to the peer, or `doctor`, tells what is wrong. */
+export async function keepCalling(home: Home, onArrival: () => void, signal: AbortSignal, isWanted = () => true) {
+  async function keepCallingOne(peer: DirectPeer): Promise<void> {
+    for (let wait = REDIAL_MS.first; !signal.aborted; wait = Math.min(wait * 2, REDIAL_MS.longest)) {
+      const started = performance.now();
+      const error = isWanted() && (await call(home, peer, { stay: true, signal, onArrival }).catch(problemOf));
+      if (performance.now() - started > home.patienceMs) wait = REDIAL_MS.first;
+      await pause(hasCode(error, 'direct-blocked') ? REDIAL_MS.blocked : wait, signal);
+    }
   }
+  setMaxListeners(0, signal);
+  await Promise.all(home.peers().map(keepCallingOne));
 }
 
-/** What keeps this side from listening. If no process is trying to, the port is tried for a moment. */
-export async function checkListening(home: Home): Promise<Problem | undefined> {
-  if (isServed(home)) {
-    const state = listenerNote(home).read();
-    return state && 'problem' in state ? state.problem : undefined;
-  }
+/** Throws what would keep a watcher from listening. */
+export async function tryListening(home: Home): Promise<void> {
   const server = createServer((socket) => socket.destroy());
   try {
     await bind(server, await home.network.ownAddress(), home.port());
-    return undefined;
   } catch (error) {
-    return listeningProblem(error);
+    if (!canOnlyDial(error)) throw error;
   } finally {
     server.close();
   }

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { constants, existsSync, rmSync, statSync } from 'node:fs';
+import { constants, existsSync, statSync } from 'node:fs';
 import { copyFile, link, open, rm } from 'node:fs/promises';
 import path from 'node:path';
-import { makeFolder, move, namesIn, requireSpace, syncAsWritten, syncFolder } from '../../system/files';
+import { makeFolder, move, namesIn, removeSync, requireSpace, syncAsWritten, syncFolder } from '../../system/files';
 import type { Arrival } from '../transport';
 
 /*
@@ -84,7 +84,7 @@ function dropOldParts(dir: string): void {
     .map((name) => ({ file: path.join(dir, name), at: statOf(path.join(dir, name))?.mtimeMs ?? 0 }))
     .sort((a, b) => b.at - a.at);
   for (const [index, { file, at }] of parts.entries()) {
-    if (index >= KEEP_PARTS.most || Date.now() - at > KEEP_PARTS.ms) rmSync(file, { force: true });
+    if (index >= KEEP_PARTS.most || Date.now() - at > KEEP_PARTS.ms) removeSync(file);
   }
 }
 

@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { unescape } from 'node:querystring';
+import { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { parseEnvelopeName } from '../../envelope/name';
@@ -12,14 +14,16 @@ import {
   ANSWER_MS,
   API,
   type Api,
+  callerIn,
   connectedSelf,
   type Daemon,
+  type Dialled,
   inboxCalls,
   parseStatus,
   type Peer,
   prepareToResume,
 } from './daemon';
-import { localFault, tailscaleStopped, unexpectedAnswer, uploadFault } from './problems';
+import { dialFault, localFault, tailscaleStopped, unexpectedAnswer, uploadFault } from './problems';
 
 /** Each question starts a process, so answers are kept: for long while the bus would tell of a change, else briefly. */
 const CACHE_MS = { whileListening: 120_000, withoutBus: 30_000 };
@@ -39,14 +43,17 @@ export function tailscaleCommand(program: string, host: Host): Daemon {
   const cache = new Map<string, { until: number; answer: Promise<unknown> }>();
   const state = { listeners: 0, uploads: 0, hasDebug: true };
 
-  /** What the command prints. Without a `signal` to end it, it may be silent only so long. */
-  async function* run(args: string[], signal?: AbortSignal, input?: Upload): AsyncGenerator<Buffer> {
-    const child = spawn(program, [...(socket ? [`--socket=${socket}`] : []), ...args], {
+  const start = (args: string[], signal?: AbortSignal) =>
+    spawn(program, [...(socket ? [`--socket=${socket}`] : []), ...args], {
       env: host.env,
       signal,
       killSignal: 'SIGKILL',
       windowsHide: true,
     });
+
+  /** What the command prints. Without a `signal` to end it, it may be silent only so long. */
+  async function* run(args: string[], signal?: AbortSignal, input?: Upload): AsyncGenerator<Buffer> {
+    const child = start(args, signal);
     const kill = () => child.kill('SIGKILL');
     const silence = signal ? undefined : setTimeout(kill, ANSWER_MS);
     const complaint = text(child.stderr).catch(() => '');
@@ -55,9 +62,9 @@ export function tailscaleCommand(program: string, host: Host): Daemon {
     if (input) pumpInto(child.stdin, input).catch((error: unknown) => child.stdout.destroy(error as Error));
     else child.stdin.end();
     try {
-      let start: Buffer | undefined;
+      let opening: Buffer | undefined;
       for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
-        start ??= chunk;
+        opening ??= chunk;
         yield chunk;
         silence?.refresh();
       }
@@ -68,7 +75,7 @@ export function tailscaleCommand(program: string, host: Host): Daemon {
       if (child.exitCode === 0) return;
       // Lines with a # are its own commentary. `debug localapi` prints the daemon's reason as it would any answer.
       const said = (await complaint).replace(/^.*# .*$/gm, '').trim();
-      throw new Complaint([said, start?.toString('utf8', 0, 500).trim()].filter(Boolean).join(': '));
+      throw new Complaint([said, opening?.toString('utf8', 0, 500).trim()].filter(Boolean).join(': '));
     } finally {
       clearTimeout(silence);
       kill();
@@ -94,7 +101,8 @@ export function tailscaleCommand(program: string, host: Host): Daemon {
 
   const askStatus = async () => parseStatus(await ask('status', '--json'));
   // An upload watches the status for signs of life, of which the bus says nothing.
-  const status = () => (state.uploads > 0 ? askStatus() : cached('status', askStatus));
+  const status: Daemon['status'] = (how) =>
+    how?.fresh || state.uploads > 0 ? askStatus() : cached('status', askStatus);
 
   const api: Api = {
     async *call(path, { method = 'GET', signal } = {}) {
@@ -159,8 +167,21 @@ export function tailscaleCommand(program: string, host: Host): Daemon {
     withDebug(following).catch(() => undefined);
   }
 
+  /** `nc` says nothing when it connects, so the other side's first bytes are the first sign. It ends with its input. */
+  function dial(address: string, port: number, signal: AbortSignal): Dialled {
+    const child = start(['nc', address, String(port)], signal);
+    const stream = Duplex.from({ readable: child.stdout, writable: child.stdin }).on('error', () => undefined);
+    stream.once('close', () => setTimeout(() => child.kill('SIGKILL'), ANSWER_MS).unref());
+    const ended = Promise.all([text(child.stderr), once(child, 'close')]).then(([said]) => {
+      if (child.exitCode) throw dialFault(said, 'windows');
+    });
+    return { stream, opened: Promise.race([once(child.stdout, 'data').catch(() => ended), ended]) };
+  }
+
   return {
     status,
+    dial: (...args) => Promise.resolve(dial(...args)),
+    whois: (from) => callerIn(ask('whois', '--json', '--proto=tcp', from)),
     targets: () => cached('targets', async () => (await ask('file', 'cp', '--targets')).match(/^\S+/gm) ?? []),
     waiting: async () => (await withDebug(() => cached('waiting', inbox.waiting))) ?? [],
     fetch: (...args) => inbox.fetch(...args).finally(() => cache.delete('waiting')),

@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import { Readable } from 'node:stream';
+import { type Duplex, Readable } from 'node:stream';
 import { text as textOf } from 'node:stream/consumers';
 import * as z from 'zod';
 import { parseLines, UNCOMPILED } from '../../system/json';
@@ -9,7 +9,8 @@ import { notOperator, tailscaleLoggedOut, tailscaleStopped, unexpectedAnswer } f
 
 /** What Waybill asks of Tailscale, by whichever way it is reached. If nothing answers, `tailscale-stopped` is thrown. */
 export interface Daemon {
-  status(): Promise<Status>;
+  /** `fresh` is for its counts of bytes, which change with no news to say so. */
+  status(how?: { fresh: boolean }): Promise<Status>;
   /** The IDs or addresses of the peers that Taildrop may send to, online or not. */
   targets(): Promise<string[]>;
   /** Runs until it is done or aborted: a peer that is down makes it hang, not fail. */
@@ -21,6 +22,16 @@ export interface Daemon {
   discard(name: string): Promise<void>;
   /** Passes on the bus's notices, the first of them at once. Ends with the connection. */
   listen(onNotice: (notice: Notice) => void, signal: AbortSignal): Promise<void>;
+  /** Opens a TCP connection. It runs until that is answered or aborted: access rules drop it without a word. */
+  dial(address: string, port: number, signal: AbortSignal): Promise<Dialled>;
+  /** The node that a TCP connection from `IP:PORT` belongs to. Nothing for a process on this machine. */
+  whois(from: string): Promise<Pick<Peer, 'node' | 'nodeId'> | undefined>;
+}
+
+/** `opened` resolves once the other side has accepted. If nothing listens there, it or the dial fails with ECONNREFUSED. */
+export interface Dialled {
+  stream: Duplex;
+  opened: Promise<unknown>;
 }
 
 export interface WaitingFile {
@@ -69,8 +80,18 @@ const Peer = z
 export type Peer = z.infer<typeof Peer>;
 
 const Status = z
-  .object({ BackendState: z.string(), Self: Peer.nullish(), Peer: z.record(z.string(), Peer).nullish() })
-  .transform(({ BackendState, Self, Peer }) => ({ state: BackendState, self: Self, peers: Object.values(Peer ?? {}) }));
+  .object({
+    BackendState: z.string(),
+    TUN: z.boolean().catch(true),
+    Self: Peer.nullish(),
+    Peer: z.record(z.string(), Peer).nullish(),
+  })
+  .transform(({ BackendState, TUN, Self, Peer }) => ({
+    state: BackendState,
+    hasDevice: TUN,
+    self: Self,
+    peers: Object.values(Peer ?? {}),
+  }));
 export type Status = z.infer<typeof Status>;
 
 export function parseAnswer<T>(json: string, schema: z.ZodType<T>): T {
@@ -82,6 +103,19 @@ export function parseAnswer<T>(json: string, schema: z.ZodType<T>): T {
 }
 
 export const parseStatus = (json: string) => parseAnswer(json, Status);
+
+const Caller = z.object({ Node: z.object({ StableID: z.string(), Name: text }) });
+
+/** Reads an answer to `whois`, which fails for an address that is no node's. */
+export async function callerIn(answer: Promise<string>) {
+  try {
+    const { StableID, Name } = parseAnswer(await answer, Caller).Node;
+    return { node: Name.split('.')[0] ?? '', nodeId: StableID };
+  } catch (error) {
+    if (/no match for|peer not found/.test(String(error))) return undefined;
+    throw error;
+  }
+}
 
 /** This machine, if it is on its tailnet. */
 export function connectedSelf({ state, self }: Status): Peer {

@@ -2,6 +2,7 @@ import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { type IncomingMessage, request, type RequestOptions } from 'node:http';
 import { connect } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import * as z from 'zod';
 import { hasCode } from '../../system/errors';
@@ -10,6 +11,7 @@ import {
   ANSWER_MS,
   API,
   type Api,
+  callerIn,
   connectedSelf,
   type Daemon,
   inboxCalls,
@@ -17,7 +19,7 @@ import {
   parseStatus,
   prepareToResume,
 } from './daemon';
-import { localFault, notOperator, tailscaleStopped, unexpectedAnswer, uploadFault } from './problems';
+import { dialFault, localFault, notOperator, tailscaleStopped, unexpectedAnswer, uploadFault } from './problems';
 
 export type Endpoint = { socketPath: string } | { port: number; token: string };
 
@@ -65,6 +67,21 @@ export function localApi(endpoint: Endpoint): Daemon {
         // Once its answer has been read, a keep-alive request no longer closes its socket.
         call.destroy().socket?.destroy();
       });
+    },
+
+    whois: (from) => callerIn(text(api.call(`whois?proto=tcp&addr=${encodeURIComponent(from)}`))),
+
+    async dial(address, port, signal) {
+      const headers = { connection: 'upgrade', upgrade: 'ts-dial', 'dial-host': address, 'dial-port': port };
+      const { call, response } = openCall(endpoint, 'dial', { method: 'POST', headers, signal });
+      const upgraded = new Promise<Duplex>((resolve) => call.end().once('upgrade', (_, socket) => resolve(socket)));
+      // Even a 200 is a failure: it says that the address is not on the tailnet.
+      const failed = response.then(async (answer) => {
+        const { socket } = answer;
+        throw dialFault(await failureOf(answer).finally(() => socket.destroy()), SYSTEM);
+      });
+      const stream = await Promise.race([upgraded, failed]).finally(() => signal.throwIfAborted());
+      return { stream, opened: Promise.resolve() };
     },
   };
 }

@@ -1,4 +1,4 @@
-import { misuse, notYet, type WaybillError } from '../../system/errors';
+import { misuse, notYet, WaybillError } from '../../system/errors';
 import type { Address } from '../transport';
 import { connectedSelf, type Daemon, type Peer } from './daemon';
 
@@ -6,11 +6,19 @@ export interface Tailnet {
   self: Peer;
   peers: Peer[];
   targets: string[];
+  /** Why there are no targets, if Taildrop is turned off. */
+  turnedOff?: WaybillError;
 }
 
 export async function readTailnet(daemon: Daemon): Promise<Tailnet> {
   const status = await daemon.status();
-  return { self: connectedSelf(status), peers: status.peers, targets: await daemon.targets() };
+  const tailnet = { self: connectedSelf(status), peers: status.peers, targets: [] };
+  try {
+    return { ...tailnet, targets: await daemon.targets() };
+  } catch (error) {
+    if (error instanceof WaybillError && error.code === 'taildrop-off') return { ...tailnet, turnedOff: error };
+    throw error;
+  }
 }
 
 export const isTarget = ({ targets }: Tailnet, peer: Peer) =>
@@ -19,15 +27,16 @@ export const isTarget = ({ targets }: Tailnet, peer: Peer) =>
 /** Why Taildrop will never send to this peer, however long we wait. */
 export function obstacle(tailnet: Tailnet, peer: Peer): WaybillError | undefined {
   if (isTarget(tailnet, peer)) return undefined;
+  if (tailnet.turnedOff) return tailnet.turnedOff;
   const { node, os } = peer;
-  const notYours = (reason: string, what: string, fix: string) =>
+  const notYours = (reason: string, what: string) =>
     misuse('node-not-yours', `${what}, and Taildrop works only between one person's own machines.`, {
-      fix: `${fix}, or share a folder and add the peer with \`--folder\`.`,
+      fix: 'If Waybill runs there, connect to it directly: `waybill peer add NAME --direct`.',
       params: { node, reason },
     });
-  if (tailnet.self.tagged) return notYours('self-tagged', 'This machine is tagged', 'Log it in as yourself');
-  if (peer.tagged) return notYours('tagged', `${node} is tagged`, 'Log it in as yourself');
-  if (peer.owner !== tailnet.self.owner) return notYours('other-owner', `${node} is someone else's`, 'Pick your own');
+  if (tailnet.self.tagged) return notYours('self-tagged', 'This machine is tagged');
+  if (peer.tagged) return notYours('tagged', `${node} is tagged`);
+  if (peer.owner !== tailnet.self.owner) return notYours('other-owner', `${node} is someone else's`);
   if (os !== 'tvOS') return undefined;
   return misuse('node-unsupported', `${node} runs ${os}, which has no Taildrop.`, {
     fix: 'Pick another machine.',
@@ -63,15 +72,12 @@ function nodeUnknown(tailnet: Tailnet, node: string): WaybillError {
   const pairs = Array.from(node.toLowerCase().matchAll(/(?=(..))/g), ([, pair = '']) => pair);
   const likeness = (name: string) => pairs.filter((pair) => name.includes(pair)).length;
   const near = tailnet.peers
-    .filter((peer) => !obstacle(tailnet, peer))
     .map((peer) => peer.node)
     .sort((a, b) => likeness(b) - likeness(a) || a.localeCompare(b))
     .slice(0, 5)
     .join(', ');
   return misuse('node-unknown', `No machine on this tailnet is called ${node}.`, {
-    fix: near
-      ? `Give \`--node\` one of yours: ${near}.`
-      : 'Log in to Tailscale on the other machine, as the same user.',
+    fix: near ? `Give \`--node\` one of these: ${near}.` : 'Log in to Tailscale on the other machine.',
     params: { node, near },
   });
 }

@@ -52,7 +52,7 @@ export const notOperator = (system: System) =>
 
 const taildropOff = () =>
   misuse('taildrop-off', 'Taildrop is turned off for this tailnet.', {
-    fix: "Turn on Send Files under Settings, General in Tailscale's admin console.",
+    fix: "Turn on Send Files under Settings, General in Tailscale's admin console, or use `waybill peer add NAME --direct`.",
   });
 
 export function unexpectedAnswer(answer: string): WaybillError {
@@ -111,4 +111,10 @@ export function uploadFault(node: string, answer: string, system: System): Waybi
   return (
     localFault(answer, system) ?? (answer.includes('409 Conflict') ? uploadBusy(node) : peerUnreachable(node, answer))
   );
+}
+
+/** Why a dial failed, from an answer such as `502 Bad Gateway: dial failure: connection was refused`. */
+export function dialFault(answer: string, system: System): Error {
+  if (/dial failure: .*refused/.test(answer)) return Object.assign(new Error(answer), { code: 'ECONNREFUSED' });
+  return localFault(answer, system) ?? unexpectedAnswer(answer);
 }

@@ -117,7 +117,8 @@ export function connectTailscale(env: NodeJS.ProcessEnv, host = thisHost(env)): 
     },
     check: () =>
       withDaemon(async (daemon) => {
-        await readTailnet(daemon);
+        const { turnedOff } = await readTailnet(daemon);
+        if (turnedOff) throw turnedOff;
         await daemon.waiting(); // The only reading that needs the operator's rights.
       }),
   };

@@ -75,7 +75,8 @@ export async function openSide(name: string, patienceMs = 20_000) {
 
   const home: Home = {
     network: {
-      find: ({ node }) => Promise.resolve({ node, nodeId: node, address: LOOPBACK, bytesReceived: heard++ }),
+      find: ({ node }) => Promise.resolve({ node, nodeId: node, address: LOOPBACK }),
+      bytesFrom: () => Promise.resolve(heard++),
       ownAddress: () => Promise.resolve(LOOPBACK),
       dial: async (_, to) =>
         link.blocked

@@ -1,0 +1,66 @@
+import path from 'node:path';
+import type { Engine } from '../engine';
+import { publicKeyOf } from '../envelope/signature';
+import { runDirOf } from '../settings/places';
+import { DEFAULT_PREFERENCES, type Peer } from '../settings/schema';
+import { misuse } from '../system/errors';
+import type { Home } from '../transport/direct/home';
+import { tailnetOf } from '../transport/direct/network';
+import { isHandheld } from './choose';
+import { pairingWith } from './trust';
+
+/* Direct peers: which nodes need that route, the fingerprints that they are pinned from, and what the route is given. */
+
+type Machine = Awaited<ReturnType<Engine['tailscale']['machines']>>[number];
+
+/** Why this machine is reached directly, if Taildrop never will reach it. A phone or a television runs no Waybill. */
+export const whyDirect = ({ os, unavailable }: Machine) =>
+  isHandheld({ os }) || os === 'tvOS' ? undefined : unavailable?.why;
+
+/** An Ed25519 key is no longer than a hash of it would be, so its fingerprint is the key itself, written to be read. */
+export const fingerprintOf = (key: string) =>
+  Buffer.from(key, 'base64')
+    .toString('hex')
+    .replace(/.{8}(?!$)/g, '$&-');
+
+export const ownFingerprint = ({ key }: Pick<Engine, 'key'>) => fingerprintOf(publicKeyOf(key()));
+
+/** Case, spaces and separators mean nothing, so it may be typed, or pasted from a line that wrapped. */
+export function keyFromFingerprint(engine: Pick<Engine, 'key'>, typed: string): string {
+  const digits = typed.replace(/[\s:\p{Dash}]/gu, '');
+  const fix = 'Copy it from `waybill peer list` on the other side.';
+  if (!/^[0-9a-f]{64}$/i.test(digits))
+    throw misuse('bad-fingerprint', 'That is not a whole fingerprint, which has 64 digits of 0-9 and a-f.', { fix });
+  const key = Buffer.from(digits, 'hex').toString('base64');
+  if (key === publicKeyOf(engine.key()))
+    throw misuse('own-fingerprint', 'That is this side’s own fingerprint.', { fix });
+  return key;
+}
+
+/** What the other side must give `peer add` to reach this one directly. */
+export function directFlags(engine: Engine): string {
+  const { directPort } = engine.settings.read();
+  const port = directPort === DEFAULT_PREFERENCES.directPort ? '' : ` --port ${directPort}`;
+  return `--direct${port} --fingerprint ${ownFingerprint(engine)}`;
+}
+
+export function directHome(
+  engine: Pick<Engine, 'configDir' | 'settings' | 'trust' | 'key' | 'store' | 'tailscale' | 'bus' | 'log'>,
+): Home {
+  const { settings, trust, tailscale } = engine;
+  const withKey = ({ id, name, node, nodeId, port = DEFAULT_PREFERENCES.directPort }: Peer) => {
+    return { id, name, node, nodeId, port, key: pairingWith(trust.read(), id)?.key };
+  };
+  return {
+    network: tailnetOf(tailscale),
+    key: engine.key,
+    peers: () => settings.read().peers.flatMap((peer) => (peer.via === 'direct' ? withKey(peer) : [])),
+    port: () => settings.read().directPort,
+    maxUnpackedBytes: () => settings.read().maxUnpackedBytes,
+    spoolDir: () => path.join(engine.store().workDir, 'direct'),
+    runDir: path.join(runDirOf(engine.configDir), 'direct'),
+    patienceMs: tailscale.stallSeconds * 1000,
+    onKeyShown: () => engine.bus.publish({ type: 'setup' }),
+    log: engine.log,
+  };
+}
