@@ -4,7 +4,7 @@ import { sha256Of } from '../../../src/core/envelope/testing/build';
 import type { Ran, Side } from '../../support/waybill';
 import type { Dice } from './plan';
 
-/** How many files, and of what size at most. `many` is past what the receiver syncs at once, and `huge` is verified while it is copied. */
+/** How many files, and of what size at most. `many` is past what the receiver syncs at once; `large` leaves while it is packed, and `huge` is hashed while it is copied. */
 export const SHAPES = {
   memo: { files: 1, bytes: 2000 },
   folder: { files: 6, bytes: 50_000 },

@@ -13,7 +13,7 @@ const { journal, boots = 0, aim } = JSON.parse(process.env.STRESS_PROBE);
 
 /** A step that names such a path begins a phase, which lasts until another begins. */
 const PHASES = [
-  ['acknowledging', /locks\/tell-/],
+  ['acknowledging', /locks\/acks-/],
   ['unpacking', /staging\/[^/]+\/payload/],
   ['collecting', /locks\/receive-|\/inbox\//],
   ['sending', /staging\/[^/]+\/transfer|locks\/send-/],
@@ -110,7 +110,7 @@ if (isMainThread) {
   const { uptime } = os;
   os.uptime = () => uptime() - boots * 10;
   journalSyncs();
-  observe(fs, ['mkdirSync', 'writeSync', 'writeFileSync', 'fsyncSync', 'renameSync', 'rmSync', 'rmdirSync']);
+  observe(fs, ['mkdirSync', 'writeSync', 'writeFileSync', 'fsyncSync', 'renameSync', 'unlinkSync', 'rmdirSync']);
   observe(fs, ['openSync'], (_, flags = 'r') => flags !== 'r');
   observe(fs.promises, ['rename', 'rm', 'copyFile']);
   observe(net.Socket.prototype, ['write']);
