@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Call } from '../core/api/operation';
 import { builtInName } from '../core/peers/choose';
@@ -80,7 +80,7 @@ export function parcelOf(given: string[], options: ParcelOptions) {
   const fromStdin = paths.length < given.length;
   if (paths.length < given.length - 1) throw misuse('bad-usage', 'Standard input can be sent only once.');
   const { name } = options;
-  const pipes = () => paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFIFO());
+  const pipes = () => paths.filter((path) => existsSync(path) && statSync(path).isFIFO());
   if (name !== undefined && !fromStdin && pipes().length !== 1) {
     throw misuse('bad-usage', '`--name` names standard input, or a single pipe.', { fix: 'Add `-` to the paths.' });
   }

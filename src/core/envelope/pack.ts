@@ -173,6 +173,7 @@ const encode = (manifest: Manifest) =>
 
 /** Each file would start a thread of its own, which below this costs more than it saves. */
 const THREAD_FROM = 64 * 2 ** 20;
+const FAST_LEVEL_FROM = 64 * 2 ** 20;
 const SAMPLES = 16;
 const SAMPLE_SIZE = 4096;
 
@@ -214,7 +215,7 @@ async function* entryFor(file: SourceFile, { pause, advance, signal }: Work): As
     }
 
     const whole = size <= CHUNK ? read(0) : undefined;
-    const compressionLevel = levelFor(whole ? [whole] : samplesOf(fd, size));
+    const compressionLevel = levelFor(size, whole ? [whole] : samplesOf(fd, size));
     const mode = (executable ? 0o100755 : 0o100644) & (file.private ? 0o100700 : 0o100777);
     const options = { compressionLevel, mtime: before.mtime, mode };
     yield { name: PAYLOAD_PREFIX + path, data: whole ?? chunks(), options };
@@ -244,7 +245,7 @@ export function leastPackedSize(files: SourceFile[]): number {
   function isStored({ source, size }: SourceFile) {
     const fd = openSource(source);
     try {
-      return levelFor(samplesOf(fd, size)) === 0;
+      return levelFor(size, samplesOf(fd, size)) === 0;
     } finally {
       closeSync(fd);
     }
@@ -267,8 +268,11 @@ function samplesOf(fd: number, size: number): Buffer[] {
   return Array.from({ length: SAMPLES }, (_, index) => readFully(fd, Buffer.allocUnsafe(SAMPLE_SIZE), index * step));
 }
 
-/** Level 6 makes source code a tenth smaller than level 1 does. */
-const levelFor = (samples: Buffer[]) => (samples.filter(compressible).length > samples.length / 4 ? 6 : 0);
+/** Level 6 saves a tenth or more over level 1, at under half its speed: too slow for a huge log on a fast link. */
+function levelFor(size: number, samples: Buffer[]): number {
+  if (samples.filter(compressible).length <= samples.length / 4) return 0;
+  return size < FAST_LEVEL_FROM ? 6 : 1;
+}
 
 /** Whether the bytes are unevenly spread. Deflating media or archives is slow and saves nothing. */
 function compressible(bytes: Buffer): boolean {

@@ -77,11 +77,11 @@ function checkVersion(json: Record<string, unknown>): void {
   for (const [field, expected] of VERSION_FIELDS) {
     if (typeof json[field] !== typeof expected || Manifest.shape[field].safeParse(json[field]).success) continue;
     const actual = String(json[field]);
-    refuse(
-      'unsupported-version',
-      `This version of Waybill does not know the ${field} ${quoted(actual)}. Update Waybill on both machines.`,
-      { expected, actual },
-    );
+    const fix = field === 'protocol' ? `It must be exactly "${expected}".` : 'Update Waybill on both machines.';
+    refuse('unsupported-version', `This version of Waybill does not know the ${field} ${quoted(actual)}. ${fix}`, {
+      expected,
+      actual,
+    });
   }
 }
 

@@ -14,7 +14,10 @@ export interface NewEntry<Data = Buffer | AsyncIterable<Buffer>> {
   options: Pick<yazl.Options, 'mode' | 'compressionLevel'> & { mtime?: Date };
 }
 
-/** yazl, with the private list that it takes to pack 100,000 files in linear time and little memory. */
+/**
+ * yazl, with its private list of entries. Through the public calls alone, 40,000 small files take ten times the
+ * processor time and three times the memory. Nothing else may touch yazl's insides, and its version is pinned for this.
+ */
 type Zip = yazl.ZipFile & { entries: object[]; outputStream: PassThrough };
 
 /** Streams a ZIP to `out`. A streamed entry is read to its end before the next entry is asked for. */
