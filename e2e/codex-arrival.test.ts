@@ -57,13 +57,24 @@ describe('a command on arrival', () => {
     expect(runs()).toHaveLength(1);
   });
 
-  test('that fails is reported on the transfer, and sends no reply', async () => {
+  test('that fails ends the sender’s wait with the cause, shows on both sides, and can be run again', async () => {
     const { desk, server } = await sides();
     await ruleFor(desk, server, 'console.log("Half"); console.error("No model"); process.exit(4)', '--reply');
     const id = await deliver(server, desk, '--note', 'Go');
     await desk.watch();
     expect((await finishedJob(desk, id))?.problem?.message).toMatch(/status 4, saying: No model/);
-    expect((await server.json('wait', id, '--for', 'reply', '--timeout', '0')).status).toBe(3);
+    const { status, error } = await server.json('wait', id, '--for', 'reply');
+    expect([status, error?.message]).toEqual([1, expect.stringMatching(/No reply.*status 4, saying: No model.*rerun/)]);
+    const shown = (...args: string[]) => Promise.all([desk, server].map(async (side) => (await side.run(args)).stdout));
+    const containing = (...texts: string[]) => texts.map((text): unknown => expect.stringContaining(text));
+    expect(await shown('list')).toEqual(containing('rule failed', 'no reply'));
+    expect(await shown('doctor')).toEqual(containing('No model', 'No model'));
+
+    const runs = await ruleFor(desk, server, 'console.log("Whole")', '--reply', '--prompt', 'Sum it up');
+    await must(desk, 'rerun', id);
+    expect(runs()).toMatchObject([{ transferId: id, prompt: 'Sum it up' }]);
+    expect(await server.json('wait', id, '--for', 'reply')).toMatchObject({ status: 0, note: 'Whole' });
+    expect([...(await shown('list')), ...(await shown('doctor'))].join()).not.toMatch(/failed|no reply/i);
   });
 
   test('is not run for a sender that is no longer, or not yet, proven', async () => {

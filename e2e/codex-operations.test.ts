@@ -6,6 +6,7 @@ import { createEngine } from '../src/core/engine';
 import { askToRun, hang, run, say } from './support/model';
 import { available } from './support/needs';
 import { deliver, sidesWithCodex } from './support/sides-with-codex';
+import { must } from './support/waybill';
 
 async function engineWithArrival() {
   const sides = await sidesWithCodex();
@@ -54,14 +55,23 @@ describe.skipIf(!available('namespace'))('the operations that a window uses, wit
     expect(existsSync(file)).toBe(false);
   });
 
-  test('quarantining a transfer ends the turn that works on it', async () => {
-    const { codex, desk, id, engine, question } = await engineWithArrival();
-    codex.script(askToRun('true', 'Harmless'));
-    const handed = invoke(engine, 'hand', { id, canApprove: true });
-    await question();
-    await desk.run(['quarantine', id]);
-    expect(await handed).toMatchObject({ outcome: 'stopped' });
-  });
+  test.each(['quarantine', 'delete'])(
+    '%s ends the turn that works on a transfer before its folder moves',
+    async (verb) => {
+      const { codex, desk, id, engine, question } = await engineWithArrival();
+      codex.script(askToRun('true', 'Harmless'));
+      const handed = invoke(engine, 'hand', { id, canApprove: true });
+      await question();
+      // Its last step is told once Codex has gone, and before the turn lets go of the transfer.
+      let stillThere = false;
+      const unsubscribe = engine.bus.subscribe((event) => {
+        if (event.type === 'codex' && event.item) stillThere = existsSync(path.join(desk.home, 'inbox', id));
+      });
+      onTestFinished(unsubscribe);
+      await must(desk, verb, id);
+      expect([(await handed).outcome, stillThere]).toEqual(['stopped', true]);
+    },
+  );
 
   test('a turn in another process shows as such, and is free again when that process is killed', async () => {
     const { codex, desk, id, engine, conversation } = await engineWithArrival();

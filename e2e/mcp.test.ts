@@ -129,6 +129,10 @@ test('a review is resumed without a second send, and goes on to the next round',
   const findings = [{ severity: 'major', message: 'Too short' }];
   await codex.use('receive');
   expect((await codex.use('reply', { id: first.transferId, note: 'Looks fine' })).warning).toContain('no `verdict`');
+  expect(await hermes.use('review', request)).toMatchObject({
+    outcome: 'waiting',
+    next: expect.stringContaining('without a verdict') as string,
+  });
   await answer(first.transferId, 'changes', findings);
   const next = { ...request, thread: first.threadId };
   expect(await hermes.use('review', next)).toMatchObject({ round: 1, outcome: 'changes', untrusted: { findings } });

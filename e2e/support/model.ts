@@ -89,7 +89,7 @@ export const decide =
     choose(request)(response, request);
 
 /** What the latest tool call gave back to the model. */
-export function toolOutput({ input }: ModelRequest): string {
+export function toolOutput({ input }: Pick<ModelRequest, 'input'>): string {
   const output = input.findLast((item) => item.type === 'function_call_output')?.output;
   return typeof output === 'string' ? output : JSON.stringify(output ?? null);
 }

@@ -6,6 +6,7 @@ import { STATUS_OF } from '../core/system/errors';
 import { longWaits } from '../core/system/lock';
 import { escapedJson, plainText } from '../core/text/plain';
 import { showProgress } from './progress';
+import { withoutVerdictText } from './render/event';
 import { problemText } from './render/problem';
 
 export const EXIT = { done: 0, ...STATUS_OF };
@@ -31,6 +32,8 @@ export const asciiJson = (value: unknown) => escapedJson(value, /[\u007f-\uffff]
 
 /** A wait goes on through a problem, which must not leave the person watching a silent terminal. */
 const warnOfProblems: Listener = (event) => {
+  const remark = withoutVerdictText(event);
+  if (remark) process.stderr.write(`${remark}\n`);
   if (event.type === 'problems')
     for (const problem of event.problems) process.stderr.write(`${problemText(problem)}\n`);
 };

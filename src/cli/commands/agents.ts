@@ -1,6 +1,7 @@
 import { Argument, type Command } from 'commander';
 import { AgentName, type AgentStatus } from '../../core/integrations/agents/known';
 import { formatJson } from '../../core/system/json';
+import { shortId } from '../../core/text/format';
 import { nameOf } from '../arguments';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
@@ -53,6 +54,14 @@ export function addAgentCommands(program: Command, session: Session): void {
       const { agents } = await session.call('agents', { check: true });
       const problems = agents.map(({ problem }) => problem && problemText(problem));
       session.print({ agents }, lines(table(agents.map((status) => [status.agent, standing(status)])), ...problems));
+    });
+
+  program
+    .command('rerun <id>')
+    .description('run the sender’s arrival rule for a received transfer again, here and now')
+    .action(async (id: string) => {
+      const transfer = await session.call('rerun', { id });
+      session.print(transfer, `The rule ran for ${shortId(transfer.transferId)}.`);
     });
 
   program

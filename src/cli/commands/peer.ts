@@ -1,6 +1,8 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import type { Input } from '../../core/api';
+import { unreadyAgents } from '../../core/daemon/rule-checks';
+import { AgentName } from '../../core/integrations/agents/known';
 import type { PeerView } from '../../core/peers/overview';
 import type { ArrivalRule } from '../../core/settings/schema';
 import { misuse } from '../../core/system/errors';
@@ -80,16 +82,15 @@ function greetingText(peer: PeerView): string {
   );
 }
 
-function ruleOf(
-  command: string[],
-  { codex, prompt, reply, off }: { codex?: boolean; prompt?: string; reply?: boolean; off?: boolean },
-): ArrivalRule | null {
-  if ([codex, off, command.length > 0].filter(Boolean).length !== 1)
-    throw misuse('bad-usage', 'Give one of `--codex`, `--off` or `-- COMMAND`.');
-  if (prompt !== undefined && !codex) throw misuse('bad-usage', '`--prompt` goes with `--codex`.');
-  if (reply && off) throw misuse('bad-usage', '`--reply` cannot go with `--off`.');
+type RuleOptions = Partial<Record<AgentName | 'reply' | 'off', boolean>> & { prompt?: string };
+
+function ruleOf(command: string[], { prompt, reply, off, ...chosen }: RuleOptions): ArrivalRule | null {
+  const agents = AgentName.options.filter((agent) => chosen[agent]);
+  if ([...agents, off, command.length > 0].filter(Boolean).length !== 1)
+    throw misuse('bad-usage', 'Give one of `--codex`, `--hermes`, `--claude`, `--off` or `-- COMMAND`.');
+  if (off && (prompt !== undefined || reply)) throw misuse('bad-usage', '`--off` takes no `--prompt` or `--reply`.');
   if (off) return null;
-  return codex ? { action: 'codex', prompt, reply } : { action: 'command', command, reply };
+  return agents[0] ? { action: agents[0], prompt, reply } : { action: 'command', command, prompt, reply };
 }
 
 export function addPeerCommands(program: Command, session: Session): void {
@@ -164,14 +165,20 @@ export function addPeerCommands(program: Command, session: Session): void {
   peer
     .command('on-arrival <name>')
     .argument('[cmd...]', 'a program and its arguments, after --')
-    .description('hand each proven transfer from a peer to Codex, or to your command as JSON on stdin')
+    .description('hand each proven transfer from a peer to an agent, or to your command as JSON on stdin')
     .option('--codex', 'hand it to Codex')
-    .option('--prompt <text>', 'what to ask Codex')
-    .option('--reply', "send Codex's answer, or the command's output, back as a reply")
+    .option('--hermes', 'hand it to Hermes Agent')
+    .option('--claude', 'hand it to Claude Code')
+    .option('--prompt <text>', 'what to ask; a command gets it as `prompt` in its JSON')
+    .option('--reply', "send the agent's answer, or the command's output, back as a reply")
     .option('--off', 'do nothing on arrival')
-    .addHelpText('after', '\nExample:\n  waybill peer on-arrival codex -- hermes chat --oneshot -Q --query-file -')
-    .action(async (name: string, command: string[], options: Parameters<typeof ruleOf>[1]) => {
+    .addHelpText(
+      'after',
+      '\nExample:\n  waybill peer on-arrival codex --hermes --prompt "Check it and sum it up" --reply',
+    )
+    .action(async (name: string, command: string[], options: RuleOptions) => {
       changed(await session.call('updatePeer', { name, onArrival: ruleOf(command, options) }));
+      for (const problem of await unreadyAgents(session.engine)) process.stderr.write(`${problemText(problem)}\n`);
     });
 
   peer

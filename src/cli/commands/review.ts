@@ -18,10 +18,12 @@ const OUTCOMES: Record<ReviewOutcome['outcome'], { ending: Ending; words: string
 };
 
 function outcomeText(result: ReviewOutcome): string {
-  const { threadId, round, maxRounds, outcome, changed = [] } = result;
+  const { threadId, round, maxRounds, outcome, changed = [], repliesWithoutVerdict } = result;
   return lines(
     `Review ${shortId(threadId)}, round ${round} of ${maxRounds}: ${OUTCOMES[outcome].words}.`,
     findingsText(result),
+    repliesWithoutVerdict &&
+      `Replies that give no verdict, and so leave it open: ${repliesWithoutVerdict.map(shortId).join(', ')}`,
     changed.length > 0 && `Changed since this round was packed, and so not reviewed: ${plainLine(changed.join(', '))}`,
   );
 }

@@ -18,6 +18,8 @@ const SETTINGS: Record<keyof Preferences, { means: string; parse: (typed: string
   directPort: { means: 'where direct peers reach this side', parse: wholeNumber },
   allowCredentials: { means: 'on lets agents send keys and logins', parse: onOrOff },
   codexCommand: { means: 'how to start Codex', parse: String },
+  hermesCommand: { means: 'how to start Hermes Agent', parse: String },
+  claudeCommand: { means: 'how to start Claude Code', parse: String },
   codexTimeoutSeconds: { means: 'the longest turn or rule, such as 30m', parse: duration('s') },
   language: { means: "the app's: system, en or ko", parse: lowerCase },
   notifications: { means: "the app's: on or off", parse: onOrOff },

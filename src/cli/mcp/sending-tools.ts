@@ -45,6 +45,9 @@ const NEXT: Record<ReviewOutcome['outcome'], string> = {
   capped: 'No rounds are left. Stop, and show the user the findings.',
 };
 
+const REPLIED_WITHOUT_VERDICT =
+  'The peer replied without a verdict, so the round is still open. `read` that reply, and tell the user.';
+
 export const sendingTools = {
   peers: tool({
     description: 'The machines and agents that files can go to. Only the user can add one.',
@@ -112,8 +115,9 @@ export const sendingTools = {
         const transfer = await call('wait', { ...input, timeoutSeconds });
         return answer({ reached: !transfer.plain, ...rowOf(transfer) });
       } catch (error) {
-        if (!hasCode(error, 'timed-out', 'rejected')) throw error;
-        return answer({ reached: false, ...rowOf(await call('show', { id: input.id })) });
+        if (!hasCode(error, 'timed-out', 'rejected', 'no-reply')) throw error;
+        const next = hasCode(error, 'timed-out') ? undefined : 'Waiting longer won’t help. Tell the user why.';
+        return answer({ reached: false, next, ...rowOf(await call('show', { id: input.id })) });
       }
     },
   }),
@@ -138,7 +142,7 @@ export const sendingTools = {
         paths: input.paths,
         ...omittedOf(request),
         changedSincePacked: unlessEmpty(changed),
-        next: NEXT[round.outcome],
+        next: round.repliesWithoutVerdict ? REPLIED_WITHOUT_VERDICT : NEXT[round.outcome],
         untrusted: round.outcome === 'waiting' ? undefined : { summary, findings },
       });
     },

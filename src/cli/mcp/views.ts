@@ -63,7 +63,7 @@ export function omittedOf({ omitted }: Transfer) {
 /** Enough to recognise a transfer by. A sent one's text is marked too: a reply may quote, and a rejection is the peer's. */
 export function rowOf(transfer: Transfer) {
   if (transfer.state === 'quarantined') return factsOf(transfer);
-  const { note, roots, rejection, verdict } = transfer;
+  const { note, roots, rejection, verdict, noReply } = transfer;
   const preview = (text?: string | null) =>
     text && text.length > NOTE_PREVIEW ? `${text.slice(0, NOTE_PREVIEW)}…` : (text ?? undefined);
   return {
@@ -73,6 +73,7 @@ export function rowOf(transfer: Transfer) {
       names: unlessEmpty(roots),
       verdict: verdict?.status,
       rejection: preview(rejection?.reason),
+      noReplyBecause: noReply?.message,
     },
   };
 }

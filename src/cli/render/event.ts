@@ -2,7 +2,7 @@ import type { Engine } from '../../core/engine';
 import { describeRequests } from '../../core/peers/requests';
 import type { EngineEvent } from '../../core/store/events';
 import { loadRecord } from '../../core/store/record';
-import type { EventName } from '../../core/store/timeline';
+import { type EventName, lastEvent } from '../../core/store/timeline';
 import { describeTransfer } from '../../core/store/transfer';
 import { shortId } from '../../core/text/format';
 import { lines } from './layout';
@@ -20,6 +20,13 @@ const NEWSWORTHY: EventName[] = [
   'read',
 ];
 
+/** A reply to a request for review that leaves it open, which whoever waits for the verdict should hear of. */
+export function withoutVerdictText(event: EngineEvent): string | undefined {
+  const reply = event.type === 'transfer' && lastEvent(event.events, 'repliedWithoutVerdict');
+  if (!reply) return undefined;
+  return `${event.peer} replied without a verdict, so the review is still open. See \`waybill show ${shortId(reply.by)}\`.`;
+}
+
 function ofTransfer(engine: Engine, event: EngineEvent & { type: 'transfer' }) {
   const record = loadRecord(engine.store(), event.ref);
   const transfer = record && describeTransfer(engine.store(), record);
@@ -29,6 +36,8 @@ function ofTransfer(engine: Engine, event: EngineEvent & { type: 'transfer' }) {
   if (event.events.some((entry) => entry.event === 'unpacked')) return { value, text: arrivalText(transfer) };
   if (event.events.some((entry) => NEWSWORTHY.includes(entry.event)))
     return { value, text: `${about}: ${standing(transfer)}` };
+  const remark = withoutVerdictText(event);
+  if (remark) return { value, text: remark };
   const job = event.events.find((entry) => entry.event === 'jobFinished');
   return {
     value,

@@ -61,13 +61,18 @@ export function localTime(iso: string): string {
 /** A list says what is true now, where a timeline says what happened. */
 const LIST_WORDS = { ...STATE_WORDS, packed: 'not sent yet', unpacked: 'unread' };
 
+function setbackOf({ noReply, jobs }: Transfer): string | undefined {
+  const failed = jobs?.find(({ problem }) => problem);
+  return failed ? `${failed.job} failed` : noReply && 'no reply';
+}
+
 export const transferTable = (transfers: Transfer[]) =>
   table(
     transfers.map((one) => [
       shortId(one.transferId),
       localTime(one.at).slice(0, -3),
       partyOf(one),
-      LIST_WORDS[one.state],
+      [LIST_WORDS[one.state], setbackOf(one)].filter(Boolean).join(', '),
       titleOf(one),
     ]),
   );
@@ -85,6 +90,8 @@ export function standing(transfer: Transfer): string {
     return `Rejected by ${peer}: it arrived damaged. \`waybill resend ${shortId(transfer.transferId)}\` sends it again.`;
   if (rejection?.reason === 'manual') return `Rejected by ${peer}: it was put in quarantine there by hand.`;
   if (rejection) return `Rejected by ${peer}: ${plainLine(rejection.reason)}.`;
+  if (transfer.noReply && direction === 'out')
+    return `${peer} has it, but no reply is coming. ${transfer.noReply.message}`;
   switch (transfer.state) {
     case 'handedOff':
       return transfer.plain
@@ -190,6 +197,9 @@ export function transferText(transfer: Transfer & Partial<TransferDetails>): str
     standing(transfer),
     direction === 'in' && identity === 'claimed' && 'The sender is not proven: no pinned key signed it.',
     table(facts.filter((fact) => Array.isArray(fact))),
+    transfer.noReply &&
+      payloadDir &&
+      `No reply was sent. \`waybill rerun ${shortId(transfer.transferId)}\` runs the rule again.`,
     note && lines('Note:', quoted(note)),
     verdict && verdictText(verdict),
     transfer.earlier && earlierText(transfer.earlier),

@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { failedRules, unreadyAgents } from '../daemon/rule-checks';
 import type { Engine } from '../engine';
 import { look, needsTailscale, readLeft } from '../inbox/collect';
 import { batchesOf } from '../inbox/sightings';
@@ -124,7 +125,7 @@ const disagreements: Check = (engine) =>
       params: { name, node, knownAs },
     }));
 
-const CHECKS = [store, key, tailscale, watchedFolders, listening, peers, disagreements];
+const CHECKS = [store, key, tailscale, watchedFolders, listening, peers, disagreements, unreadyAgents, failedRules];
 
 export async function diagnose(engine: Engine): Promise<Diagnosis> {
   const run = async (check: Check) => {

@@ -1,6 +1,6 @@
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
-import { permanentFailure } from '../outbox/control';
+import { permanentFailure, replyFailure } from '../outbox/control';
 import { plainPeer } from '../peers/choose';
 import { isWatched } from '../store/bus';
 import { findRecord } from '../store/find';
@@ -21,7 +21,7 @@ const POLL_MS = { first: 20, most: 400 };
  */
 export async function collectUntil<T>(
   engine: Engine,
-  found: () => T | undefined,
+  found: (hasLooked: boolean) => T | undefined,
   timeoutSeconds: number | undefined,
   { signal }: Call,
 ): Promise<T | undefined> {
@@ -68,7 +68,7 @@ export async function collectUntil<T>(
     callPeers().catch((error: unknown) => engine.log(problemOf(error).message));
     for (;;) {
       state.isNews = false;
-      const value = found();
+      const value = found(state.hasLooked);
       if (value !== undefined || signal?.aborted) return value;
       if (state.hasLooked && performance.now() >= deadline) return undefined;
       await new Promise<void>((resolve) => (state.isNews ? resolve() : (state.wake = resolve)));
@@ -91,7 +91,7 @@ export async function waitFor(
 ): Promise<Transfer> {
   const store = engine.store();
   const { ref, transferId } = findRecord(store, input.id, 'outbox');
-  const outcome = () => {
+  const outcome = (hasLooked: boolean) => {
     const record = findRecord(store, ref);
     const answer = input.for === 'reply' && answerTo(store, record);
     if (answer) return findRecord(store, answer.by, 'inbox');
@@ -100,7 +100,9 @@ export async function waitFor(
       if (input.for === 'verified') return record;
       throw plainPeer(record.peer);
     }
-    const failure = permanentFailure(record);
+    // The rule may have been run again since, with word of that still to be collected.
+    const givenUp = input.for === 'reply' && hasLooked ? replyFailure(record) : undefined;
+    const failure = permanentFailure(record) ?? givenUp;
     if (failure) throw failure;
     return undefined;
   };

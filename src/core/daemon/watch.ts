@@ -15,7 +15,7 @@ const RESCAN_MS = { growing: 1_000, workDue: 4_000, idle: 30_000 };
 
 /** What another command may leave for a watcher to do. */
 const MAKES_WORK: Record<'in' | 'out', EventName[]> = {
-  in: ['read', 'quarantined', 'released', 'jobDue'],
+  in: ['read', 'quarantined', 'released', 'jobDue', 'noReply', 'replied', 'undeleted'],
   out: ['queued', 'resent'],
 };
 
@@ -27,7 +27,8 @@ interface Watcher {
 }
 
 function makesWork(event: EngineEvent): boolean {
-  if (event.type !== 'transfer') return event.type === 'setup' || event.type === 'rescan';
+  // A delete may have left its sender owed the news.
+  if (event.type !== 'transfer') return ['setup', 'rescan', 'removed'].includes(event.type);
   return event.events.some((entry) => MAKES_WORK[event.direction].includes(entry.event));
 }
 

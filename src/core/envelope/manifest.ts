@@ -56,12 +56,17 @@ export type Omitted = z.infer<typeof Omitted>;
 export const AckState = z.enum(['verified', 'read', 'rejected']);
 export type AckState = z.infer<typeof AckState>;
 
+/** Why a reply that the sender may be waiting for is not coming. */
+export const NoReply = z.object({ code: z.string(), message: z.string() });
+export type NoReply = z.infer<typeof NoReply>;
+
 export const Ack = z.object({
   transferId: TransferId,
   envelopeSha256: Sha256,
   state: AckState,
   reason: z.string().optional(),
   sequence: z.int().nonnegative().optional(),
+  noReply: NoReply.optional(),
 });
 export type Ack = z.infer<typeof Ack>;
 

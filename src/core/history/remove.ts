@@ -3,12 +3,13 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
+import { acknowledge } from '../inbox/acks';
 import { giveUp } from '../outbox/control';
 import { readCatalog } from '../store/catalog';
 import { findCopies, findRecord } from '../store/find';
 import { holdsUsersWork } from '../store/ownership';
 import { envelopeFile, LISTED_AREAS, loadRecord, parseRef, type TransferRecord } from '../store/record';
-import { happened, hasOpenJob, isPlain, isSending, isConfirmed } from '../store/state';
+import { happened, hasOpenJob, isPlain, isSending, isConfirmed, noReplyOf } from '../store/state';
 import { withIncoming } from '../store/store';
 import { misuse, Problem, problemOf, refused } from '../system/errors';
 import { entriesUnder } from '../system/files';
@@ -59,6 +60,8 @@ export async function deleteTransfer(engine: Engine, { id, force, undoable = fal
     }
     await takeOut(engine, isSending(record) ? await giveUp(engine, record) : record, { trash: true, undoable });
   });
+  const tombstone = loadRecord(store, `deleted/${transferId}`);
+  if (tombstone && noReplyOf(tombstone)) await acknowledge(engine, tombstone);
   return { transferId, ref, deleted: true as const };
 }
 

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
+import { whileUnused } from '../store/in-use';
 import { holdsUsersWork } from '../store/ownership';
 import {
   envelopeFacts,
@@ -11,9 +12,9 @@ import {
   readManifest,
   type TransferRecord,
 } from '../store/record';
-import { happened } from '../store/state';
+import { happened, hasOpenJob, noReplyOf } from '../store/state';
 import { restoredDir, type Store, withIncoming, withStaging } from '../store/store';
-import { readTimeline, type TimelineEvent } from '../store/timeline';
+import { lastEvent, type NewEvent, readTimeline, type TimelineEvent } from '../store/timeline';
 import { addEvents, announceRemoval, commit, eraseFolder, removeRecord } from '../store/write';
 import { explain, misuse } from '../system/errors';
 import { freeName, makeFolder, move, namesIn, syncFolder } from '../system/files';
@@ -64,11 +65,32 @@ async function toSystemTrash(store: Store, dir: string, name: string, discard: N
   }
 }
 
+const DELETED = { event: 'noReply', code: 'deleted', message: 'It was deleted there before it was answered.' } as const;
+
+/** It asks for a review, or a rule has yet to reply to it, and its sender has no reason to stop waiting. */
+function awaitsReply(record: TransferRecord): boolean {
+  if (record.area !== 'inbox' || happened(record.events, 'replied') || noReplyOf(record)) return false;
+  const ruleIsToReply = hasOpenJob(record) && lastEvent(record.events, 'jobDue')?.reply === true;
+  return ruleIsToReply || readManifest(record)?.intent === 'review';
+}
+
+interface Removal {
+  trash: boolean;
+  undoable: boolean;
+}
+
 /** Takes a transfer out of the store, whole or not at all. Needs its lock. */
-export async function takeOut(engine: Engine, record: TransferRecord, how: { trash: boolean; undoable: boolean }) {
+export function takeOut(engine: Engine, record: TransferRecord, how: Removal): Promise<void> {
+  const store = engine.store();
+  // Read again, since stopping its rule may have added to it.
+  return whileUnused(store, record, () => moveOut(engine, loadRecord(store, record.ref) ?? record, how));
+}
+
+async function moveOut(engine: Engine, record: TransferRecord, how: Removal): Promise<void> {
   const [store, name] = [engine.store(), path.basename(record.dir)];
   const discard = how.trash ? engine.discard : undefined;
   if (record.area === 'outbox') closeSend(store, record);
+  const isAwaited = awaitsReply(record);
   const tombstone = await leaveTombstone(store, record);
   try {
     if (how.undoable)
@@ -79,6 +101,7 @@ export async function takeOut(engine: Engine, record: TransferRecord, how: { tra
     if (tombstone && loadRecord(store, record.ref)) await removeRecord(store, tombstone);
     throw error;
   }
+  if (tombstone && isAwaited) addEvents(store, tombstone, DELETED);
   announceRemoval(store, record);
 }
 
@@ -102,7 +125,8 @@ async function putBack(store: Store, stray: TransferRecord): Promise<TransferRec
     return rival;
   }
   const tombstone = tombstoneOf(store, stray);
-  const heard = missingFrom(events, tombstone?.events ?? []);
+  const heard: NewEvent[] = missingFrom(events, tombstone?.events ?? []);
+  if (tombstone && noReplyOf(tombstone)?.code === DELETED.code) heard.push({ event: 'undeleted' });
   const record = await commit(store, { dir, ref, events: heard, threadId: readManifest(stray)?.thread?.id });
   if (tombstone) await removeRecord(store, tombstone);
   return record;

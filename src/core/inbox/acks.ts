@@ -42,7 +42,7 @@ async function sendOwed(engine: Engine, peerId: string): Promise<void> {
       const reason = ack.state === 'rejected' ? lastEvent(record.events, 'quarantined')?.reason : undefined;
       await sendAck({ transferId: record.transferId, envelopeSha256, ...ack, ...(reason && { reason }) });
       try {
-        addEvents(store, record, { event: 'acked', state: ack.state });
+        addEvents(store, record, { event: 'acked', state: ack.state, sequence: ack.sequence });
       } catch (error) {
         // It was moved or deleted meanwhile, and owes an ack from its new place.
         if (!hasCode(error, 'ENOENT')) throw error;

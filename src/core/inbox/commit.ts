@@ -25,7 +25,7 @@ import {
 import { happened } from '../store/state';
 import { lockOf, type Store } from '../store/store';
 import { answerTo, reviewStepOf, sentRounds, threadRecords } from '../store/threads';
-import { appendTimeline, type Job, type NewEvent, type ReplyLabel } from '../store/timeline';
+import { appendTimeline, type NewEvent, type ReplyLabel } from '../store/timeline';
 import { addEvents, commit, writeDurably } from '../store/write';
 import { syncFile } from '../system/files';
 import { formatJson, writeJson } from '../system/json';
@@ -142,15 +142,17 @@ export async function refuse(
   return commit(engine.store(), { dir, ref, events: [receivedEvent(staged, envelopeSha256, peerId), quarantined] });
 }
 
-/** What a proven peer's transfer sets off. What a rule sent sets off no rule, so two machines can't keep each other going. */
-function jobsFor(peer: Peer | undefined, manifest: Manifest): Job[] {
-  if (!peer || manifest.verdict) return [];
-  if (manifest.intent === 'review') return peer.autoReview && manifest.thread ? ['review'] : [];
-  return peer.onArrival && !manifest.automatic ? ['rule'] : [];
-}
+const SENT_BY_A_RULE = { code: 'automatic', message: 'A rule sent it, and what a rule sends sets off no rule.' };
 
-const jobEvents = (peer: Peer | undefined, manifest: Manifest): NewEvent[] =>
-  jobsFor(peer, manifest).map((job) => ({ event: 'jobDue', job }));
+/** What a proven peer's transfer sets off. What a rule sent sets off no rule, so two machines can't keep each other going. */
+function jobEvents(peer: Peer | undefined, { verdict, intent, thread, automatic, inReplyTo }: Manifest): NewEvent[] {
+  if (!peer || verdict) return [];
+  if (intent === 'review') return peer.autoReview && thread ? [{ event: 'jobDue', job: 'review' }] : [];
+  if (!peer.onArrival) return [];
+  const { reply } = peer.onArrival;
+  if (!automatic) return [{ event: 'jobDue', job: 'rule', reply }];
+  return reply && !inReplyTo ? [{ event: 'noReply', ...SENT_BY_A_RULE }] : [];
+}
 
 /** Marks a transfer that was admitted as claimed proven, if the key that signed it is now the pinned one. */
 export function proveIfPinned(engine: Engine, record: TransferRecord): TransferRecord {
@@ -188,6 +190,8 @@ function withReplyLabel<T>(
     const label = labelOf(store, reply, from, sent);
     if (sent && label === 'answer')
       addEvents(store, sent, { event: 'answered', by: transferId, verdict: verdict && settledVerdict(verdict) });
+    else if (sent && sent.peerId === from?.id && reviewStepOf(sent) && !verdict)
+      addEvents(store, sent, { event: 'repliedWithoutVerdict', by: transferId });
     return storeIt(label);
   });
 }

@@ -5,6 +5,7 @@ import { formatEnvelopeName, parseEnvelopeName } from '../envelope/name';
 import { arrivalTime } from '../store/catalog';
 import { spareCopyOf } from '../store/due';
 import { findRecord } from '../store/find';
+import { whileUnused } from '../store/in-use';
 import { replaceHeld, removeUnpacked } from '../store/ownership';
 import {
   envelopeFacts,
@@ -66,7 +67,9 @@ export async function quarantineByHand(engine: Engine, { id }: { id: string }): 
     const record = findRecord(store, transferId, 'inbox');
     const spare = spareCopyOf(store, record);
     if (spare) await replaceHeld(store, spare, record);
-    const moved = await commit(store, { dir: record.dir, ref: manualRef(transferId), events: [] });
+    const moved = await whileUnused(store, record, () =>
+      commit(store, { dir: record.dir, ref: manualRef(transferId), events: [] }),
+    );
     announceRemoval(store, record);
     await finishQuarantine(engine, moved);
     return moved;

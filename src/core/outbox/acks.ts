@@ -8,8 +8,10 @@ import { compareAcks, happened, replayOutgoing } from '../store/state';
 import type { Store } from '../store/store';
 import type { NewEvent, TimelineEvent } from '../store/timeline';
 import { addEvents } from '../store/write';
+import { plainLine } from '../text/plain';
 
 const MAX_REASON_LENGTH = 80;
+const MAX_MESSAGE_LENGTH = 800;
 
 /** An ack, with the ID of the envelope that brought it. */
 export type HeardAck = Ack & { messageId: string };
@@ -34,7 +36,11 @@ export function eventsForAck(events: TimelineEvent[], ack: HeardAck, identity: I
     return [{ event: 'rejected', reason: reason.slice(0, MAX_REASON_LENGTH), damaged, sequence, messageId }];
   }
   const implied = ack.state === 'read' && !happened(events, 'verified') ? (['verified'] as const) : [];
-  return [...implied, ack.state].map((event) => ({ event, identity, sequence }));
+  const noReply = ack.noReply && {
+    code: plainLine(ack.noReply.code.slice(0, MAX_REASON_LENGTH)),
+    message: plainLine(ack.noReply.message.slice(0, MAX_MESSAGE_LENGTH)),
+  };
+  return [...implied, ack.state].map((event) => ({ event, identity, sequence, ...(noReply && { noReply }) }));
 }
 
 /** The peer's copy is the one that matters now; the record stays. */

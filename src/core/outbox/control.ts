@@ -9,7 +9,7 @@ import { queuedFor } from '../store/due';
 import { findRecord } from '../store/find';
 import { keptEnvelope } from '../store/payload';
 import { envelopeFile, listRefs, loadRecord, type TransferRecord } from '../store/record';
-import { happened, isConfirmed, isPlain, presentSend, replayOutgoing, stateOf } from '../store/state';
+import { happened, isConfirmed, isPlain, noReplyOf, presentSend, replayOutgoing, stateOf } from '../store/state';
 import type { Store } from '../store/store';
 import { answerTo, reviewStepOf } from '../store/threads';
 import { lastEvent } from '../store/timeline';
@@ -76,6 +76,18 @@ export async function cancelQueue(engine: Engine, peer: Peer): Promise<number> {
   const queue = queuedFor(engine.store(), peer.id);
   for (const record of queue) await giveUp(engine, record);
   return queue.length;
+}
+
+/** Why no reply can be expected to a send that has arrived, if the peer has said so. */
+export function replyFailure(record: TransferRecord): WaybillError | undefined {
+  const cause = noReplyOf(record);
+  if (!cause) return undefined;
+  const params = { peer: record.peer, id: shortId(record.transferId), cause: cause.code, detail: cause.message };
+  const again = `On ${params.peer}, \`waybill rerun ${params.id}\` runs its rule again.`;
+  return refused('no-reply', `No reply to ${params.id} is coming from ${params.peer}. ${params.detail}`, {
+    fix: cause.code === 'deleted' ? 'Send it again if you still need one.' : again,
+    params,
+  });
 }
 
 /** Why nothing more can be expected of a send, if that is so. */

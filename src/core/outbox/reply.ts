@@ -5,14 +5,15 @@ import { settledVerdict, type Verdict } from '../envelope/manifest';
 import { LIMITS } from '../envelope/refusal';
 import { requirePeerOf } from '../peers/choose';
 import { findRecord } from '../store/find';
-import { readManifest } from '../store/record';
+import { loadRecord, readManifest } from '../store/record';
 import { isPlain } from '../store/state';
+import { addEvents } from '../store/write';
 import { misuse } from '../system/errors';
 import { shortId } from '../text/format';
 import { Parcel } from './gather';
 import { dispatch, type Sent } from './send';
 
-export function reply(
+export async function reply(
   engine: Engine,
   { id, verdict, ...parcel }: Parcel & { id: string; verdict?: Verdict },
   call: Call,
@@ -34,7 +35,12 @@ export function reply(
     });
   }
   const fields = { inReplyTo: record.transferId, ...(verdict && { thread, verdict: settledVerdict(verdict) }) };
-  return dispatch(engine, { peer: requirePeerOf(engine.settings.read(), record), parcel, fields }, call);
+  const sent = await dispatch(engine, { peer: requirePeerOf(engine.settings.read(), record), parcel, fields }, call);
+  // It may have been deleted or quarantined meanwhile.
+  const answered = verdict || intent !== 'review' ? loadRecord(engine.store(), record.ref) : undefined;
+  if (answered)
+    addEvents(engine.store(), answered, { event: 'replied', by: sent.transferId, automatic: sent.automatic });
+  return sent;
 }
 
 /** Replies with text of any length: what is too long for a note goes as a file. */

@@ -12,7 +12,7 @@ import type { Peer } from '../settings/schema';
 import { readCatalog } from '../store/catalog';
 import { findRecord } from '../store/find';
 import { loadRecord, readManifest, type TransferRecord } from '../store/record';
-import { happened } from '../store/state';
+import { happened, noReplyOf } from '../store/state';
 import { lockOf } from '../store/store';
 import { answerTo, reviewStepOf, sentRounds } from '../store/threads';
 import { addEvents } from '../store/write';
@@ -146,7 +146,12 @@ export async function review(
     () => openRound(engine, peer, request, call),
     call.signal,
   );
-  await waitUntil(engine, () => verdictOn(store, findRecord(store, ref)), request.timeoutSeconds, call);
+  // Word that no verdict is coming may have been taken back since, by an ack that is still to be collected.
+  const verdict = (hasLooked: boolean) => {
+    const sent = findRecord(store, ref);
+    return hasLooked || !noReplyOf(sent) ? verdictOn(store, sent) : undefined;
+  };
+  await waitUntil(engine, verdict, request.timeoutSeconds, call);
 
   const round = findRecord(store, ref);
   const result = outcomeOf(store, round, request.maxRounds);

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { Finding, Verdict } from '../envelope/manifest';
-import { permanentFailure } from '../outbox/control';
+import { permanentFailure, replyFailure } from '../outbox/control';
 import { findRecord } from '../store/find';
 import { readManifest, type TransferRecord } from '../store/record';
 import type { Store } from '../store/store';
@@ -18,12 +18,16 @@ export const ReviewOutcome = z.object({
   summary: z.string(),
   findings: z.array(Finding),
   changed: z.array(z.string()).optional().describe('Files changed, added or removed since this round was packed'),
+  repliesWithoutVerdict: z
+    .array(z.string())
+    .optional()
+    .describe('While waiting: the IDs of replies that did not answer it'),
 });
 export type ReviewOutcome = z.infer<typeof ReviewOutcome>;
 
-/** A round that could not be delivered has failed just as one whose reviewer did. */
+/** A round that could not be delivered, or was deleted unanswered, has failed just as one whose reviewer did. */
 export function verdictOn(store: Store, round: TransferRecord): Verdict | undefined {
-  const hopeless = permanentFailure(round);
+  const hopeless = permanentFailure(round) ?? replyFailure(round);
   return answerTo(store, round)?.verdict ?? (hopeless && { status: 'failed', summary: hopeless.message, findings: [] });
 }
 
@@ -41,7 +45,9 @@ export function outcomeOf(
     findings: [],
   };
   const outcome = status === 'changes' && round >= maxRounds ? 'capped' : status;
-  return { threadId, transferId, round, maxRounds, outcome, summary, findings };
+  const remarks = sent.events.flatMap((entry) => (entry.event === 'repliedWithoutVerdict' ? entry.by : []));
+  const unanswering = outcome === 'waiting' && remarks.length > 0 && { repliesWithoutVerdict: [...new Set(remarks)] };
+  return { threadId, transferId, round, maxRounds, outcome, summary, findings, ...unanswering };
 }
 
 const Round = z.object({

@@ -5,10 +5,12 @@ export const SETTINGS_VERSION = 2;
 
 const Folder = z.string().regex(/^(~([\\/]|$)|[\\/]|[A-Za-z]:[\\/])/, 'must be a full path, or start with ~');
 
+const task = { prompt: z.string().optional(), reply: z.boolean().optional() };
+
 /** What to do with each transfer from a proven peer. A command is an argument list and never meets a shell. */
 export const ArrivalRule = z.discriminatedUnion('action', [
-  z.strictObject({ action: z.literal('codex'), prompt: z.string().optional(), reply: z.boolean().optional() }),
-  z.strictObject({ action: z.literal('command'), command: z.array(z.string()).min(1), reply: z.boolean().optional() }),
+  z.strictObject({ action: z.enum(['codex', 'hermes', 'claude']), ...task }),
+  z.strictObject({ action: z.literal('command'), command: z.array(z.string()).min(1), ...task }),
 ]);
 export type ArrivalRule = z.infer<typeof ArrivalRule>;
 
@@ -54,6 +56,8 @@ export const Preferences = z.strictObject({
   directPort: Port,
   allowCredentials: z.boolean(),
   codexCommand: z.string().min(1),
+  hermesCommand: z.string().min(1),
+  claudeCommand: z.string().min(1),
   codexTimeoutSeconds: z.number().positive(),
   language: z.enum(['system', 'en', 'ko']),
   notifications: z.boolean(),
@@ -70,6 +74,8 @@ export const DEFAULT_PREFERENCES: Preferences = {
   directPort: 24455,
   allowCredentials: false,
   codexCommand: 'codex',
+  hermesCommand: 'hermes',
+  claudeCommand: 'claude',
   codexTimeoutSeconds: 30 * 60,
   language: 'system',
   notifications: true,

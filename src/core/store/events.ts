@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { Engine } from '../engine';
 import { Problem, problemOf } from '../system/errors';
 import type { Bus } from './bus';
 import { CodexItem } from './codex-item';
@@ -34,6 +33,8 @@ export type PlainBatch = z.infer<typeof PlainBatch>;
 export const EngineEvent = z.discriminatedUnion('type', [
   /** Lines were added to a transfer's timeline. */
   z.object({ type: z.literal('transfer'), ...Activity.shape, ref: z.string(), events: z.array(TimelineEvent) }),
+  /** It is about to be deleted or quarantined, and whoever works on it is to stop. */
+  z.object({ type: z.literal('leaving'), transferId: z.string(), ref: z.string() }),
   z.object({ type: z.literal('removed'), transferId: z.string(), ref: z.string() }),
   /** `started` and `completed` bracket `progress`, unless the process is killed: forget an activity that falls silent. */
   z.object({ type: z.literal('started'), ...Activity.shape }),
@@ -100,15 +101,4 @@ export function withOwnActivity<T>(
   return withActivity({ ...bus, publish: bus.announce }, activity, ({ progress }) =>
     work((now) => progress({ phase, ...now })),
   );
-}
-
-/** Lends `work` a signal that aborts if the transfer is deleted or quarantined meanwhile, by any process. */
-export async function untilRemoved<T>(
-  engine: Engine,
-  { ref }: TransferRecord,
-  work: (removed: AbortSignal) => Promise<T>,
-) {
-  const removal = new AbortController();
-  const unsubscribe = engine.bus.subscribe((event) => event.type === 'removed' && event.ref === ref && removal.abort());
-  return work(removal.signal).finally(unsubscribe);
 }

@@ -1,4 +1,4 @@
-import { AckState } from '../envelope/manifest';
+import { AckState, type NoReply } from '../envelope/manifest';
 import type { TransferRecord } from './record';
 import { type EventName, eventsSince, Job, lastEvent, type TimelineEvent } from './timeline';
 
@@ -46,6 +46,9 @@ const ACK_AFTER: Partial<Record<EventName, (wasRead: boolean) => AckState>> = {
   quarantined: () => 'rejected',
 };
 
+/** After these a reply may come after all: the rule is run again, someone has replied, or a delete was undone. */
+const REPLY_POSSIBLE: EventName[] = ['jobDue', 'replied', 'undeleted'];
+
 type Placed = Pick<TransferRecord, 'area' | 'events'>;
 
 export const happened = (events: TimelineEvent[], ...names: EventName[]) => lastEvent(events, ...names) !== undefined;
@@ -56,6 +59,7 @@ export const presentSend = (events: TimelineEvent[]) => eventsSince(events, 'pac
 export interface RankedAck {
   state: AckState;
   sequence?: number;
+  noReply?: NoReply;
 }
 
 const ACK_RANKS: AckState[] = ['rejected', 'verified', 'read'];
@@ -109,14 +113,31 @@ export const isSending = (record: Placed) =>
 export function presentAck(events: TimelineEvent[]): RankedAck | undefined {
   let ack: RankedAck | undefined;
   let [wasAdmitted, wasRead] = [false, false];
-  for (const { event, at } of events) {
+  let noReply: NoReply | undefined;
+  for (const entry of events) {
+    const { event, at } = entry;
+    const before = noReply;
     wasAdmitted ||= event === 'unpacked';
     wasRead ||= event === 'read';
-    const state = ACK_AFTER[event]?.(wasRead);
+    if (entry.event === 'noReply') noReply = { code: entry.code, message: entry.message };
+    else if (REPLY_POSSIBLE.includes(event)) noReply = undefined;
+    const state = ACK_AFTER[event]?.(wasRead) ?? (noReply === before ? undefined : ack?.state);
     const sequence = () => Math.max((ack?.sequence ?? 0) + 1, Date.parse(at) || 0);
-    if (state) ack = { state, ...(wasAdmitted && { sequence: sequence() }) };
+    if (state)
+      ack = {
+        state,
+        ...(wasAdmitted && { sequence: sequence() }),
+        ...(state !== 'rejected' && noReply && { noReply }),
+      };
   }
   return ack;
+}
+
+/** Why no reply is coming: for a sent transfer as the peer last said, and for a received one as the peer is told. */
+export function noReplyOf({ area, events }: Placed): NoReply | undefined {
+  if (area !== 'outbox') return presentAck(events)?.noReply;
+  const cause = replayOutgoing(events).moves.at(-1);
+  return cause && 'noReply' in cause && !happened(events, 'answered') ? cause.noReply : undefined;
 }
 
 /** The ack that the sender has yet to be sent. It follows from the timeline, so a crash loses none. */
@@ -125,7 +146,12 @@ export function ackOwed({ area, events, peerId }: TransferRecord): RankedAck | u
   // Half-way into quarantine, the folder has moved and its timeline has yet to say so.
   if (!ack || (area === 'quarantine' && ack.state !== 'rejected')) return undefined;
   const sinceAsked = eventsSince(events, 'unpacked', 'quarantined', 'duplicate');
-  return sinceAsked.some((entry) => entry.event === 'acked' && entry.state === ack.state) ? undefined : ack;
+  // Format 1 noted no sequence, and had no news of replies to tell.
+  const isTold = (entry: TimelineEvent) =>
+    entry.event === 'acked' &&
+    entry.state === ack.state &&
+    (entry.sequence ? entry.sequence === ack.sequence : !ack.noReply);
+  return sinceAsked.some(isTold) ? undefined : ack;
 }
 
 const JOB_STATES = { jobDue: 'due', jobStarted: 'started', jobFinished: 'finished' } as const;

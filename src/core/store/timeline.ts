@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, fsyncSync, openSync, readFileSync, readSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { AckState, Verdict } from '../envelope/manifest';
+import { AckState, NoReply, Verdict } from '../envelope/manifest';
 import { Identity, Reason } from '../envelope/refusal';
 import { Problem } from '../system/errors';
 import { unlessMissing } from '../system/files';
@@ -41,15 +41,22 @@ const sequence = z.number().optional();
 
 /** One line of `events.jsonl`. */
 export const TimelineEvent = z.discriminatedUnion('event', [
-  event(['verified', 'read'], { identity: Identity.optional(), sequence }),
+  event(['verified', 'read'], { identity: Identity.optional(), sequence, noReply: NoReply.optional() }),
 
   event(['received'], { ...envelope, plain }),
   event(['unpacked'], { replyLabel: ReplyLabel.optional(), contentId: z.string().optional() }),
   event(['quarantined'], { reason: Reason, stranger: z.boolean().optional(), peerId }),
   event(['released', 'duplicate'], { peerId }),
   event(['proven', 'restored', 'saved'], {}),
-  event(['acked'], { state: AckState }),
-  event(['jobDue', 'jobStarted', 'jobFinished'], { job: Job, problem: Problem.optional() }),
+  event(['acked'], { state: AckState, sequence }),
+  event(['jobDue', 'jobStarted', 'jobFinished'], {
+    job: Job,
+    reply: z.boolean().optional(),
+    problem: Problem.optional(),
+  }),
+  event(['replied'], { by: z.string(), automatic: z.boolean().optional() }),
+  event(['noReply'], NoReply.shape),
+  event(['undeleted'], {}),
   event(['forwarded'], { to: z.string() }),
 
   event(['packed'], { ...envelope, identity: Identity, review: ReviewStep.optional() }),
@@ -60,6 +67,7 @@ export const TimelineEvent = z.discriminatedUnion('event', [
   event(['queued', 'failed'], { problem: Problem }),
   event(['rejected'], { reason: z.string(), damaged: z.boolean(), sequence, messageId: z.string().optional() }),
   event(['answered'], { by: z.string(), verdict: Verdict.optional() }),
+  event(['repliedWithoutVerdict'], { by: z.string() }),
 ]);
 export type TimelineEvent = z.infer<typeof TimelineEvent>;
 export type EventName = TimelineEvent['event'];

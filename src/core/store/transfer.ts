@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import type { Engine } from '../engine';
-import { FileEntry, type Manifest, Omitted, Removed, Thread, Verdict } from '../envelope/manifest';
+import { FileEntry, type Manifest, NoReply, Omitted, Removed, Thread, Verdict } from '../envelope/manifest';
 import { Identity, Refusal } from '../envelope/refusal';
 import { peerWithId } from '../settings/schema';
 import { Problem } from '../system/errors';
@@ -28,6 +28,7 @@ import {
   isPlain,
   isSending,
   jobsOf,
+  noReplyOf,
   OUTGOING_STATES,
   presentSend,
   replayOutgoing,
@@ -94,6 +95,7 @@ export const Transfer = z.object({
   inReplyTo: z.string().optional(),
   replyLabel: ReplyLabel.optional(),
   answeredBy: z.string().optional().describe('The ID of the reply that answers this transfer'),
+  noReply: NoReply.optional().describe('Why no reply to it is coming, in the words of the side that received it'),
   intent: z.string().optional(),
   thread: Thread.optional(),
   verdict: Verdict.optional(),
@@ -222,6 +224,7 @@ export function describeTransfer(store: Store, record: TransferRecord, manifest 
     ...(area === 'inbox' && substitutesIn(record, manifest)),
     dir,
     ...(area === 'outbox' ? outgoing(store, record) : incoming(store, record)),
+    noReply: noReplyOf(record),
     ...(area !== 'quarantine' && { inReplyTo, intent, thread, verdict, automatic }),
     ...(damaged && {
       problem: { code: 'record-damaged', message: `The records in ${dir} are damaged.`, params: { folder: dir } },

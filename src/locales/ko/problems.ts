@@ -256,12 +256,31 @@ const agents = {
   ),
   'rule-failed': words('규칙의 명령이 실패했습니다: {{detail}}', '터미널에서 직접 실행해 보세요.'),
   'rule-interrupted': words(
-    '도착 규칙이 도중에 끊겼습니다. 이미 동작했을 수 있어 다시 실행하지 않습니다.',
-    '어디까지 했는지 확인하고 직접 마무리하세요.',
+    '도착 규칙이 도중에 끊겼습니다. 이미 동작했을 수 있어 저절로 다시 실행하지 않습니다.',
+    '어디까지 했는지 확인하세요.',
   ),
   'rule-loop': words(
     '이 상대와 자동 응답이 끝없이 오가는 것으로 보여 규칙을 실행하지 않았습니다.',
     '규칙으로 답할 때는 `WAYBILL_AUTOMATIC=1`을 설정해 보내세요.',
+  ),
+  'rule-no-answer': words('도착 규칙이 답 없이 끝났습니다.', '프롬프트가 맞는지, 명령이 답을 출력하는지 확인하세요.'),
+  'last-rule-failed': words(
+    '{{peer}}의 전송 {{id}}에서 도착 규칙이 실패했습니다: {{detail}}',
+    '원인을 고친 뒤 그 전송에서 규칙을 다시 실행하세요.',
+  ),
+  'no-reply': words(
+    '{{peer}}에서 {{id}}에 대한 답이 오지 않습니다: {{detail}}',
+    '{{peer}}에서 `waybill rerun {{id}}`로 규칙을 다시 실행할 수 있습니다.',
+  ),
+  'no-rule': words(
+    '이 전송에 실행할 규칙이 없습니다.',
+    '보낸 쪽 신원이 확인되어 있고 도착 규칙이 설정되어 있어야 합니다.',
+  ),
+  'job-running': words('이 전송의 규칙이 지금 실행 중입니다.'),
+  'already-answered': words('이 리뷰에는 이미 판정을 보냈습니다. 상대가 리뷰를 다시 요청하면 됩니다.'),
+  'agent-not-connected': words(
+    '도착 규칙이 {{title}}에 전송을 맡기는데, Waybill 도구가 없거나 오래되었습니다.',
+    '설정의 에이전트에서 연결하거나 `waybill agent install {{agent}}`를 실행하세요.',
   ),
   'job-withdrawn': words('규칙이 꺼졌거나 보낸 쪽 신원이 더는 확인되지 않아 실행하지 않았습니다.'),
   'review-failed': words('자동 리뷰가 실패했습니다: {{detail}}'),

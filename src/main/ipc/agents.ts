@@ -10,6 +10,7 @@ export const agentRequests = {
   answerApproval: operation('answerApproval', 'id', 'itemId', 'approve'),
   stopCodex: operation('stopCodex', 'id'),
   sendAnswer: operation('sendAnswer', 'id'),
+  rerun: operation('rerun', 'id'),
 
   agents: request(Nothing, () => call('agents', {})),
   installAgent: operation('installAgent', 'agent'),

@@ -39,14 +39,15 @@ async function watchFolder() {
   if (folder) await changeWatched((watched) => [...new Set([...watched, folder])]);
 }
 
-/** A page must not be able to name a program to run, so the system's own dialog asks the person. */
+/** A page must not be able to name a program, or instruct an agent that has no sandbox, so the system's own dialog asks. */
 async function setArrivalRule({ name, rule }: { name: string; rule: ArrivalRule | null }) {
-  if (rule?.action === 'command') {
+  if (rule && rule.action !== 'codex') {
     const t = wording();
+    const what = rule.action === 'command' ? rule.command : [t(`peers.rule.${rule.action}`)];
     const { response } = await dialog.showMessageBox({
       type: 'question',
-      message: t('peers.rule.confirm', { peer: name }),
-      detail: rule.command.map(plainLine).join('\n'),
+      message: t(rule.action === 'command' ? 'peers.rule.confirm' : 'peers.rule.confirmAgent', { peer: name }),
+      detail: [...what, rule.prompt ?? ''].map(plainLine).join('\n'),
       buttons: [t('common.cancel'), t('peers.rule.allow')],
       cancelId: 0,
     });

@@ -7,37 +7,36 @@ import type { Peer } from '../state/status';
 import { Button } from '../ui/Button';
 import { Choice, Form, Setting, Switch, TextArea } from '../ui/fields';
 
-const ACTIONS = ['none', 'codex', 'command'] as const;
+const ACTIONS = ['none', 'codex', 'hermes', 'claude', 'command'] as const;
 
 export function ArrivalRuleForm({ peer: { name, onArrival: saved } }: { peer: Peer }) {
   const { t } = useTranslation();
   const [action, setAction] = useState<(typeof ACTIONS)[number]>(saved?.action ?? 'none');
   const [reply, setReply] = useState(!!saved?.reply);
 
-  const ruleOf = (text: string): ArrivalRule | null => {
+  const ruleOf = (field: (name: string) => string): ArrivalRule | null => {
     if (action === 'none') return null;
-    if (action === 'codex') return { action, prompt: text || undefined, reply };
-    return { action, command: text.split(/\s*\n\s*/), reply };
+    const task = { prompt: field('prompt') || undefined, reply };
+    return action === 'command'
+      ? { action, command: field('command').split(/\s*\n\s*/), ...task }
+      : { action, ...task };
   };
-  const save = async (text: string) => {
-    const answer = await act('setArrivalRule', { name, rule: ruleOf(text) });
+  const save = async (field: (name: string) => string) => {
+    const answer = await act('setArrivalRule', { name, rule: ruleOf(field) });
     if (answer?.value) tell({ tone: 'good', text: t('common.saved') });
   };
-  const savedText = saved?.action === 'command' ? saved.command.join('\n') : saved?.prompt;
+  const savedCommand = saved?.action === 'command' ? saved.command.join('\n') : '';
   return (
-    <Form onSubmit={(field) => save(field('text'))}>
+    <Form onSubmit={save}>
       <Setting label={t('peers.rule.label')} hint={t('peers.rule.hint')}>
         <Choice options={ACTIONS} labelOf={(each) => t(`peers.rule.${each}`)} value={action} onChange={setAction} />
       </Setting>
       {action !== 'none' && (
         <>
-          <TextArea
-            key={action}
-            name="text"
-            required={action === 'command'}
-            label={t(`peers.rule.${action}Text`)}
-            defaultValue={action === saved?.action ? savedText : ''}
-          />
+          {action === 'command' && (
+            <TextArea required name="command" label={t('peers.rule.commandText')} defaultValue={savedCommand} />
+          )}
+          <TextArea name="prompt" label={t('peers.rule.prompt')} defaultValue={saved?.prompt} />
           <Switch label={t('peers.rule.reply')} on={reply} onChange={setReply} />
         </>
       )}

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { rerun } from '../../daemon/jobs';
 import { waitForNext } from '../../daemon/next';
 import { receive, Received } from '../../daemon/receive';
 import { Checked, verify } from '../../history/verify';
@@ -67,6 +68,12 @@ export const receivingOperations = {
     input: ById,
     output: Transfer,
     run: quarantineByHand,
+  }),
+  rerun: operation({
+    summary: 'Runs the sender’s arrival rule or automatic review for a received transfer again. Returns when it ends.',
+    input: ById,
+    output: Transfer,
+    run: rerun,
   }),
   release: operation({
     summary: 'Verifies a quarantined envelope again, and admits it only if it passes.',

@@ -52,7 +52,7 @@ function isHere(context: Context, agent: AgentName, { home, skillsDir, configFil
   return hasRun || !!findCommand(thisHost(context.env), commandOf(context, agent));
 }
 
-function statusOf(context: Context, agent: AgentName): AgentStatus {
+export function statusOf(context: Context, agent: AgentName): AgentStatus {
   const places = placesOf(agent, context.env);
   const found = isHere(context, agent, places);
   const about = { agent, title: TITLES[agent], found, skillFile: skillFileOf(places), configFile: places.configFile };

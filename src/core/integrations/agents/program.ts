@@ -56,8 +56,7 @@ export function findCommand(host: Host, typed: string): string | undefined {
 
 const preferencesOf = ({ settings }: Context) => (settings.exists() ? settings.read() : DEFAULT_PREFERENCES);
 
-export const commandOf = (context: Context, agent: AgentName) =>
-  agent === 'codex' ? preferencesOf(context).codexCommand : agent;
+export const commandOf = (context: Context, agent: AgentName) => preferencesOf(context)[`${agent}Command`];
 
 /**
  * How to start a program that the settings name. A script finds the `node` installed beside it. Whatever an

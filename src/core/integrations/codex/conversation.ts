@@ -3,8 +3,8 @@ import * as z from 'zod';
 import type { Engine } from '../../engine';
 import { type CodexItem, Conversation, isOpen } from '../../store/codex-item';
 import { findRecord } from '../../store/find';
+import { turnLock } from '../../store/in-use';
 import type { TransferRecord } from '../../store/record';
-import { lockOf } from '../../store/store';
 import { refused } from '../../system/errors';
 import { unlessMissing } from '../../system/files';
 import { readJsonIfValid, writeJson } from '../../system/json';
@@ -20,9 +20,6 @@ const fileOf = ({ dir }: TransferRecord) => path.join(dir, 'codex.json');
 
 export const loadSaved = (record: TransferRecord): Saved => readJsonIfValid(fileOf(record), Saved) ?? { items: [] };
 export const save = (record: TransferRecord, saved: Saved) => writeJson(fileOf(record), saved);
-
-export const turnLock = (engine: Engine, { transferId }: TransferRecord) =>
-  lockOf(engine.store(), `codex-${transferId}`);
 
 /** What a turn left unfinished, by a stop or a crash, will never finish. */
 export const closeItem = (item: CodexItem): CodexItem => (isOpen(item) ? { ...item, status: 'stopped' } : item);
@@ -40,7 +37,7 @@ export const liveTurns = new Map<string, LiveTurn>();
 export function showConversation(engine: Engine, { id }: { id: string }): Conversation {
   const record = findRecord(engine.store(), id, 'inbox');
   const live = liveTurns.get(record.dir);
-  const state = live ? 'running' : hasLiveOwner(turnLock(engine, record)) ? 'elsewhere' : 'idle';
+  const state = live ? 'running' : hasLiveOwner(turnLock(engine.store(), record)) ? 'elsewhere' : 'idle';
   const { items, answer, sentAs } = live?.saved ?? loadSaved(record);
   const { transferId } = record;
   return { transferId, state, items: state === 'idle' ? items.map(closeItem) : [...items], answer, sentAs };

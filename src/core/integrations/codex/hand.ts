@@ -5,8 +5,8 @@ import type { Engine } from '../../engine';
 import { markRead } from '../../inbox/acks';
 import { replyWithText } from '../../outbox/reply';
 import { type CodexItem, Conversation } from '../../store/codex-item';
-import { untilRemoved } from '../../store/events';
 import { findRecord } from '../../store/find';
+import { turnLock, untilRemoved } from '../../store/in-use';
 import type { TransferRecord } from '../../store/record';
 import { showTransfer } from '../../store/transfer';
 import { withAnySignal } from '../../system/abort';
@@ -15,7 +15,7 @@ import { tryLock } from '../../system/lock';
 import { shortId } from '../../text/format';
 import { briefingOf, DEFAULT_PROMPT, GROUND_RULES } from '../agents/briefing';
 import { agentLaunch } from '../agents/program';
-import { closeItem, type LiveTurn, liveTurns, loadSaved, openRecorder, save, turnLock } from './conversation';
+import { closeItem, type LiveTurn, liveTurns, loadSaved, openRecorder, save } from './conversation';
 
 export const HandRequest = z.strictObject({
   id: z.string().min(1),
@@ -30,7 +30,7 @@ export const Handed = Conversation.extend({ outcome: z.enum(['completed', 'stopp
 export type Handed = z.infer<typeof Handed>;
 
 function lockTurn(engine: Engine, record: TransferRecord) {
-  const release = tryLock(turnLock(engine, record));
+  const release = tryLock(turnLock(engine.store(), record));
   if (release) return release;
   throw notYet('codex-busy', 'Codex is still working on this transfer.', {
     fix: 'Wait for it to finish, or stop it where it was started.',

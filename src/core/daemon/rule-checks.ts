@@ -1,0 +1,63 @@
+import type { Engine } from '../engine';
+import { AgentName } from '../integrations/agents/known';
+import { agentMissing, commandOf, findCommand } from '../integrations/agents/program';
+import { replyFailure } from '../outbox/control';
+import { readCatalog } from '../store/catalog';
+import { loadRecord, type TransferRecord } from '../store/record';
+import { happened, jobsOf, noReplyOf } from '../store/state';
+import { eventsSince } from '../store/timeline';
+import { type Problem, problemOf } from '../system/errors';
+import { thisHost } from '../system/host';
+import { shortId } from '../text/format';
+
+/* What `doctor` says of arrival rules: ours, and those of our peers. */
+
+const RECENT = { transfers: 100, ms: 24 * 3_600_000 };
+
+function ourFailure({ transferId, peer, events }: TransferRecord): Problem[] {
+  const { problem } = jobsOf(events)[0] ?? {};
+  if (!problem || problem.code === 'job-withdrawn' || happened(eventsSince(events, 'jobFinished'), 'replied'))
+    return [];
+  const params = { peer, id: shortId(transferId), detail: problem.message };
+  const again = happened(events, 'replied') ? '' : `\`waybill rerun ${params.id}\` runs it again.`;
+  const fix = `${problem.fix ?? ''} ${again}`.trim();
+  return [
+    { code: 'last-rule-failed', message: `The rule for ${peer} failed on ${params.id}. ${params.detail}`, fix, params },
+  ];
+}
+
+function theirFailure(record: TransferRecord): Problem[] {
+  const failure = replyFailure(record);
+  return failure && !['deleted', 'automatic'].includes(noReplyOf(record)?.code ?? '') ? [problemOf(failure)] : [];
+}
+
+/** Only each peer's latest run and latest send count, and only for a day, so one that went well clears the warning. */
+export function failedRules(engine: Engine): Problem[] {
+  const store = engine.store();
+  const rows = readCatalog(store).filter(({ at }) => at > Date.now() - RECENT.ms);
+  const records = rows.slice(0, RECENT.transfers).flatMap(({ ref }) => loadRecord(store, ref) ?? []);
+  return engine.settings.read().peers.flatMap(({ id }) => {
+    const own = records.filter(({ peerId }) => peerId === id);
+    const ran = own.find(({ area, events }) => area === 'inbox' && happened(events, 'jobFinished'));
+    const sent = own.find(({ area }) => area === 'outbox');
+    return [...(ran ? ourFailure(ran) : []), ...(sent ? theirFailure(sent) : [])];
+  });
+}
+
+/** The agents that some rule needs, and that can't be started or have no way to read a transfer. */
+export async function unreadyAgents(engine: Engine): Promise<Problem[]> {
+  const needed = engine.settings.read().peers.flatMap((peer) => [peer.onArrival?.action, peer.autoReview && 'codex']);
+  const problems: Problem[] = [];
+  for (const agent of AgentName.options.filter((name) => needed.includes(name))) {
+    const command = commandOf(engine, agent);
+    if (!findCommand(thisHost(engine.env), command)) problems.push(problemOf(agentMissing(agent, command)));
+    // Codex is shown the files directly.
+    if (agent === 'codex') continue;
+    const { state, title } = (await import('../integrations/agents/install')).statusOf(engine, agent);
+    if (state === 'installed') continue;
+    const message = `A rule hands arrivals to ${title}, where Waybill’s tools are missing or out of date.`;
+    const fix = `Run \`waybill agent install ${agent}\`.`;
+    problems.push({ code: 'agent-not-connected', message, fix, params: { agent, title } });
+  }
+  return problems;
+}

@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Engine } from '../engine';
+import { tryLock } from '../system/lock';
+import type { TransferRecord } from './record';
+import { lockOf, type Store } from './store';
+
+/* Work on a received transfer, by any process, and how it is stopped when the transfer is deleted or quarantined. */
+
+export const jobLock = (store: Store, { transferId }: TransferRecord) => lockOf(store, `job-${transferId}`);
+export const turnLock = (store: Store, { transferId }: TransferRecord) => lockOf(store, `codex-${transferId}`);
+
+/** Longer than Codex gets to leave before it is killed. */
+const PATIENCE_MS = 10_000;
+const ASK_EVERY_MS = 100;
+
+/** Lends `work` a signal that aborts if the transfer is about to leave the inbox, or has. */
+export async function untilRemoved<T>(
+  engine: Engine,
+  { ref }: TransferRecord,
+  work: (removed: AbortSignal) => Promise<T>,
+) {
+  const removal = new AbortController();
+  const unsubscribe = engine.bus.subscribe((event) => {
+    if ((event.type === 'leaving' || event.type === 'removed') && event.ref === ref) removal.abort();
+  });
+  return work(removal.signal).finally(unsubscribe);
+}
+
+/**
+ * Stops a transfer's rule and its Codex turn, and keeps both from starting during `move`: Windows can't rename a folder
+ * that a process works in. One that won't stop is not waited for beyond a few seconds.
+ */
+export async function whileUnused<T>(store: Store, record: TransferRecord, move: () => Promise<T>): Promise<T> {
+  const { area, ref, transferId } = record;
+  const deadline = performance.now() + PATIENCE_MS;
+  const releases: (() => void)[] = [];
+  try {
+    for (const lock of area === 'inbox' ? [jobLock(store, record), turnLock(store, record)] : []) {
+      let release;
+      while (!(release = tryLock(lock)) && performance.now() < deadline) {
+        store.publish({ type: 'leaving', ref, transferId });
+        await sleep(ASK_EVERY_MS);
+      }
+      if (release) releases.push(release);
+    }
+    return await move();
+  } finally {
+    for (const release of releases) release();
+  }
+}
