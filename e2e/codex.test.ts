@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startCodex } from './support/codex';
@@ -61,6 +61,15 @@ describe.skipIf(!available('namespace'))('waybill hand, with the real Codex', ()
     await desk.watch();
     await must(server, 'review', 'plan.md');
     expect(searches()).toEqual([true, false, false, false]);
+  });
+
+  test('a turn has the tools of an MCP server that is slow to start', async () => {
+    const { codex, desk, id } = await arrived();
+    const args = JSON.stringify(['-c', 'sleep 2; exec "$0" "$1" mcp', process.execPath, CLI]);
+    appendFileSync(codex.configFile, `[mcp_servers.slow]\ncommand = "sh"\nargs = ${args}\n`);
+    codex.script(say('Seen'));
+    await must(desk, 'hand', id);
+    expect(JSON.stringify(codex.requests[0]?.tools)).toContain('mcp__slow');
   });
 
   test('a later process resumes the thread, and starts afresh if Codex has lost it', async () => {

@@ -66,10 +66,9 @@ describe.skipIf(!available('tailnet'))('the real agents, across a real tailnet',
     const sentId = () => idIn(toolOutput(codex.requests[1] ?? { input: [] }));
     const waitThenRead = decide((request) => {
       const output = toolOutput(request);
-      console.log(output.slice(0, 700));
       if (/reached\W+true/.test(output)) return callTool('read', { id: idIn(output) });
-      if (output.includes('payloadDir') || output.includes('won’t help')) return say('답장을 받았습니다.');
-      return callTool('wait', { id: sentId(), for: 'reply' });
+      const isUnderWay = /direction\W+out|state\W+sending/.test(output) && !output.includes('won’t help');
+      return isUnderWay ? callTool('wait', { id: sentId(), for: 'reply' }) : say('답장을 받았습니다.');
     });
     const paths = [...names, '구성안.md'].map((name) => `~/글/${name}`);
     codex.script(callTool('send', { paths, to: '헤르메스' }), ...Array.from({ length: 8 }, () => waitThenRead));

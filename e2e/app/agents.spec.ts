@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect } from '@playwright/test';
-import { choose } from '../support/app';
+import { cardOf, choose } from '../support/app';
 import { startCodex } from '../support/codex';
 import { askToRun, hang, say } from '../support/model';
 
@@ -67,6 +67,29 @@ test('Hand to Codex is offered only while Codex is installed', async ({ sides: {
   await expect(button(pane, 'Hand to Codex')).toBeVisible();
   await must(codex, 'config', 'codexCommand', path.join(codex.root, 'no-codex'));
   await expect(button(pane, 'Hand to Codex')).toBeHidden();
+});
+
+test('a rule that failed shows on both sides’ cards, and runs again from the pane', async ({ sides, launch }) => {
+  const { codex, hermes } = sides;
+  const setRule = (side: typeof codex, peer: string, script: string) =>
+    must(side, 'peer', 'on-arrival', peer, '--reply', '--', process.execPath, '-e', script);
+  await setRule(codex, 'hermes', 'console.error("No model here"); process.exit(4)');
+  await setRule(hermes, 'codex', 'console.error("No model there"); process.exit(4)');
+  const { transferId } = await hermes.json('send', '--note', 'Their question');
+  await must(codex, 'send', '--note', 'Our question');
+  await hermes.watch();
+  const page = await (await launch(codex)).page();
+
+  await expect(cardOf(page, 'Our question')).toContainText('No reply is coming');
+  await expect(await choose(page, 'Our question')).toContainText('No model there');
+  await expect(cardOf(page, 'Their question')).toContainText('Rule failed');
+  const pane = await choose(page, 'Their question');
+  await expect(pane).toContainText('No model here');
+
+  await setRule(codex, 'hermes', 'console.log("An answer")');
+  await button(pane, 'Run the rule again').click();
+  await expect.poll(async () => (await hermes.json('show', transferId)).answeredBy).toBeDefined();
+  await expect(pane).not.toContainText('No model here');
 });
 
 test('Forward to Telegram posts the verified bytes once', async ({ sides: { codex, hermes }, keep, launch }) => {

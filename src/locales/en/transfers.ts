@@ -59,6 +59,13 @@ export const transfers = {
     timeline: 'Timeline',
     waitingFor: 'Waiting for {{peer}}',
     needsAttention: 'Needs attention',
+    ruleFailed: 'Rule failed',
+    ruleSkipped: 'A rule sent this, so yours was not run.',
+    rerun: 'Run the rule again',
+    noReply: {
+      short: 'No reply is coming',
+      lead: 'No reply is coming from {{peer}}.',
+    },
     replyTo: 'In reply to {{id}}',
     answeredBy: 'Answered by {{peer}} in {{id}}',
     replyLabel: { stale: 'Answers an earlier round', repeat: 'Already answered', unsolicited: 'Not asked for' },

@@ -1,7 +1,15 @@
 import type { MendableProblem } from '../../core/system/errors';
 
-/** These have a place of their own: first run, the peer's status, or a pairing request. */
-const SHOWN_ELSEWHERE = ['not-set-up', 'no-peer', 'peer-offline', 'new-key', 'other-name'];
+/** These have a place of their own: first run, the peer's status, a pairing request, or a transfer's card. */
+const SHOWN_ELSEWHERE = [
+  'not-set-up',
+  'no-peer',
+  'peer-offline',
+  'new-key',
+  'other-name',
+  'last-rule-failed',
+  'no-reply',
+];
 /** Until a peer is chosen nothing needs Tailscale, and the list of machines says what is wrong with it. */
 const ABOUT_TAILSCALE = /^(tail|not-operator)/;
 

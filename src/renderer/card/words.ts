@@ -48,5 +48,7 @@ export function standingOf(t: TFunction, steps: Step[], transfer?: Transfer): St
     return { text: t('card.waitingFor', { peer: transfer.peer }), tone: 'warn' };
   if (mark === 'active') return { text: [label, detail].filter(Boolean).join(' · ') };
   if (transfer?.problem) return { text: t('card.needsAttention'), tone: 'bad' };
+  if (transfer?.jobs?.some(({ problem }) => problem)) return { text: t('card.ruleFailed'), tone: 'bad' };
+  if (transfer?.direction === 'out' && transfer.noReply) return { text: t('card.noReply.short'), tone: 'bad' };
   return { text: transfer?.state === 'unpacked' ? t('step.verified') : label };
 }

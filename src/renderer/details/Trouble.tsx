@@ -1,15 +1,39 @@
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
-import { reasonWords, refusalWords } from '../../locales/phrases';
+import { problemWords, reasonWords, refusalWords } from '../../locales/phrases';
+import { act } from '../state/requests';
+import { Button } from '../ui/Button';
 import { Callout, ProblemCallout } from '../ui/Callout';
 
 /** An ack normally comes within a second or two, and until then there is nothing to explain. */
 const ACK_GRACE_MS = 20_000;
 
+/** A rule that failed here, with the way to run it again, or the peer's word that no reply is coming. */
+function RuleTrouble({ transfer: { ref, direction, peer, payloadDir, jobs, noReply } }: { transfer: Transfer }) {
+  const { t } = useTranslation();
+  if (direction === 'out') {
+    // Any other cause quotes a program, and comes only in the peer's own words.
+    const isFixed = noReply && ['deleted', 'automatic'].includes(noReply.code);
+    const cause = isFixed ? problemWords(t, noReply).message : noReply?.message;
+    return cause && <Callout tone="bad" lead={t('card.noReply.lead', { peer })} text={cause} />;
+  }
+  const problem = jobs?.find((job) => job.problem)?.problem;
+  const again = noReply || jobs?.[0]?.job === 'rule';
+  const rerun = payloadDir && again && <Button onPress={() => act('rerun', { id: ref })}>{t('card.rerun')}</Button>;
+  if (problem) return <ProblemCallout problem={problem}>{rerun}</ProblemCallout>;
+  return (
+    noReply?.code === 'automatic' && (
+      <Callout tone="plain" lead={t('card.ruleSkipped')}>
+        {rerun}
+      </Callout>
+    )
+  );
+}
+
 /** Says in plain words what went wrong, or what is still not known. */
 export function Trouble({ transfer, now }: { transfer: Transfer; now: number }) {
   const { t } = useTranslation();
-  const { peer, refusal, rejection, problem, jobs = [], sending, timeline, editedDir } = transfer;
+  const { peer, refusal, rejection, problem, sending, timeline, editedDir } = transfer;
   const { state } = transfer;
   const handedOffAt = timeline.findLast((entry) => entry.state === 'handedOff')?.at;
   const unacknowledged = state === 'handedOff' && handedOffAt && now - Date.parse(handedOffAt) > ACK_GRACE_MS;
@@ -38,7 +62,7 @@ export function Trouble({ transfer, now }: { transfer: Transfer; now: number }) 
         <Callout tone="warn" lead={t('card.noAck.lead', { peer })} text={t('card.noAck.text')} />
       )}
       {problem && <ProblemCallout problem={problem} />}
-      {jobs.map(({ job, problem }) => problem && <ProblemCallout key={job} problem={problem} />)}
+      <RuleTrouble transfer={transfer} />
     </>
   );
 }

@@ -38,6 +38,9 @@ interface ThreadOptions {
   readsUnasked?: boolean;
 }
 
+/** The turn starts at once, and by default goes without any MCP server that needs over a second to start. */
+const WITH_OUTSIDE_TOOLS = { mcp_optional_startup_grace_ms: 10_000 };
+
 async function withoutOutsideTools(server: AppServer, cwd: string) {
   const { config } = await server.request('config/read', { cwd }, EffectiveConfig);
   const servers = Object.keys(config.mcp_servers ?? {}).map((name) => [name, { enabled: false }] as const);
@@ -76,7 +79,7 @@ export async function openThread(server: AppServer, options: ThreadOptions) {
     // Some accounts would otherwise have a model approve in the person's place.
     approvalsReviewer: 'user',
     // A search needs no approval and shows as no step, so a peer's text could have it carry local files away unseen.
-    config: { web_search: 'disabled', ...(sealed && (await withoutOutsideTools(server, cwd))) },
+    config: { web_search: 'disabled', ...(sealed ? await withoutOutsideTools(server, cwd) : WITH_OUTSIDE_TOOLS) },
   };
   try {
     if (threadId) {
