@@ -74,7 +74,7 @@ describe.skipIf(!available('tailnet'))('plain files on a real tailnet', { timeou
     await expect.poll(() => contentsOf(desk)).toEqual(['first']);
 
     const get = ['file', 'get', '--loop', '--conflict=rename', desk.downloads];
-    const racer = spawn(desk.node.program, [`--socket=${desk.node.socket}`, ...get]);
+    const racer = spawn(desk.node.tailscale, [`--socket=${desk.node.socket}`, ...get]);
     onTestFinished(() => void racer.kill());
     const photos = Array.from({ length: 6 }, (_, n) => [`photo${n % 4}.jpg`, `pic ${n}`] as const);
     for (const [name, content] of photos) {

@@ -35,7 +35,7 @@ export interface TailnetNode {
   /** For `WAYBILL_TAILSCALE_SOCKET`. */
   socket: string;
   /** The `tailscale` command itself, for a run that doesn't end. */
-  program: string;
+  tailscale: string;
   /** Runs the `tailscale` command against this node, and gives its output. */
   cli: (...args: string[]) => Promise<string>;
   /** Kills the daemon, and waits until the others see it offline. */
@@ -98,7 +98,7 @@ export async function createNode({ namespace, control, settle }: Host, name: str
     name,
     id: (await status()).Self.ID,
     socket,
-    program: join(namespace.folder, 'tailscale'),
+    tailscale: join(namespace.folder, 'tailscale'),
     cli,
     isRunning: () => daemon !== undefined,
     freeze: (frozen) => void daemon?.kill(frozen ? 'SIGSTOP' : 'SIGCONT'),

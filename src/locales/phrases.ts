@@ -7,6 +7,7 @@ import { formatBytes, shortId } from '../core/text/format';
 import { plainLine } from '../core/text/plain';
 
 const TITLE_LENGTH = 200;
+const PAIRING_WORDS = { done: 'peers.proven', waiting: 'peers.waiting', none: 'plain.peer' } as const;
 
 /** The words under a key that is only known at run time, or nothing if there are none or they lack a value. */
 function lookUp(t: TFunction, key: string, values: Record<string, string> = {}): string | undefined {
@@ -18,15 +19,18 @@ function lookUp(t: TFunction, key: string, values: Record<string, string> = {}):
 export const codeWords = (t: TFunction, kind: 'check' | 'omitted' | 'unavailable', code: string, otherwise = code) =>
   lookUp(t, `${kind}.${code}`) ?? plainLine(otherwise);
 
+/** `a.jpg`, `a.jpg and b.jpg`, or `a.jpg and 4 more`. */
+export function namesWords(t: TFunction, [first = '', ...others]: string[], count = others.length + 1): string {
+  if (count === 1) return plainLine(first);
+  return count === 2 ? t('card.two', { first, second: others[0] }) : t('card.many', { first, count: count - 1 });
+}
+
 /** What a person recognises a transfer by: the first line of its note, or its names. */
 export function titleOf(t: TFunction, { note, roots, rootCount, transferId, state }: Transfer): string {
   // A refused envelope's note has passed no check, so it gets no say in its own headline.
   const firstLine = state === 'quarantined' ? undefined : note?.trim().split(/\r?\n/, 1)[0];
-  const [first, second] = roots;
   if (firstLine) return plainLine(firstLine.slice(0, TITLE_LENGTH));
-  if (first === undefined) return t('card.untitled', { id: shortId(transferId) });
-  if (rootCount === 1) return plainLine(first);
-  return rootCount === 2 ? t('card.two', { first, second }) : t('card.many', { first, count: rootCount - 1 });
+  return rootCount === 0 ? t('card.untitled', { id: shortId(transferId) }) : namesWords(t, roots, rootCount);
 }
 
 /** Where a transfer stands, in a word or two. */
@@ -39,7 +43,7 @@ export const partyWords = (t: TFunction, name: string, node: string) =>
 /** `on server · identity proven`, to follow the peer's name. */
 export function peerWords(t: TFunction, { name, node, folder, online, pairing }: PeerView): string {
   const where = folder ? t('peers.byFolder') : name !== node && t('peers.on', { node });
-  const state = t(!online ? 'peers.offline' : pairing === 'done' ? 'peers.proven' : 'peers.waiting');
+  const state = t(!online ? 'peers.offline' : PAIRING_WORDS[pairing]);
   return where ? `${where} · ${state}` : state;
 }
 

@@ -59,7 +59,7 @@ function textOf(engine: Engine, event: EngineEvent): string {
           .map(problemText),
       );
     case 'plain':
-      return waitingText(event.batches.flatMap(({ files }) => files)) || '';
+      return waitingText(event.added) || '';
     case 'problems':
       return lines(...event.problems.map(problemText)) || 'The problems have cleared.';
     default:

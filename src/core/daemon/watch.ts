@@ -47,7 +47,7 @@ function followSources(engine: Engine, hint: () => void) {
 
 /** Notes what Tailscale announces, and announces in turn the plain files that wait for the user, whenever they change. */
 function followPlain(engine: Engine) {
-  let shown = '[]';
+  let [shown, told] = ['[]', new Set<string>()];
   const stop = engine.tailscale.watch((announced) => {
     try {
       if (announced.length > 0) noteAnnounced(engine.store(), announced);
@@ -56,8 +56,11 @@ function followPlain(engine: Engine) {
     }
   });
   function show({ plain }: Collected): void {
-    const batches = batchesOf(plain.filter(({ isOpen }) => !(isOpen && engine.settings.read().collectPlain)));
-    if (JSON.stringify(batches) !== shown) engine.bus.announce({ type: 'plain', batches });
+    const whole = batchesOf(plain.filter(({ isOpen }) => !isOpen));
+    const batches = engine.settings.read().collectPlain ? whole : batchesOf(plain);
+    const added = whole.flatMap(({ at, files }) => (told.has(at) ? [] : files));
+    told = new Set(whole.map(({ at }) => at));
+    if (JSON.stringify(batches) !== shown || added.length > 0) engine.bus.announce({ type: 'plain', batches, added });
     shown = JSON.stringify(batches);
   }
   return { show, stop };

@@ -46,7 +46,7 @@ export function intake(
   { signal, acknowledge }: { signal: AbortSignal; acknowledge: (stored: Stored) => void },
 ): Promise<Intake> {
   const [store, { arrival, name }] = [engine.store(), waiting];
-  const activity = { transferId: name.transferId, direction: 'in', peer: name.sender } as const;
+  const activity = { transferId: name.transferId, direction: 'in', peer: name.sender, plain: waiting.plain } as const;
 
   async function steps(dir: string, reporter: Reporter): Promise<Intake> {
     const staged = await stage(dir, waiting, reporter);

@@ -11,6 +11,7 @@ export const Activity = z.object({
   direction: Direction,
   peer: z.string(),
   title: z.string().optional(),
+  plain: z.boolean().optional(),
 });
 export type Activity = z.infer<typeof Activity>;
 
@@ -49,7 +50,11 @@ export const EngineEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('paired'), peer: z.string() }),
   z.object({ type: z.literal('request'), name: z.string(), node: z.string() }),
   /** From this process's own watcher only: the plain files that wait for the user, whenever they change. */
-  z.object({ type: z.literal('plain'), batches: z.array(PlainBatch) }),
+  z.object({
+    type: z.literal('plain'),
+    batches: z.array(PlainBatch),
+    added: z.array(PlainFile).describe('Those that are news: each once, when no more seem to follow'),
+  }),
   /** From this process's own watcher or wait only: everything now wrong, whenever that changes. */
   z.object({ type: z.literal('problems'), problems: z.array(Problem) }),
 ]);

@@ -23,6 +23,7 @@ export const desktop = {
   news: {
     arrived: 'Verified transfer from {{peer}}',
     arrivedClaimed: 'Transfer that claims to be from {{peer}}',
+    plain: 'Came by Taildrop, sender unknown',
     quarantined: 'Quarantined: claims to be from {{peer}}',
     rejected: '{{peer}} rejected a transfer',
     failed: 'Could not send to {{peer}}',
@@ -31,6 +32,7 @@ export const desktop = {
     burst: '{{count, number}} updates in Waybill',
     counted: {
       arrived: '{{count, number}} arrived',
+      plain: '{{count, number}} to take in',
       quarantined: '{{count, number}} quarantined',
       rejected: '{{count, number}} rejected',
       failed: '{{count, number}} not sent',

@@ -1,7 +1,8 @@
 import { desktop } from './desktop';
+import { plain } from './plain';
 import { problem } from './problems';
 import { reason } from './reasons';
 import { setup } from './setup';
 import { transfers } from './transfers';
 
-export const en = { ...desktop, ...setup, ...transfers, reason, problem };
+export const en = { ...desktop, ...setup, ...transfers, plain, reason, problem };

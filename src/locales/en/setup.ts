@@ -78,6 +78,9 @@ export const setup = {
     notificationsHint: 'When a transfer arrives, is quarantined, is rejected or fails.',
     dropTarget: 'Show the drop target',
     dropTargetHint: 'A small window that stays on top. Move it by its dots.',
+    collectPlain: 'Take in files from phones automatically',
+    collectPlainHint:
+      'Files that come by Taildrop with no envelope. Otherwise each waits on a card until you take it in.',
     startAtLogin: 'Start at login',
     startAtLoginHint: 'Waybill receives and retries only while it is running.',
   },

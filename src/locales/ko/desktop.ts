@@ -25,6 +25,7 @@ export const desktop: Translation<typeof english> = {
   news: {
     arrived: '{{peer}}에서 받아 검증했습니다',
     arrivedClaimed: '{{peer}} 이름으로 도착했습니다 (신원 미확인)',
+    plain: 'Taildrop으로 파일이 왔습니다 (보낸 쪽 모름)',
     quarantined: '{{peer}} 이름으로 온 전송을 격리했습니다',
     rejected: '{{peer}}에서 전송을 거부했습니다',
     failed: '{{peer}}에 보내지 못했습니다',
@@ -33,6 +34,7 @@ export const desktop: Translation<typeof english> = {
     burst: 'Waybill 새 소식 {{count, number}}건',
     counted: {
       arrived: '도착 {{count, number}}건',
+      plain: '가져올 파일 {{count, number}}건',
       quarantined: '격리 {{count, number}}건',
       rejected: '거부 {{count, number}}건',
       failed: '보내기 실패 {{count, number}}건',

@@ -2,7 +2,7 @@ import type { TFunction } from 'i18next';
 import type { EngineEvent } from '../../core/store/events';
 import type { Transfer } from '../../core/store/transfer';
 import type { Problem } from '../../core/system/errors';
-import { problemWords, reasonWords, titleOf } from '../../locales/phrases';
+import { namesWords, problemWords, reasonWords, titleOf } from '../../locales/phrases';
 import type { Route } from '../windows/inbox';
 
 /** Something that the person should hear of even with the window closed. */
@@ -10,6 +10,7 @@ export type News =
   | { kind: 'arrived'; peer: string; id: string }
   | { kind: 'quarantined' | 'rejected'; peer: string; id: string; reason: string }
   | { kind: 'failed'; peer: string; id: string; problem: Problem }
+  | { kind: 'plain'; peer?: undefined; names: string[] }
   | { kind: 'request'; peer: string; node: string };
 
 export interface Notice {
@@ -18,13 +19,15 @@ export interface Notice {
   route: Route;
 }
 
-export function newsIn(event: EngineEvent): News | undefined {
+export function newsIn(event: EngineEvent, collectsPlain = false): News | undefined {
+  if (event.type === 'plain' && event.added.length > 0)
+    return { kind: 'plain', names: event.added.map(({ name }) => name) };
   if (event.type === 'request') return { kind: 'request', peer: event.name, node: event.node };
   if (event.type !== 'transfer') return undefined;
   const { peer, transferId: id } = event;
   for (const entry of event.events) {
     // What the person did by hand is no news to them.
-    if (entry.event === 'released') return undefined;
+    if (entry.event === 'released' || (entry.event === 'received' && entry.plain && !collectsPlain)) return undefined;
     if (entry.event === 'unpacked') return { kind: 'arrived', peer, id };
     if (entry.event === 'failed') return { kind: 'failed', peer, id, problem: entry.problem };
     if (entry.event === 'rejected' || (entry.event === 'quarantined' && entry.reason !== 'manual')) {
@@ -40,7 +43,10 @@ export function noticeOf(t: TFunction, news: News, transfer?: Transfer): Notice 
   const card: Route =
     'id' in news ? { to: 'card', id: news.id, quarantined: news.kind === 'quarantined' } : { to: 'inbox' };
   switch (news.kind) {
+    case 'plain':
+      return { title, body: namesWords(t, news.names), route: card };
     case 'arrived':
+      if (transfer?.plain) return { title: t('news.plain'), body: titleOf(t, transfer), route: card };
       return {
         title: transfer?.identity === 'proven' ? title : t('news.arrivedClaimed', { peer }),
         body: transfer ? titleOf(t, transfer) : '',

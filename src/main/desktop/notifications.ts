@@ -17,8 +17,10 @@ let clickable: Notification[] = [];
 
 export function notifyOfNews(): void {
   onWorkerEvent((event) => {
-    const news = event.type === 'restarted' || event.type === 'failing' ? undefined : newsIn(event);
-    if (news && status.getState().setup?.settings.notifications !== false) announce(news);
+    const settings = status.getState().setup?.settings;
+    const news =
+      event.type === 'restarted' || event.type === 'failing' ? undefined : newsIn(event, settings?.collectPlain);
+    if (news && settings?.notifications !== false) announce(news);
   });
 }
 

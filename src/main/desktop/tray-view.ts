@@ -13,10 +13,13 @@ function menuLabel(text: string): string {
   return cut.replaceAll('&', '&&');
 }
 
-function stateOf({ work, problems, requests, counts }: Status): TrayState {
+const waitingIn = ({ counts, requests, plain }: Status) => counts.unread + requests.length + plain.length;
+
+function stateOf(status: Status): TrayState {
+  const { work, problems } = status;
   if (work.length > 0) return 'busy';
   if (problems.length > 0) return 'problem';
-  return counts.unread + requests.length > 0 ? 'unread' : 'idle';
+  return waitingIn(status) > 0 ? 'unread' : 'idle';
 }
 
 /** Everything that the tray shows, as data, so that it is redrawn only when some of it changes. */
@@ -26,7 +29,7 @@ export function trayView(t: TFunction, status: Status) {
   const state = stateOf(status);
   return {
     state,
-    tooltip: `Waybill · ${t(`tray.state.${state}`, { count: status.counts.unread + status.requests.length })}`,
+    tooltip: `Waybill · ${t(`tray.state.${state}`, { count: waitingIn(status) })}`,
     peer: peer ? `${peer.name} ${peerWords(t, peer)}` : t('tray.noPeer'),
     problem: problem && menuLabel(problemWords(t, problem).message),
     recent: status.recent.map((transfer) => ({

@@ -16,6 +16,8 @@ export const transferRequests = {
   hasCodex: request(Nothing, () => call('hasCodex', {})),
   thread: operation('thread', 'id'),
   markRead: request(Ids, markRead),
+  takePlain: operation('takePlain', 'locations'),
+  dismissPlain: operation('dismissPlain', 'locations'),
   verify: operation('verify', 'id'),
   quarantine: operation('quarantine', 'id'),
   release: operation('release', 'id'),

@@ -90,7 +90,7 @@ export function followEngine(): void {
         break;
       case 'restarted':
         [work, watcherProblems] = [[], []];
-        report({ workers: status.getState().workers + 1 });
+        report({ workers: status.getState().workers + 1, plain: [] });
         reportWork();
         refreshTransfers();
         refreshSetup();
@@ -111,6 +111,10 @@ export function followEngine(): void {
         refreshTransfers();
         refreshSetup();
         break;
+      case 'plain':
+        report({ plain: event.batches });
+        break;
+      case 'rescan':
       case 'codex':
         break;
     }

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { createStore } from 'zustand/vanilla';
 import type { Output } from '../../core/api';
+import type { PlainBatch } from '../../core/store/events';
 import type { Transfer } from '../../core/store/transfer';
 import type { Language } from '../../locales';
 import type { Draft } from '../drafts/draft';
@@ -19,6 +20,8 @@ export interface Status {
   counts: Output<'list'>['counts'];
   recent: Transfer[];
   work: Work[];
+  /** Files with no envelope that wait to be taken in. */
+  plain: PlainBatch[];
   drafts: Draft[];
   /** Goes up whenever a transfer changes, so that whoever shows transfers asks again. */
   revision: number;
@@ -38,6 +41,7 @@ export const status = createStore<Status>(() => ({
   counts: { unread: 0, quarantine: 0 },
   recent: [],
   work: [],
+  plain: [],
   drafts: [],
   revision: 0,
   workers: 0,

@@ -20,8 +20,8 @@ export function withEvent(all: Work[], event: WorkEvent, now: number): Work[] {
   const before = all.find((work) => isSame(work, event));
   if (event.type === 'completed') return all.filter((work) => work !== before);
 
-  const { transferId, direction, peer, title } = event;
-  const after: Work = { transferId, direction, peer, title, heardAt: now };
+  const { transferId, direction, peer, title, plain } = event;
+  const after: Work = { transferId, direction, peer, title, plain, heardAt: now };
   if (event.type === 'progress') {
     const { phase, done, total } = event;
     const since = (before?.progress?.phase === phase && before.since) || { at: now, done };

@@ -127,7 +127,7 @@ export function WorkCard({ work }: { work: Work }) {
       {...{ transferId, steps, work }}
       role="group"
       heading={title ? plainLine(title) : t(direction === 'in' ? 'step.receiving' : 'step.packing')}
-      gist={t(direction === 'in' ? 'card.claimsFrom' : 'card.to', { peer })}
+      gist={work.plain ? t('plain.from') : t(direction === 'in' ? 'card.claimsFrom' : 'card.to', { peer })}
       standing={standingOf(t, steps)}
       corner={direction === 'out' && <Button onPress={stop}>{t('action.cancel')}</Button>}
     />

@@ -52,8 +52,12 @@ export function offersFor(transfer: Transfer, { telegram, codex, peers }: Means)
     return { start: those(mayPass && 'release'), end: ['verify', 'delete'], menu: ['copyId'] };
   }
   if (direction === 'out') {
+    // Nothing is wrong with a plain send that was handed off, so sending it again is not urged.
+    const again = canResend && isPeer && 'retry';
+    if (transfer.plain && state === 'handedOff')
+      return { start: [], end: ['delete'], menu: those(again, note && 'copyNote', 'copyId') };
     return {
-      start: those(canResend && isPeer && (sending ? problem && 'tryNow' : 'retry')),
+      start: those(again && (sending ? problem && 'tryNow' : again)),
       end: [sending ? 'cancel' : 'delete'],
       menu: those(note && 'copyNote', 'copyId'),
     };

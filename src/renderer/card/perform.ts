@@ -22,13 +22,16 @@ export async function open(t: TFunction, id: string, path?: string): Promise<voi
   else if (revealed) tell({ tone: 'good', text: t('done.revealed') });
 }
 
-async function verify(t: TFunction, { ref: id, peer, state }: Transfer) {
+async function verify(t: TFunction, { ref: id, peer, state, plain }: Transfer) {
   const checked = (await act('verify', { id }))?.value;
   if (!checked) return;
   const { ok, reason, detail = '', changed = [] } = checked;
   // Being held by hand is the last thing that is checked, so all else has passed.
   if (ok || reason === 'manual')
-    tell({ tone: 'good', text: t(state === 'quarantined' ? 'done.releasable' : 'done.verified') });
+    tell({
+      tone: 'good',
+      text: t(plain ? 'plain.unchanged' : state === 'quarantined' ? 'done.releasable' : 'done.verified'),
+    });
   else if (changed.length > 0)
     tell({ tone: 'warn', text: t('done.edited', { count: changed.length, path: changed[0] }) });
   else if (reason) tell({ tone: 'warn', text: refusalWords(t, { ...checked, reason, detail }, peer).lead });

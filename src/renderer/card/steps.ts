@@ -37,6 +37,7 @@ function underWay(t: TFunction, { direction, progress, secondsLeft }: Work): Ste
 
 /** The steps of a transfer that has no record yet. */
 export function stepsOfWork(t: TFunction, work: Work): Step[] {
+  if (work.plain) return [{ ...underWay(t, work), label: t('step.receiving') }];
   const phase = work.progress?.phase;
   const reached = phase === 'handingOff' || (phase === 'verifying' && work.direction === 'in') ? 1 : 0;
   return NAMES[work.direction].map((name, index) => {
@@ -53,7 +54,8 @@ export function stepsOf(t: TFunction, transfer: Transfer, work?: Work): Step[] {
   const last = names.findLastIndex(
     (name) => timeOf(transfer, stateOf(name)) ?? (name === 'handedOff' && transfer.state === 'rejected'),
   );
-  const steps = names.map((name, index): Step => {
+  // A plain peer confirms nothing, so its timeline has no steps that it could never reach.
+  const steps = (direction === 'out' && transfer.plain ? names.slice(0, 2) : names).map((name, index): Step => {
     if (index > last) return notReached(t, name);
     return { label: t(`step.${name}`), mark: 'done', at: timeOf(transfer, stateOf(name)) };
   });
@@ -65,6 +67,10 @@ export function stepsOf(t: TFunction, transfer: Transfer, work?: Work): Step[] {
   if (state === 'quarantined') {
     const byHand = transfer.refusal?.reason === 'manual';
     return stoppedAt(1, t('state.quarantined'), t(byHand ? 'step.byHand' : 'step.nothingUnpacked'));
+  }
+  if (direction === 'in' && transfer.plain) {
+    const takenIn: Step = { label: t('plain.takenIn'), mark: 'done', at: timeOf(transfer, 'unpacked') };
+    return steps.toSpliced(1, 2, takenIn);
   }
   if (direction === 'in')
     return steps.with(1, { label: t('step.verified'), mark: 'done', detail: t('step.allPassed') });
@@ -78,6 +84,7 @@ export function stepsOf(t: TFunction, transfer: Transfer, work?: Work): Step[] {
     const detail = t(transfer.mayArrive ? 'step.mayArrive' : 'step.nothingLeft');
     return stoppedAt(transfer.handedOff ? 2 : 1, t('state.cancelled'), detail);
   }
+  if (state === 'handedOff' && transfer.plain) return steps;
   if (state === 'handedOff') return steps.with(2, { ...notReached(t, 'verifiedThere'), detail: t('step.noAck') });
   return stoppedAt(1, t('step.failed'), t('step.wontRetry'));
 }

@@ -17,6 +17,7 @@ export const noteOf = ({ note, state }: Transfer) => (state === 'quarantined' ? 
 
 export function whoWords(t: TFunction, { direction, peer, identity }: Transfer): string {
   if (direction === 'out') return t('card.to', { peer });
+  if (identity === 'unknown') return t('plain.from');
   return t(identity === 'proven' ? 'card.from' : 'card.claimsFrom', { peer });
 }
 
@@ -50,5 +51,6 @@ export function standingOf(t: TFunction, steps: Step[], transfer?: Transfer): St
   if (transfer?.problem) return { text: t('card.needsAttention'), tone: 'bad' };
   if (transfer?.jobs?.some(({ problem }) => problem)) return { text: t('card.ruleFailed'), tone: 'bad' };
   if (transfer?.direction === 'out' && transfer.noReply) return { text: t('card.noReply.short'), tone: 'bad' };
-  return { text: transfer?.state === 'unpacked' ? t('step.verified') : label };
+  if (transfer?.plain && transfer.state === 'handedOff') return { text: t('plain.final.short') };
+  return { text: transfer?.state === 'unpacked' && !transfer.plain ? t('step.verified') : label };
 }

@@ -24,7 +24,7 @@ export function Checks({ transfer }: { transfer: Output<'details'> }) {
           </ul>
         </Section>
       )}
-      {receipt && (
+      {!!receipt?.checks.length && (
         <Section title={t('details.checks')}>
           <ul className="checks">
             {receipt.checks.map((check) => (

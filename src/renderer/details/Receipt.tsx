@@ -9,7 +9,7 @@ export function Receipt({ transfer }: { transfer: Output<'details'> }) {
   const { transferId, receipt, report, identity, direction, events, dir } = transfer;
   const party = (who?: Party) => who && t('details.party', { name: who.name, node: who.node });
   const words = {
-    from: party(receipt?.sender),
+    from: identity === 'unknown' ? undefined : party(receipt?.sender),
     to: direction === 'out' ? transfer.peer : party(receipt?.recipient),
     identity: direction === 'in' ? t(`details.identityIs.${identity}`) : undefined,
     // The verifier's own sentence, which only adds to the translated one above it.

@@ -1,5 +1,6 @@
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
+import { plainLine } from '../../core/text/plain';
 import { problemWords, reasonWords, refusalWords } from '../../locales/phrases';
 import { act } from '../state/requests';
 import { Button } from '../ui/Button';
@@ -7,6 +8,7 @@ import { Callout, ProblemCallout } from '../ui/Callout';
 
 /** An ack normally comes within a second or two, and until then there is nothing to explain. */
 const ACK_GRACE_MS = 20_000;
+const NAMES_SHOWN = 6;
 
 /** A rule that failed here, with the way to run it again, or the peer's word that no reply is coming. */
 function RuleTrouble({ transfer: { ref, direction, peer, payloadDir, jobs, noReply } }: { transfer: Transfer }) {
@@ -34,9 +36,9 @@ function RuleTrouble({ transfer: { ref, direction, peer, payloadDir, jobs, noRep
 export function Trouble({ transfer, now }: { transfer: Transfer; now: number }) {
   const { t } = useTranslation();
   const { peer, refusal, rejection, problem, sending, timeline, editedDir } = transfer;
-  const { state } = transfer;
+  const { state, plain, sentAs = [] } = transfer;
   const handedOffAt = timeline.findLast((entry) => entry.state === 'handedOff')?.at;
-  const unacknowledged = state === 'handedOff' && handedOffAt && now - Date.parse(handedOffAt) > ACK_GRACE_MS;
+  const unacknowledged = state === 'handedOff' && !plain && handedOffAt && now - Date.parse(handedOffAt) > ACK_GRACE_MS;
   const refused = refusal && refusalWords(t, refusal, peer);
   return (
     <>
@@ -57,6 +59,21 @@ export function Trouble({ transfer, now }: { transfer: Transfer; now: number }) 
       )}
       {state === 'cancelled' && transfer.mayArrive && !sending && (
         <Callout tone="warn" lead={t('card.mayArrive.lead')} text={t('card.mayArrive.text', { peer })} />
+      )}
+      {plain && state === 'handedOff' && (
+        <Callout tone="plain" lead={t('plain.final.lead')} text={t('plain.final.text', { peer })} />
+      )}
+      {sentAs.length > 0 && (
+        <Callout
+          tone="plain"
+          lead={t('plain.sentAs')}
+          text={
+            sentAs
+              .slice(0, NAMES_SHOWN)
+              .map(({ path, name }) => `${plainLine(path) || t('plain.note')} → ${name}`)
+              .join(', ') + (sentAs.length > NAMES_SHOWN ? ', …' : '')
+          }
+        />
       )}
       {unacknowledged && !sending && (
         <Callout tone="warn" lead={t('card.noAck.lead', { peer })} text={t('card.noAck.text')} />

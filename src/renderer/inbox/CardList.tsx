@@ -5,6 +5,7 @@ import type { Transfer } from '../../core/store/transfer';
 import { dayWords, isSameDay } from '../../locales/time';
 import { Card, cardId, WorkCard } from '../card/Card';
 import type { Means } from '../card/offers';
+import { PlainCard } from '../card/PlainCard';
 import { useClock } from '../state/clock';
 import { useLatestOnly } from '../state/requests';
 import { keyOf, select, useSelection } from '../state/selection';
@@ -34,6 +35,7 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
   const now = useClock(60_000);
   const revision = useStatus((status) => status.revision);
   const work = useStatus((status) => status.work);
+  const plain = useStatus((status) => status.plain);
   const { refs, cursor, side, enlarged } = useSelection();
   const [rows, setRows] = useState<Rows<Transfer> & { filter: Filter; search: string }>();
   const total = rows?.total ?? 0;
@@ -74,6 +76,8 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
     ({ transferId, direction }) =>
       !recorded.has(transferId) && !search && (filter === 'all' || (filter === 'sent' && direction === 'out')),
   );
+  const waiting = !search && (filter === 'all' || filter === 'unread') ? plain.toReversed() : [];
+  const hasOthers = unrecorded.length + waiting.length > 0;
   const isCursor = (index: number) => {
     const row = rows?.byIndex.get(index);
     return !!row && keyOf(row) === cursor?.key;
@@ -81,14 +85,17 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
   const active = items.find(({ index }) => isCursor(index));
   return (
     <>
-      {unrecorded.length > 0 && (
+      {hasOthers && (
         <div className="work">
           {unrecorded.map((each) => (
             <WorkCard key={each.transferId} work={each} />
           ))}
+          {waiting.map((batch) => (
+            <PlainCard key={batch.at} batch={batch} />
+          ))}
         </div>
       )}
-      {rows?.total === 0 && unrecorded.length === 0 && <Empty filter={rows.filter} search={rows.search} />}
+      {rows?.total === 0 && !hasOthers && <Empty filter={rows.filter} search={rows.search} />}
       {rows && hasRows && (
         <div
           ref={scroller}

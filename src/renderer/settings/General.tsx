@@ -9,12 +9,17 @@ import type { PageProps } from './SettingsSheet';
 
 const LANGUAGES = ['system', 'en', 'ko'] as const;
 const UNDO_SECONDS = [0, 3, 10, 30];
-const SWITCHES = ['notifications', 'dropTarget', 'startAtLogin'] as const;
+const SWITCHES = ['notifications', 'dropTarget', 'startAtLogin', 'collectPlain'] as const;
 
 export function General({ settings }: PageProps) {
   const { t } = useTranslation();
   const trial = useStatus((status) => status.trial);
-  const isOffered = { notifications: true, dropTarget: !window.waybill.isMac, startAtLogin: !trial };
+  const isOffered = {
+    notifications: true,
+    collectPlain: !trial,
+    dropTarget: !window.waybill.isMac,
+    startAtLogin: !trial,
+  };
   const rename = async (typed: string) =>
     (await act('init', { name: typedName(typed) })) && tell({ tone: 'good', text: t('common.saved') });
   return (

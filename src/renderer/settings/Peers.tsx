@@ -43,6 +43,7 @@ function AddPeer({ onDone }: { onDone: () => void }) {
 function PeerEntry({ peer }: { peer: Peer }) {
   const { t } = useTranslation();
   const { name } = peer;
+  const isPlain = peer.via === 'plain';
   const [editing, setEditing] = useState(false);
   const [removing, setRemoving] = useState(false);
   return (
@@ -62,18 +63,20 @@ function PeerEntry({ peer }: { peer: Peer }) {
       {editing && (
         <>
           <Names peer={peer} />
-          <ArrivalRuleForm peer={peer} />
-          <Switch
-            label={t('peers.autoReview')}
-            hint={t('peers.autoReviewHint')}
-            on={!!peer.autoReview}
-            onChange={(autoReview) => act('updatePeer', { name, autoReview })}
-          />
+          {!isPlain && <ArrivalRuleForm peer={peer} />}
+          {!isPlain && (
+            <Switch
+              label={t('peers.autoReview')}
+              hint={t('peers.autoReviewHint')}
+              on={!!peer.autoReview}
+              onChange={(autoReview) => act('updatePeer', { name, autoReview })}
+            />
+          )}
           <div className="row wrap">
             {!peer.isDefault && (
               <Button onPress={() => act('updatePeer', { name, makeDefault: true })}>{t('peers.makeDefault')}</Button>
             )}
-            <Button onPress={() => act('pairPeer', { name })}>{t('mend.pairPeer')}</Button>
+            <Button onPress={() => act('pairPeer', { name })}>{t(isPlain ? 'plain.pair' : 'mend.pairPeer')}</Button>
             <span className="grow" />
             <Button aria-expanded={removing} onPress={() => setRemoving(!removing)}>
               {t('peers.remove')}

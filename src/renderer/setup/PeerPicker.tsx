@@ -7,7 +7,7 @@ import { useClock } from '../state/clock';
 import { act, useAnswer } from '../state/requests';
 import { Button } from '../ui/Button';
 import { ProblemCallout } from '../ui/Callout';
-import { Caption, Form } from '../ui/fields';
+import { Caption, Form, Switch } from '../ui/fields';
 import { NameField, typedName } from './NameField';
 
 export type Survey = Output<'survey'>;
@@ -20,7 +20,9 @@ interface Option {
   hint: string;
   disabled?: boolean;
   suggestedName?: string;
-  add: (name: string) => Promise<{ value: unknown } | undefined>;
+  /** Set for a machine that Taildrop reaches: whether it is a phone, which can only be plain. */
+  plain?: boolean;
+  add: (name: string, plain?: boolean) => Promise<{ value: unknown } | undefined>;
 }
 
 interface Props {
@@ -35,14 +37,15 @@ export function PeerPicker({ survey, onAdded, children }: Props) {
   const options: Option[] = [
     ...survey.machines
       .toSorted((a, b) => Number(!!a.unavailable) - Number(!!b.unavailable))
-      .map(({ node, os, online, unavailable, suggestedName }) => ({
+      .map(({ node, os, online, unavailable, suggestedName, plain }) => ({
         label: plainLine(node),
         hint: unavailable
           ? codeWords(t, 'unavailable', unavailable.code, unavailable.why)
-          : `${plainLine(os)} · ${t(online ? 'peers.online' : 'peers.offline')}`,
+          : `${plainLine(os)} · ${t(online ? 'peers.online' : 'peers.offline')}${plain ? ` · ${t('plain.peerHint')}` : ''}`,
         disabled: !!unavailable,
         suggestedName,
-        add: (name: string) => act('addPeer', { name, node }),
+        plain: unavailable ? undefined : plain,
+        add: (name: string, asPlain?: boolean) => act('addPeer', { name, node, plain: asPlain }),
       })),
     ...survey.localFolders.map(({ label, folder }, suggestion) => ({
       label: t('welcome.localAgent', { label }),
@@ -53,7 +56,9 @@ export function PeerPicker({ survey, onAdded, children }: Props) {
   ];
   const [chosenLabel, choose] = useState<string>();
   const chosen = options.length === 1 ? options[0] : options.find(({ label }) => label === chosenLabel);
-  const add = async (typed: string) => (await chosen?.add(typedName(typed)))?.value && onAdded?.();
+  const [noWaybill, setNoWaybill] = useState(false);
+  const isPlain = chosen?.plain === true || (chosen?.plain === false && noWaybill);
+  const add = async (typed: string) => (await chosen?.add(typedName(typed), isPlain))?.value && onAdded?.();
   return (
     <Form className="stack loose" onSubmit={(field) => add(field('name'))}>
       {survey.problem && <ProblemCallout problem={survey.problem} />}
@@ -79,14 +84,17 @@ export function PeerPicker({ survey, onAdded, children }: Props) {
         <NameField
           key={chosen.label}
           label={t('welcome.peerName')}
-          hint={t('welcome.peerNameHint')}
+          hint={isPlain ? undefined : t('welcome.peerNameHint')}
           defaultValue={chosen.suggestedName}
         />
+      )}
+      {chosen?.plain === false && (
+        <Switch label={t('plain.noWaybill')} hint={t('plain.noWaybillHint')} on={noWaybill} onChange={setNoWaybill} />
       )}
       <div className="row end">
         {children}
         <Button look="primary" type="submit" disabled={!chosen}>
-          {t('welcome.pair')}
+          {t(isPlain ? 'plain.add' : 'welcome.pair')}
         </Button>
       </div>
     </Form>

@@ -88,9 +88,9 @@ function NameStep({ survey, name, onNamed }: { survey: Survey; name?: string; on
 
 function PairStep({ peer, name, onDone }: { peer: Peer; name: string; onDone: () => void }) {
   const { t } = useTranslation();
-  const paired = peer.pairing === 'done';
-  const startAtLogin = useStatus((status) => !!status.setup?.settings.startAtLogin);
-  const words = paired ? 'paired' : 'waiting';
+  const paired = peer.pairing !== 'waiting';
+  const settings = useStatus((status) => status.setup?.settings);
+  const words = ({ done: 'welcome.paired', waiting: 'welcome.waiting', none: 'plain.added' } as const)[peer.pairing];
   return (
     <>
       <div className="row">
@@ -99,16 +99,19 @@ function PairStep({ peer, name, onDone }: { peer: Peer; name: string; onDone: ()
       <div role="status">
         <Callout
           tone={paired ? 'good' : 'info'}
-          lead={t(`welcome.${words}.lead`, { peer: peer.name })}
-          text={t(`welcome.${words}.text`, { peer: peer.name, name })}
+          lead={t(`${words}.lead`, { peer: peer.name })}
+          text={t(`${words}.text`, { peer: peer.name, name })}
         />
       </div>
-      <Switch
-        label={t('settings.startAtLogin')}
-        hint={t('settings.startAtLoginHint')}
-        on={startAtLogin}
-        onChange={(on) => act('configure', { startAtLogin: on })}
-      />
+      {(['startAtLogin', 'collectPlain'] as const).map((each) => (
+        <Switch
+          key={each}
+          label={t(`settings.${each}`)}
+          hint={t(`settings.${each}Hint`)}
+          on={!!settings?.[each]}
+          onChange={(on) => act('configure', { [each]: on })}
+        />
+      ))}
       <div className="row end">
         {!paired && <Button onPress={() => act('removePeer', { name: peer.name })}>{t('common.back')}</Button>}
         <Button look={paired ? 'primary' : undefined} onPress={onDone}>

@@ -74,8 +74,11 @@ function excerptOf(transfer: Transfer, room: number, folder = '') {
 }
 
 function introductionOf({ transferId, peer, identity }: Transfer): string {
-  const sender =
-    identity === 'proven' ? `from the peer ${peer}` : `that claims to be from ${peer}, which is not proven`;
+  const sender = {
+    proven: `from the peer ${peer}`,
+    claimed: `that claims to be from ${peer}, which is not proven`,
+    unknown: 'of plain files that came by Taildrop from an unknown sender',
+  }[identity];
   return `This is transfer ${transferId}, ${sender}.`;
 }
 

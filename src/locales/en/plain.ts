@@ -1,0 +1,26 @@
+export const plain = {
+  from: 'By Taildrop, sender unknown',
+  waiting: 'Not taken in yet',
+  takeIn: 'Take in',
+  leave: 'Leave',
+  leaveHint: 'Hide this card, and leave the files where they are',
+  takenIn: 'Taken in',
+  unchanged: 'Unchanged since it was taken in. It came with no manifest, so nothing more can be checked.',
+  final: {
+    lead: 'Nothing further can be known.',
+    text: '{{peer}} runs no Waybill, so it gets plain files and confirms nothing.',
+    short: 'Handed off; nothing further can be known',
+  },
+  sentAs: 'Sent under other names:',
+  note: 'The note',
+  peer: 'plain files',
+  peerHint: 'takes plain files',
+  noWaybill: 'It doesn’t run Waybill',
+  noWaybillHint: 'It gets files under their own names, with no pairing and no confirmation.',
+  add: 'Add',
+  pair: 'It runs Waybill now: pair',
+  added: {
+    lead: '{{peer}} is ready.',
+    text: 'It needs no pairing. What you drop goes to it as plain files, and what it sends by Taildrop shows here.',
+  },
+};

@@ -1,0 +1,26 @@
+export const plain = {
+  from: 'Taildrop으로 옴, 보낸 쪽 모름',
+  waiting: '아직 가져오지 않음',
+  takeIn: '가져오기',
+  leave: '그대로 두기',
+  leaveHint: '이 카드를 숨기고 파일은 있는 곳에 그대로 둡니다',
+  takenIn: '가져옴',
+  unchanged: '가져온 뒤로 바뀌지 않았습니다. 매니페스트 없이 와서 그 이상은 확인할 수 없습니다.',
+  final: {
+    lead: '이후 일은 알 수 없습니다.',
+    text: '{{peer}}에는 Waybill이 없어 일반 파일로 받고, 받았다는 확인을 보내지 않습니다.',
+    short: '전달됨, 이후는 알 수 없음',
+  },
+  sentAs: '다른 이름으로 보냄:',
+  note: '메모',
+  peer: '일반 파일',
+  peerHint: '일반 파일로 받음',
+  noWaybill: 'Waybill이 없는 기기입니다',
+  noWaybillHint: '페어링과 수신 확인 없이 파일을 원래 이름 그대로 받습니다.',
+  add: '추가',
+  pair: '이제 Waybill이 있음: 페어링',
+  added: {
+    lead: '{{peer}} 준비를 마쳤습니다.',
+    text: '페어링이 필요 없습니다. 놓은 파일은 일반 파일로 가고, 그쪽에서 Taildrop으로 보낸 파일은 여기에 보입니다.',
+  },
+};
