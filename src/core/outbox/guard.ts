@@ -5,7 +5,7 @@ import type { Engine } from '../engine';
 import { reading } from '../envelope/pack';
 import { runDirOf, secretsDirOf } from '../settings/places';
 import { refused, type WaybillError } from '../system/errors';
-import { namesIn, unlessMissing } from '../system/files';
+import { isWithin, namesIn, unlessMissing } from '../system/files';
 import { dotfileNames, realPath } from '../system/links';
 import { plainLine } from '../text/plain';
 import type { Item } from './roots';
@@ -27,7 +27,7 @@ export interface Guard {
 }
 
 const OWN = "Waybill's own keys and working files are never sent";
-const QUARANTINED = 'agents may not send what is in Waybill’s quarantine';
+const QUARANTINED = 'agents may not send Waybill’s quarantine, or a folder that holds it';
 
 /** Anything shorter is no key or token, and might equal an innocent file. */
 const SHORTEST_SECRET = 40;
@@ -40,7 +40,7 @@ export function guardFor(
   const { configDir, env } = engine;
   const mayGo = byAgent ? engine.settings.read().allowCredentials : includeSecrets;
   const isOwn = isInAny([secretsDirOf(configDir), runDirOf(configDir), engine.store().workDir]);
-  const isQuarantined = isInAny(byAgent ? [path.join(engine.store().root, 'quarantine')] : []);
+  const quarantine = byAgent ? realPath(path.join(engine.store().root, 'quarantine')) : undefined;
   const ownSecrets = contentsOf(secretsDirOf(configDir));
   const otherNames = dotfileNames(env.HOME ?? homedir());
   const linkNames = new Map<string, string>();
@@ -61,7 +61,8 @@ export function guardFor(
       }
       // By content too, since the key may be a link to somewhere else, or have a copy in a backup.
       if (names.some(isOwn) || ownSecrets.includes(sample ?? '')) return never(typed, OWN);
-      if (names.some(isQuarantined)) return never(typed, QUARANTINED);
+      if (quarantine && (isWithin(quarantine, source) || isWithin(source, quarantine)))
+        return never(typed, QUARANTINED);
       const kind =
         sample === undefined ? names.map((name) => credentialKind(`${name}/`)).find(Boolean) : secretIn(names, sample);
       return !kind || mayGo ? { kind } : { kind, why: 'secret', error: secretRefusal(typed, kind, byAgent) };
