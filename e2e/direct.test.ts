@@ -8,8 +8,9 @@ import { connect } from 'node:tls';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { buildEnvelope } from '../src/core/envelope/testing/build';
 import { namesIn } from '../src/core/system/files';
-import { type DirectSide, pairDirectly, pastedLine, useDirectTailnet } from './support/direct';
+import { type DirectSide, pairDirectly, pastedLine } from './support/direct';
 import { available } from './support/needs';
+import { useTailnet } from './support/network';
 import { must, type Side } from './support/waybill';
 
 const MiB = 2 ** 20;
@@ -31,7 +32,7 @@ function spooledBytes(side: Side): number {
 }
 
 describe.skipIf(!available('tailnet'))('the direct route on a real tailnet', { timeout: 180_000 }, () => {
-  const network = useDirectTailnet();
+  const network = useTailnet();
 
   function run(...argv: string[]) {
     const [program, ...args] = network.command(argv);
@@ -46,9 +47,19 @@ describe.skipIf(!available('tailnet'))('the direct route on a real tailnet', { t
     return [...lines].map(([, address, pid]) => `${address} ${pid}`);
   }
 
+  /** A tagged server, and a laptop that refuses every incoming connection. */
+  async function laptopAndServer() {
+    const [laptop, server] = [
+      await network.machineInside('laptop'),
+      await network.machineInside('server', { tagged: true }),
+    ];
+    await laptop.node.cli('set', '--shields-up');
+    return { laptop, server };
+  }
+
   /** Paired, with only the server's watcher running. */
   async function paired() {
-    const { laptop, server } = await network.laptopAndServer();
+    const { laptop, server } = await laptopAndServer();
     await pairDirectly(laptop, server);
     const watcher = await server.watch();
     await expect.poll(() => listenersOn(server)).toHaveLength(1);
@@ -59,7 +70,7 @@ describe.skipIf(!available('tailnet'))('the direct route on a real tailnet', { t
   }
 
   test('a tagged server pairs by pasted lines, and exchanges both ways with a laptop that it cannot reach', async () => {
-    const { laptop, server } = await network.laptopAndServer();
+    const { laptop, server } = await laptopAndServer();
     const { pid } = await server.watch();
     await must(server, 'receive').catch(() => undefined);
     expect(listenersOn(server)).toEqual([]);
@@ -122,7 +133,7 @@ describe.skipIf(!available('tailnet'))('the direct route on a real tailnet', { t
   });
 
   test('a pair made over Taildrop turns direct with no fingerprint', async () => {
-    const [desk, nas] = [await network.machine('desk'), await network.machine('nas')];
+    const [desk, nas] = [await network.machineInside('desk'), await network.machineInside('nas')];
     await Promise.all([desk.watch(), nas.watch()]);
     const both = [
       [desk, nas],
@@ -202,8 +213,8 @@ describe.skipIf(!available('tailnet'))('the direct route on a real tailnet', { t
   test('a third node, a local process and the peer’s node with another key can neither deliver nor fetch', async () => {
     const { laptop, server } = await paired();
     const secret = await server.json('send', '--note', 'for the laptop only');
-    const third = await network.machine('laptop');
-    const otherKey = await network.install('laptop', laptop.node);
+    const third = await network.machineInside('laptop');
+    const otherKey = await network.installInside('laptop', laptop.node);
     const line = pastedLine(`waybill peer add server --node ${server.node.name} --direct --port ${server.port}`);
     for (const impostor of [third, otherKey]) {
       await must(impostor, ...line, '--fingerprint', (await peersOf(server)).self.fingerprint);
@@ -270,7 +281,7 @@ describe.skipIf(!available('tailnet'))('the direct route on a real tailnet', { t
     other.kill();
     await once(other, 'exit');
 
-    const reinstalled = await network.install('server', server.node, server.port);
+    const reinstalled = await network.installInside('server', server.node, server.port);
     const { fingerprint } = (await peersOf(reinstalled)).self;
     await must(
       reinstalled,

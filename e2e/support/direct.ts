@@ -1,8 +1,6 @@
-import { chmodSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { startTailnet, type Tailnet, type TailnetNode } from './tailnet';
+import type { Tailnet, TailnetNode } from './tailnet';
 import { CLI, must, type Side, startSide } from './waybill';
 
 export type DirectSide = Side & { node: TailnetNode; port: number };
@@ -21,50 +19,20 @@ export async function pairDirectly(side: DirectSide, other: DirectSide): Promise
   await must(side, ...pastedLine(second.stdout + second.stderr));
 }
 
-/** A tailnet whose Waybills run inside its namespace, where the daemons forward connections. */
-export function useDirectTailnet() {
-  let tailnet: Tailnet;
-  let made = 0;
-  const folder = mkdtempSync(path.join(tmpdir(), 'waybill-inside-'));
-  const program = path.join(folder, 'waybill');
-  beforeAll(async () => {
-    tailnet = await startTailnet();
-    const words = tailnet.command([process.execPath, CLI]).map((word) => `'${word}'`);
-    writeFileSync(program, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`);
-    chmodSync(program, 0o755);
-  }, 600_000);
-  afterAll(async () => {
-    await tailnet.close();
-    rmSync(folder, { recursive: true });
-  });
-
-  /** The nodes share one loopback, so each installation gets a port of its own. */
-  async function install(name: string, node: TailnetNode, port = 20_000 + ++made): Promise<DirectSide> {
-    const side = await startSide(name, { socket: node.socket, program });
-    onTestFinished(side.close);
-    await must(side, 'config', 'directPort', String(port));
-    return { ...side, node, port };
-  }
-
-  async function machine(name: string, options?: Parameters<Tailnet['addNode']>[1]): Promise<DirectSide> {
-    const node = await tailnet.addNode(`${name}-pc${++made}`, options);
-    onTestFinished(node.stop);
-    return install(name, node);
-  }
-
-  return {
-    install,
-    machine,
-    command: (argv: string[]) => tailnet.command(argv),
-    /** A tagged server, and a laptop that refuses every incoming connection. */
-    async laptopAndServer() {
-      const [laptop, server] = [await machine('laptop'), await machine('server', { tagged: true })];
-      await laptop.node.cli('set', '--shields-up');
-      return { laptop, server };
-    },
-    async throttle(rate: string | undefined) {
-      await tailnet.throttle(rate);
-      onTestFinished(() => tailnet.throttle(undefined));
-    },
-  };
+/**
+ * An installation that runs inside the tailnet's namespace, where the daemons forward connections.
+ * The nodes share one loopback, so each needs a port of its own.
+ */
+export async function startInsideTailnet(
+  tailnet: Tailnet,
+  name: string,
+  node: TailnetNode,
+  port: number,
+): Promise<DirectSide> {
+  const program = path.join(path.dirname(node.socket), 'waybill');
+  const words = tailnet.command([process.execPath, CLI]).map((word) => `'${word}'`);
+  if (!existsSync(program)) writeFileSync(program, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`, { mode: 0o755 });
+  const side = await startSide(name, { socket: node.socket, program });
+  await must(side, 'config', 'directPort', String(port));
+  return { ...side, node, port };
 }

@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { startTailnet, type Tailnet } from './tailnet';
+import { startInsideTailnet } from './direct';
+import { startTailnet, type Tailnet, type TailnetNode } from './tailnet';
 import { pair, type Side, startSide } from './waybill';
 
 /** One tailnet for a suite. Each test gets nodes and installations of its own, which end with it. */
@@ -13,6 +14,12 @@ export function useTailnet() {
 
   async function install(name: string, socket: string): Promise<Side> {
     const side = await startSide(name, { socket, env: { WAYBILL_STALL_SECONDS: '12' } });
+    onTestFinished(side.close);
+    return side;
+  }
+
+  async function installInside(name: string, node: TailnetNode, port = 20_000 + ++made) {
+    const side = await startInsideTailnet(tailnet, name, node, port);
     onTestFinished(side.close);
     return side;
   }
@@ -35,6 +42,11 @@ export function useTailnet() {
     node: addNode,
     machine,
     machines,
+    installInside,
+    /** A machine that can listen for direct peers. */
+    machineInside: async (name: string, options?: Parameters<Tailnet['addNode']>[1]) =>
+      installInside(name, await addNode(name, options)),
+    command: (argv: string[]) => tailnet.command(argv),
     async pairedMachines() {
       const both = await machines();
       await pair(both.codex, both.hermes);
