@@ -1,6 +1,5 @@
 import { type Command, Option } from 'commander';
-import { counted } from '../../core/text/format';
-import { plainLine } from '../../core/text/plain';
+import { counted, shortId } from '../../core/text/format';
 import type { Applied } from '../../core/workcopy/apply';
 import { diffText, outcomeRows } from '../render/diff';
 import { lines } from '../render/layout';
@@ -37,14 +36,19 @@ function appliedText(result: Applied, { force }: ApplyOptions, again: string): s
 
 const undoneText = (result: Applied) =>
   lines(
-    outcomeRows(result, { added: 'put back', changed: 'put back', removed: 'removed', conflicts: 'edited since' }),
-    result.keptIn
-      ? `Undone, except for what was edited since. The earlier versions are in ${result.keptIn}`
-      : 'Undone.',
+    outcomeRows(result, {
+      added: 'put back',
+      changed: 'put back',
+      removed: 'removed',
+      conflicts: 'edited since',
+      held: 'in use',
+    }),
+    result.conflicts.length + result.held.length > 0 ? 'Undone, except for what was edited since.' : 'Undone.',
+    result.keptIn && `The earlier versions are in ${result.keptIn}`,
   );
 
-/** As it would be typed again. */
-const word = (text: string) => plainLine(/^[\p{L}\d./\\:~_-]+$/u.test(text) ? text : `"${text}"`);
+/** A path that needs quoting is left for the user to fill in, since each shell quotes differently. */
+const word = (text: string) => (/^[\p{L}\d./\\:~_-]+$/u.test(text) ? text : 'DIR');
 
 export function addWorkcopyCommands(program: Command, session: Session): void {
   const DIR = 'your copy of the transfer’s top folder, or the parent of its loose files';
@@ -73,7 +77,11 @@ export function addWorkcopyCommands(program: Command, session: Session): void {
         ? session.call('undo', { id, dir })
         : session.call('apply', { id, dir, conflicts }));
       const { written, ...value } = result;
-      const text = options.undo ? undoneText(result) : appliedText(result, options, `${word(id)} ${word(dir)}`);
-      session.print(value, text, written && !(options.undo && value.conflicts.length > 0) ? 'done' : 'refused');
+      const text = options.undo ? undoneText(result) : appliedText(result, options, `${shortId(id)} ${word(dir)}`);
+      session.print(
+        value,
+        text,
+        written && !(options.undo && value.conflicts.length + value.held.length > 0) ? 'done' : 'refused',
+      );
     });
 }

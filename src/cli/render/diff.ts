@@ -26,7 +26,7 @@ function patchText({ path, before, after, hunks, label, executable }: Patch, isC
   );
 }
 
-/** A unified diff from this side's files to the sender's. What has no hunks is a `#` line, which `patch` skips. */
+/** A unified diff from this side's files to the sender's. What has no hunks is a `#` line. */
 export function diffText({ patches, conflicts, held }: Diff): string {
   const contested = new Set(conflicts);
   return lines(

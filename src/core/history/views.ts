@@ -17,7 +17,12 @@ const isTransfer = (answer: unknown): answer is Transfer =>
 /** A window copies whatever it is told, and a list of 100,000 files would stall it. */
 export function withShortLists<T>(answer: T): T {
   if (!isTransfer(answer)) return answer;
-  return { ...answer, files: answer.files.slice(0, LISTED), omitted: answer.omitted.slice(0, LISTED) };
+  return {
+    ...answer,
+    files: answer.files.slice(0, LISTED),
+    omitted: answer.omitted.slice(0, LISTED),
+    removed: answer.removed?.slice(0, LISTED),
+  };
 }
 
 export const Details = TransferDetails.omit({ folders: true }).extend({ omittedCount: z.number() });

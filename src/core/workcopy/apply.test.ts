@@ -1,6 +1,6 @@
 import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { pairedSides, unpairedHermes, startEngine, addPeer } from '../testing/sides';
 import { sharedProject, snapshot, workingCopy } from './testing/project';
 
@@ -85,6 +85,26 @@ test('.git goes only into a folder that apply creates, and undo removes that fol
   expect(snapshot(existing.dir)).toEqual({ a: '1' });
   await theirs.undo(first);
   expect(existsSync(theirs.dir)).toBe(false);
+});
+
+test('undo leaves a .git whole once it has been used', async () => {
+  const { theirs, first } = await sharedProject({ '.git/index': '1', '.git/objects/aa': 'object', a: '1' });
+  theirs.edit({ '.git/index': '2' });
+  await theirs.undo(first);
+  expect(theirs.files()).toEqual({ '.git/index': '2', '.git/objects/aa': 'object' });
+});
+
+test('prune gives up undoing an old apply, and says so', async () => {
+  const { mine, theirs, codex } = await sharedProject({ a: '1' });
+  theirs.edit({ a: '2' });
+  const id = await theirs.sendChanges();
+  await mine.apply(id);
+  await vi.waitFor(async () => {
+    await codex.call('prune', { olderThanSeconds: 0 });
+    expect(Object.keys(snapshot(path.join(codex.home, 'copies'))).join()).not.toContain('replaced');
+  });
+  await expect(mine.undo(id)).rejects.toMatchObject({ code: 'cannot-undo' });
+  expect(mine.files()).toEqual({ a: '2' });
 });
 
 onPosix('nothing is written through a link, even by force', async () => {

@@ -1,4 +1,4 @@
-import { lstatSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
@@ -189,10 +189,11 @@ export function undo(engine: Engine, request: { id: string; dir: string }, call:
     const all: Listed = { edits: [], conflicts: [], held: [] };
     let keptIn: string | undefined;
     for (const step of steps.toReversed()) {
-      const { edits, conflicts } = await undoStep(store, step);
+      const { edits, conflicts, held } = await undoStep(store, step);
       all.edits = all.edits.concat(edits);
       all.conflicts = all.conflicts.concat(conflicts);
-      if (conflicts.length > 0) keptIn = replacedDir(store, step);
+      all.held = all.held.concat(held);
+      if (conflicts.length > 0 && existsSync(replacedDir(store, step))) keptIn = replacedDir(store, step);
     }
     return { ...outcomeOf(all), written: true, keptIn };
   });

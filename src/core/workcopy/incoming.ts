@@ -83,7 +83,7 @@ function missingBase({ copy, record }: Incoming, baseId: string) {
     : elsewhere
       ? `That was ${plainLine(elsewhere.dir)}.`
       : `Wait for it, or ask ${record.peer} for the whole folder.`;
-  const what = `${params.id} follows ${params.base} (${baseId}), which ${params.folder} has not had.`;
+  const what = `${params.id} follows ${baseId}, which ${params.folder} has not had.`;
   return refused('missing-base', what, { fix, params });
 }
 

@@ -6,8 +6,8 @@ import { refused } from '../system/errors';
 import { removeTree } from '../system/files';
 import { plainLine } from '../text/plain';
 import { logStep, readPart, type Step, stepDir } from './journal';
-import { type Change, type Plan, planChanges } from './plan';
-import { hashOf, Tree } from './tree';
+import { type Change, type Plan, planChanges, type Policy } from './plan';
+import { hashOf, isInGit, Tree } from './tree';
 import { carryOut, removeParts, savedAt } from './write';
 
 const Folders = z.array(z.object({ file: z.string(), mode: z.number().optional() }));
@@ -48,7 +48,11 @@ export async function undoStep(store: Store, step: Step): Promise<Plan> {
   const changes = work.edits.map(({ path, before, after }): Change => {
     return { path, to: before?.sha256, from: [after?.sha256], mode: before?.mode };
   });
-  const plan = await planChanges(new Tree(dir), changes, [], { isHeld: () => false, settle: () => 'mine' });
+  const planHolding = (isHeld: Policy['isHeld']) =>
+    planChanges(new Tree(dir), changes, [], { isHeld, settle: () => 'mine' });
+  let plan = await planHolding(() => false);
+  // Commits made since rest on the objects that came with the folder, so a `.git` that was used stays whole.
+  if (plan.conflicts.some(isInGit)) plan = await planHolding(isInGit);
 
   const saved = new Map(work.edits.map((edit) => [edit.path, savedAt(replaced, edit)]));
   const sourceOf = (edit: { path: string }) => saved.get(edit.path) ?? '';
@@ -65,7 +69,7 @@ export async function undoStep(store: Store, step: Step): Promise<Plan> {
 
   logStep(store, { ...step, status: 'writing' });
   await carryOut(dir, { edits, drop: [...work.make, ...inTheWay], make: work.drop }, sourceOf);
-  const isWhole = plan.conflicts.length === 0;
+  const isWhole = plan.conflicts.length + plan.held.length === 0;
   logStep(store, { ...step, status: isWhole ? 'undone' : 'partlyUndone' });
   if (isWhole) await removeTree(replaced);
   return plan;

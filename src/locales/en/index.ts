@@ -1,3 +1,4 @@
+import { changes } from './changes';
 import { desktop } from './desktop';
 import { plain } from './plain';
 import { problem } from './problems';
@@ -5,4 +6,4 @@ import { reason } from './reasons';
 import { setup } from './setup';
 import { transfers } from './transfers';
 
-export const en = { ...desktop, ...setup, ...transfers, plain, reason, problem };
+export const en = { ...desktop, ...setup, ...transfers, changes, plain, reason, problem };

@@ -8,6 +8,7 @@ import { connectInbox, inboxWindow, showInbox } from '../windows/inbox';
 import { ORIGIN } from '../windows/origin';
 import { followToast } from '../windows/toast';
 import { agentRequests } from './agents';
+import { changeRequests } from './changes';
 import { barRequests, Destination, draftRequests } from './drafts';
 import { outcomeOf } from './outcome';
 import { Nothing, type Request, request } from './request';
@@ -17,6 +18,7 @@ import { transferRequests } from './transfers';
 /** Everything that a page may ask. It names transfers and peers, never a path on disk. */
 const requests = {
   ...transferRequests,
+  ...changeRequests,
   ...draftRequests,
   ...setupRequests,
   ...agentRequests,

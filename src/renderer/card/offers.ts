@@ -66,10 +66,12 @@ export function offersFor(transfer: Transfer, { telegram, codex, peers }: Means)
   const markRead = state !== 'read' && 'markRead';
   const reply = isPeer && 'reply';
   const hand = codex && 'hand';
-  // A review leaves room for its verdict's button.
+  // A review leaves room for its verdict's button, and changes for theirs.
   const start = transfer.thread
     ? those(hasFiles && 'open', hasFiles && hand)
-    : those(hasFiles ? 'open' : markRead, reply, hasFiles && 'save', hand);
+    : transfer.base
+      ? those('open', reply)
+      : those(hasFiles ? 'open' : markRead, reply, hasFiles && 'save', hand);
   const rest = those(
     markRead,
     reply,

@@ -9,8 +9,10 @@ import type { Step } from './steps';
 const GIST_LENGTH = 200;
 
 /** A card is headed by its names, or by its note if it has no files. */
-export const headingOf = (t: TFunction, transfer: Transfer) =>
-  titleOf(t, transfer.rootCount > 0 ? { ...transfer, note: null } : transfer);
+export function headingOf(t: TFunction, transfer: Transfer): string {
+  const title = titleOf(t, transfer.rootCount > 0 ? { ...transfer, note: null } : transfer);
+  return transfer.changeCount ? t('changes.title', { folder: title, count: transfer.changeCount }) : title;
+}
 
 /** A refused envelope's note has passed no check, so it is never shown. */
 export const noteOf = ({ note, state }: Transfer) => (state === 'quarantined' ? '' : (note?.trim() ?? ''));
@@ -21,8 +23,8 @@ export function whoWords(t: TFunction, { direction, peer, identity }: Transfer):
   return t(identity === 'proven' ? 'card.from' : 'card.claimsFrom', { peer });
 }
 
-export function sizeWords(t: TFunction, { fileCount, totalBytes }: Transfer): string[] {
-  if (fileCount === 0) return [];
+export function sizeWords(t: TFunction, { fileCount, totalBytes, base }: Transfer): string[] {
+  if (fileCount === 0 || base) return [];
   return [...(fileCount > 1 ? [t('card.files', { count: fileCount })] : []), formatBytes(totalBytes)];
 }
 

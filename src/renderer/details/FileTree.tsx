@@ -34,13 +34,15 @@ interface Props {
   /** Whether the files are here to be opened. */
   isHere: boolean;
   chosen?: TreeRow;
+  /** A word for each row, in place of its size. */
+  tagOf?: (row: TreeRow) => { text: string; tone: string } | undefined;
   /** An arrow key reached a file. */
   onMove: (file: TreeRow) => void;
   /** A click or Enter did. */
   onChoose: (file: TreeRow) => void;
 }
 
-export function FileTree({ id, rows, isHere, chosen, onMove, onChoose }: Props) {
+export function FileTree({ id, rows, isHere, chosen, tagOf, onMove, onChoose }: Props) {
   const { t } = useTranslation();
   const treeId = useId();
   const scroller = useRef<HTMLDivElement>(null);
@@ -114,6 +116,7 @@ export function FileTree({ id, rows, isHere, chosen, onMove, onChoose }: Props) 
         {items.map(({ index }) => {
           const row = shown[index];
           if (!row) return null;
+          const tag = tagOf?.(row);
           const [name, level] = [plainLine(nameOf(row.path)), parentOf(row.path).split('/').length];
           return (
             <div
@@ -121,7 +124,7 @@ export function FileTree({ id, rows, isHere, chosen, onMove, onChoose }: Props) 
               id={`${treeId}-${index}`}
               className="row"
               role="treeitem"
-              aria-label={name}
+              aria-label={tag ? `${name}, ${tag.text}` : name}
               aria-level={level}
               aria-selected={row === chosen}
               aria-expanded={isFolder(row) ? isOpen(row.path) : undefined}
@@ -133,7 +136,9 @@ export function FileTree({ id, rows, isHere, chosen, onMove, onChoose }: Props) 
             >
               <ChevronRight />
               <Name text={name} />
-              <span className="size muted">{formatBytes(row.size)}</span>
+              <span className="size muted" data-tone={tag?.tone}>
+                {tagOf ? tag?.text : formatBytes(row.size)}
+              </span>
             </div>
           );
         })}

@@ -11,7 +11,10 @@ import { markOpened, perform } from '../card/perform';
 import { stepsOf } from '../card/steps';
 import { Progress, Timeline } from '../card/Timeline';
 import { headingOf, noteOf, sizeWords, whoWords } from '../card/words';
+import { ApplyAction, Changes } from '../changes/Changes';
+import { type ChangesState, useChanges } from '../changes/use-changes';
 import { CodexPanel } from '../codex/CodexPanel';
+import { Earlier } from '../review/Earlier';
 import { awaitsOurVerdict, ReviewAction, Rounds, useReview } from '../review/Review';
 import { useClock } from '../state/clock';
 import { loadConversation, useCodexState, useConversations } from '../state/conversations';
@@ -69,16 +72,25 @@ function TransferPane({ transfer, means }: Props) {
   const { t } = useTranslation();
   const isProven = transfer.direction === 'in' && transfer.identity === 'proven' && transfer.state !== 'quarantined';
   const facts = [whoWords(t, transfer), ...(isProven ? [t('card.proven')] : []), ...sizeWords(t, transfer)];
-  return <Layout {...{ transfer, means, facts }} heading={headingOf(t, transfer)} />;
+  const changes = useChanges(transfer);
+  const action = changes && <ApplyAction {...{ transfer, changes }} />;
+  return <Layout {...{ transfer, means, facts, changes, action }} heading={headingOf(t, transfer)} />;
 }
 
 function ReviewPane({ transfer, means }: Props) {
   const { thread, heading, facts, standing } = useReview(transfer);
+  const changes = useChanges(transfer);
   return (
     <Layout
-      {...{ transfer, means, heading, thread }}
+      {...{ transfer, means, heading, thread, changes }}
       facts={standing ? [...facts, standing.text] : facts}
-      action={thread && <ReviewAction latest={transfer} thread={thread} />}
+      action={
+        changes ? (
+          <ApplyAction {...{ transfer, changes }} />
+        ) : (
+          thread && <ReviewAction latest={transfer} thread={thread} />
+        )
+      }
     />
   );
 }
@@ -88,9 +100,10 @@ interface LayoutProps extends Props {
   facts: string[];
   action?: ReactNode;
   thread?: Output<'thread'>;
+  changes?: ChangesState;
 }
 
-function Layout({ transfer, means, heading, facts, action, thread }: LayoutProps) {
+function Layout({ transfer, means, heading, facts, action, thread, changes }: LayoutProps) {
   const { t } = useTranslation();
   const headingId = useId();
   const now = useClock(10_000);
@@ -117,8 +130,9 @@ function Layout({ transfer, means, heading, facts, action, thread }: LayoutProps
           {action}
         </Actions>
         {hasMore && !transfer.verdict && <Note transfer={transfer} />}
+        {transfer.earlier && <Earlier earlier={transfer.earlier} />}
       </div>
-      {(thread || !isReview(transfer)) && <Contents transfer={transfer} thread={thread} />}
+      {(thread || !isReview(transfer)) && <Contents {...{ transfer, thread, changes }} />}
     </article>
   );
 }
@@ -139,7 +153,7 @@ function Note({ transfer }: Pick<Props, 'transfer'>) {
   );
 }
 
-function Contents({ transfer, thread }: Pick<LayoutProps, 'transfer' | 'thread'>) {
+function Contents({ transfer, thread, changes }: Pick<LayoutProps, 'transfer' | 'thread' | 'changes'>) {
   const { t } = useTranslation();
   const { transferId, ref, rootCount } = transfer;
   const chosen = useSelection((selection) => selection.tab);
@@ -159,6 +173,7 @@ function Contents({ transfer, thread }: Pick<LayoutProps, 'transfer' | 'thread'>
   }, [isWorking]);
 
   const has: Record<Tab, unknown> = {
+    changes,
     rounds: thread,
     note: rootCount === 0 && !thread && noteOf(transfer),
     files: rootCount > 0 || thread,
@@ -188,7 +203,7 @@ function Contents({ transfer, thread }: Pick<LayoutProps, 'transfer' | 'thread'>
             if (each !== 'checks') void markOpened(transfer);
           }}
         >
-          {(each) => t(`pane.tab.${each}`)}
+          {(each) => t(each === 'changes' ? 'changes.tab' : `pane.tab.${each}`)}
         </Tabs>
         <Button
           look="quiet icon"
@@ -199,6 +214,7 @@ function Contents({ transfer, thread }: Pick<LayoutProps, 'transfer' | 'thread'>
           {enlarged ? <Minimize2 /> : <Maximize2 />}
         </Button>
       </div>
+      {tab === 'changes' && changes && <Changes {...{ transfer, changes }} />}
       {tab === 'rounds' && thread && <Rounds thread={thread} />}
       {tab === 'note' && <Note transfer={transfer} />}
       {(tab === 'files' || tab === 'gallery') && tree && (

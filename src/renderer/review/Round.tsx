@@ -1,6 +1,7 @@
 import { ChevronRight } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
 import type { Output } from '../../core/api';
+import type { Finding } from '../../core/envelope/manifest';
 import { plainLine, plainText } from '../../core/text/plain';
 import { showTab } from '../state/selection';
 
@@ -35,14 +36,8 @@ export function Round({ round: { round, transferId, verdict }, unfolded }: Props
           {verdict?.summary && <p className="prose">{plainText(verdict.summary)}</p>}
           {groups
             .flatMap(({ findings }) => findings)
-            .map(({ severity, message, path, line }, index) => (
-              <p key={index} className="prose">
-                <span className="badge" data-tone={TONES[severity]}>
-                  {t(`review.severity.${severity}`)}
-                </span>{' '}
-                {path && <code className="muted">{plainLine(line ? `${path}:${line} ` : `${path} `)}</code>}
-                {plainText(message)}
-              </p>
+            .map((finding, index) => (
+              <FindingLine key={index} finding={finding} />
             ))}
           <button type="button" className="link small" onClick={() => showTab('files', transferId)}>
             {t('review.files')}
@@ -50,5 +45,18 @@ export function Round({ round: { round, transferId, verdict }, unfolded }: Props
         </div>
       </details>
     </li>
+  );
+}
+
+export function FindingLine({ finding: { severity, message, path, line } }: { finding: Finding }) {
+  const { t } = useTranslation();
+  return (
+    <p className="prose">
+      <span className="badge" data-tone={TONES[severity]}>
+        {t(`review.severity.${severity}`)}
+      </span>{' '}
+      {path && <code className="muted">{plainLine(line ? `${path}:${line} ` : `${path} `)}</code>}
+      {plainText(message)}
+    </p>
   );
 }

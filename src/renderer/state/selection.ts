@@ -3,7 +3,7 @@ import type { Transfer } from '../../core/store/transfer';
 import { act } from './requests';
 import { useView } from './view';
 
-export type Tab = 'note' | 'files' | 'gallery' | 'rounds' | 'codex' | 'checks';
+export type Tab = 'changes' | 'note' | 'files' | 'gallery' | 'rounds' | 'codex' | 'checks';
 
 /** Which cards are selected, and what the pane shows of them. Nothing here marks a transfer read. */
 interface Selection {

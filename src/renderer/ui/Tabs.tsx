@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 interface Props<T extends string> {
   label: string;
   tabs: readonly T[];
-  chosen: T;
+  chosen: T | undefined;
   onChoose: (tab: T) => void;
   children: (tab: T) => ReactNode;
 }

@@ -9,7 +9,7 @@ import { indexRows } from './rows';
 const KINDS: Partial<Record<string, Row['kind']>> = { '+': 'added', '-': 'removed', '\\': 'hunk' };
 
 /** The rows of a unified diff, numbered as in the new file, and the same lines as passages to colour. */
-function parse(diff: string) {
+function parse(diff: string, path: string) {
   const [rows, passages]: [Row[], Passage[]] = [[], []];
   const add = (more: Row[], language = '') => {
     for (const row of more) rows.push(row);
@@ -36,13 +36,13 @@ function parse(diff: string) {
           number: row ? 0 : number,
         }));
       });
-      if (hunk.length > 0) add(hunk, extensionOf(names.at(-1) ?? ''));
+      if (hunk.length > 0) add(hunk, extensionOf(names.at(-1) ?? path));
     }
   }
   return { rows, passages };
 }
 
-export function Diff({ text }: { text: string }) {
-  const { rows, passages } = useMemo(() => parse(text), [text]);
+export function Diff({ path, text }: { path: string; text: string }) {
+  const { rows, passages } = useMemo(() => parse(text, path), [text, path]);
   return <Lines count={rows.length} rowAt={(index) => rows[index] ?? { text: '' }} colours={useColours(passages)} />;
 }

@@ -1,0 +1,159 @@
+import './changes.css';
+import { useMemo, useState } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { TreeRow } from '../../core/history/views';
+import type { Transfer } from '../../core/store/transfer';
+import { plainLine } from '../../core/text/plain';
+import type { Outcome } from '../../core/workcopy/apply';
+import { FileTree, isFolder } from '../details/FileTree';
+import { useAnswer } from '../state/requests';
+import { Button } from '../ui/Button';
+import { Callout, ProblemCallout } from '../ui/Callout';
+import { Name } from '../ui/Name';
+import { Tabs } from '../ui/Tabs';
+import { Frame } from '../viewer/Frame';
+import type { ChangesState, Side } from './use-changes';
+
+interface Props {
+  transfer: Transfer;
+  changes: ChangesState;
+}
+
+type List = keyof Outcome;
+const TONES: Record<List, string> = { conflicts: 'bad', changed: 'warn', added: 'good', removed: 'bad', held: 'plain' };
+const SIDES: Side[] = ['mine', 'theirs'];
+
+export function ApplyAction({ transfer, changes }: Props) {
+  const { t } = useTranslation();
+  const { folder, applied, lists, unsettled } = changes;
+  if (applied) return <Button onPress={changes.undo}>{t('changes.undoApply')}</Button>;
+  if (!folder) {
+    return (
+      <Button look="primary" onPress={changes.pick}>
+        {t('changes.pick')}
+      </Button>
+    );
+  }
+  const label = t('changes.applyTo', { folder: plainLine(folder) });
+  const isReady = lists && unsettled.length === 0 && transfer.identity === 'proven';
+  return (
+    <span className="apply">
+      <Button look="primary" title={label} aria-label={label} disabled={!isReady} onPress={changes.apply}>
+        <Name text={label} />
+      </Button>
+    </span>
+  );
+}
+
+/** Where things stand, with the one thing to do about it. */
+function Standing({ transfer, changes }: Props) {
+  const { t } = useTranslation();
+  const { folder = '', applied, problem, unsettled } = changes;
+  const other = <Button onPress={changes.pick}>{t('changes.otherFolder')}</Button>;
+  if (problem) return <ProblemCallout problem={problem}>{other}</ProblemCallout>;
+  if (!folder) return <Callout tone="info" lead={t('changes.noFolder')} text={t('changes.pickToSee')} />;
+  if (applied) return <Callout tone="good" lead={t('changes.appliedTo', { folder })} />;
+  if (transfer.identity !== 'proven') return <Callout tone="warn" lead={t('changes.unproven')} />;
+  if (unsettled.length === 0) return null;
+  return (
+    <Callout tone="warn" lead={t('changes.conflicts', { count: unsettled.length })} text={t('changes.settleEach')}>
+      {unsettled.length > 1 &&
+        SIDES.map((side) => (
+          <Button key={side} onPress={() => changes.settle(unsettled, side)}>
+            {t(`changes.all.${side}`)}
+          </Button>
+        ))}
+    </Callout>
+  );
+}
+
+/** Each path after the folders that lead to it, as the tree wants them. */
+function rowsOf(paths: string[]): TreeRow[] {
+  const folders = paths.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1)));
+  return [...new Set([...folders, ...paths])].sort().map((path) => ({ path, size: 0 }));
+}
+
+/** A transfer as a diff against the person's own copy. */
+export function Changes({ transfer, changes }: Props) {
+  const { t } = useTranslation();
+  const { lists, sides } = changes;
+  const listOf = useMemo(
+    () =>
+      new Map(
+        (Object.keys(TONES) as List[]).flatMap((list) => lists?.[list].map((path) => [path, list] as const) ?? []),
+      ),
+    [lists],
+  );
+  const rows = useMemo(() => rowsOf([...listOf.keys()]), [listOf]);
+  const [wanted, setWanted] = useState<string>();
+  const [first] = listOf.keys();
+  const chosen = rows.find(({ path }) => path === (wanted && listOf.has(wanted) ? wanted : first));
+  const choose = ({ path }: TreeRow) => setWanted(path);
+  const tagOf = (row: TreeRow) => {
+    const list = isFolder(row) ? undefined : listOf.get(row.path);
+    const side = list === 'conflicts' && sides.get(row.path);
+    return (
+      list &&
+      (side ? { text: t(`changes.tag.${side}`), tone: 'info' } : { text: t(`changes.tag.${list}`), tone: TONES[list] })
+    );
+  };
+  return (
+    <>
+      <div className="changes-standing">
+        <Standing {...{ transfer, changes }} />
+      </div>
+      {lists && !chosen && !changes.applied && <p className="reading muted">{t('changes.none')}</p>}
+      {chosen && (
+        <div className="files changes">
+          <FileTree
+            id={transfer.ref}
+            rows={rows}
+            isHere={false}
+            chosen={chosen}
+            tagOf={tagOf}
+            onMove={choose}
+            onChoose={choose}
+          />
+          <FileChange {...{ transfer, changes }} path={chosen.path} list={listOf.get(chosen.path)} />
+        </div>
+      )}
+    </>
+  );
+}
+
+function FileChange({ transfer, changes, path, list }: Props & { path: string; list?: List }) {
+  const { t } = useTranslation();
+  const { value } = useAnswer('patchOf', [{ id: transfer.ref, path }], changes.looks);
+  const patch = value?.path === path ? value : undefined;
+  const hunks = patch?.hunks;
+  const content = useMemo(() => hunks && { kind: 'diff' as const, path, bytes: new Blob([hunks]) }, [hunks, path]);
+  const about = changes.applied ? 'applied' : list;
+  const mode = patch?.executable !== undefined && t(patch.executable ? 'changes.executable' : 'changes.notExecutable');
+  return (
+    <div className="file-view">
+      <div className="file-bar row">
+        <h3 className="grow" aria-label={plainLine(path)}>
+          <Name text={plainLine(path)} />
+        </h3>
+        {list === 'conflicts' && (
+          <Tabs
+            label={t('changes.settle')}
+            tabs={patch?.label === 'immovable' ? SIDES.slice(0, 1) : SIDES}
+            chosen={changes.sides.get(path)}
+            onChoose={(side) => changes.settle([path], side)}
+          >
+            {(side) => t(`changes.side.${side}`)}
+          </Tabs>
+        )}
+      </div>
+      <p className="changes-about muted">
+        {about && t(`changes.about.${about}`, { peer: transfer.peer })} {mode}
+      </p>
+      {content ? (
+        <Frame content={content} />
+      ) : (
+        patch?.label && <p className="reading muted">{t(`changes.label.${patch.label}`)}</p>
+      )}
+    </div>
+  );
+}
