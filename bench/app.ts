@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cardOf, startApp } from '../e2e/support/app';
+import type { JSHandle, Locator } from 'playwright';
+import { cardOf, cardsOf, choose, startApp, viewerOf } from '../e2e/support/app';
 import { type Desktop, startDesktop } from '../e2e/support/desktop';
 import { must, type Side } from '../e2e/support/waybill';
 import { ensureElectron } from '../scripts/setup/electron';
@@ -117,6 +118,22 @@ function watchGaps() {
   return seen;
 }
 
+async function reportGaps(
+  report: Parameters<Benchmark>[0],
+  watched: Record<string, JSHandle<{ longest: number }>>,
+  when: string,
+) {
+  for (const [name, gaps] of Object.entries(watched)) {
+    const longest = await gaps.evaluate((seen) => seen.longest);
+    report({
+      work: `Longest ${name} task ${when}`,
+      waybill: `${longest.toFixed(0)} ms`,
+      target: 'at most 100 ms',
+      met: longest <= 100,
+    });
+  }
+}
+
 export const responsiveness: Benchmark = async (report, later) => {
   const desktop = await openDesktop(later);
   const { codex, hermes } = await pairedSides(later);
@@ -128,13 +145,49 @@ export const responsiveness: Benchmark = async (report, later) => {
   await waybill(codex, 'send', noise(codex, GiB), '--wait');
   await cardOf(page, 'noise.bin').waitFor();
   await sleep(1000);
-  for (const [name, gaps] of Object.entries({ main, renderer })) {
-    const longest = await gaps.evaluate((seen) => seen.longest);
-    report({
-      work: `Longest ${name} task during a 1 GiB receive`,
-      waybill: `${longest.toFixed(0)} ms`,
-      target: 'at most 100 ms',
-      met: longest <= 100,
-    });
+  await reportGaps(report, { main, renderer }, 'during a 1 GiB receive');
+};
+
+/** Turns the wheel over a list, and then jumps through its whole length as a drag of the scrollbar does. */
+async function scrollThrough(list: Locator) {
+  await list.hover();
+  for (let turn = 0; turn < 60; turn++) {
+    await list.page().mouse.wheel(0, 400);
+    await sleep(30);
   }
+  for (let step = 1; step <= 40; step++) {
+    await list.evaluate((element, share) => element.scrollTo(0, element.scrollHeight * share), step / 40);
+    await sleep(80);
+  }
+}
+
+export const scrolling: Benchmark = async (report, later) => {
+  const desktop = await openDesktop(later);
+  const { codex, hermes } = await pairedSides(later);
+  await crowd(codex, hermes, { transfers: 10_000, read: false });
+  for (let index = 0; index < 5000; index++) codex.write(`many/${index}.txt`, `File ${index}`);
+  await must(codex, 'send', 'many');
+  await must(hermes, 'receive');
+  const app = await startApp(hermes, desktop);
+  later(app.close);
+  const page = await app.page();
+  await cardsOf(page).first().waitFor();
+  await sleep(3000);
+  const watch = async () => ({
+    main: await app.electron.evaluateHandle(watchGaps),
+    renderer: await page.evaluateHandle(watchGaps),
+  });
+
+  let gaps = await watch();
+  await scrollThrough(page.getByRole('listbox'));
+  await page.locator('[aria-posinset="10001"]').waitFor();
+  await reportGaps(report, gaps, 'scrolling 10,000 transfers');
+
+  await page.getByRole('listbox').evaluate((list) => list.scrollTo(0, 0));
+  gaps = await watch();
+  await choose(page, 'many/');
+  await scrollThrough(page.getByRole('tree'));
+  await page.getByRole('treeitem', { name: '4999.txt' }).click();
+  await viewerOf(page).getByText('File 4999').waitFor();
+  await reportGaps(report, gaps, 'opening and scrolling 5,000 files');
 };

@@ -1,7 +1,7 @@
 import { cpus } from 'node:os';
 import { available, type Need } from '../e2e/support/needs';
 import { ensureSystemPackages, TEST_PACKAGES } from '../scripts/setup/system-packages';
-import { firstCards, idle, responsiveness } from './app';
+import { firstCards, idle, responsiveness, scrolling } from './app';
 import { memory, pack, receive } from './envelopes';
 import { history } from './history';
 import type { Benchmark, Row } from './measure';
@@ -17,6 +17,7 @@ const BENCHMARKS: Record<string, [Benchmark, Need]> = {
   'first-cards': [firstCards, 'desktop'],
   idle: [idle, 'tray'],
   responsiveness: [responsiveness, 'desktop'],
+  scrolling: [scrolling, 'desktop'],
 };
 
 const chosen = process.argv.slice(2);

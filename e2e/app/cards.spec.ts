@@ -210,6 +210,10 @@ test('a review is one card, and can be answered from it', async ({ sides: { code
   await button(card, 'Files of this round').first().click();
   await expect(viewerOf(page)).toContainText('one');
   await expect(cardsOf(page)).toHaveCount(1);
+
+  await button(card, 'Delete').click();
+  await expect(page.getByText('Deleted 4 transfers.')).toBeVisible();
+  await expect(cardsOf(page)).toHaveCount(0);
 });
 
 test('a round that has arrived and gets no verdict can be given up from its card', async ({

@@ -98,6 +98,7 @@ export async function watchShell({ electron }: App): Promise<() => Promise<strin
   const calls = await electron.evaluateHandle(({ shell, webContents }) => {
     const seen: string[][] = [];
     shell.openPath = (file) => Promise.resolve('').finally(() => seen.push(['open', file]));
+    shell.openExternal = (address) => Promise.resolve(void seen.push(['browse', address]));
     shell.showItemInFolder = (file) => void seen.push(['reveal', file]);
     for (const contents of webContents.getAllWebContents())
       contents.startDrag = ({ file }) => void seen.push(['drag', file]);

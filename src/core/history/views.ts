@@ -5,7 +5,7 @@ import { FileEntry } from '../envelope/manifest';
 import { readCatalog } from '../store/catalog';
 import { findRecord } from '../store/find';
 import { payloadFiles } from '../store/payload';
-import { payloadDir, readManifest, type TransferRecord } from '../store/record';
+import { payloadDir, readManifest, readReceipt, type TransferRecord } from '../store/record';
 import { showTransfer, type Transfer, TransferDetails } from '../store/transfer';
 import { matchingRows, type Query } from './list';
 
@@ -37,10 +37,19 @@ export async function refs(engine: Engine, query: Query) {
   return { refs: rows.slice(query.offset, query.offset + query.limit).map(({ ref }) => ref) };
 }
 
+/** A review's card stands for all its rounds and verdicts. */
+export function wholeCards(engine: Engine, input: { refs: string[] }) {
+  const [catalog, given] = [readCatalog(engine.store()), new Set(input.refs)];
+  const reviews = new Set(catalog.flatMap(({ ref, thread }) => (thread && given.has(ref) ? thread : [])));
+  for (const { ref, thread } of catalog) if (reviews.has(thread)) given.add(ref);
+  return { refs: [...given] };
+}
+
 export const TreeRow = z.object({
   path: z.string().describe('A folder’s ends in /'),
   size: z.number().describe('For a folder, of all that is under it'),
   sha256: z.string().optional(),
+  storedAs: z.string().optional().describe('Its path on disk, if this disk could not store `path`'),
 });
 export type TreeRow = z.infer<typeof TreeRow>;
 
@@ -55,6 +64,7 @@ const newFolder = (): Folder => ({ size: 0, folders: new Map(), files: [] });
 /** Each folder is followed by its folders and then its files, with `2.png` before `10.png`. */
 function treeOf(record: TransferRecord): TreeRow[] {
   const { files = [], folders = [] } = readManifest(record) ?? {};
+  const renamed = new Map(Object.entries(readReceipt(record)?.renamed ?? {}));
   const root = newFolder();
   const enter = (names: string[], size: number) =>
     names.reduce((parent, name) => {
@@ -74,7 +84,7 @@ function treeOf(record: TransferRecord): TreeRow[] {
       walk(`${prefix}${name}/`, folder);
     }
     for (const { path, size, sha256 } of parent.files.sort((a, b) => collator.compare(a.path, b.path)))
-      rows.push({ path, size, sha256 });
+      rows.push({ path, size, sha256, ...(renamed.has(path) && { storedAs: renamed.get(path) }) });
   };
   walk('', root);
   return rows;

@@ -96,6 +96,9 @@ export const transfers = {
     telegram: 'Forward to Telegram',
     markAllRead: 'Mark all read',
     copy: 'Copy',
+    cut: 'Cut',
+    paste: 'Paste',
+    selectAll: 'Select all',
     copyNote: 'Copy note',
     copyHash: 'Copy SHA-256',
     save: 'Save to…',
@@ -160,6 +163,7 @@ export const transfers = {
     more: 'More for this file',
     copyText: 'Copy text',
     show: 'Show it',
+    storedAs: 'This disk can’t store that name, so here the file is {{path}}.',
     openOutside: 'Open outside Waybill',
     form: { label: 'Show as', drawn: 'Preview', source: 'Source' },
     notShown: {
@@ -200,7 +204,6 @@ export const transfers = {
     record: 'Record',
     from: 'From',
     to: 'To',
-    party: '{{name}} on {{node}}',
     identity: 'Identity',
     identityIs: {
       proven: 'Proven: signed with the key that was pinned when you paired.',

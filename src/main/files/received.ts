@@ -45,6 +45,9 @@ async function forEach(ids: string[], work: (id: string) => Promise<unknown>) {
 
 export const markRead = (ids: string[]) => forEach(ids, (id) => call('read', { id }));
 
+export const deleteCards = async (refs: string[]) =>
+  call('deleteMany', { ids: (await call('wholeCards', { refs })).refs, undoable: true });
+
 export async function saveTo(ids: string[]) {
   const dir = await pickFolder();
   if (!dir) return null;

@@ -1,8 +1,8 @@
 import { clipboard, shell } from 'electron';
 import * as z from 'zod';
-import { copyPath, dragOut, markRead, open, reveal, saveTo } from '../files/received';
+import { copyPath, deleteCards, dragOut, markRead, open, reveal, saveTo } from '../files/received';
 import { call } from '../worker/owner';
-import { ByFile, ById, Nothing, operation, request } from './request';
+import { ByFile, Nothing, operation, request } from './request';
 
 const Ids = z.array(z.string());
 /** Any other scheme could start a program, or reach a file or a share. */
@@ -24,7 +24,7 @@ export const transferRequests = {
   resend: operation('resend', 'id'),
   cancel: operation('cancel', 'id'),
   stopPacking: operation('stopPacking', 'transferId'),
-  delete: request(Ids, (ids) => call('deleteMany', { ids, undoable: true })),
+  delete: request(Ids, deleteCards),
   undelete: operation('undelete', 'refs'),
   reply: operation('reply', 'id', 'note', 'verdict'),
 

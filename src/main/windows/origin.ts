@@ -1,8 +1,18 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
-import { app, BrowserWindow, type BrowserWindowConstructorOptions, nativeTheme, protocol, session } from 'electron';
+import {
+  app,
+  BrowserWindow,
+  type BrowserWindowConstructorOptions,
+  type ContextMenuParams,
+  Menu,
+  nativeTheme,
+  protocol,
+  session,
+} from 'electron';
 import { fileResponse } from '../files/bytes';
 import { builtFile } from '../places';
+import { wording } from '../status/language';
 
 export const ORIGIN = 'waybill://app';
 export type Page = 'inbox' | 'drop-target' | 'drafts' | 'toast';
@@ -24,12 +34,22 @@ const TYPES: Record<string, string> = {
   '.wasm': 'application/wasm',
 };
 
+/** Electron has no menu of its own for a field or for selected text. */
+function showTextMenu({ isEditable, selectionText, editFlags, frame }: ContextMenuParams) {
+  if (!isEditable && !selectionText) return;
+  const can = { cut: editFlags.canCut, copy: editFlags.canCopy, paste: editFlags.canPaste, selectAll: true };
+  const roles = isEditable ? (['cut', 'copy', 'paste', 'selectAll'] as const) : (['copy'] as const);
+  const items = roles.map((role) => ({ role, label: wording()(`action.${role}`), enabled: can[role] }));
+  Menu.buildFromTemplate(items).popup({ frame: frame ?? undefined });
+}
+
 /** Must run before the app is ready. */
 export function declareOrigin(): void {
   const privileges = { standard: true, secure: true, supportFetchAPI: true };
   protocol.registerSchemesAsPrivileged([{ scheme: 'waybill', privileges }]);
   app.on('web-contents-created', (_event, contents) => {
     contents.on('will-navigate', (event) => event.preventDefault());
+    contents.on('context-menu', (_event, at) => showTextMenu(at));
     contents.setWindowOpenHandler(() => ({ action: 'deny' }));
   });
 }

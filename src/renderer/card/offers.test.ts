@@ -11,7 +11,7 @@ test.each<[Partial<Means>, string[]]>([
   [{ telegram: false }, ['telegram']],
   [{ codex: false }, ['hand']],
   [{ peers: ['another'] }, ['reply']],
-  [{ peers: [] }, ['reply']],
+  [{ peers: [] }, ['reply', 'forward']],
 ])('with %j an arrival loses just %j', (missing, lost) => {
   const left = offered(received, { ...EVERYTHING, ...missing });
   expect(offered(received).filter((action) => !left.includes(action))).toEqual(lost);

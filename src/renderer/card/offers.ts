@@ -77,6 +77,7 @@ export function offersFor(transfer: Transfer, { telegram, codex, peers }: Means)
     reply,
     hasFiles && 'save',
     hand,
+    peers.length > 0 && 'forward',
     telegram && hasFiles && 'telegram',
     hasFiles && 'reveal',
     note && 'copyNote',

@@ -10,7 +10,9 @@ import { NOTHING_SELECTED, rowAt, select, showTab, showTransfer, useSelection } 
 import type { MenuItem } from '../ui/Menu';
 import type { Action } from './offers';
 
-const thenSay = (text: string) => (done: unknown) => void (done && tell({ tone: 'good', text }));
+const thenSay = (text: string) => (done: unknown) => {
+  if (done) tell({ tone: 'good', text });
+};
 
 export const copyText = (t: TFunction, text: string) => act('copyText', text).then(thenSay(t('done.copied')));
 const copyPath = (t: TFunction, id: string, path?: string) =>
@@ -87,11 +89,14 @@ export async function forward(refs: string[]): Promise<void> {
   if (await act('draftForward', refs.filter(isReceived))) await markRead(refs);
 }
 
-async function undelete(refs: string[]) {
+/** `cards` are those of the refs that were selected, and are selected again. */
+async function undelete(refs: string[], cards: string[]) {
   const { restored = [], failed = [] } = (await act('undelete', { refs }))?.value ?? {};
   if (failed[0]) tell({ tone: 'bad', problem: failed[0].problem });
-  if (restored[0]) await showTransfer(restored[0].ref);
-  if (restored.length > 1) useSelection.setState({ refs: new Set(restored.map(({ ref }) => ref)) });
+  const back = new Set(restored.map(({ ref }) => ref));
+  const selected = cards.filter((ref) => back.has(ref));
+  if (selected[0]) await showTransfer(selected[0]);
+  if (selected.length > 1) useSelection.setState({ refs: new Set(selected) });
 }
 
 /** Deletes, and selects what takes the place of the first. That one stays unread: Waybill chose it. */
@@ -99,8 +104,18 @@ export async function remove(t: TFunction, refs: string[]): Promise<void> {
   const { anchor, cursor } = useSelection.getState();
   const { deleted = [], failed = [] } = (await act('delete', refs))?.value ?? {};
   const problem = failed[0]?.problem;
-  if (deleted.length === 0) return problem && tell({ tone: 'bad', problem });
-  const undo = { label: t('common.undo'), run: () => undelete(deleted.map(({ ref }) => ref)) };
+  if (deleted.length === 0) {
+    if (problem) tell({ tone: 'bad', problem });
+    return;
+  }
+  const undo = {
+    label: t('common.undo'),
+    run: () =>
+      undelete(
+        deleted.map(({ ref }) => ref),
+        refs,
+      ),
+  };
   tell({ ...outcomeOf(t, t('done.deleted', { count: deleted.length }), failed.length, problem), action: undo });
 
   const next = await rowAt(Math.min(anchor, cursor?.index ?? 0));

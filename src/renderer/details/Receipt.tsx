@@ -2,12 +2,13 @@ import { useTranslation } from 'react-i18next';
 import type { Output } from '../../core/api';
 import type { Party } from '../../core/envelope/manifest';
 import { plainLine } from '../../core/text/plain';
+import { partyWords } from '../../locales/phrases';
 
 /** What was recorded about a transfer: its receipt, its quarantine report, or for a sent one the envelope's hash. */
 export function Receipt({ transfer }: { transfer: Output<'details'> }) {
   const { t, i18n } = useTranslation();
   const { transferId, receipt, report, identity, direction, events, dir } = transfer;
-  const party = (who?: Party) => who && t('details.party', { name: who.name, node: who.node });
+  const party = (who?: Party) => who && partyWords(t, who.name, who.node);
   const words = {
     from: identity === 'unknown' ? undefined : party(receipt?.sender),
     to: direction === 'out' ? transfer.peer : party(receipt?.recipient),

@@ -12,10 +12,16 @@ import { keyOf, select, useSelection } from '../state/selection';
 import { useStatus } from '../state/status';
 import type { Filter } from '../state/view';
 import { Empty } from './Empty';
-import { listInput } from './input';
-import { rangeAround, type Rows, withPage } from './rows';
+import { listInput, type Page } from './input';
 
 const CARD_HEIGHT = 82;
+const STEP = 10;
+
+/** What to fetch so that rows `first` to `last` are there, with room to scroll either way. */
+function rangeAround(first: number, last: number) {
+  const offset = Math.max(0, Math.floor(first / STEP) - 1) * STEP;
+  return { offset, limit: (Math.floor(last / STEP) + 2) * STEP - offset };
+}
 
 /** Keeps the cursor on its card as rows come and go above it, and as the card comes to stand for another ref. */
 function followCursor(page: Transfer[], offset: number) {
@@ -36,8 +42,9 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
   const revision = useStatus((status) => status.revision);
   const work = useStatus((status) => status.work);
   const plain = useStatus((status) => status.plain);
+  const recent = useStatus((status) => status.recent);
   const { refs, cursor, side, enlarged } = useSelection();
-  const [rows, setRows] = useState<Rows<Transfer> & { filter: Filter; search: string }>();
+  const [rows, setRows] = useState<Page & { filter: Filter; search: string }>();
   const total = rows?.total ?? 0;
 
   // eslint-disable-next-line react-hooks/incompatible-library -- The React Compiler is not used.
@@ -57,8 +64,7 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
       const outcome = await window.waybill.request('list', { filter, search, offset, limit, cards: true });
       if ('problem' in outcome) return;
       const { transfers, total } = outcome.value;
-      const kept = (old: typeof rows) => (old?.search === search && old.filter === filter ? old : undefined);
-      setRows((old) => ({ ...withPage(kept(old), offset, transfers, total, keyOf), filter, search }));
+      setRows({ transfers, total, offset, filter, search });
       followCursor(transfers, offset);
     });
   }, [ask, filter, search, offset, limit, revision]);
@@ -71,7 +77,8 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
   }, [list, cursor?.key, hasRows, side, enlarged]);
 
   const items = list.getVirtualItems();
-  const recorded = new Set([...(rows?.byIndex.values() ?? [])].map((row) => row.transferId));
+  const rowAt = (index: number) => rows?.transfers[index - rows.offset];
+  const recorded = new Set([...(rows?.transfers ?? []), ...recent].map((row) => row.transferId));
   const unrecorded = work.filter(
     ({ transferId, direction }) =>
       !recorded.has(transferId) && !search && (filter === 'all' || (filter === 'sent' && direction === 'out')),
@@ -79,7 +86,7 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
   const waiting = !search && (filter === 'all' || filter === 'unread') ? plain.toReversed() : [];
   const hasOthers = unrecorded.length + waiting.length > 0;
   const isCursor = (index: number) => {
-    const row = rows?.byIndex.get(index);
+    const row = rowAt(index);
     return !!row && keyOf(row) === cursor?.key;
   };
   const active = items.find(({ index }) => isCursor(index));
@@ -109,13 +116,14 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
         >
           <div style={{ height: list.getTotalSize(), paddingTop: items[0]?.start }}>
             {items.map(({ index }) => {
-              const [before, transfer] = [rows.byIndex.get(index - 1), rows.byIndex.get(index)];
+              const [before, transfer] = [rowAt(index - 1), rowAt(index)];
               const startsDay = transfer && (index === 0 || (before && !isSameDay(before.at, transfer.at)));
               return (
-                <div key={transfer ? keyOf(transfer) : index} ref={list.measureElement} data-index={index}>
+                <div key={index} ref={list.measureElement} data-index={index}>
                   {startsDay && <div className="day">{dayWords(i18n.language, transfer.at, now)}</div>}
                   {transfer ? (
                     <Card
+                      key={keyOf(transfer)}
                       {...{ transfer, index, total }}
                       selected={refs.has(transfer.ref)}
                       isCursor={isCursor(index)}

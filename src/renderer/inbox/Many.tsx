@@ -13,6 +13,7 @@ export function actionsOnMany(t: TFunction, selected: ReadonlySet<string>, { pee
   const forReceived = [
     { label: t('action.markRead'), run: () => markRead(received) },
     { label: t('action.save'), run: () => save(t, received) },
+    ...(peers.length > 0 ? [{ label: t('action.forward'), run: () => forward(received) }] : []),
   ];
   return [...(received.length > 0 ? forReceived : []), { label: t('action.delete'), run: () => remove(t, refs) }];
 }

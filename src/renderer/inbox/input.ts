@@ -19,9 +19,15 @@ import {
 import { indexAfter } from '../ui/focus';
 import { openContextMenu } from '../ui/Menu';
 import { actionsOnMany } from './Many';
-import type { Rows } from './rows';
 
 const PAGE = 7;
+
+/** The part of the list that has been fetched. */
+export interface Page {
+  transfers: Transfer[];
+  offset: number;
+  total: number;
+}
 
 type Row = [Transfer, index: number];
 
@@ -35,9 +41,9 @@ function open(...[transfer, index]: Row) {
 }
 
 /** What the mouse and the keyboard do in the list of cards. */
-export function listInput(t: TFunction, { byIndex, total }: Rows<Transfer>, means: Means) {
+export function listInput(t: TFunction, { transfers, offset, total }: Page, means: Means) {
   const fetched = (index: number): Row | undefined => {
-    const transfer = byIndex.get(index);
+    const transfer = transfers[index - offset];
     return transfer && [transfer, index];
   };
   const rowUnder = ({ target }: MouseEvent) =>
@@ -80,7 +86,8 @@ export function listInput(t: TFunction, { byIndex, total }: Rows<Transfer>, mean
     const { cursor, refs } = useSelection.getState();
     const row = rowAtCursor();
     // When the cursor's card has left the list, the next one has already moved into its place.
-    const from = cursor ? cursor.index - (row || key !== 'ArrowDown' ? 0 : 1) : -1;
+    const hasLeft = cursor && !row && fetched(cursor.index);
+    const from = cursor ? cursor.index - (hasLeft && key === 'ArrowDown' ? 1 : 0) : -1;
     const index = indexAfter(key, from, total, PAGE);
     const deletes = key === 'Delete' || (key === 'Backspace' && window.waybill.isMac);
     if (index !== undefined) void move(index, shiftKey ? extendTo : withCommand(event) ? moveCursor : select);

@@ -10,7 +10,7 @@ import { Menu } from '../ui/Menu';
 import { Name } from '../ui/Name';
 import { Tabs } from '../ui/Tabs';
 import { Frame } from './Frame';
-import { hasSource, kindOf } from './kinds';
+import { hasSource, kindOf, nameOf } from './kinds';
 import type { Content } from './messages';
 import { READ_LIMIT_BYTES, READ_UNASKED_BYTES, readVerified } from './verified';
 
@@ -70,7 +70,7 @@ export function FileView({ id, file, absent, steps, read, onChoose }: Props) {
     <section className="file-view" aria-label={plainLine(file.path)} aria-busy={!why && !bytes}>
       <div className="file-bar row">
         <h3 className="row grow" aria-label={plainLine(file.path)} {...(!absent && draggingOut(id, file.path))}>
-          <Name text={plainLine(file.path)} />
+          <Name text={plainLine(nameOf(file.path))} />
           <span className="size muted small">{formatBytes(file.size)}</span>
         </h3>
         {bytes && hasSource(file.path) && (
@@ -102,6 +102,7 @@ export function FileView({ id, file, absent, steps, read, onChoose }: Props) {
           <Ellipsis />
         </Menu>
       </div>
+      {file.storedAs && <p className="stored-as muted small">{t('viewer.storedAs', { path: file.storedAs })}</p>}
       {why && (
         <NotShown text={t(`viewer.notShown.${why}`, { limit: formatBytes(READ_LIMIT_BYTES) })} file={file}>
           {why === 'large' && <Button onPress={() => setAskedFor(file)}>{t('viewer.show')}</Button>}

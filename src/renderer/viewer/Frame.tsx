@@ -8,8 +8,8 @@ import { useView } from '../state/view';
 import { Button } from '../ui/Button';
 import { type Content, type FrameMessage, leavesFrame, type Showing } from './messages';
 
-/** A frame that takes longer than this to answer is still busy with an earlier file, perhaps for ever. */
-const STUCK_MS = 4000;
+/** Markdown can be written to hang its parser. A frame that is slower than this to take a file, or to draw it, is replaced. */
+const [TAKE_MS, DRAW_MS] = [4000, 8000];
 const DRAG_HANDOVER_MS = 500;
 
 /** Each host gets a process of its own, so moving to the next leaves a stuck one behind. */
@@ -29,23 +29,35 @@ export function Frame({ content, read, onChoose }: Props) {
   const { t, i18n } = useTranslation();
   const frame = useRef<HTMLIFrameElement>(null);
   const stuck = useRef<ReturnType<typeof setTimeout>>(undefined);
+  const hung = useRef<Content>(undefined);
+  const ready = useRef(false);
   const [origin, setOrigin] = useState(presentOrigin);
   const [link, setLink] = useState<{ address: string; in: Content }>();
   const [dragging, setDragging] = useState(false);
   const dropping = useView((view) => view.dropping);
 
   const show = useEffectEvent(() => {
-    const showing: Showing = { content, language: i18n.language, words: t('frame', { returnObjects: true }) };
+    const showing: Showing = {
+      content,
+      asText: hung.current === content,
+      language: i18n.language,
+      words: t('frame', { returnObjects: true }),
+    };
     frame.current?.contentWindow?.postMessage(showing, origin);
   });
-  const ready = useRef(false);
+  const replaceAfter = useEffectEvent((ms: number, culprit?: Content) => {
+    clearTimeout(stuck.current);
+    // Showing it as text is the last resort, so that is given all the time it needs.
+    if (culprit && culprit === hung.current) return;
+    stuck.current = setTimeout(() => {
+      [hung.current, ready.current] = [culprit, false];
+      stuckFrames += 1;
+      setOrigin(presentOrigin());
+    }, ms);
+  });
   useEffect(() => {
     if (ready.current) show();
-    stuck.current = setTimeout(() => {
-      stuckFrames += 1;
-      ready.current = false;
-      setOrigin(presentOrigin());
-    }, STUCK_MS);
+    replaceAfter(TAKE_MS);
     return () => clearTimeout(stuck.current);
   }, [content, i18n.language]);
 
@@ -57,6 +69,9 @@ export function Frame({ content, read, onChoose }: Props) {
         show();
         break;
       case 'taken':
+        replaceAfter(DRAW_MS, content);
+        break;
+      case 'drawn':
         clearTimeout(stuck.current);
         break;
       case 'read':
@@ -126,15 +141,17 @@ function Link({ address, onClose }: { address: string; onClose: () => void }) {
         </strong>
         <code>{shown}</code>
       </p>
-      <Button autoFocus onPress={onClose}>
-        {t('common.cancel')}
-      </Button>
-      <Button onPress={() => copyText(t, shown).then(onClose)}>{t('action.copy')}</Button>
-      {opens && (
-        <Button look="primary" onPress={() => act('openLink', shown).then(onClose)}>
-          {t('viewer.link.open')}
+      <div className="row">
+        <Button autoFocus onPress={onClose}>
+          {t('common.cancel')}
         </Button>
-      )}
+        <Button onPress={() => copyText(t, shown).then(onClose)}>{t('action.copy')}</Button>
+        {opens && (
+          <Button look="primary" onPress={() => act('openLink', shown).then(onClose)}>
+            {t('viewer.link.open')}
+          </Button>
+        )}
+      </div>
     </div>
   );
 }

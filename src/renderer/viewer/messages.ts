@@ -9,6 +9,8 @@ export type Content =
 /** All that the window tells the frame. */
 export interface Showing {
   content: Content;
+  /** Laying it out has hung a frame already. */
+  asText: boolean;
   language: string;
   words: typeof transfers.frame;
 }
@@ -17,7 +19,7 @@ export type Key = Pick<KeyboardEvent, 'code' | 'ctrlKey' | 'metaKey'>;
 
 /** All that the frame may ask of the window. `read` is answered on the port that comes with it. */
 export type FrameMessage =
-  | { type: 'ready' | 'taken' | 'dragging' }
+  | { type: 'ready' | 'taken' | 'drawn' | 'dragging' }
   | { type: 'read' | 'choose'; path: string }
   | { type: 'link'; address: string }
   | { type: 'key'; key: Key };

@@ -1,9 +1,11 @@
 import * as z from 'zod';
 import { Query } from '../../history/list';
-import { Details, details, Place, place, refs, tree, TreeRow } from '../../history/views';
+import { Details, details, Place, place, refs, tree, TreeRow, wholeCards } from '../../history/views';
 import { commandOf, findCommand } from '../../integrations/agents/program';
 import { thisHost } from '../../system/host';
 import { ById, Nothing, operation } from '../operation';
+
+const Refs = z.strictObject({ refs: z.array(z.string()) });
 
 /** What a window needs to know, in answers that stay small however large the history or the transfer. */
 export const viewOperations = {
@@ -16,8 +18,14 @@ export const viewOperations = {
   refs: operation({
     summary: 'As `list`, with only the ref of each transfer.',
     input: Query,
-    output: z.object({ refs: z.array(z.string()) }),
+    output: Refs,
     run: refs,
+  }),
+  wholeCards: operation({
+    summary: 'These refs, and the other transfers of any review that one of them belongs to.',
+    input: Refs,
+    output: Refs,
+    run: wholeCards,
   }),
   tree: operation({
     summary: 'A page of a transfer’s folders and files, in the order of a file manager.',

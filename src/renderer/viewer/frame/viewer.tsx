@@ -2,8 +2,9 @@ import '../../ui/theme.css';
 import '../../ui/ui.css';
 import './frame.css';
 import { Component, type ReactNode } from 'react';
+import { flushSync } from 'react-dom';
 import { createRoot } from 'react-dom/client';
-import { type Content, leavesFrame, type Showing } from '../messages';
+import { leavesFrame, type Showing } from '../messages';
 import { Text } from './Lines';
 import { Gallery, Picture } from './Pictures';
 import { ask, Words } from './window';
@@ -18,7 +19,7 @@ class Attempt extends Component<{ otherwise: ReactNode; children: ReactNode }> {
   override render = () => (this.state.failed ? this.props.otherwise : this.props.children);
 }
 
-async function viewOf(content: Content, words: Showing['words']): Promise<ReactNode> {
+async function viewOf({ content, asText, words }: Showing): Promise<ReactNode> {
   if (content.kind === 'gallery') return <Gallery paths={content.paths} />;
   const { kind, path = '', bytes } = content;
   if (kind === 'picture') return <Picture path={path} bytes={bytes} />;
@@ -28,11 +29,11 @@ async function viewOf(content: Content, words: Showing['words']): Promise<ReactN
   }
   const text = await bytes.text();
   if (kind === 'text') return <Text path={path} text={text} />;
-  const asText = <Text path={path} text={text} notice={words.asText} />;
-  if (kind === 'markdown' && text.length > MARKDOWN_LIMIT) return asText;
+  const plain = <Text path={path} text={text} notice={words.asText} />;
+  if (asText || (kind === 'markdown' && text.length > MARKDOWN_LIMIT)) return plain;
   const View = kind === 'diff' ? (await import('./Diff')).Diff : (await import('./Markdown')).Markdown;
   return (
-    <Attempt otherwise={asText}>
+    <Attempt otherwise={plain}>
       <View path={path} text={text} />
     </Attempt>
   );
@@ -41,17 +42,18 @@ async function viewOf(content: Content, words: Showing['words']): Promise<ReactN
 const root = createRoot(document.getElementById('root') ?? document.body);
 let latest = 0;
 
-async function show({ content, language, words }: Showing) {
+async function show(showing: Showing) {
   const turn = ++latest;
-  document.documentElement.lang = language;
+  document.documentElement.lang = showing.language;
   root.render(null);
-  const view = await viewOf(content, words);
-  if (turn !== latest) return;
-  root.render(
-    <Words key={turn} value={words}>
-      {view}
-    </Words>,
+  const view = (
+    <Words key={turn} value={showing.words}>
+      {await viewOf(showing)}
+    </Words>
   );
+  if (turn !== latest) return;
+  flushSync(() => root.render(view));
+  ask({ type: 'drawn' });
 }
 
 window.addEventListener('message', ({ source, data }: MessageEvent<Showing>) => {

@@ -1,0 +1,141 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { expect, type Page } from '@playwright/test';
+import { answerPicker, cardOf, cardsOf, choose, paneOf, viewerOf } from '../support/app';
+import { must, pair, type Side, startSide, treeOf } from '../support/waybill';
+import { button, inboxOf, step, test } from './fixtures';
+
+/** Sends each name as a transfer, so that the list has them in this order. */
+async function receiveEach({ codex, hermes }: Record<'codex' | 'hermes', Side>, ...names: string[]) {
+  const ids: string[] = [];
+  for (const name of names.toReversed()) {
+    ids.unshift((await hermes.json('send', hermes.write(name, `inside ${name}`))).transferId);
+    await must(codex, 'receive');
+  }
+  return ids;
+}
+
+const unreadOf = async (side: Side) =>
+  (await side.json<'list'>('list', '--unread')).transfers.flatMap(({ roots }) => roots);
+const selectedOf = (page: Page) => page.getByRole('option', { selected: true }).locator('strong');
+const headingsOf = (page: Page) => cardsOf(page).locator('strong');
+
+test('only a click, Enter or an action marks a transfer read', async ({ sides, launch }) => {
+  await receiveEach(sides, 'a.txt', 'b.txt', 'c.txt', 'd.txt', 'e.txt');
+  const page = await (await launch(sides.codex)).page();
+  const list = page.getByRole('listbox');
+  await expect(headingsOf(page)).toHaveCount(5);
+  await expect(page.locator('iframe')).toHaveCount(0);
+  for (const name of ['a.txt', 'b.txt']) {
+    await list.press('ArrowDown');
+    await expect(viewerOf(page)).toHaveText(`inside ${name}`);
+  }
+  await list.press('Enter');
+  await expect(step(paneOf(page, 'b.txt'), 'Read')).toHaveAccessibleName('Done');
+  await list.press('Delete');
+  await expect(viewerOf(page)).toHaveText('inside c.txt');
+  await cardOf(page, 'd.txt').click({ modifiers: ['ControlOrMeta'] });
+  await cardOf(page, 'a.txt').click({ button: 'right' });
+  await page.keyboard.press('Escape');
+  await expect(list).toBeFocused();
+  await choose(page, 'e.txt');
+  await expect(step(cardOf(page, 'e.txt'), 'Read')).toHaveAccessibleName('Done');
+  expect(await unreadOf(sides.codex)).toEqual(['a.txt', 'c.txt', 'd.txt']);
+
+  await button(page, 'Mark all read').click();
+  await expect.poll(() => unreadOf(sides.codex)).toEqual([]);
+  await expect(list).toBeFocused();
+});
+
+test('a double click never acts on a second card, and Delete can be undone', async ({ sides, launch }) => {
+  await receiveEach(sides, 'a.txt', 'b.txt', 'c.txt');
+  const page = await (await launch(sides.codex)).page();
+  /** The slowest of double clicks: the window has redrawn between the two. */
+  const clickTwice = async (target: ReturnType<typeof button>, redrawn: () => Promise<void>) => {
+    await target.click();
+    await redrawn();
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
+  };
+  await button(page, 'Unread 3').click();
+  await clickTwice(cardOf(page, 'a.txt'), () => expect(headingsOf(page)).toHaveText(['b.txt', 'c.txt']));
+  await expect(viewerOf(page)).toHaveText('inside a.txt');
+
+  await button(page, 'All').click();
+  await expect(selectedOf(page)).toHaveText(['a.txt']);
+  await clickTwice(button(page, 'Delete'), () => expect(button(paneOf(page, 'b.txt'), 'Delete')).toBeVisible());
+  await button(page, 'Undo').click();
+  await expect(headingsOf(page)).toHaveText(['a.txt', 'b.txt', 'c.txt']);
+  await expect(viewerOf(page)).toHaveText('inside a.txt');
+  await expect(page.getByRole('listbox')).toBeFocused();
+  expect(await unreadOf(sides.codex)).toEqual(['b.txt', 'c.txt']);
+});
+
+test('several cards are read, saved, forwarded and deleted at once', async ({ sides, keep, launch }) => {
+  const { codex } = sides;
+  const claude = await keep(startSide('claude'));
+  await pair(codex, claude);
+  await receiveEach(sides, 'a.txt', 'b.txt', 'c.txt', 'd.txt');
+  const app = await launch(codex);
+  const page = await app.page();
+  const list = page.getByRole('listbox');
+  await list.press('End');
+  await list.press('Shift+ArrowUp');
+  await expect(selectedOf(page)).toHaveText(['c.txt', 'd.txt']);
+  await button(page, 'Mark as read').click();
+  await expect.poll(() => unreadOf(codex)).toEqual(['a.txt', 'b.txt']);
+
+  await choose(page, 'a.txt');
+  await cardOf(page, 'c.txt').click({ modifiers: ['Shift'] });
+  await expect(selectedOf(page)).toHaveText(['a.txt', 'b.txt', 'c.txt']);
+  await cardOf(page, 'b.txt').click({ modifiers: ['ControlOrMeta'] });
+  const copies = path.join(codex.root, 'copies');
+  mkdirSync(copies);
+  await answerPicker(app, [copies]);
+  await cardOf(page, 'c.txt').click({ button: 'right' });
+  await page.getByRole('menuitem', { name: 'Save to…' }).click();
+  await expect(page.getByText('Saved to')).toBeVisible();
+  expect(treeOf(copies)).toEqual({ 'a.txt': Buffer.from('inside a.txt'), 'c.txt': Buffer.from('inside c.txt') });
+
+  await button(page, 'Forward…').click();
+  await button(page, 'Send').click();
+  await expect.poll(() => inboxOf(claude)).toMatchObject([{ roots: ['a.txt', 'c.txt'] }]);
+  await expect(cardsOf(page)).toHaveCount(5);
+
+  await list.press('ControlOrMeta+a');
+  await expect(page.getByText('5 transfers selected')).toBeVisible();
+  await button(page, 'Delete').click();
+  await expect(page.getByText('No transfers yet')).toBeVisible();
+  await expect(page.getByRole('searchbox')).toBeFocused();
+  await button(page, 'Undo').click();
+  await expect(selectedOf(page)).toHaveCount(5);
+});
+
+test('cards are compact and dated, keep their extension, and a narrow window shows one side', async ({
+  sides,
+  launch,
+}) => {
+  const { codex, hermes } = sides;
+  const long = `${'figures.pdf '.repeat(12)}-v2.xlsx`;
+  const ids = await receiveEach(sides, long, 'b.txt', 'c.txt', 'd.txt', 'e.txt', 'old.txt');
+  const events = path.join(codex.home, 'inbox', ids.at(-1) ?? '', 'events.jsonl');
+  writeFileSync(events, readFileSync(events, 'utf8').replace(/"at":"[^"]+"/g, '"at":"2026-03-04T12:00:00.000Z"'));
+  await must(hermes, 'send', '--note', 'Copy\nthis');
+  const app = await launch(codex);
+  const page = await app.page();
+  await page.setViewportSize({ width: 1200, height: 780 });
+  await expect(page.locator('.day')).toHaveText(['today', 'Mar 4, 2026']);
+  await expect(cardOf(page, 'old.txt')).toBeInViewport({ ratio: 1 });
+  await expect(cardOf(page, 'old.txt')).toContainText(ids.at(-1)?.slice(-8) ?? '?');
+  await expect(cardOf(page, long).getByText('-v2.xlsx', { exact: true })).toBeInViewport({ ratio: 0.99 });
+  const pane = await choose(page, 'old.txt');
+  await expect(pane.locator('.timeline time')).toHaveText([/^Mar 4, [\d:]+$/, /^[\d:]+$/, /^\w+ \d+, [\d:]+$/]);
+
+  await page.setViewportSize({ width: 420, height: 780 });
+  await expect(page.getByRole('listbox')).toBeHidden();
+  await button(page, 'Back to the list').click();
+  await expect(page.getByRole('listbox')).toBeFocused();
+  await expect(pane).toBeHidden();
+  await button(await choose(page, 'Copy'), 'Copy note').click();
+  await expect.poll(() => app.electron.evaluate(({ clipboard }) => clipboard.readText())).toBe('Copy\nthis');
+});
