@@ -6,9 +6,8 @@ import { ELECTRON_PACKAGES, ensureSystemPackages } from './setup/system-packages
 if (!run('npm run --silent build')) process.exit(1);
 
 if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
-  console.error('There is no display here, so the app cannot open. `waybill watch` receives without one:');
-  console.error('  npm link && waybill init && waybill watch');
-  process.exit(1);
+  console.log('There is no display for the app here, so this is `waybill try`. `npm link` puts `waybill` on your PATH.\n');
+  process.exit(run('node dist/cli/waybill.cjs try') ? 0 : 1);
 }
 
 ensureSystemPackages(ELECTRON_PACKAGES);

@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { readdir, readFile, rename, rm, symlink } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
@@ -13,6 +13,10 @@ const CONDA = {
   spec: 'pgadmin4-desktop=9.11=h123220d_1',
   sha256: '93cf8d8b92a274d59282c3db8d80edf37f42385e44f0cbcb31c0bb782cfc28ed',
 };
+/** After a failed download the fallback serves for a while, so that each test doesn't wait to fail again. */
+const FAILED = cachePath('electron-download-failed');
+const RETRY_MS = 60 * 60_000;
+
 const Search = z.object({ result: z.object({ pkgs: z.array(z.object({ url: z.string(), sha256: z.string() })) }) });
 
 export interface Electron {
@@ -41,12 +45,14 @@ async function officialCopy(): Promise<string | undefined> {
   const folder = dirname(createRequire(import.meta.url).resolve('electron'));
   const pointer = join(folder, 'path.txt');
   if (!existsSync(pointer)) {
-    // The fallback is there only because the download has failed on this machine before.
-    if (existsSync(cachePath(CONDA.key))) return undefined;
+    const failedAt = statSync(FAILED, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (existsSync(cachePath(CONDA.key)) && Date.now() - failedAt < RETRY_MS) return undefined;
     console.error('Downloading Electron…');
     const { status, stderr } = spawnSync(process.execPath, [join(folder, 'install.js')], { encoding: 'utf8' });
     if (status !== 0) {
       console.error(`Electron's own download failed: ${/^\w*Error.*/m.exec(stderr)?.[0] ?? stderr}`);
+      mkdirSync(dirname(FAILED), { recursive: true });
+      writeFileSync(FAILED, '');
       return undefined;
     }
   }

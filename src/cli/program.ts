@@ -15,12 +15,13 @@ import { addServiceCommands } from './commands/service';
 import { addSetupCommands } from './commands/setup';
 import { addStoreCommands } from './commands/store';
 import { addTelegramCommands } from './commands/telegram';
+import { addTryCommand } from './commands/try';
 import { addWorkcopyCommands } from './commands/workcopy';
 import { asciiJson, EXIT, openSession, type Session } from './session';
 
 /** Each adds its commands under a heading of `--help`. */
 const COMMANDS: [heading: string, ...add: ((program: Command, session: Session) => void)[]][] = [
-  ['Set up:', addSetupCommands, addPeerCommands, addServiceCommands],
+  ['Set up:', addTryCommand, addSetupCommands, addPeerCommands, addServiceCommands],
   ['Send:', addSendCommands],
   ['Receive:', addReceiveCommands, addWorkcopyCommands],
   ['History:', addHistoryCommands, addFileCommands, addStoreCommands],
@@ -29,6 +30,7 @@ const COMMANDS: [heading: string, ...add: ((program: Command, session: Session) 
 
 const EPILOGUE = `
 Start with:
+  waybill try                               a round trip on this machine alone
   waybill init --name codex                 on each machine, with its own name
   waybill peer add hermes --node server     on each machine, naming the other
   waybill send plan.md images/ --note "For the post"

@@ -1,0 +1,18 @@
+import { mkdirSync, readdirSync } from 'node:fs';
+import path from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { openSide } from './support/waybill';
+
+test('`try` shows a round trip with no set-up, and leaves no trace', async () => {
+  const side = openSide('newcomer');
+  onTestFinished(side.close);
+  const scratch = path.join(side.root, 'tmp');
+  mkdirSync(scratch);
+  Object.assign(side.env, { TMPDIR: scratch, TEMP: scratch, WAYBILL_HOME: undefined });
+  const { status, stdout, stderr } = await side.run(['try']);
+  expect([status, stderr]).toEqual([0, '']);
+  expect(stdout).toMatch(
+    /identity is proven[^]*\.env[^]*Verified by server[^]*hash-mismatch[^]*1 change[^]*-console.log[^]*now reads: .*Hello, world[^]*waybill init/,
+  );
+  expect(readdirSync(side.root, { recursive: true }).sort()).toEqual(['Downloads', 'tmp']);
+});
