@@ -6,7 +6,9 @@ import { ELECTRON_PACKAGES, ensureSystemPackages } from './setup/system-packages
 if (!run('npm run --silent build')) process.exit(1);
 
 if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
-  console.log('There is no display for the app here, so this is `waybill try`. `npm link` puts `waybill` on your PATH.\n');
+  console.log(
+    'There is no display for the app here, so this is `waybill try`. `npm link` puts `waybill` on your PATH.\n',
+  );
   process.exit(run('node dist/cli/waybill.cjs try') ? 0 : 1);
 }
 

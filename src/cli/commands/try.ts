@@ -34,7 +34,8 @@ interface Step {
 
 /** Everything that it says comes from the engine's own answers. */
 async function* walkThrough(dir: string, desk: Engine, server: Engine, signal: AbortSignal): AsyncGenerator<Step> {
-  const on = <N extends OperationName>(engine: Engine, name: N, input: Input<N>) => invoke(engine, name, input, { signal });
+  const on = <N extends OperationName>(engine: Engine, name: N, input: Input<N>) =>
+    invoke(engine, name, input, { signal });
   const [project, copy] = [path.join(dir, 'greeter'), path.join(dir, 'work', 'greeter')];
   for (const [file, text] of Object.entries(PROJECT)) {
     mkdirSync(path.dirname(path.join(project, file)), { recursive: true });
@@ -83,7 +84,10 @@ async function* walkThrough(dir: string, desk: Engine, server: Engine, signal: A
   yield {
     title: 'See the change, and apply it to your copy',
     command: `desk$ waybill diff ${shortId(reply.transferId)} greeter && waybill apply ${shortId(reply.transferId)} greeter`,
-    result: lines(diffText(diff), `src/greet.js now reads: ${readFileSync(path.join(project, 'src/greet.js'), 'utf8').trim()}`),
+    result: lines(
+      diffText(diff),
+      `src/greet.js now reads: ${readFileSync(path.join(project, 'src/greet.js'), 'utf8').trim()}`,
+    ),
   };
 }
 

@@ -83,6 +83,8 @@ interface PackOptions {
   /** Has the disk make it durable during the self-check. */
   sync?: boolean;
   signal?: AbortSignal;
+  /** Called once the file exists. It is only ever appended to. */
+  onWriting?: () => void;
   onProgress?: (progress: Progress & { phase: 'packing' | 'verifying' }) => void;
 }
 
@@ -100,6 +102,7 @@ export async function pack(draft: ManifestDraft, contents: Contents, options: Pa
   const out = createWriteStream(file, { fd: openSync(file, 'wx', 0o600), highWaterMark: 4 * 2 ** 20 });
   const closed = new Promise<void>((resolve) => out.once('close', resolve));
   try {
+    options.onWriting?.();
     await writeZip(entriesOf(draft, contents, options), out);
     const result = await verifyEnvelope(file, {
       maxUnpackedBytes,

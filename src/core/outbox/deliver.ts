@@ -7,13 +7,14 @@ import { dueRecords } from '../store/due';
 import { type Reporter, withActivity } from '../store/events';
 import { envelopeFile, loadRecord, type TransferRecord } from '../store/record';
 import { isSending, presentSend } from '../store/state';
-import { lockOf } from '../store/store';
+import { sendLock } from '../store/store';
 import { lastEvent, type TimelineEvent } from '../store/timeline';
 import { addEvents } from '../store/write';
 import { type Problem, problemOf } from '../system/errors';
 import { tryLock, withLock } from '../system/lock';
 import { isLarge, laneFor } from '../system/scheduler';
 import { dropSpareEnvelope } from './acks';
+import type { EarlyUpload } from './early-upload';
 import { deliverPlain } from './plain';
 import { readdressed } from './seal';
 
@@ -29,11 +30,10 @@ const RETRIES_AT_ONCE = 4;
 export interface Prepared {
   reporter?: Reporter;
   reached?: Reached;
+  early?: EarlyUpload;
 }
 
 const sizeOf = ({ events }: TransferRecord) => lastEvent(events, 'packed', 'readdressed')?.envelopeBytes ?? 0;
-
-const sendLock = (engine: Engine, { transferId }: TransferRecord) => lockOf(engine.store(), `send-${transferId}`);
 
 const laneOf = (record: TransferRecord) => laneFor(`send:${record.peerId ?? ''}`, sizeOf(record));
 
@@ -42,7 +42,8 @@ function stillSending(engine: Engine, { ref }: TransferRecord): TransferRecord |
   return current && isSending(current) ? current : undefined;
 }
 
-async function upload(engine: Engine, stored: TransferRecord, signal: AbortSignal, { reporter, reached }: Prepared) {
+async function upload(engine: Engine, stored: TransferRecord, signal: AbortSignal, prepared: Prepared) {
+  const { reporter, reached, early } = prepared;
   const peer = requirePeerOf(engine.settings.read(), stored);
   const isFresh = reached && performance.now() - reached.at < ROUTE_FRESH_MS;
   const { route, sender, recipient } = isFresh ? reached : await reach(engine, peer);
@@ -61,7 +62,9 @@ async function upload(engine: Engine, stored: TransferRecord, signal: AbortSigna
     const onProgress = (done: number) => reporter.progress({ phase: 'handingOff', done, total: sizeOf(record) });
     onProgress(0);
     const name = formatEnvelopeName({ sender: packed.sender.name, recipient: recipient.name, transferId });
-    await route.deliver({ file: envelopeFile(record), name, signal, onProgress });
+    // What left early is of the envelope as it was first packed.
+    const isDelivered = packed.record === stored && (await early?.finish({ signal, onProgress }));
+    if (!isDelivered) await route.deliver({ file: envelopeFile(record), name, signal, onProgress });
     addEvents(engine.store(), record, { event: 'handedOff' });
     if (isFresh) reached.at = performance.now();
   };
@@ -101,9 +104,11 @@ async function attempt(engine: Engine, stored: TransferRecord, stopping: AbortSi
 
 /** For someone who is waiting: if another process is making an attempt, this one follows it. */
 export function deliverNow(engine: Engine, record: TransferRecord, prepared: Prepared = {}): Promise<void> {
-  return engine.scheduler.run({ key: `send:${record.ref}`, lane: laneOf(record) }, (signal) =>
-    withLock(sendLock(engine, record), () => attempt(engine, record, signal, prepared), signal),
-  );
+  const { early } = prepared;
+  return engine.scheduler.run({ key: `send:${record.ref}`, lane: laneOf(record) }, (signal) => {
+    const work = () => attempt(engine, record, signal, prepared);
+    return early ? work().finally(early.close) : withLock(sendLock(engine.store(), record.transferId), work, signal);
+  });
 }
 
 /** Each upload that broke off doubles the pause. Finding a peer offline costs nothing, and isn't counted. */
@@ -132,7 +137,7 @@ async function ifIdle(
   { repeated }: RetryOptions,
   work: (current: TransferRecord) => void | Promise<void>,
 ) {
-  const release = tryLock(sendLock(engine, record));
+  const release = tryLock(sendLock(engine.store(), record.transferId));
   try {
     const current = release && stillSending(engine, record);
     if (current && !(repeated && isBackingOff(current.events, Date.now()))) await work(current);

@@ -19,8 +19,9 @@ export async function seal(
   engine: Engine,
   dir: string,
   { draft, contents }: { draft: ManifestDraft; contents: Contents },
-  { reporter, signal }: { reporter: Reporter; signal?: AbortSignal },
+  { reporter, signal, onWriting }: { reporter: Reporter; signal?: AbortSignal; onWriting?: () => void },
 ) {
+  reporter.start();
   const file = envelopeFile({ dir });
   const { maxUnpackedBytes } = engine.settings.read();
   const { root } = engine.store();
@@ -28,7 +29,15 @@ export async function seal(
   // Past the limit, that is the thing to say, and packing says it.
   if (bytes <= maxUnpackedBytes)
     requireSpace(root, bytes < freeBytes(root) / 2 ? bytes : leastPackedSize(contents.files));
-  const options = { file, key: engine.key(), maxUnpackedBytes, sync: true, signal, onProgress: reporter.progress };
+  const options = {
+    file,
+    key: engine.key(),
+    maxUnpackedBytes,
+    sync: true,
+    signal,
+    onWriting,
+    onProgress: reporter.progress,
+  };
   const packAll = (what: Contents): ReturnType<typeof pack> =>
     pack(draft, what, options).catch((error: unknown) => packAll(withoutChanged(what, error)));
   const packed = await packAll(contents);

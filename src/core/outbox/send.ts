@@ -13,11 +13,11 @@ import { type Parties, partiesWith, reach } from '../peers/reach';
 import { pairingWith } from '../peers/trust';
 import type { Peer } from '../settings/schema';
 import { isWatched } from '../store/bus';
-import { withActivity } from '../store/events';
+import { type Reporter, withActivity } from '../store/events';
 import { findRecord } from '../store/find';
 import { envelopeFile, readManifest, type TransferRecord } from '../store/record';
 import { withStaging } from '../store/store';
-import { type ReviewStep } from '../store/timeline';
+import type { ReviewStep } from '../store/timeline';
 import { describeTransfer, Transfer } from '../store/transfer';
 import { commit } from '../store/write';
 import { unlessAborted } from '../system/abort';
@@ -26,6 +26,7 @@ import { fullPath, makeDestination, move } from '../system/files';
 import { shortId } from '../text/format';
 import { gatherChanges, recordFolder } from './changes';
 import { deliverNow, type Prepared } from './deliver';
+import { type EarlyUpload, prepareEarlyUpload } from './early-upload';
 import { gather, type Parcel } from './gather';
 import { seal } from './seal';
 
@@ -44,7 +45,7 @@ interface Dispatch {
 }
 
 /**
- * The one way out. Until the commit nothing is stored or sent; after it, a crash or an absent peer only delays the
+ * The one way out. Until the commit nothing is stored and nothing can arrive; after it, a crash or an absent peer only delays the
  * upload. The peer's ack arrives later, like any other envelope.
  */
 export async function dispatch(engine: Engine, order: Dispatch, call: Call): Promise<Sent> {
@@ -53,22 +54,31 @@ export async function dispatch(engine: Engine, order: Dispatch, call: Call): Pro
   if (peer.via === 'plain' && Object.values(fields ?? {}).some(Boolean)) throw plainPeer(peer.name);
   const reached = await reach(engine, peer).catch(unlessAway);
   const draft = draftOf(engine, { ...order, transferId }, reached ?? partiesWith(engine, peer));
+  let early: EarlyUpload | undefined;
+
+  async function packAndCommit(staging: string, reporter: Reporter, signal: AbortSignal): Promise<TransferRecord> {
+    const what = parcel.changes
+      ? await gatherChanges(engine, peer, parcel, draft, { ...call, signal })
+      : { draft, contents: await gather(engine, parcel, staging, { ...call, signal }) };
+    const dir = folderToPackIn(staging);
+    const route = peer.via === 'plain' ? undefined : reached?.route;
+    early = prepareEarlyUpload(engine.store(), route, { file: envelopeFile({ dir }), ...what });
+    const facts = await seal(engine, dir, what, { reporter, signal, onWriting: early?.start });
+    signal.throwIfAborted();
+    recordFolder(engine, peer, parcel, dir);
+    const identity: Identity = pairingWith(engine.trust.read(), peer.id)?.key ? 'proven' : 'claimed';
+    const events = [{ event: 'packed' as const, ...facts, peerId: peer.id, identity, review }];
+    return commit(engine.store(), { dir, ref: `outbox/${transferId}`, events, threadId: fields?.thread?.id });
+  }
 
   return withActivity(engine.bus, activityOf(transferId, peer, parcel), async (reporter) => {
     const record = await whileStoppable(transferId, call.signal, (signal) =>
-      withStaging(engine.store(), async (staging) => {
-        const what = parcel.changes
-          ? await gatherChanges(engine, peer, parcel, draft, { ...call, signal })
-          : { draft, contents: await gather(engine, parcel, staging, { ...call, signal }) };
-        const { dir, facts } = await packInto(engine, staging, what, { reporter, signal });
-        signal.throwIfAborted();
-        recordFolder(engine, peer, parcel, dir);
-        const identity: Identity = pairingWith(engine.trust.read(), peer.id)?.key ? 'proven' : 'claimed';
-        const events = [{ event: 'packed' as const, ...facts, peerId: peer.id, identity, review }];
-        return commit(engine.store(), { dir, ref: `outbox/${transferId}`, events, threadId: fields?.thread?.id });
-      }),
-    );
-    return deliverAndReport(engine, record, call, { reporter, reached });
+      withStaging(engine.store(), (staging) => packAndCommit(staging, reporter, signal)),
+    ).catch(async (error: unknown) => {
+      await early?.close();
+      throw error;
+    });
+    return deliverAndReport(engine, record, call, { reporter, reached, early });
   });
 }
 
@@ -92,17 +102,11 @@ function draftOf(
   return { transferId, createdAt, sender, recipient, note, ...fields, ...(automatic && { automatic }) };
 }
 
-/** Packs into a folder of its own in `staging`, ready to be committed. */
-async function packInto(
-  engine: Engine,
-  staging: string,
-  what: Parameters<typeof seal>[2],
-  how: Parameters<typeof seal>[3],
-) {
+/** Apart from whatever else is in `staging`, since the commit takes the whole folder. */
+function folderToPackIn(staging: string): string {
   const dir = path.join(staging, 'transfer');
   mkdirSync(dir);
-  how.reporter.start();
-  return { dir, facts: await seal(engine, dir, what, how) };
+  return dir;
 }
 
 const activityOf = (transferId: string, peer: Peer, { paths: [first], stdinName }: Parcel) =>
@@ -141,7 +145,8 @@ export function packOnly(engine: Engine, { to, out, ...parcel }: Parcel & { to?:
   return withActivity(engine.bus, activityOf(transferId, peer, parcel), (reporter) =>
     withStaging(engine.store(), async (staging) => {
       const contents = await gather(engine, parcel, staging, call);
-      const { dir } = await packInto(engine, staging, { draft, contents }, { reporter, signal: call.signal });
+      const dir = folderToPackIn(staging);
+      await seal(engine, dir, { draft, contents }, { reporter, signal: call.signal });
       makeDestination(path.dirname(envelope));
       await moveAcrossDisks(envelopeFile({ dir }), envelope);
       return { transferId, envelope, omitted: readManifest({ dir })?.omitted ?? [] };

@@ -105,6 +105,8 @@ export function drawOnReserve(store: Store): void {
     rmSync(reserveFile(store), { force: true });
 }
 
+export const sendLock = (store: Store, transferId: string) => lockOf(store, `send-${transferId}`);
+
 export const incomingLock = (store: Store, transferId: string) => lockOf(store, `receive-${transferId}`);
 
 /** Every change to where an incoming transfer is kept happens under its lock. This is for one that is stored already. */

@@ -1,3 +1,5 @@
+import type { FileHandle } from 'node:fs/promises';
+
 /** Where a peer takes delivery: in `folder` if it has one, otherwise at its Tailscale node. */
 export interface Address {
   /** Nothing for a node that is only being tried. */
@@ -14,6 +16,8 @@ export interface Upload {
   name: string;
   /** What the next attempt will have in common with this one, if not its name: each try of an ack has a new ID. */
   series?: string;
+  /** For a file that is still being written. Its end must wait until it is whole; an abort before that must leave nothing. */
+  growing?: { handle: FileHandle; isWhole: () => boolean };
   signal?: AbortSignal | undefined;
   onProgress?: ((bytes: number) => void) | undefined;
 }
@@ -22,6 +26,8 @@ export interface Upload {
 export interface Route {
   /** The node as Tailscale knows it now. Its name differs from the address's after a rename. */
   node?: { node: string; nodeId: string };
+  /** Whether `deliver` takes a `growing` file. */
+  followsGrowingFile?: boolean;
   /** Resolves once the other side has stored the bytes, which says nothing of whether Waybill has seen them. */
   deliver(upload: Upload): Promise<void>;
 }

@@ -1,5 +1,7 @@
+import { fstatSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Upload } from './transport';
 
 /** `name (1).zip`, as Tailscale names a second copy, which is still the same envelope. Copy 0 is the name itself. */
@@ -7,6 +9,9 @@ export const copyName = (name: string, copy: number) =>
   copy === 0 ? name : name.replace(/(?<=.)\.\w+$|$/, ` (${copy})$&`);
 
 const CHUNK_BYTES = 2 ** 20;
+/** Enough that a ZIP has no end without them. */
+const HELD_BACK_BYTES = 1024;
+const FOLLOW_MS = 4;
 
 /** `start` is how many bytes to skip, which count as progress. */
 type Reading = Omit<Upload, 'name'> & { start?: number };
@@ -16,20 +21,31 @@ type Write = (chunk: Buffer) => Promise<unknown>;
  * Hands a file to `write`, reading each chunk while the one before is written. Two buffers take turns, which
  * spares a stream's allocations, so `write` must be done with a chunk when it resolves.
  */
-export async function pump({ file, start = 0, signal, onProgress }: Reading, write: Write): Promise<void> {
-  const handle = await open(file);
+export async function pump({ file, growing, start = 0, signal, onProgress }: Reading, write: Write): Promise<void> {
+  const handle = growing?.handle ?? (await open(file));
+  const length = growing ? CHUNK_BYTES : Math.min(CHUNK_BYTES, (await handle.stat()).size + 1);
+
+  async function read(buffer: Buffer, position: number): Promise<number> {
+    while (growing && !growing.isWhole()) {
+      const ready = fstatSync(handle.fd).size - HELD_BACK_BYTES - position;
+      if (ready > 0) return (await handle.read(buffer, 0, Math.min(length, ready), position)).bytesRead;
+      // Waiting for the packer is no stall.
+      onProgress?.(position);
+      await sleep(FOLLOW_MS, undefined, { signal });
+    }
+    return (await handle.read(buffer, 0, length, position)).bytesRead;
+  }
+
   try {
-    const length = Math.min(CHUNK_BYTES, (await handle.stat()).size + 1);
     let [current, spare] = [Buffer.allocUnsafe(length), Buffer.allocUnsafe(length)];
-    let { bytesRead } = await handle.read(current, 0, length, start);
-    for (let done = start; bytesRead > 0; [current, spare] = [spare, current]) {
+    for (let [done, count] = [start, await read(current, start)]; count > 0; [current, spare] = [spare, current]) {
       signal?.throwIfAborted();
-      done += bytesRead;
-      [{ bytesRead }] = await Promise.all([handle.read(spare, 0, length, done), write(current.subarray(0, bytesRead))]);
+      done += count;
+      [count] = await Promise.all([read(spare, done), write(current.subarray(0, count))]);
       onProgress?.(done);
     }
   } finally {
-    await handle.close();
+    if (!growing) await handle.close();
   }
 }
 

@@ -25,7 +25,12 @@ export function taildropTransport(tailscale: Tailscale): Transport {
         await tailscale.check(); // Waiting for the peer is no use if we couldn't send then either.
         throw peer.online ? peerUnreachable(peer.node) : peerOffline(peer.node);
       }
-      return { node: { node: peer.node, nodeId: peer.nodeId }, deliver: (upload) => deliver(tailscale, peer, upload) };
+      const { followsGrowingFile } = await tailscale.withDaemon((daemon) => Promise.resolve(daemon));
+      return {
+        node: { node: peer.node, nodeId: peer.nodeId },
+        followsGrowingFile,
+        deliver: (upload) => deliver(tailscale, peer, upload),
+      };
     },
   };
 }
@@ -51,7 +56,7 @@ async function deliver(tailscale: Tailscale, peer: Peer, upload: Upload): Promis
 
 /** Always offers the whole file. If the peer has its start from an earlier attempt, the daemon skips that. */
 async function offer(tailscale: Tailscale, peer: Peer, upload: Upload): Promise<void> {
-  const { size } = await stat(upload.file);
+  const size = upload.growing ? Infinity : (await stat(upload.file)).size;
   const stall = watchForStall(tailscale.stallSeconds * 1000, async () => {
     const { peers } = await tailscale.withDaemon((daemon) => daemon.status());
     return peers.find(({ nodeId }) => nodeId === peer.nodeId)?.bytesReceived;

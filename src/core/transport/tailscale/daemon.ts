@@ -15,6 +15,8 @@ export interface Daemon {
   targets(): Promise<string[]>;
   /** Runs until it is done or aborted: a peer that is down makes it hang, not fail. */
   put(peer: Peer, upload: Upload): Promise<void>;
+  /** Not the `tailscale` command: it can't tell a dead parent from the end of its input, and would deliver half a file. */
+  followsGrowingFile?: boolean;
   /** Everything in Taildrop's inbox, envelope or not. */
   waiting(): Promise<WaitingFile[]>;
   /** Copies a waiting file, and leaves it there. False if it is gone or has another size. */

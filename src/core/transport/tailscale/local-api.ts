@@ -53,12 +53,14 @@ export function localApi(endpoint: Endpoint): Daemon {
     targets: async () =>
       parseAnswer(await text(api.call('file-targets')), Targets)?.map(({ Node }) => Node.StableID) ?? [],
 
+    followsGrowingFile: true,
     async put(peer, upload) {
-      const { size } = await stat(upload.file);
-      await prepareToResume(api, peer, size, upload.signal);
+      // A growing file goes in chunks, with no length. Taildrop never shows one that is cut.
+      const size = upload.growing ? undefined : (await stat(upload.file)).size;
+      if (size !== undefined) await prepareToResume(api, peer, size, upload.signal);
       const path = `file-put/${encodeURIComponent(peer.nodeId)}/${encodeURIComponent(upload.name)}`;
       // Without keep-alive, a daemon that refuses early hangs up before we can read why.
-      const headers = { 'content-length': size, connection: 'keep-alive' };
+      const headers = { ...(size !== undefined && { 'content-length': size }), connection: 'keep-alive' };
       const { call, response } = openCall(endpoint, path, { method: 'PUT', headers, signal: upload.signal });
       const answered = response.then(async (answer) => {
         if (!succeeded(answer)) throw uploadFault(peer.node, await failureOf(answer), SYSTEM);
