@@ -68,9 +68,10 @@ test.each([
   ['send', '--note', 'one', '--note', 'two'],
   ['send', '--note', 'memo', '--gitignore'],
   ['send', '-', '-'],
+  ['init', 'codex', '--name', 'claude'],
   ['pack', '--note', 'memo', '--out', 'here', '--to', 'hermes', '--to', 'claude'],
   ['review', 'plan.md', '--fresh', '--thread', 'abcdef12'],
-  ['peer', 'on-arrival', 'hermes', '--prompt', 'Summarise', '--', 'cat'],
+  ['peer', 'on-arrival', 'hermes', '--prompt', 'Summarise', '--off'],
 ])('an option is never dropped silently: %s %s %s …', async (...args) => {
   expect(await codex.json(...args)).toMatchObject({ status: 2, error: { code: 'bad-usage' } });
 });

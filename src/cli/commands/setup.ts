@@ -66,6 +66,8 @@ export function addSetupCommands(program: Command, session: Session): void {
         given: string | undefined,
         { name = given, node, watch }: { name?: string; node?: string; watch?: string[] },
       ) => {
+        if (given !== undefined && given !== name)
+          throw misuse('bad-usage', 'Give the name once, with or without `--name`.');
         const before = await session.call('settings', {});
         const settings = await session.call('init', { name, node, watch });
         session.print(settings, initText(session, settings, before?.settings.name));
