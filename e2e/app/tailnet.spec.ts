@@ -37,7 +37,7 @@ test('first run pairs two apps with no terminal, and files cross both ways', asy
     await page.getByLabel('What should this side be called?').fill(name);
     await button(page, 'Continue').click();
   }
-  await expect(here.getByRole('radio', { name: /runner is tagged/ })).toBeDisabled();
+  await expect(here.getByRole('radio', { name: /runner.*connects directly/ })).toBeEnabled();
   await here.getByRole('radio', { name: 'server' }).check();
   await here.getByLabel('What is that side called?').fill('hermes');
   await button(here, 'Pair').click();

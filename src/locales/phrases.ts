@@ -40,10 +40,15 @@ export const stateWords = (t: TFunction, { state }: Transfer): string => t(`stat
 export const partyWords = (t: TFunction, name: string, node: string) =>
   name === node ? plainLine(name) : t('peers.party', { name, node });
 
+/** A direct peer's machine may be online while no connection to it can be made. */
+export const absenceWords = (t: TFunction, { problem }: PeerView) =>
+  t(problem?.code.startsWith('direct-') ? 'direct.notConnected' : 'peers.offline');
+
 /** `on server · identity proven`, to follow the peer's name. */
-export function peerWords(t: TFunction, { name, node, folder, online, pairing }: PeerView): string {
+export function peerWords(t: TFunction, peer: PeerView): string {
+  const { name, node, folder, online, pairing } = peer;
   const where = folder ? t('peers.byFolder') : name !== node && t('peers.on', { node });
-  const state = t(!online ? 'peers.offline' : PAIRING_WORDS[pairing]);
+  const state = online ? t(PAIRING_WORDS[pairing]) : absenceWords(t, peer);
   return where ? `${where} · ${state}` : state;
 }
 

@@ -7,6 +7,7 @@ import { misuse, Problem, problemOf } from '../system/errors';
 import { fullPath } from '../system/files';
 import { defaultWatchFolders, localAgentFolders } from '../transport/downloads';
 import { isHandheld, peerNamed } from './choose';
+import { whyDirect } from './direct';
 import { sayHello } from './handshake';
 import { nodeName } from './manage';
 import { ensureKey } from './trust';
@@ -53,6 +54,7 @@ export const Survey = z.object({
       os: z.string(),
       online: z.boolean(),
       plain: z.boolean().describe('A phone or tablet, which is added as a plain peer'),
+      direct: z.boolean().describe('Taildrop can never reach it, so it is added as a direct peer'),
       suggestedName: z.string().optional(),
       unavailable: z.object({ code: z.string(), why: z.string() }).optional(),
     }),
@@ -80,11 +82,12 @@ export async function survey({ tailscale, env }: Engine): Promise<Survey> {
   return {
     self,
     suggestedName: nameFromNode(self?.node),
-    machines: machines.map(({ dnsName, addresses, ...machine }) => ({
-      ...machine,
-      plain: isHandheld(machine),
-      suggestedName: nameFromNode(machine.node),
-    })),
+    machines: machines.map((machine) => {
+      const { node, os, online, unavailable } = machine;
+      const direct = whyDirect(machine) !== undefined;
+      const suggestedName = nameFromNode(node);
+      return { node, os, online, plain: isHandheld(machine), direct, suggestedName, ...(!direct && { unavailable }) };
+    }),
     localFolders,
     downloads,
     problem,

@@ -1,9 +1,10 @@
 import { changes } from './changes';
 import { desktop } from './desktop';
+import { direct } from './direct';
 import { plain } from './plain';
 import { problem } from './problems';
 import { reason } from './reasons';
 import { setup } from './setup';
 import { transfers } from './transfers';
 
-export const en = { ...desktop, ...setup, ...transfers, changes, plain, reason, problem };
+export const en = { ...desktop, ...setup, ...transfers, changes, plain, direct, reason, problem };

@@ -1,4 +1,5 @@
-import type { ProblemWords } from '../translation';
+import type { direct as english } from '../en/direct';
+import type { ProblemWords, Translation } from '../translation';
 
 export const directProblems: ProblemWords = {
   'bad-fingerprint': {
@@ -51,4 +52,20 @@ export const directProblems: ProblemWords = {
     message: '{{peer}}에서 받지 못했습니다(상태 {{status}}).',
     fix: '계속되면 그쪽에서 `waybill doctor`를 실행하세요.',
   },
+};
+
+export const direct: Translation<typeof english> = {
+  hint: 'Taildrop이 닿지 않아 직접 연결합니다',
+  notConnected: '연결 안 됨',
+  lead: '{{name}} 상대와 직접 연결로 페어링합니다.',
+  text: '양쪽이 서로의 지문을 확인해야 합니다.',
+  changed: '{{node}} 기기가 {{name}}의 것과 다른 키를 보여 줍니다.',
+  changedText: '지금은 아무것도 오가지 않습니다. 그쪽에 Waybill을 다시 설치한 경우에만 새 키를 확인하세요.',
+  runThere: '{{node}}에서 이 명령을 실행하거나, 그쪽 앱에서 이 기기를 추가하고 붙여 넣으세요',
+  compare: '{{node}}의 Waybill이 보여 주는 자기 지문과 같습니까?',
+  same: '같습니다',
+  paste: '{{node}}에서 알려 준 명령이나 지문을 붙여 넣으세요',
+  confirm: '확인',
+  copy: '복사',
+  copied: '복사했습니다.',
 };

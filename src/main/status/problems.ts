@@ -7,6 +7,8 @@ const SHOWN_ELSEWHERE = [
   'peer-offline',
   'new-key',
   'other-name',
+  'direct-unconfirmed',
+  'direct-wrong-key',
   'last-rule-failed',
   'no-reply',
 ];

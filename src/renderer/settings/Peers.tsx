@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import { useTranslation } from 'react-i18next';
+import { DirectPairing, needsPairing } from '../setup/DirectPairing';
 import { NameField, typedName } from '../setup/NameField';
 import { PeerPicker, useSurvey } from '../setup/PeerPicker';
 import { PeerStatus } from '../shell/Header';
@@ -60,6 +61,7 @@ function PeerEntry({ peer }: { peer: Peer }) {
           {t('peers.edit')}
         </Button>
       </div>
+      {needsPairing(peer) && <DirectPairing peer={peer} />}
       {editing && (
         <>
           <Names peer={peer} />

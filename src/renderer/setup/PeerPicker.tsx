@@ -37,14 +37,21 @@ export function PeerPicker({ survey, onAdded, children }: Props) {
   const options: Option[] = [
     ...survey.machines
       .toSorted((a, b) => Number(!!a.unavailable) - Number(!!b.unavailable))
-      .map(({ node, os, online, unavailable, suggestedName, plain }) => ({
+      .map(({ node, os, online, unavailable, suggestedName, plain, direct }) => ({
         label: plainLine(node),
         hint: unavailable
           ? codeWords(t, 'unavailable', unavailable.code, unavailable.why)
-          : `${plainLine(os)} · ${t(online ? 'peers.online' : 'peers.offline')}${plain ? ` · ${t('plain.peerHint')}` : ''}`,
+          : [
+              plainLine(os),
+              t(online ? 'peers.online' : 'peers.offline'),
+              plain && t('plain.peerHint'),
+              direct && t('direct.hint'),
+            ]
+              .filter(Boolean)
+              .join(' · '),
         disabled: !!unavailable,
         suggestedName,
-        plain: unavailable ? undefined : plain,
+        plain: unavailable || direct ? undefined : plain,
         add: (name: string, asPlain?: boolean) => act('addPeer', { name, node, plain: asPlain }),
       })),
     ...survey.localFolders.map(({ label, folder }, suggestion) => ({

@@ -8,6 +8,7 @@ import { type Peer, useDefaultPeer, useStatus } from '../state/status';
 import { Button } from '../ui/Button';
 import { Callout, ProblemCallout } from '../ui/Callout';
 import { Form, Switch } from '../ui/fields';
+import { needsPairing } from './DirectPairing';
 import { NameField, typedName } from './NameField';
 import { PeerPicker, type Survey, useSurvey } from './PeerPicker';
 
@@ -96,7 +97,7 @@ function PairStep({ peer, name, onDone }: { peer: Peer; name: string; onDone: ()
       <div className="row">
         <PeerStatus peer={peer} />
       </div>
-      <div role="status">
+      <div role="status" hidden={needsPairing(peer)}>
         <Callout
           tone={paired ? 'good' : 'info'}
           lead={t(`${words}.lead`, { peer: peer.name })}

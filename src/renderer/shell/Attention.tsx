@@ -1,5 +1,6 @@
 import { useTranslation } from 'react-i18next';
 import { partyWords } from '../../locales/phrases';
+import { DirectPairing, needsPairing } from '../setup/DirectPairing';
 import { act } from '../state/requests';
 import { useStatus } from '../state/status';
 import { Button } from '../ui/Button';
@@ -10,8 +11,12 @@ export function Attention({ except }: { except?: string }) {
   const { t } = useTranslation();
   const requests = useStatus((status) => status.requests);
   const problems = useStatus((status) => status.problems);
+  const peers = useStatus((status) => status.peers);
   return (
     <div className="attention stack" aria-live="polite">
+      {peers.filter(needsPairing).map((peer) => (
+        <DirectPairing key={peer.id} peer={peer} />
+      ))}
       {requests.map(({ name, node, kind, knownAs }) => (
         <Callout
           key={`${name} ${node}`}

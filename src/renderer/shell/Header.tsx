@@ -1,6 +1,6 @@
 import { ChevronDown } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
-import { peerWords } from '../../locales/phrases';
+import { absenceWords, peerWords } from '../../locales/phrases';
 import { act } from '../state/requests';
 import { type Peer, useStatus } from '../state/status';
 import { openSheet, useView } from '../state/view';
@@ -32,7 +32,7 @@ function PeerChip({ peer }: { peer: Peer }) {
   const isAimedAt = useView((view) => view.dropping?.on === to);
   const remarks = [
     isDefault && t('peers.isDefault'),
-    online ? pairing === 'waiting' && t('peers.waiting') : t('peers.offline'),
+    online ? pairing === 'waiting' && t('peers.waiting') : absenceWords(t, peer),
     waiting > 0 && t('peers.queued', { count: waiting }),
   ].filter(Boolean);
   const items = [

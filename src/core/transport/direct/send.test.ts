@@ -200,6 +200,14 @@ describe('each way of failing has its own code', () => {
     }
   });
 
+  test('a peer that cannot be dialled calls with another key', async () => {
+    const { server, toLaptop } = await oneWay();
+    const reinstalled = await openSide('laptop');
+    await server.listen();
+    expect(await codeOf(reinstalled, reinstalled.add(server))).toBe('direct-refused');
+    expect(await codeOf(server, toLaptop)).toBe('direct-wrong-key');
+  });
+
   test('the other side has not confirmed our key, and is shown it', async () => {
     const [laptop, server] = [await openSide('laptop'), await openSide('server')];
     const toLaptop = server.add({ ...laptop, key: undefined });

@@ -5,9 +5,9 @@ import { hasCode } from '../../system/errors';
 import { pumpInto } from '../upload';
 import type { Route, Upload } from '../transport';
 import { borrow, connectionFault, dial } from './dialer';
-import type { DirectPeer, Home, Machine } from './home';
+import { type DirectPeer, type Home, type Machine, shownKeyNote } from './home';
 import { ask, PATHS } from './http';
-import { answerFault, STATUS, tooLarge, unconfirmed } from './problems';
+import { answerFault, STATUS, tooLarge, unconfirmed, wrongKey } from './problems';
 
 /** Long enough for a run of acks to share one connection. A peer's `receive` waits for it to close. */
 const LINGER_MS = 200;
@@ -23,7 +23,8 @@ async function connect(home: Home, peer: DirectPeer, machine: Machine): Promise<
     // It may have called while we waited.
     const late = hasCode(error, 'direct-blocked', 'direct-silent') && (await borrow(home, peer));
     if (late) return late;
-    throw error;
+    // Or it has called with another key, which is then what keeps it out.
+    throw hasCode(error, 'direct-blocked') && shownKeyNote(home, peer).read() ? wrongKey(peer) : error;
   }
 }
 

@@ -1,0 +1,57 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import path from 'node:path';
+import { connect } from 'node:tls';
+import { expect } from '@playwright/test';
+import { cardOf, choose, drop, viewerOf } from '../support/app';
+import { pastedLine, startInsideTailnet } from '../support/direct';
+import { must, startSide } from '../support/waybill';
+import { button, step, test } from './fixtures';
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+test('the picker pairs a tagged server directly, by one line and one confirmed fingerprint', async ({
+  tailnet,
+  keep,
+  launch,
+}) => {
+  const [desk, runner] = [await tailnet.addNode('desk'), await tailnet.addNode('runner', { tagged: true })];
+  await desk.cli('set', '--shields-up');
+  const codex = await keep(startSide('codex', { socket: desk.socket }));
+  const port = await freePort();
+  await must(codex, 'config', 'directPort', String(port));
+  const server = await keep(startInsideTailnet(tailnet, 'runner', runner, 24455));
+  await server.watch();
+  const page = await (await launch(codex)).page();
+
+  await page.getByRole('radio', { name: /runner.*connects directly/ }).check();
+  await button(page, 'Pair').click();
+  const pairing = page.getByRole('region', { name: 'Pair with runner' });
+  await expect(pairing.getByLabel('Paste the line')).toBeVisible();
+  await must(server, ...pastedLine(await pairing.getByRole('group').getByRole('code').innerText()));
+  await expect(pairing).toContainText((await server.json<'peers'>('peer', 'list')).self.fingerprint);
+  await button(pairing, 'It is the same').click();
+  await expect(page.getByText('Paired with runner.')).toBeVisible();
+  await button(page, 'Open inbox').click();
+
+  await drop(page, [codex.write('plan.md', 'the plan')]);
+  await expect(step(cardOf(page, 'plan.md'), 'Verified there')).toHaveAccessibleName('Done');
+  await must(server, 'send', server.write('result.txt', 'it worked'));
+  await expect(await choose(page, 'result.txt')).toContainText('From runner · proven');
+  await expect(viewerOf(page)).toContainText('it worked');
+
+  // Electron has a TLS library of its own, so its listener is tried too. A local process gets as far as the refusal.
+  const key = readFileSync(path.join(server.home, 'secrets/key.pem'));
+  const cert = JSON.parse(readFileSync(path.join(server.home, 'run/direct/certificate.json'), 'utf8')) as string;
+  const socket = connect({ host: '127.0.0.1', port, key, cert, rejectUnauthorized: false });
+  socket.write('GET /v1 HTTP/1.1\r\nhost: x\r\n\r\n');
+  expect(String(await once(socket, 'data'))).toContain('HTTP/1.1 403');
+  socket.destroy();
+});

@@ -1,0 +1,67 @@
+import './direct.css';
+import { useTranslation } from 'react-i18next';
+import { plainLine } from '../../core/text/plain';
+import { tell } from '../state/notices';
+import { act } from '../state/requests';
+import type { Peer } from '../state/status';
+import { Button } from '../ui/Button';
+import { Form, TextField } from '../ui/fields';
+
+/** Whether a direct peer waits for the person: to add this side over there, or to confirm a fingerprint. */
+export const needsPairing = ({ via, fingerprint, toAddUs, problem }: Peer) =>
+  via === 'direct' && (!fingerprint || !!toAddUs || problem?.code === 'direct-wrong-key');
+
+/** Both halves of pairing with a direct peer: the line for the other side, and its fingerprint for this one. */
+export function DirectPairing({ peer }: { peer: Peer }) {
+  const { t } = useTranslation();
+  const { name, toAddUs, fingerprint, shownFingerprint } = peer;
+  const words = { name, node: plainLine(peer.node) };
+  const isChanged = peer.problem?.code === 'direct-wrong-key';
+  const pin = (given: string, port?: number) =>
+    fingerprint ? act('pairPeer', { name, fingerprint: given }) : act('addPeer', { name, fingerprint: given, port });
+  /** The other side's whole line will do too. */
+  function pinTyped(typed: string) {
+    const port = /--port (\d+)/.exec(typed)?.[1];
+    return pin(/--fingerprint (\S+)/.exec(typed)?.[1] ?? typed, port ? Number(port) : undefined);
+  }
+  const lead = t(isChanged ? 'direct.changed' : 'direct.lead', words);
+  return (
+    <section className="callout direct stack" data-tone={isChanged ? 'warn' : 'info'} aria-label={lead}>
+      <p>
+        <strong>{lead}</strong> {t(isChanged ? 'direct.changedText' : 'direct.text', words)}
+      </p>
+      {toAddUs && <Copyable label={t('direct.runThere', words)} text={toAddUs} />}
+      {shownFingerprint && (!fingerprint || isChanged) && (
+        <div className="stack tight">
+          <p className="label">{t('direct.compare', words)}</p>
+          <div className="row">
+            <code className="grow">{shownFingerprint}</code>
+            <Button look="primary" onPress={() => pin(shownFingerprint)}>
+              {t('direct.same')}
+            </Button>
+          </div>
+        </div>
+      )}
+      {(!fingerprint || isChanged) && (
+        <Form className="row bottom" onSubmit={(field) => pinTyped(field('fingerprint'))}>
+          <TextField name="fingerprint" label={t('direct.paste', words)} required spellCheck={false} />
+          <Button type="submit">{t('direct.confirm')}</Button>
+        </Form>
+      )}
+    </section>
+  );
+}
+
+function Copyable({ label, text }: { label: string; text: string }) {
+  const { t } = useTranslation();
+  const copy = async () => (await act('copyText', text)) && tell({ tone: 'good', text: t('direct.copied') });
+  return (
+    <div className="stack tight" role="group" aria-label={label}>
+      <p className="label">{label}</p>
+      <div className="row">
+        <code className="grow">{text}</code>
+        <Button onPress={copy}>{t('direct.copy')}</Button>
+      </div>
+    </div>
+  );
+}
