@@ -9,7 +9,7 @@ export const TEST_PACKAGES = [
 export const ALL_TEST_PACKAGES = [
   ...TEST_PACKAGES,
   ...['iproute2', 'python3-venv', 'wine', 'wine64', 'binutils-mingw-w64-x86-64'],
-  ...['p7zip-full', 'desktop-file-utils', 'nsis', 'shellcheck', 'systemd'],
+  ...['libglib2.0-bin', 'p7zip-full', 'desktop-file-utils', 'nsis', 'shellcheck', 'systemd'],
 ];
 
 /** Debian 13 and Ubuntu 24.04 renamed many libraries from `libx` to `libxt64`. */

@@ -24,7 +24,7 @@ function moment(typed: string): string {
 
 export function addHistoryCommands(program: Command, session: Session): void {
   const staleHint = (transfers: Transfer[]) =>
-    transfers.some(({ state }) => state === 'handedOff') &&
+    transfers.some(({ state, plain }) => state === 'handedOff' && !plain) &&
     !isWatched(session.engine) &&
     'Nothing is watching, so acks may be waiting: `waybill receive` collects them.';
 

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { v7 as uuid } from 'uuid';
 import type { Engine } from '../engine';
@@ -8,7 +8,6 @@ import { totalSize } from '../envelope/manifest';
 import { pack, type SourceFile } from '../envelope/pack';
 import { envelopeFacts, envelopeFile, loadAdmitted, type TransferRecord } from '../store/record';
 import { type Store, withStaging } from '../store/store';
-import { writeDurably } from '../store/write';
 import { refused } from '../system/errors';
 import { makeFolder, requireSpace, unlessMissing } from '../system/files';
 import { isLarge } from '../system/scheduler';
@@ -104,7 +103,7 @@ export async function takeInPlain(engine: Engine, files: PlainArrival[], signal:
         { file, key: engine.key(), maxUnpackedBytes, signal },
       );
       makeFolder(path.join(store.indexDir, 'taken'));
-      for (const copied of fresh) writeDurably(claimFile(store, copied), transferId);
+      for (const copied of fresh) writeFileSync(claimFile(store, copied), transferId);
       return true;
     });
 

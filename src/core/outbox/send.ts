@@ -51,7 +51,7 @@ interface Dispatch {
 export async function dispatch(engine: Engine, order: Dispatch, call: Call): Promise<Sent> {
   const { peer, parcel, fields, review, transferId = call.transferId ?? uuid() } = order;
   // What could never be delivered isn't packed.
-  if (peer.via === 'plain' && Object.values(fields ?? {}).some(Boolean)) throw plainPeer(peer.name);
+  if (peer.via === 'plain' && (parcel.changes || Object.values(fields ?? {}).some(Boolean))) throw plainPeer(peer.name);
   const reached = await reach(engine, peer).catch(unlessAway);
   const draft = draftOf(engine, { ...order, transferId }, reached ?? partiesWith(engine, peer));
   let early: EarlyUpload | undefined;

@@ -109,3 +109,28 @@ describe('a peer that is removed', () => {
     }
   });
 });
+
+it('adds a phone or tablet as a plain peer, which is owed no hello', async () => {
+  const { engine, call, root } = await startEngine('codex', 'desk');
+  const machine = (node: string, os: string) => ({
+    node,
+    os,
+    nodeId: node,
+    dnsName: node,
+    addresses: [],
+    online: true,
+  });
+  const machines = [machine('ipad', 'iOS'), machine('pixel', 'android'), machine('server', 'linux')];
+  engine.tailscale.machines = () => Promise.resolve(machines);
+  for (const { node } of machines) await call('addPeer', { name: node });
+  expect((await call('peers', {})).peers.map(({ via, pairing }) => [via, pairing])).toEqual([
+    ['plain', 'none'],
+    ['plain', 'none'],
+    ['taildrop', 'waiting'],
+  ]);
+  expect((await call('survey', {})).machines.map(({ plain }) => plain)).toEqual([true, true, false]);
+  await expect(call('review', { paths: [root], to: 'pixel' })).rejects.toMatchObject({ code: 'plain-peer' });
+  await expect(call('send', { paths: [root], changes: true, to: 'pixel' })).rejects.toMatchObject({
+    code: 'plain-peer',
+  });
+});

@@ -17,7 +17,7 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { available } from '../../../e2e/support/needs';
-import { hasCode } from '../system/errors';
+import { problemOf } from '../system/errors';
 import { entriesUnder } from '../system/files';
 import { pairedSides, type Side } from '../testing/sides';
 
@@ -144,9 +144,8 @@ it('no sequence of edits and commands loses a byte that the user wrote', async (
       const [transfer] = (await hermes.call('list', {})).transfers;
       if (!transfer) break;
       if (typeof next === 'string') {
-        await run[next]().catch((error: unknown) =>
-          expect(error).toSatisfy((thrown) => hasCode(thrown, 'wrong-state', 'has-edits')),
-        );
+        const refusal = await run[next]().then(() => undefined, problemOf);
+        expect([undefined, 'wrong-state', 'has-edits']).toContain(refusal?.code);
         continue;
       }
       const [file, line] = [path.join(transfer.dir, next.write), `<my line ${written.length}>`];

@@ -5,6 +5,7 @@ export const plain = {
   leave: 'Leave',
   leaveHint: 'Hide this card, and leave the files where they are',
   takenIn: 'Taken in',
+  check: 'Check for changes',
   unchanged: 'Unchanged since it was taken in. It came with no manifest, so nothing more can be checked.',
   final: {
     lead: 'Nothing further can be known.',

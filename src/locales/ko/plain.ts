@@ -5,6 +5,7 @@ export const plain = {
   leave: '그대로 두기',
   leaveHint: '이 카드를 숨기고 파일은 있는 곳에 그대로 둡니다',
   takenIn: '가져옴',
+  check: '바뀌었는지 확인',
   unchanged: '가져온 뒤로 바뀌지 않았습니다. 매니페스트 없이 와서 그 이상은 확인할 수 없습니다.',
   final: {
     lead: '이후 일은 알 수 없습니다.',

@@ -8,8 +8,12 @@ import { perform } from '../card/perform';
 import { Button } from '../ui/Button';
 import { Menu } from '../ui/Menu';
 
+/** Plain files were never verified, so they can't be verified again. */
+const labelOf = (t: TFunction, { plain }: Transfer, action: Action) =>
+  t(plain && action === 'verify' ? 'plain.check' : `action.${action}`);
+
 export const menuItems = (t: TFunction, transfer: Transfer, actions: Action[]) =>
-  actions.map((action) => ({ label: t(`action.${action}`), run: () => perform(t, action, transfer) }));
+  actions.map((action) => ({ label: labelOf(t, transfer, action), run: () => perform(t, action, transfer) }));
 
 interface Props {
   transfer: Transfer;
@@ -24,7 +28,7 @@ export function Actions({ transfer, means, children }: Props) {
   const leading = children || transfer.state === 'quarantined' ? undefined : start[0];
   const button = (action: Action) => (
     <Button key={action} look={action === leading ? 'primary' : undefined} onPress={() => perform(t, action, transfer)}>
-      {t(`action.${action}`)}
+      {labelOf(t, transfer, action)}
     </Button>
   );
   return (
