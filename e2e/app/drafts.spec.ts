@@ -38,7 +38,7 @@ test('a drop says what goes to whom and what stays, and leaves when its count en
   const all = async () => (await said.jsonValue()).join('\n');
   await expect
     .poll(all)
-    .toMatch(/Sending site\/ to hermes in \d s3 files · 18 B · 1 secret left out \(\.env\)[^]*Sent site\/ to hermes/);
+    .toMatch(/Sending site\/ to hermes in \d s.*3 files · 18 B · 1 secret left out \(\.env\)[^]*Sent site\/ to hermes/);
 });
 
 test('Undo takes a drop back before a byte has left, by mouse or by keyboard', async ({
@@ -150,6 +150,28 @@ test('a draft outlives Escape, its window and a quit, and a drop that was counti
   await expect(noteIn(page)).toHaveValue('A long thought');
   await page.keyboard.press('ControlOrMeta+Enter');
   await expect.poll(() => inboxOf(hermes)).toMatchObject([{ note: 'A long thought', roots: ['plan.md'] }]);
+});
+
+test('a folder that was sent before offers to send only its changes, in the bar and in the draft', async ({
+  sides: { codex, hermes },
+  launch,
+}) => {
+  await waitForEver(codex);
+  const site = writeSite(codex);
+  await must(codex, 'send', site);
+  codex.write('site/index.md', '# Edited');
+  const page = await (await launch(codex)).page();
+  await expect(button(page, 'Settings')).toBeVisible();
+  await drop(page, [site]);
+  await button(page, 'Send only the 1 change').click();
+  await expect.poll(async () => (await pathsSentTo(hermes))[0]).toEqual(['site/index.md']);
+
+  for (const name of ['a.md', 'b.md']) codex.write(`site/${name}`, name);
+  await drop(page, [site]);
+  await button(page, 'Change…').click();
+  await page.getByRole('switch', { name: 'Send only the 2 changes' }).click();
+  await button(page, 'Send').click();
+  await expect.poll(async () => (await pathsSentTo(hermes))[0]).toEqual(['site/a.md', 'site/b.md']);
 });
 
 test('Forward sends the bytes that were verified to another peer, even if the stored copy was edited', async ({

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { expect, type Page } from '@playwright/test';
 import { type App, cardOf, drop } from '../support/app';
 import { must, pair, startSide } from '../support/waybill';
-import { bar, button, inboxOf, test } from './fixtures';
+import { bar, button, inboxOf, needs, test } from './fixtures';
 
 const chip = (page: Page, name: string) => page.getByRole('banner').getByRole('button', { name });
 
@@ -122,4 +122,29 @@ test('a refusal keeps its details in Korean, and a complaint goes when the perso
   await expect(page.getByText('이미 쓰고 있는 이름입니다.')).toBeVisible();
   await button(page, '폴더').click();
   await expect(page.getByText('이미 쓰고 있는 이름입니다.')).toBeHidden();
+});
+
+test('a notification is withdrawn once its transfer has been read', async ({
+  sides: { codex, hermes },
+  launch,
+  desktop,
+}) => {
+  needs('tray');
+  await launch(codex, { args: ['--hidden'] });
+  const { transferId } = await hermes.json('send', '--note', 'Look');
+  await expect.poll(desktop.notificationsShowing).toBe(1);
+  await must(codex, 'read', transferId);
+  await expect.poll(desktop.notificationsShowing).toBe(0);
+});
+
+test('on a real tailnet the header follows a peer that leaves and comes back', async ({ tailnet, keep, launch }) => {
+  const [desk, server] = [await tailnet.addNode('desk'), await tailnet.addNode('server')];
+  const [here, there] = await Promise.all([keep(startSide('desk', desk)), keep(startSide('server', server))]);
+  await pair(here, there);
+  const page = await (await launch(here)).page();
+  await expect(chip(page, 'server')).toHaveAttribute('title', 'server identity proven');
+  await server.stop();
+  await expect(chip(page, 'server')).toHaveAccessibleName('server default · offline');
+  await server.start();
+  await expect(chip(page, 'server')).toHaveAccessibleName('server online default');
 });

@@ -35,6 +35,7 @@ export interface Desktop {
   screenshot: (file: string) => Promise<void>;
   /** Every notification so far, oldest first, with its markup as it was sent. */
   notifications: () => Promise<{ title: string; body: string }[]>;
+  notificationsShowing: () => Promise<number>;
   /** Clicks the oldest notification still showing. */
   clickNotification: () => Promise<void>;
   close: () => Promise<void>;
@@ -46,7 +47,14 @@ export async function startDesktop(): Promise<Desktop> {
     const linuxOnly = () =>
       Promise.reject(new Error("Only the Linux desktop can be inspected: see available('tray')."));
     const close = () => Promise.resolve();
-    return { env: {}, screenshot: linuxOnly, notifications: linuxOnly, clickNotification: linuxOnly, close };
+    return {
+      env: {},
+      screenshot: linuxOnly,
+      notifications: linuxOnly,
+      notificationsShowing: linuxOnly,
+      clickNotification: linuxOnly,
+      close,
+    };
   }
   const folder = await mkdtemp(join(tmpdir(), 'waybill-desktop-'));
   const session = {
@@ -63,9 +71,11 @@ export async function startDesktop(): Promise<Desktop> {
 
   const bus = ['--print-reply', '--dest=org.freedesktop.DBus', '/', 'org.freedesktop.DBus.ListNames'];
   await waitUntil('dunst runs', async () => (await run('dbus-send', ...bus)).includes('.Notifications'));
+  const notificationsShowing = async () => Number(await run('dunstctl', 'count', 'displayed'));
   return {
     env,
     close,
+    notificationsShowing,
     screenshot: async (file) => {
       await run('import', '-window', 'root', file);
     },
@@ -74,7 +84,7 @@ export async function startDesktop(): Promise<Desktop> {
       return [...log.matchAll(NOTIFY)].map(([, title = '', body = '']) => ({ title, body }));
     },
     clickNotification: async () => {
-      await waitUntil('a notification shows', async () => Number(await run('dunstctl', 'count', 'displayed')) > 0);
+      await waitUntil('a notification shows', async () => (await notificationsShowing()) > 0);
       await run('dunstctl', 'action', '0');
     },
   };

@@ -1,7 +1,7 @@
 import type { TFunction } from 'i18next';
 import { formatBytes } from '../core/text/format';
 import { plainLine } from '../core/text/plain';
-import type { Contents, Draft, Result } from '../main/drafts/draft';
+import type { Draft, Result } from '../main/drafts/draft';
 import type { Status } from '../main/status/status';
 import { problemWords } from './phrases';
 import { timeLeftWords } from './time';
@@ -24,13 +24,17 @@ function whatOf(t: TFunction, { items }: Draft): string {
 
 const lastPart = (path: string) => shortName(path.split(/[\\/]/).findLast(Boolean) ?? path);
 
-export const sizeWords = (t: TFunction, { fileCount, totalBytes }: Contents) =>
-  `${t('draft.files', { count: fileCount })} · ${formatBytes(totalBytes)}`;
+export function sizeWords(t: TFunction, { contents, changes, problem }: Draft): string {
+  if (!contents) return problem ? '' : t('draft.looking');
+  if (changes) return t('draft.changed', { count: contents.changed ?? 0 });
+  return `${t('draft.files', { count: contents.fileCount })} · ${formatBytes(contents.totalBytes)}`;
+}
 
 /** `48 files · 2 MB · 1 secret left out (.env)`. */
-function contentsWords(t: TFunction, { contents, items, includeSecrets, changes }: Draft): string {
+function contentsWords(t: TFunction, draft: Draft): string {
+  const { contents, items, includeSecrets } = draft;
   if (!contents || items.length === 0) return '';
-  const { secrets, obstacles, omitted, changed } = contents;
+  const { secrets, obstacles, omitted } = contents;
   const names =
     secrets.first
       .slice(0, 2)
@@ -38,7 +42,7 @@ function contentsWords(t: TFunction, { contents, items, includeSecrets, changes 
       .join(', ') + (secrets.count > 2 ? ', …' : '');
   const others = obstacles.count + omitted.count;
   return [
-    changes && changed ? t('draft.changed', { count: changed }) : sizeWords(t, contents),
+    sizeWords(t, draft),
     secrets.count > 0 && t(includeSecrets ? 'draft.secretsIn' : 'draft.secretsOut', { count: secrets.count, names }),
     others > 0 && t('draft.othersOut', { count: others }),
   ]
@@ -75,6 +79,7 @@ export function barOf(t: TFunction, draft: Draft, { peers, work }: Pick<Status, 
   const trouble = draft.problem && { detail: problemWords(t, draft.problem).message, tone: 'bad' as const };
   switch (draft.stage) {
     case 'looking':
+      if (draft.items.length === 0) return { ...plain, lead: t('draft.looking') };
       return { ...plain, lead: t('draft.sending', values), detail: t('draft.looking') };
     case 'ready':
     case 'counting':

@@ -13,7 +13,7 @@ const BURST_MS = 3000;
 
 let burst: { news: News[]; lastAt: number; shown?: Notification } = { news: [], lastAt: 0 };
 /** A notification that is garbage-collected no longer reports its click, and Windows keeps them long after `close`. */
-let clickable: Notification[] = [];
+let clickable: { notification: Notification; route: Notice['route'] }[] = [];
 
 export function notifyOfNews(): void {
   onWorkerEvent((event) => {
@@ -21,7 +21,15 @@ export function notifyOfNews(): void {
     const news =
       event.type === 'restarted' || event.type === 'failing' ? undefined : newsIn(event, settings?.collectPlain);
     if (news && settings?.notifications !== false) announce(news);
+    const isRead = event.type === 'transfer' && event.events.some((entry) => entry.event === 'read');
+    if (isRead || event.type === 'removed') withdraw(event.transferId);
   });
+}
+
+/** A transfer that has been read or deleted is no longer news. */
+function withdraw(transferId: string) {
+  for (const { notification, route } of clickable)
+    if (route.to === 'card' && route.id === transferId) notification.close();
 }
 
 function announce(news: News): void {
@@ -52,7 +60,7 @@ function show(notice: Notice): Notification | undefined {
   }
   const icon = process.platform === 'darwin' ? undefined : builtFile('icons', 'app.png');
   const notification = new Notification({ title: notice.title, body: asText(notice.body), icon });
-  clickable = [notification, ...clickable.slice(0, 50)];
+  clickable = [{ notification, route: notice.route }, ...clickable.slice(0, 50)];
   notification.on('click', () => showInbox(notice.route));
   notification.on('failed', () => showToast(notice));
 

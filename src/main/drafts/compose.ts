@@ -17,7 +17,7 @@ export interface Destination {
   to?: string;
 }
 
-const isInboxInSight = () => !!inboxWindow()?.isVisible() && !inboxWindow()?.isMinimized();
+const visible = (wanted: Surface) => (inboxWindow()?.isMinimized() === false ? wanted : 'floating');
 
 function openIn(dir: string) {
   const files = draftFiles(dir, fs.promises);
@@ -26,14 +26,19 @@ function openIn(dir: string) {
     log,
     engine: draftEngine(call),
     undoSeconds: () => status.getState().setup?.settings.undoSeconds ?? 0,
-    visible: (wanted) => (isInboxInSight() ? wanted : 'floating'),
+    visible,
     onChange: (all) => report({ drafts: all }),
   });
-  return { files, drafts: opened };
+  return { dir, files, drafts: opened };
 }
 
 let current: ReturnType<typeof openIn> | undefined;
-const opened = () => (current ??= openIn(appFile(status.getState().trial ? 'trial/drafts' : 'drafts')));
+
+function opened() {
+  const dir = appFile(status.getState().trial ? 'trial/drafts' : 'drafts');
+  if (current?.dir !== dir) current = openIn(dir);
+  return current;
+}
 
 export const drafts = (): Drafts => opened().drafts;
 
@@ -71,7 +76,7 @@ async function fill(id: string, given: () => Given[] | Promise<Given[]>) {
 /** One drop is one draft, which sends itself unless the person stops it. */
 export async function drop(given: Given[], surface: Surface, peer?: string): Promise<void> {
   const to = await peerOrDefault(peer);
-  await fill(drafts().start({ stage: to.length > 0 ? 'looking' : 'held', to, surface }), () => given);
+  await fill(drafts().start({ stage: to.length > 0 ? 'looking' : 'held', to, surface: visible(surface) }), () => given);
 }
 
 /** Stops the count, and opens the draft for changes. */
@@ -103,7 +108,7 @@ export async function draftForward(ids: string[]): Promise<void> {
   const transfers = await Promise.all(ids.map((id) => call('details', { id })));
   const others = status.getState().peers.filter((peer) => !transfers.some(({ peerId }) => peerId === peer.id));
   const note = transfers.flatMap((transfer) => transfer.note ?? []).join('\n\n');
-  const draft = drafts().start({ stage: 'held', surface: 'window', to: await peerOrDefault(others[0]?.id), note });
+  const draft = drafts().start({ stage: 'held', to: await peerOrDefault(others[0]?.id), note });
   await fill(draft, async () => {
     const dir = opened().files.dirOf(draft, 'forwarded');
     const copies: string[] = [];

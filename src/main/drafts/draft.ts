@@ -58,7 +58,7 @@ export type Surface = 'window' | 'floating';
 
 export interface Draft extends SavedDraft {
   stage: Stage;
-  /** None if the person has dismissed the bar of a send that is under way. */
+  /** None while its files are being copied, or if the person has dismissed the bar of a send that is under way. */
   surface?: Surface;
   sends: (SavedDraft['sends'][number] & { result?: Result })[];
   contents?: Contents;

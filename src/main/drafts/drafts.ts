@@ -73,7 +73,7 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
   function look(id: string) {
     const draft = drafts.get(id);
     if (!draft) return;
-    const looking: Promise<void> = engine.preview(draft).then((found) => {
+    const looking: Promise<void> = engine.preview(draft, draft.stage === 'held' || undoSeconds() > 0).then((found) => {
       const now = drafts.get(id);
       if (!now || looks.get(id) !== looking) return;
       set(id, found);

@@ -38,11 +38,26 @@ function contentsOf({ fileCount, totalBytes, ignoredCount, ...lists }: Output<'p
 
 /** A draft, in the terms of the engine's operations. */
 export function draftEngine(call: Invoke) {
+  /** Only one folder for one peer has changes. Failing to find them costs only the offer. */
+  async function countChanges(draft: Draft): Promise<number | undefined> {
+    const { paths, note, ...options } = parcelOf(draft);
+    const [[dir], [peer]] = [paths, draft.to];
+    if (!dir || !peer || paths.length > 1 || draft.to.length > 1) return undefined;
+    const answers = draft.replyTo && (await call('show', { id: draft.replyTo })).transferId;
+    const { added, changed, removed } = await call('changes', { ...options, dir, to: `id:${peer}`, answers });
+    return added.length + changed.length + removed.length;
+  }
+
   return {
-    async preview(draft: Draft): Promise<Pick<Draft, 'contents' | 'problem'>> {
+    /** Finding a folder's changes means hashing it, which is skipped where nobody would see the offer. */
+    async preview(draft: Draft, withChanges: boolean): Promise<Pick<Draft, 'contents' | 'problem'>> {
       try {
-        const found = await call('preview', parcelOf(draft));
-        return { contents: contentsOf(found), problem: found.problem };
+        const [found, changed] = await Promise.all([
+          call('preview', parcelOf(draft)),
+          withChanges ? countChanges(draft).catch(() => undefined) : undefined,
+        ]);
+        // What stops the whole folder may not be among its changes.
+        return { contents: { ...contentsOf(found), changed }, problem: draft.changes ? undefined : found.problem };
       } catch (error) {
         return { contents: undefined, problem: problemOf(error) };
       }
@@ -50,8 +65,8 @@ export function draftEngine(call: Invoke) {
 
     send: (draft: Draft, to: string, transferId: string) =>
       draft.replyTo
-        ? call('reply', { ...parcelOf(draft), id: draft.replyTo }, { transferId })
-        : call('send', { ...parcelOf(draft), to: `id:${to}` }, { transferId }),
+        ? call('reply', { ...parcelOf(draft), changes: draft.changes, id: draft.replyTo }, { transferId })
+        : call('send', { ...parcelOf(draft), changes: draft.changes, to: `id:${to}` }, { transferId }),
 
     /** The transfer, if it got as far as the outbox. */
     find: (transferId: string) => call('show', { id: transferId }).catch(() => undefined),

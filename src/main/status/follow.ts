@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { app } from 'electron';
 import { hasCode, type Problem } from '../../core/system/errors';
 import { chooseLanguage } from '../../locales';
@@ -46,10 +45,12 @@ export const refreshSetup = coalesce(async () => {
   report({ problems: problemsToShow([...problems, ...watcherProblems], status.getState().peers.length > 0) });
 }, 100);
 
-/** Only who is online, which is cheap enough to ask every few seconds. */
+/** Only who is online, which is cheap enough to ask every few seconds. The rest is asked if that has changed. */
 export const refreshPresence = coalesce(async () => {
   const { peers } = await call('peers', {});
-  if (!isDeepStrictEqual(peers, status.getState().peers)) refreshSetup();
+  const presenceOf = (all: typeof peers) => all.map(({ online }) => online).join();
+  if (presenceOf(peers) === presenceOf(status.getState().peers)) report({ peers });
+  else refreshSetup();
 }, 100);
 
 async function loadRecent() {

@@ -8,7 +8,7 @@ import { useClock } from '../state/clock';
 import { act } from '../state/requests';
 import { useStatus } from '../state/status';
 
-/** Its buttons stay where they are from stage to stage, so a second click on Undo lands on nothing that sends. */
+/** Its buttons change from stage to stage, so the second half of a double click is ignored. */
 export function DraftBar({ draft }: { draft: Draft }) {
   const { t } = useTranslation();
   const { id, stage, sendsAt, contents } = draft;
@@ -52,21 +52,21 @@ export function DraftBar({ draft }: { draft: Draft }) {
   }[stage];
   return (
     <div className="bar" role="group" aria-label={lead} data-tone={tone}>
-      <div className="bar-words">
-        <p>
-          {lead}
-          {stage === 'counting' && sendsAt && <Count until={sendsAt} />}
-        </p>
-        {/* Progress changes too often to be read aloud. */}
-        <p className="bar-detail" aria-live={share === undefined ? undefined : 'off'}>
-          {detail}
-        </p>
-        {(stage === 'ready' || stage === 'counting') &&
-          !!contents?.changed &&
-          link(t('draft.onlyChanges', { count: contents.changed }), () => act('sendChanges', id))}
+      <p className="bar-lead">
+        {lead}
+        {stage === 'counting' && sendsAt && <Count until={sendsAt} />}
+      </p>
+      <div className="bar-buttons">
+        {first}
+        {last}
       </div>
-      {first}
-      {last}
+      {/* Progress changes too often to be read aloud. */}
+      <p className="bar-detail" aria-live={share === undefined ? undefined : 'off'}>
+        {detail}
+      </p>
+      {(stage === 'ready' || stage === 'counting') &&
+        !!contents?.changed &&
+        link(t('draft.onlyChanges', { count: contents.changed }), () => act('sendChanges', id))}
       {share !== undefined && <progress value={share} aria-label={lead} aria-live="off" />}
     </div>
   );

@@ -107,7 +107,8 @@ function Editor({ draft, change }: Part) {
   );
 }
 
-function Items({ draft: { id, items, contents } }: Pick<Part, 'draft'>) {
+function Items({ draft }: Pick<Part, 'draft'>) {
+  const { id, items } = draft;
   const { t } = useTranslation();
   const leaveOut = (token: string) => {
     // The button that has the focus is about to go.
@@ -130,7 +131,7 @@ function Items({ draft: { id, items, contents } }: Pick<Part, 'draft'>) {
           <li className="muted">{t('draft.more', { count: items.length - ITEMS_SHOWN })}</li>
         )}
       </ul>
-      {contents && <p className="muted small">{sizeWords(t, contents)}</p>}
+      <p className="muted small">{sizeWords(t, draft)}</p>
     </div>
   );
 }
@@ -147,7 +148,7 @@ function Options({ draft, change }: Part) {
   );
   return (
     <div className="draft-options rows">
-      {!!changed && option('changes', changed)}
+      {(draft.changes || !!changed) && option('changes', changed)}
       {(draft.gitignore || !!ignoredCount) && option('gitignore')}
       {!!secrets?.count && option('includeSecrets', secrets.count, secrets)}
       {!!obstacles?.count && option('skipUnsendable', obstacles.count, obstacles)}

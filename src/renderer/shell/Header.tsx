@@ -33,7 +33,7 @@ function PeerChip({ peer }: { peer: Peer }) {
   const remarks = [
     isDefault && t('peers.isDefault'),
     online ? pairing === 'waiting' && t('peers.waiting') : absenceWords(t, peer),
-    waiting > 0 && t('peers.queued', { count: waiting }),
+    !online && waiting > 0 && t('peers.queued', { count: waiting }),
   ].filter(Boolean);
   const items = [
     { label: t('send.files'), run: () => act('pickForDraft', { what: 'files', to }) },

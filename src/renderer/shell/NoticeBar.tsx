@@ -5,6 +5,7 @@ import { DraftBar } from '../compose/DraftBar';
 import { dismissNotice, type Notice, takeOffer, useNotice } from '../state/notices';
 import { useStatus } from '../state/status';
 import { useView } from '../state/view';
+import { WithCommands } from '../ui/Callout';
 
 /** Tells the list how much of its end the bars cover, and hands the focus back when the bar that had it goes. */
 function watchBars(bars: HTMLDivElement) {
@@ -36,13 +37,15 @@ export function NoticeBar() {
   const drafts = useStatus((status) => status.drafts);
   const sheet = useView((view) => view.sheet);
   // A draft that waits belongs in the inbox, wherever it began, but not on top of a dialog.
-  const shown = drafts.filter(({ stage, surface }) => (stage === 'held' ? !sheet : surface === 'window'));
+  const shown = drafts.filter(({ stage, surface }) => (stage === 'held' ? surface && !sheet : surface === 'window'));
   return (
     <div ref={watchBars} className="notice-bar" role="status" aria-atomic={false}>
-      {shown.map((draft) => (
-        <DraftBar key={draft.id} draft={draft} />
-      ))}
-      {notice && <Told notice={notice} />}
+      <div className="bars">
+        {shown.map((draft) => (
+          <DraftBar key={draft.id} draft={draft} />
+        ))}
+        {notice && <Told notice={notice} />}
+      </div>
     </div>
   );
 }
@@ -52,20 +55,22 @@ function Told({ notice }: { notice: Notice }) {
   const { message, fix } = notice.tone === 'bad' ? problemWords(t, notice.problem) : { message: notice.text, fix: '' };
   return (
     <div className="bar" data-tone={notice.tone}>
-      <div className="bar-words">
-        <p>{message}</p>
-        <p className="bar-detail">
-          {fix.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}
-        </p>
-      </div>
-      {notice.action && (
-        <button type="button" onClick={takeOffer}>
-          {notice.action.label}
+      <p className="bar-lead">{message}</p>
+      <div className="bar-buttons">
+        {notice.action && (
+          <button type="button" onClick={takeOffer}>
+            {notice.action.label}
+          </button>
+        )}
+        <button type="button" aria-label={t('common.dismiss')} onClick={dismissNotice}>
+          <X />
         </button>
+      </div>
+      {fix && (
+        <p className="bar-detail">
+          <WithCommands text={fix} />
+        </p>
       )}
-      <button type="button" aria-label={t('common.dismiss')} onClick={dismissNotice}>
-        <X />
-      </button>
     </div>
   );
 }

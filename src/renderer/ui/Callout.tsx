@@ -24,13 +24,16 @@ export function Callout({ tone, lead, text, children }: Props) {
   );
 }
 
-/** What is wrong and its fix, with any command in the fix set apart for copying. */
+/** Sets any command in the text apart, for copying. */
+export const WithCommands = ({ text }: { text: string }) =>
+  text.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+
+/** What is wrong, and its fix. */
 export function ProblemCallout({ problem, children }: { problem: Problem; children?: ReactNode }) {
   const { t } = useTranslation();
   const { message, fix } = problemWords(t, problem);
-  const text = fix.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
   return (
-    <Callout tone={problem.temporary ? 'warn' : 'bad'} lead={message} text={text}>
+    <Callout tone={problem.temporary ? 'warn' : 'bad'} lead={message} text={<WithCommands text={fix} />}>
       {children}
     </Callout>
   );
