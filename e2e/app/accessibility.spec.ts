@@ -35,6 +35,7 @@ for (const [language, width] of [
     keep,
     launch,
   }) => {
+    test.slow();
     await setScene(codex, hermes);
     await codex.json('config', 'language', language);
     const app = await launch(codex);

@@ -127,7 +127,7 @@ test('cards are compact and dated, keep their extension, and a narrow window sho
   await expect(page.locator('.day')).toHaveText(['today', 'Mar 4, 2026']);
   await expect(cardOf(page, 'old.txt')).toBeInViewport({ ratio: 1 });
   await expect(cardOf(page, 'old.txt')).toContainText(ids.at(-1)?.slice(-8) ?? '?');
-  await expect(cardOf(page, long).getByText('-v2.xlsx', { exact: true })).toBeInViewport({ ratio: 0.99 });
+  await expect(cardOf(page, long).locator('[data-part="-v2.xlsx"]')).toBeInViewport({ ratio: 0.99 });
   const pane = await choose(page, 'old.txt');
   await expect(pane.locator('.timeline time')).toHaveText([/^Mar 4, [\d:]+$/, /^[\d:]+$/, /^\w+ \d+, [\d:]+$/]);
 

@@ -19,7 +19,7 @@ test('the trial makes a real round trip without Tailscale, and leaving it remove
   await expect(await choose(page, 'damaged.png')).toContainText('damaged.png is not the file that was packed.');
 
   await drop(page, [side.write('mine.txt', 'there and back')]);
-  const [back, sent] = [cardOf(page, 'mine.txt, From echo'), cardOf(page, 'mine.txt, To echo')];
+  const [back, sent] = [cardOf(page, /mine\.txt.*From echo/), cardOf(page, /mine\.txt.*To echo/)];
   await back.click();
   await expect(viewerOf(page)).toContainText('there and back');
   await expect(step(sent, 'Read there')).toHaveAccessibleName('Done');

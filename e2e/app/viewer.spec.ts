@@ -44,7 +44,7 @@ const test = base.extend<{
   },
 });
 
-const openFile = (page: Page, name: string) => page.getByRole('treeitem', { name, exact: true }).click();
+const openFile = (page: Page, name: string) => page.getByRole('treeitem', { name }).click();
 const clipboardOf = ({ electron }: App) => electron.evaluate(({ clipboard }) => clipboard.readText());
 
 /** Every hostile script here does this. */

@@ -70,7 +70,7 @@ export async function dragOver(page: Page, files: string[], over?: Locator) {
 export const drop = async (page: Page, files: string[], on?: Locator) => (await dragOver(page, files, on))('drop');
 
 /** The card in the list whose words hold this text. */
-export const cardOf = (page: Page, words: string) => page.locator('.card').and(page.getByLabel(words));
+export const cardOf = (page: Page, words: string | RegExp) => page.locator('.card', { hasText: words });
 
 export const cardsOf = (page: Page) => page.getByRole('listbox').getByRole('option');
 

@@ -37,11 +37,10 @@ interface LayoutProps extends Required<Words>, ComponentProps<'div'> {
 /** Every card has this one shape. */
 function Layout({ heading, gist, standing, transferId, steps, work, isNew, corner, ...card }: LayoutProps) {
   const { t } = useTranslation();
-  const label = [isNew && t('card.new'), heading, gist, standing.text].filter(Boolean).join(', ');
   return (
-    <div className="card" data-new={isNew} aria-label={label} {...card}>
+    <div className="card" data-new={isNew} {...card}>
       <div className="row">
-        {isNew && <span className="dot" data-tone="info" />}
+        {isNew && <span className="dot" data-tone="info" role="img" aria-label={t('card.new')} />}
         <strong className="grow">
           <Name text={heading} />
         </strong>
@@ -117,6 +116,7 @@ export function WorkCard({ work }: { work: Work }) {
   const { t } = useTranslation();
   const { transferId, direction, peer, title } = work;
   const steps = stepsOfWork(t, work);
+  const heading = title ? plainLine(title) : t(direction === 'in' ? 'step.receiving' : 'step.packing');
   const stop = async () => {
     if (work.progress?.phase === 'handingOff') await act('cancel', { id: transferId });
     else if ((await act('stopPacking', { transferId }))?.value.stopped === false)
@@ -126,7 +126,8 @@ export function WorkCard({ work }: { work: Work }) {
     <Layout
       {...{ transferId, steps, work }}
       role="group"
-      heading={title ? plainLine(title) : t(direction === 'in' ? 'step.receiving' : 'step.packing')}
+      aria-label={heading}
+      heading={heading}
       gist={work.plain ? t('plain.from') : t(direction === 'in' ? 'card.claimsFrom' : 'card.to', { peer })}
       standing={standingOf(t, steps)}
       corner={direction === 'out' && <Button onPress={stop}>{t('action.cancel')}</Button>}

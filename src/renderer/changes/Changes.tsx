@@ -38,7 +38,7 @@ export function ApplyAction({ transfer, changes }: Props) {
   const isReady = lists && unsettled.length === 0 && transfer.identity === 'proven';
   return (
     <span className="apply">
-      <Button look="primary" title={label} aria-label={label} disabled={!isReady} onPress={changes.apply}>
+      <Button look="primary" disabled={!isReady} onPress={changes.apply}>
         <Name text={label} />
       </Button>
     </span>
@@ -132,7 +132,7 @@ function FileChange({ transfer, changes, path, list }: Props & { path: string; l
   return (
     <div className="file-view">
       <div className="file-bar row">
-        <h3 className="grow" aria-label={plainLine(path)}>
+        <h3 className="grow">
           <Name text={plainLine(path)} />
         </h3>
         {list === 'conflicts' && (

@@ -124,7 +124,6 @@ export function FileTree({ id, rows, isHere, chosen, tagOf, onMove, onChoose }: 
               id={`${treeId}-${index}`}
               className="row"
               role="treeitem"
-              aria-label={tag ? `${name}, ${tag.text}` : name}
               aria-level={level}
               aria-selected={row === chosen}
               aria-expanded={isFolder(row) ? isOpen(row.path) : undefined}

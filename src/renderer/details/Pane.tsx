@@ -115,7 +115,7 @@ function Layout({ transfer, means, heading, facts, action, thread, changes }: La
         <div>
           <div className="row">
             <Back />
-            <h2 id={headingId} className="grow" aria-label={heading}>
+            <h2 id={headingId} className="grow">
               <Name text={heading} />
             </h2>
             <code className="muted">{shortId(transfer.transferId)}</code>

@@ -69,7 +69,7 @@ export function FileView({ id, file, absent, steps, read, onChoose }: Props) {
   return (
     <section className="file-view" aria-label={plainLine(file.path)} aria-busy={!why && !bytes}>
       <div className="file-bar row">
-        <h3 className="row grow" aria-label={plainLine(file.path)} {...(!absent && draggingOut(id, file.path))}>
+        <h3 className="row grow" {...(!absent && draggingOut(id, file.path))}>
           <Name text={plainLine(nameOf(file.path))} />
           <span className="size muted small">{formatBytes(file.size)}</span>
         </h3>

@@ -114,7 +114,7 @@ export function Gallery({ paths }: { paths: string[] }) {
 function Tile({ path }: { path: string }) {
   const picture = useLoadedPicture(path);
   return (
-    <button type="button" aria-label={plainLine(path)} onClick={() => ask({ type: 'choose', path })}>
+    <button type="button" onClick={() => ask({ type: 'choose', path })}>
       <span className="thumbnail">
         {picture &&
           ('url' in picture ? <img src={picture.url} alt="" decoding="async" draggable={false} /> : <ImageOff />)}
