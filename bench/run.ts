@@ -2,6 +2,7 @@ import { cpus } from 'node:os';
 import { available, type Need } from '../e2e/support/needs';
 import { ensureSystemPackages, TEST_PACKAGES } from '../scripts/setup/system-packages';
 import { firstCards, idle, responsiveness, scrolling } from './app';
+import { changes } from './changes';
 import { memory, pack, receive } from './envelopes';
 import { history } from './history';
 import type { Benchmark, Row } from './measure';
@@ -10,6 +11,7 @@ import { latency, throughput } from './tailnet';
 const BENCHMARKS: Record<string, [Benchmark, Need]> = {
   receive: [receive, 'posix'],
   pack: [pack, 'posix'],
+  changes: [changes, 'posix'],
   throughput: [throughput, 'tailnet'],
   latency: [latency, 'tailnet'],
   memory: [memory, 'posix'],

@@ -87,6 +87,11 @@ export function addSendCommands(program: Command, session: Session): void {
     return { value: reached, text: goal === 'reply' ? transferText(reached) : standing(reached) };
   }
 
+  async function waitForNext(from: string | undefined, timeoutSeconds: number | undefined): Promise<Result> {
+    const arrived = await session.call('next', { from, timeoutSeconds });
+    return { value: arrived, text: transferText(arrived) };
+  }
+
   async function conclude(sent: Sent, options: WaitOptions): Promise<Result> {
     const { goal } = goalOf(options);
     const ending = sent.sending ? 'notYet' : sent.handedOff ? 'done' : 'refused';
@@ -147,9 +152,7 @@ export function addSendCommands(program: Command, session: Session): void {
       const { next = false, from, timeout: timeoutSeconds } = options;
       if (next === (id !== undefined)) throw misuse('bad-usage', 'Give either an ID or `--next`.');
       if (from !== undefined && !next) throw misuse('bad-usage', '`--from` goes with `--next`.');
-      if (id !== undefined) return print(await wait(id, options.for, timeoutSeconds));
-      const arrived = await session.call('next', { from, timeoutSeconds });
-      session.print(arrived, transferText(arrived));
+      print(await (id === undefined ? waitForNext(from, timeoutSeconds) : wait(id, options.for, timeoutSeconds)));
     });
 
   withWait(program.command('resend <id>'))

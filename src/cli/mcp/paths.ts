@@ -38,7 +38,7 @@ export function holdFor(engine: Engine, dir: string, id: string): (name: string)
   // A folder such as `~/.ssh` is often a link, so every name that leads there is judged.
   const riskAt = (name: string) => {
     const file = path.join(real, name);
-    return [...new Set([file, path.join(dir, name), ...otherNames(file)])].map(riskOf).find(Boolean);
+    return [...new Set([file, realPath(file), path.join(dir, name), ...otherNames(file)])].map(riskOf).find(Boolean);
   };
   const risk = riskAt('file');
   if (risk) {

@@ -13,7 +13,7 @@ import { realPath } from '../system/links';
 import { shortId } from '../text/format';
 import { plainLine } from '../text/plain';
 import { adopt, recordSend } from '../workcopy/base';
-import { changesIn, type Start, startOf, trackedPaths } from '../workcopy/changes';
+import { comparing, type Start, startOf, trackedPaths } from '../workcopy/changes';
 import { openCopy } from '../workcopy/journal';
 import { contentsOf } from '../workcopy/tree';
 import { gatherPaths, type Parcel, Selection, survey } from './gather';
@@ -53,8 +53,10 @@ export async function gatherChanges(engine: Engine, peer: Peer, parcel: Parcel, 
       params,
     });
   }
-  const all = await gatherPaths(engine, selectionFor(parcel, start, top), call);
-  const { contents, removed } = await changesIn(all, { dir, top }, start.base, call.signal);
+  const { isKnown, changesIn } = comparing(start.base, { dir, top });
+  const { contents, removed } = changesIn(
+    await gatherPaths(engine, { ...selectionFor(parcel, start, top), isKnown }, call),
+  );
   if (contents.files.length + removed.length === 0) {
     const what = `Nothing has changed in ${params.folder} since ${shortId(start.transferId)}, so nothing was sent.`;
     throw refused('no-changes', what, { params: { ...params, base: start.transferId } });
@@ -97,9 +99,10 @@ export async function listChanges(engine: Engine, request: z.infer<typeof Change
   const copy = folder && openCopy(engine.store(), id, folder.dir);
   const start = copy && startOf(copy, answers);
   if (!folder || !start) return { base: null, added: [], changed: [], removed: [] };
-  const found = await survey(engine, selectionFor({ ...options, paths: [typed] }, start, folder.top), call);
+  const { isKnown, changesIn } = comparing(start.base, folder);
+  const found = await survey(engine, selectionFor({ ...options, paths: [typed], isKnown }, start, folder.top), call);
   const omitted = [...found.omitted, ...found.obstacles.map(({ path, why = '' }) => ({ path, why }))];
-  const { contents, removed } = await changesIn({ ...found, omitted }, folder, start.base, call.signal);
+  const { contents, removed } = changesIn({ ...found, omitted });
   const inside = (files: { path: string }[]) => files.map((file) => file.path.slice(folder.top.length + 1));
   return {
     base: start.transferId,

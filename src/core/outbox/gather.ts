@@ -15,7 +15,7 @@ import { formatBytes } from '../text/format';
 import { plainLine } from '../text/plain';
 import { guardFor } from './guard';
 import type { Item } from './roots';
-import { type Obstacle, obstacleOf, type Survey, walk } from './walk';
+import { type Obstacle, obstacleOf, type Survey, walk, type WalkOptions } from './walk';
 
 /** Which files of the given paths go, and under what names. */
 export const Selection = z.strictObject({
@@ -30,7 +30,7 @@ export const Selection = z.strictObject({
   followLinks: z.boolean().optional().describe('Send what the links inside folders point at'),
   relativeTo: z.string().min(1).optional().describe('Name each path from this folder, not by its base name'),
 });
-export type Selection = z.infer<typeof Selection> & { tracked?: Set<string> };
+export type Selection = z.infer<typeof Selection> & Pick<WalkOptions, 'tracked' | 'isKnown'>;
 
 /** What a person asks to have sent. */
 export const Parcel = Selection.extend({

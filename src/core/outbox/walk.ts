@@ -18,6 +18,8 @@ export interface WalkOptions {
   gitignore?: boolean;
   /** The manifest paths of files, and of their folders, that go even if Git ignores them. */
   tracked?: Set<string>;
+  /** Whether the peer has this very file already. Such a file is not opened again to look for a secret. */
+  isKnown?: (file: Item, size: number) => boolean | Promise<boolean>;
   followLinks?: boolean;
   relativeTo?: string;
   /** Whether a pipe that is named directly is taken as input. */
@@ -143,7 +145,8 @@ export async function walk(paths: string[], options: WalkOptions = {}): Promise<
         params,
       });
     }
-    if (isWithheld(item, stats, item === level.root)) return false;
+    const isKnown = options.isKnown && stats.isFile() && (await options.isKnown(item, stats.size));
+    if (!isKnown && isWithheld(item, stats, item === level.root)) return false;
     if (visited.has(`${path}\0${source}`)) return true;
     const children = stats.isDirectory() && reading(source, () => readdirSync(source, { withFileTypes: true }));
     const rules = children ? level.rules?.enter(source) : undefined;

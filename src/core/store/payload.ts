@@ -116,26 +116,38 @@ export async function unpackAfresh(
 
 const INTERNET_ZONE = '[ZoneTransfer]\r\nZoneId=3\r\n';
 
-const MARKERS: Partial<Record<NodeJS.Platform, (dir: string) => void | Promise<void>>> = {
-  win32(dir) {
-    for (const { file, isFile } of entriesUnder(dir)) {
-      if (!isFile) continue;
+const PATHS_A_COMMAND = 200;
+
+const MARKERS: Partial<Record<NodeJS.Platform, (what: string | string[]) => void | Promise<void>>> = {
+  win32(what) {
+    const files = Array.isArray(what)
+      ? what
+      : [...entriesUnder(what)].flatMap(({ file, isFile }) => (isFile ? file : []));
+    for (const file of files) {
       const { atime, mtime } = statSync(file);
       writeFileSync(`${file}:Zone.Identifier`, INTERNET_ZONE);
       utimesSync(file, atime, mtime);
     }
   },
-  async darwin(dir) {
+  async darwin(what) {
     const { execFile } = await import('node:child_process');
     const mark = `0081;${Math.floor(Date.now() / 1000).toString(16)};Waybill;`;
-    await promisify(execFile)('/usr/bin/xattr', ['-w', '-r', 'com.apple.quarantine', mark, dir]);
+    for (const paths = [what].flat(); paths.length > 0;) {
+      await promisify(execFile)('/usr/bin/xattr', [
+        '-w',
+        '-r',
+        'com.apple.quarantine',
+        mark,
+        ...paths.splice(0, PATHS_A_COMMAND),
+      ]);
+    }
   },
 };
 
-/** Marks a tree as downloaded, so that the system asks before running any of it. Linux has no such mark. */
-export async function markDownloaded(dir: string, log: Log, platform = process.platform): Promise<void> {
+/** Marks a tree, or a list of files, as downloaded, so that the system asks before running any of it. Linux has no such mark. */
+export async function markDownloaded(what: string | string[], log: Log, platform = process.platform): Promise<void> {
   try {
-    await MARKERS[platform]?.(dir);
+    await MARKERS[platform]?.(what);
   } catch (error) {
     // FAT and some network drives can't hold the mark.
     log(`Could not mark files as downloaded: ${explain(error).what}`);

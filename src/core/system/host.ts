@@ -1,4 +1,4 @@
-import { existsSync, statfsSync } from 'node:fs';
+import { existsSync, statfsSync, statSync } from 'node:fs';
 import { release } from 'node:os';
 import path from 'node:path';
 
@@ -23,12 +23,15 @@ const WITHOUT_MODES = [
 ];
 /** WSL 2 reaches Windows' drives by this protocol, which elsewhere carries real modes. */
 const PLAN_9 = 0x01021997;
+/** FUSE carries any kind of disk. Its drivers for exFAT and NTFS give themselves away by showing everything as 0777. */
+const FUSE = 0x65735546;
 
 /** Whether the modes on this file's disk were set by anyone. Under WSL's `/mnt/c`, say, every file is 0777. */
 export function keepsModes(file: string, { system } = thisHost(process.env)): boolean {
   if (system === 'windows') return false;
   if (system === 'macos') return true;
   const type = statfsSync(file).type >>> 0;
+  if (type === FUSE) return (statSync(file).mode & 0o777) !== 0o777;
   return !WITHOUT_MODES.includes(type) && !(system === 'wsl' && type === PLAN_9);
 }
 

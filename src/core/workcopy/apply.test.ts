@@ -1,8 +1,11 @@
 import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { keepsModes } from '../system/host';
 import { pairedSides, unpairedHermes, startEngine, addPeer } from '../testing/sides';
 import { sharedProject, snapshot, workingCopy } from './testing/project';
+
+vi.mock('../system/host', { spy: true });
 
 const onPosix = test.skipIf(process.platform === 'win32');
 
@@ -118,6 +121,14 @@ onPosix('nothing is written through a link, even by force', async () => {
   expect(await mine.apply(id, { conflicts: 'theirs' })).toMatchObject({ written: false });
   expect(await mine.apply(id, { conflicts: 'mine' })).toMatchObject({ changed: ['hard'] });
   expect(snapshot(outside)).toEqual({ a: '1', hard: '1' });
+});
+
+onPosix('a name that the disk would refuse is held, and the rest is applied', async () => {
+  const { mine, theirs } = await sharedProject({ a: '1' });
+  mine.edit({ a: '2', '10:00/out': '' });
+  const id = await mine.sendChanges();
+  vi.mocked(keepsModes).mockReturnValueOnce(false);
+  expect(await theirs.apply(id)).toMatchObject({ changed: ['a'], held: ['10:00/out'] });
 });
 
 test('loose files go into the folder itself, but never among Waybill’s own', async () => {

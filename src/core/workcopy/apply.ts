@@ -5,7 +5,7 @@ import * as z from 'zod';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { totalSize } from '../envelope/manifest';
-import { storedPath, unpackAfresh } from '../store/payload';
+import { markDownloaded, storedPath, unpackAfresh } from '../store/payload';
 import { lockOf, type Store, withStaging } from '../store/store';
 import { misuse } from '../system/errors';
 import { fullPath, removeTree, requireSpace, unlessMissing } from '../system/files';
@@ -95,6 +95,10 @@ export function apply(engine: Engine, request: ApplyRequest, call: Call): Promis
     const { plan } = planned;
     if (plan.unsettled.length > 0) return { ...outcomeOf(plan), written: false };
     const step = await write(incoming, planned, call.signal);
+    await markDownloaded(
+      plan.edits.flatMap(({ file, after }) => (after ? path.join(dir, file) : [])),
+      engine.log,
+    );
     const displaces = step && plan.edits.some(({ forced, before }) => forced && before);
     return { ...outcomeOf(plan), written: true, keptIn: displaces ? replacedDir(store, step) : undefined };
   });

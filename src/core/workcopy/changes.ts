@@ -1,6 +1,6 @@
 import path from 'node:path';
-import type { Contents, SourceFile } from '../envelope/pack';
-import { pacer } from '../system/pace';
+import { type Contents, reading, type SourceFile } from '../envelope/pack';
+import { parentOf } from '../envelope/paths';
 import { refused } from '../system/errors';
 import { keepsModes } from '../system/host';
 import { shortId } from '../text/format';
@@ -43,30 +43,43 @@ export function startOf(copy: Copy, answers?: string): Start | undefined {
 }
 
 /** The base's files and their folders under `top`, which are looked at even where Git ignores them. */
-export const trackedPaths = (base: Base, top: string) =>
-  new Set([...base.keys()].flatMap((file) => [file, ...parentsOf(file)]).map((one) => `${top}/${one}`));
+export function trackedPaths(base: Base, top: string): Set<string> {
+  const tracked = new Set([top]);
+  for (const file of base.keys()) {
+    for (let one = `${top}/${file}`; !tracked.has(one); one = parentOf(one)) tracked.add(one);
+  }
+  return tracked;
+}
 
-/** Narrows all that a folder holds, gathered under the name `top`, to what differs from the base. */
-export async function changesIn(
-  all: Contents,
-  { dir, top }: { dir: string; top: string },
-  base: Base,
-  signal?: AbortSignal,
-) {
-  const inside = (one: string) => one.slice(top.length + 1);
+/** Compares a folder, gathered under the name `top`, with its base. `isKnown` is to be asked about each file on the way. */
+export function comparing(base: Base, folder: { dir: string; top: string }) {
+  const same = new Set<string>();
+  return {
+    isKnown: async ({ path: file, source }: { path: string; source: string }, size: number) => {
+      const known = base.get(file.slice(folder.top.length + 1));
+      if (known && known.sha256 === (await reading(source, () => hashOf(source, size)))) same.add(file);
+      return same.has(file);
+    },
+    changesIn: (all: Contents) => changesIn(all, folder, base, same),
+  };
+}
+
+function changesIn(all: Contents, { dir, top }: { dir: string; top: string }, base: Base, same: Set<string>) {
   const hasModes = keepsModes(dir);
-  const [gone, pause] = [new Map(base), pacer(signal)];
+  const gone = new Map(base);
   const files: SourceFile[] = [];
   for (const file of all.files) {
-    const known = base.get(inside(file.path));
-    gone.delete(inside(file.path));
+    const inside = file.path.slice(top.length + 1);
+    const known = base.get(inside);
+    gone.delete(inside);
     const isSwitched = hasModes && known?.executable === !file.executable;
-    if (!known) files.push(file);
-    else if (isSwitched || known.sha256 !== (await hashOf(file.source, file.size))) {
-      const executable = isSwitched ? !known.executable : file.executable;
-      files.push({ ...file, executable, previousSha256: known.sha256 });
+    if (isSwitched || !same.has(file.path)) {
+      files.push({
+        ...file,
+        executable: isSwitched ? !known.executable : file.executable,
+        previousSha256: known?.sha256,
+      });
     }
-    await pause();
   }
 
   const leftOut = new Set(all.omitted.map((one) => one.path));

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Engine } from '../engine';
 import type { Manifest } from '../envelope/manifest';
+import { portableName } from '../envelope/unpack';
 import { findRecord } from '../store/find';
 import { loadRecord, readManifest, readReceipt, type TransferRecord } from '../store/record';
 import { describeTransfer } from '../store/transfer';
@@ -136,8 +137,12 @@ function wholeChanges({ copy, manifest, contents }: Incoming, steps: Step[], isF
   });
 }
 
-/** What no `apply` writes: Git's own folder where one may be in use, Waybill's files, and names that this system lacks. */
-function alwaysHeld(engine: Engine, { record, copy, contents }: Incoming, creates: boolean): (path: string) => boolean {
+/** What no `apply` writes: Git's own folder where one may be in use, Waybill's files, and names that the disk would refuse. */
+function alwaysHeld(
+  engine: Engine,
+  { record, copy, contents }: Incoming,
+  { creates, hasModes }: { creates: boolean; hasModes: boolean },
+): (path: string) => boolean {
   const root = realPath(copy.store.root);
   const own = [realPath(engine.configDir), root];
   // People do work inside a payload.
@@ -146,9 +151,14 @@ function alwaysHeld(engine: Engine, { record, copy, contents }: Incoming, create
   const renamed = Object.keys(readReceipt(record)?.renamed ?? {});
   const unstorable = new Set(renamed.map(contents.inside));
   const isOwn = (file: string) =>
-    near.some((dir) => isWithin(dir.toLowerCase(), path.join(copy.dir, file).toLowerCase()));
-  return (file) => (!creates && isInGit(file)) || unstorable.has(file) || isOwn(file);
+    near.some((dir) => isWithin(dir.toLowerCase(), realPath(path.join(copy.dir, file)).toLowerCase()));
+  // The disks without modes are the ones that follow Windows' rules for names.
+  const isRefused = (file: string) => !hasModes && file.split('/').some((name) => portableName(name) !== name);
+  return (file) => (!creates && isInGit(file)) || unstorable.has(file) || isRefused(file) || isOwn(file);
 }
+
+const nearestExisting = (dir: string): string =>
+  existsSync(dir) || path.dirname(dir) === dir ? dir : nearestExisting(path.dirname(dir));
 
 /** Works out what applying would do. It refuses changes that follow a transfer which the folder has not had. */
 export async function planIncoming(engine: Engine, incoming: Incoming, policy: Policy) {
@@ -168,9 +178,9 @@ export async function planIncoming(engine: Engine, incoming: Incoming, policy: P
   }
 
   const asked = manifest.base ? changesOf(contents) : wholeChanges(incoming, steps, isFresh);
-  const takesModes = isProven && (creates || keepsModes(copy.dir));
-  const changes = takesModes ? asked : asked.map((change) => ({ ...change, executable: undefined }));
-  const isAlwaysHeld = alwaysHeld(engine, incoming, creates);
+  const hasModes = keepsModes(nearestExisting(copy.dir));
+  const changes = isProven && hasModes ? asked : asked.map((change) => ({ ...change, executable: undefined }));
+  const isAlwaysHeld = alwaysHeld(engine, incoming, { creates, hasModes });
   const isHeld = (file: string) => isAlwaysHeld(file) || policy.isHeld(file);
   const plan = await planChanges(tree, changes, contents.folders, { ...policy, isHeld });
   const earlier = steps.filter(({ transferId }) => transferId === manifest.transferId);

@@ -165,7 +165,11 @@ function planFolders(tree: Tree, edits: Edit[], wanted: string[], displaced: Ent
   ]);
   const emptied = new Set(edits.flatMap((edit) => (edit.after ? [] : parentsOf(edit.path))));
   const drop = [...emptied].flatMap((folder) => (!needed.has(folder) && tree.find(folder).found) || []);
-  const missing = [...needed].map((folder) => tree.find(folder)).filter(({ found }) => !found?.stats.isDirectory());
+  // Where a disk ignores case, a folder that is renamed by case alone is both dropped and made.
+  const dropped = new Set(drop.map(({ file }) => file));
+  const missing = [...needed]
+    .map((folder) => tree.find(folder))
+    .filter(({ found }) => !found?.stats.isDirectory() || dropped.has(found.file));
   return {
     drop: [...drop, ...displaced].map(({ file, stats }) => ({ file, mode: stats.mode & PERMISSIONS })),
     make: missing.map(({ file }) => ({ file })),

@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
-import { closeSync, lstatSync, readdirSync, readFileSync, type Stats } from 'node:fs';
+import { closeSync, lstatSync, readdirSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { hashFile } from '../envelope/hash';
 import type { Manifest } from '../envelope/manifest';
 import { foldName, parentOf } from '../envelope/paths';
+import { readFully } from '../envelope/zip/read';
 import { openToRead, unlessMissing } from '../system/files';
 
 /** Windows opens `.git` as `git~1` and `.git.` too, and macOS skips some invisible characters in a name. */
@@ -34,13 +35,14 @@ export function contentsOf(manifest: Pick<Manifest, 'files' | 'folders' | 'remov
 }
 
 const READ_WHOLE_UP_TO = 2 ** 20;
+let scratch: Buffer | undefined;
 
 /** Most of a project is small files, which one read hashes several times faster than a stream. */
 export function hashOf(file: string, size: number): string | Promise<string> {
-  if (size > READ_WHOLE_UP_TO) return hashFile(file);
+  if (size >= READ_WHOLE_UP_TO) return hashFile(file);
   const fd = openToRead(file);
   try {
-    return hash('sha256', readFileSync(fd));
+    return hash('sha256', readFully(fd, (scratch ??= Buffer.allocUnsafe(READ_WHOLE_UP_TO)), 0));
   } finally {
     closeSync(fd);
   }
@@ -63,7 +65,7 @@ export interface Spot {
 /** Looks paths up in a folder without ever following a link. It remembers what it saw, so use a new one after writing. */
 export class Tree {
   private readonly spots = new Map<string, Spot>();
-  private readonly listings = new Map<string, Map<string, string>>();
+  private readonly listings = new Map<string, Map<string, string[]>>();
 
   constructor(readonly dir: string) {}
 
@@ -87,13 +89,27 @@ export class Tree {
     if (!parent.found?.stats.isDirectory()) {
       return { file: path.posix.join(parent.file, name), blocker: parent.found ?? parent.blocker };
     }
-    const names = this.namesIn(parent.found.file);
-    const listed = names.get(name);
-    const inParent = (child: string) => this.entryAt(path.posix.join(parent.found?.file ?? '', child));
-    let found = inParent(listed ?? name);
-    // A disk that ignores case has answered for another spelling.
-    if (found && !listed) found = inParent([...names.values()].find((one) => foldName(one) === foldName(name)) ?? name);
-    return { file: path.posix.join(parent.file, listed ?? name), found };
+    const folder = parent.found.file;
+    const spellings = this.namesIn(folder).get(foldName(name)) ?? [];
+    const listed = spellings.find((one) => one.normalize('NFC') === name);
+    const [other] = spellings;
+    const onDisk = listed ?? (other ? this.ignoresCase(folder, spellings, name) && other : name);
+    return {
+      file: path.posix.join(parent.file, listed ?? name),
+      found: onDisk ? this.entryAt(path.posix.join(folder, onDisk)) : undefined,
+    };
+  }
+
+  /**
+   * Asks for a third spelling where there is one. Under FUSE a name that has answered once seems to exist for a while
+   * after its file is removed, and the wanted name may be about to be written.
+   */
+  private ignoresCase(folder: string, listed: string[], wanted: string): boolean {
+    const [upper, lower] = [wanted.toUpperCase(), wanted.toLowerCase()];
+    const probe = [upper, lower, upper.slice(0, 1) + lower.slice(1)].find(
+      (one) => one !== wanted && !listed.includes(one),
+    );
+    return !!this.entryAt(path.posix.join(folder, probe ?? wanted));
   }
 
   private entryAt(file: string): Entry | undefined {
@@ -101,10 +117,14 @@ export class Tree {
     return stats && { file, stats };
   }
 
-  private namesIn(folder: string): Map<string, string> {
+  /** A folder's names, by their folded form. */
+  private namesIn(folder: string): Map<string, string[]> {
     let names = this.listings.get(folder);
-    names ??= new Map(readdirSync(path.join(this.dir, folder)).map((name) => [name.normalize('NFC'), name]));
-    this.listings.set(folder, names);
+    if (names) return names;
+    this.listings.set(folder, (names = new Map<string, string[]>()));
+    for (const name of readdirSync(path.join(this.dir, folder))) {
+      names.set(foldName(name), [...(names.get(foldName(name)) ?? []), name]);
+    }
     return names;
   }
 }

@@ -65,8 +65,11 @@ function checkUnchanged(dir: string, { file, before }: Edit) {
 }
 
 function syncFolders(dir: string, files: string[]): void {
-  for (const folder of new Set(['', ...files.flatMap(parentsOf)]))
-    unlessMissing(() => syncFolder(path.join(dir, folder)));
+  const tree = new Tree(dir);
+  for (const folder of new Set(['', ...files.flatMap(parentsOf)])) {
+    const { found } = tree.find(folder.normalize('NFC'));
+    if (found?.stats.isDirectory()) syncFolder(path.join(dir, found.file));
+  }
 }
 
 /** Where a file is kept under `replaced/`. */

@@ -25,7 +25,7 @@ export function useChanges(transfer: Transfer) {
   if (value?.id !== id || !(value.folder ?? transfer.base)) return undefined;
 
   const goingTo = (side: Side) => conflicts.filter((path) => sides.get(path) === side);
-  async function undo() {
+  const undo = async () => {
     const result = (await act('undoChanges', { id }).finally(lookAgain))?.value;
     if (!result) return;
     const count = result.conflicts.length + result.held.length;
@@ -35,7 +35,7 @@ export function useChanges(transfer: Transfer) {
         ? { tone: 'warn', text: t('changes.partlyUndone', { count }) + kept }
         : { tone: 'good', text: t('changes.undone') },
     );
-  }
+  };
   return {
     ...value,
     looks,
@@ -44,19 +44,22 @@ export function useChanges(transfer: Transfer) {
     settle: (paths: string[], side: Side) =>
       setSides(new Map([...sides, ...paths.map((path) => [path, side] as const)])),
     undo,
-    async pick() {
+    pick: async () => {
       await act('pickCopy', { id });
       setSides(new Map());
       lookAgain();
     },
-    async apply() {
+    apply: async () => {
       const request = { id, theirs: goingTo('theirs'), mine: goingTo('mine') };
       const result = (await act('applyChanges', request).finally(lookAgain))?.value;
       if (!result) return;
-      if (!result.written) return tell({ tone: 'warn', text: t('changes.notWritten') });
+      if (!result.written) {
+        tell({ tone: 'warn', text: t('changes.notWritten') });
+        return;
+      }
       setSides(new Map());
       const action = { label: t('changes.undo'), run: undo };
-      tell({ tone: 'good', text: t('changes.appliedTo', { folder: value?.folder }), action });
+      tell({ tone: 'good', text: t('changes.appliedTo', { folder: value.folder }), action });
     },
   };
 }
