@@ -2,9 +2,7 @@ import { acceptDrops } from '../compose/drops';
 import { fillPage, words } from './page';
 
 fillPage('showInbox');
-for (const label of ['title', 'aria-label']) {
-  document.querySelector('button')?.setAttribute(label, words.get('hint') ?? '');
-}
+document.querySelector('button')?.setAttribute('title', words.get('hint') ?? '');
 acceptDrops(
   (files) => window.waybill.drop(files, {}),
   (over) => document.body.classList.toggle('over', !!over),
