@@ -2,7 +2,7 @@ import { existsSync, readdirSync, renameSync, truncateSync, writeFileSync } from
 import path from 'node:path';
 import { expect, type Page } from '@playwright/test';
 import { answerPicker, cardOf, drop } from '../support/app';
-import { must, pair, type Side, startSide, treeOf } from '../support/waybill';
+import { must, type Side, treeOf } from '../support/waybill';
 import { bar, button, inboxOf, needs, test } from './fixtures';
 
 /** A count that no test outlasts, so that none races it. */
@@ -68,11 +68,9 @@ test('Undo takes a drop back before a byte has left, by mouse or by keyboard', a
 
 test('Change stops the count, and takes a note, more peers, Git’s rules and a yes to secrets', async ({
   sides: { codex, hermes },
-  keep,
+  claude,
   launch,
 }) => {
-  const claude = await keep(startSide('claude'));
-  await pair(codex, claude);
   await waitForEver(codex);
   const page = await (await launch(codex)).page();
   await expect(button(page, 'Settings')).toBeVisible();
@@ -176,11 +174,9 @@ test('a folder that was sent before offers to send only its changes, in the bar 
 
 test('Forward sends the bytes that were verified to another peer, even if the stored copy was edited', async ({
   sides: { codex, hermes },
-  keep,
+  claude,
   launch,
 }) => {
-  const claude = await keep(startSide('claude'));
-  await pair(codex, claude);
   await must(hermes, 'send', hermes.write('app.asar', 'as it arrived'), '--note', 'Pass it on');
   writeFileSync(path.join((await inboxOf(codex))[0]?.payloadDir ?? '', 'app.asar'), 'edited');
   const page = await (await launch(codex)).page();

@@ -17,6 +17,8 @@ interface Fixtures {
   launch: (side: Side, how?: Launch) => Promise<App>;
   /** Two sides that are paired through folders. The app is for `codex`. */
   sides: { codex: Side; hermes: Side };
+  /** A second peer of `codex`. */
+  claude: Side;
 }
 
 export const needs = (need: Need) => base.skip(!available(need), `needs ${need}`);
@@ -44,6 +46,11 @@ export const test = base.extend<Fixtures>({
     const [codex, hermes] = await Promise.all([keep(startSide('codex')), keep(startSide('hermes'))]);
     await pair(codex, hermes);
     await use({ codex, hermes });
+  },
+  async claude({ keep, sides }, use) {
+    const claude = await keep(startSide('claude'));
+    await pair(sides.codex, claude);
+    await use(claude);
   },
 });
 

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect } from '@playwright/test';
 import { answerPicker, cardOf, choose, drop, watchShell } from '../support/app';
 import { PICTURE } from '../support/scene';
-import { must, pair, startSide, treeOf } from '../support/waybill';
+import { must, treeOf } from '../support/waybill';
 import { bar, button, inboxOf, needs, step, test } from './fixtures';
 
 test('the drop target and "Open with" each send one transfer, with the window closed', async ({
@@ -24,9 +24,11 @@ test('the drop target and "Open with" each send one transfer, with the window cl
   expect(await inboxOf(hermes)).toHaveLength(2);
 });
 
-test('picked files can be given a note and another peer @main', async ({ sides: { codex, hermes }, keep, launch }) => {
-  const claude = await keep(startSide('claude'));
-  await pair(codex, claude);
+test('picked files can be given a note and another peer @main', async ({
+  sides: { codex, hermes },
+  claude,
+  launch,
+}) => {
   const app = await launch(codex);
   const page = await app.page();
   await answerPicker(app, [codex.write('keep.txt', 'keep'), codex.write('oops.txt', 'oops')]);
@@ -41,11 +43,9 @@ test('picked files can be given a note and another peer @main', async ({ sides: 
 
 test('a drop on an open draft joins it, and nothing goes to the default peer', async ({
   sides: { codex, hermes },
-  keep,
+  claude,
   launch,
 }) => {
-  const claude = await keep(startSide('claude'));
-  await pair(codex, claude);
   await must(claude, 'send', '--note', 'The figures, please');
   const page = await (await launch(codex)).page();
   await button(await choose(page, 'The figures'), 'Reply…').click();

@@ -10,11 +10,9 @@ const chip = (page: Page, name: string) => page.getByRole('banner').getByRole('b
 
 test('every peer is in the header with its presence, and takes drops', async ({
   sides: { codex, hermes },
-  keep,
+  claude,
   launch,
 }) => {
-  const claude = await keep(startSide('claude'));
-  await pair(codex, claude);
   const page = await (await launch(codex)).page();
   await expect(chip(page, 'hermes')).toHaveAccessibleName('hermes online default');
   await drop(page, [codex.write('a.txt', 'a')], chip(page, 'claude'));

@@ -21,9 +21,9 @@ function run(side: Side, undoSeconds: number, replaced: Partial<DraftEngine> = {
     undoSeconds: () => undoSeconds,
     visible: (wanted) => wanted,
     onChange: (now) => (all = now),
-    log: expect.fail,
+    log: (line) => expect.fail(line),
   });
-  onTestFinished(drafts.close);
+  onTestFinished(() => drafts.close());
   const drop = async (given: Given[], to = side.engine.settings.read().peers.map(({ id }) => id)) => {
     const id = drafts.start({ stage: 'looking', surface: 'window', to });
     await drafts.add(id, given);

@@ -117,6 +117,7 @@ export function followEngine(): void {
         break;
       case 'rescan':
       case 'codex':
+      case 'leaving':
         break;
     }
   });

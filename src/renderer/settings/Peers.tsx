@@ -91,7 +91,9 @@ function PeerEntry({ peer }: { peer: Peer }) {
   );
 }
 
-const bringIntoView = (element: HTMLElement | null) => void element?.scrollIntoView({ block: 'nearest' });
+const bringIntoView = (element: HTMLElement | null) => {
+  element?.scrollIntoView({ block: 'nearest' });
+};
 
 /** Pairing can't be got back by an Undo, so this says first what will be lost. */
 function Removal({ peer: { name, waiting } }: { peer: Peer }) {

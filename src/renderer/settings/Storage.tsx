@@ -28,9 +28,9 @@ export function Storage() {
     if (!done) return;
     const freed = t('storage.freed', { size: formatBytes(done.freedBytes) });
     const [first] = done.failed;
-    if (!first) return tell({ tone: 'good', text: freed });
-    const why = problemWords(t, first.problem).message;
-    tell({ tone: 'warn', text: `${freed} ${t('storage.failed', { count: done.failed.length, why })}` });
+    const rest =
+      first && t('storage.failed', { count: done.failed.length, why: problemWords(t, first.problem).message });
+    tell(rest ? { tone: 'warn', text: `${freed} ${rest}` } : { tone: 'good', text: freed });
   };
   const held = size.value && t('storage.holds', { count: size.value.transfers, size: formatBytes(size.value.bytes) });
   const wouldFree = plan?.pruned.length
