@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, type Page } from '@playwright/test';
-import { type App, choose, paneOf, viewerOf, watchShell } from '../support/app';
+import { type App, cardOf, choose, paneOf, viewerOf, watchShell } from '../support/app';
 import { CLIENT, pdfOf } from '../support/samples';
 import { PICTURE } from '../support/scene';
 import { button, test as base } from './fixtures';
@@ -127,6 +127,29 @@ test('long text is shown whole, a few lines at a time', async ({ show }) => {
   await scrollTo('THE END');
   await openFile(page, 'c.bin');
   await expect(paneOf(page)).toContainText('This kind of file is not shown here.');
+});
+
+test('files dropped on the viewer are sent like any others', async ({ show, sides: { codex } }) => {
+  const { page } = await show({ 'a.txt': 'Reading this' });
+  await expect(viewerOf(page)).toHaveText('Reading this');
+  const file = codex.write('dropped.txt', 'dropped');
+  const { x = 0, y = 0 } = (await page.locator('iframe').boundingBox()) ?? {};
+  const session = await page.context().newCDPSession(page);
+  const drag = (type: 'dragEnter' | 'dragOver' | 'drop') =>
+    session.send('Input.dispatchDragEvent', {
+      type,
+      x: x + 99,
+      y: y + 99,
+      data: { items: [], files: [file], dragOperationsMask: 1 },
+    });
+  // The system announces a drag again whenever another frame comes to lie under it.
+  await expect(async () => {
+    await drag('dragEnter');
+    await drag('dragOver');
+    await expect(page.getByText('Drop to send')).toBeVisible({ timeout: 100 });
+  }).toPass({ intervals: [0] });
+  await drag('drop');
+  await expect(cardOf(page, 'dropped.txt')).toBeVisible();
 });
 
 test('only the bytes that arrived are drawn', async ({ show }) => {

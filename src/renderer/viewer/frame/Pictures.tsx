@@ -10,6 +10,7 @@ import { useFrameSize, useZoom } from './Zoom';
 
 /** A tiny file can declare a picture that takes gigabytes to draw. Its size is known before any of it is decoded. */
 const MOST_PIXELS = 64e6;
+const SHRUNK_FROM_PIXELS = 1e6;
 const MARGIN = 16;
 const TILE = 170;
 
@@ -27,10 +28,20 @@ function measure(url: string): Promise<Loaded> {
   });
 }
 
+/** A gallery of photographs kept at full size would hold 50 MB for each. */
+async function thumbnailOf(bytes: Blob, { width, height }: { width: number; height: number }): Promise<Blob> {
+  const scale = (2 * TILE) / Math.sqrt(width * height);
+  const [resizeWidth, resizeHeight] = [Math.ceil(width * scale), Math.ceil(height * scale)];
+  const bitmap = await createImageBitmap(bytes, { resizeWidth, resizeHeight, resizeQuality: 'medium' });
+  const canvas = new OffscreenCanvas(resizeWidth, resizeHeight);
+  canvas.getContext('bitmaprenderer')?.transferFromImageBitmap(bitmap);
+  return canvas.convertToBlob({ type: 'image/webp' });
+}
+
 const fewAtOnce = pLimit(3);
 
 /** The picture at this path of the transfer. It is asked for unless its `bytes` are at hand. */
-export function useLoadedPicture(path: string | undefined, bytes?: Blob): Loaded | undefined {
+export function useLoadedPicture(path: string | undefined, bytes?: Blob, isTile = false): Loaded | undefined {
   const [loaded, setLoaded] = useState<Loaded>();
   useEffect(() => {
     if (path === undefined) return undefined;
@@ -39,14 +50,23 @@ export function useLoadedPicture(path: string | undefined, bytes?: Blob): Loaded
     void fewAtOnce(async () => {
       const type = pictureTypeOf(path);
       const found = type && isWanted() ? (bytes ?? (await readFile(path))) : undefined;
+      const open = (blob: Blob) => {
+        const url = URL.createObjectURL(blob);
+        gone.signal.addEventListener('abort', () => URL.revokeObjectURL(url));
+        return measure(url);
+      };
       if (!isWanted()) return;
-      const url = URL.createObjectURL(new Blob(found ? [found] : [], { type }));
-      gone.signal.onabort = () => URL.revokeObjectURL(url);
-      const result = await measure(url);
+      const whole = new Blob(found ? [found] : [], { type });
+      let result = await open(whole);
+      if (isTile && 'url' in result && result.width * result.height > SHRUNK_FROM_PIXELS) {
+        // An SVG can't be shrunk this way, and needn't be.
+        const small = await thumbnailOf(whole, result).catch(() => undefined);
+        if (small && isWanted()) result = await open(small);
+      }
       if (isWanted()) setLoaded(result);
     });
     return () => gone.abort();
-  }, [path, bytes]);
+  }, [path, bytes, isTile]);
   return loaded;
 }
 
@@ -112,7 +132,7 @@ export function Gallery({ paths }: { paths: string[] }) {
 }
 
 function Tile({ path }: { path: string }) {
-  const picture = useLoadedPicture(path);
+  const picture = useLoadedPicture(path, undefined, true);
   return (
     <button type="button" onClick={() => ask({ type: 'choose', path })}>
       <span className="thumbnail">
