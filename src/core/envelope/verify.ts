@@ -30,6 +30,8 @@ export const CHECKS = [
 interface ReadOptions {
   /** A folder for this call alone, which a refusal or an error removes. A function is asked just before inflating. */
   unpackTo?: string | ((manifest: Manifest) => UnpackTarget | undefined);
+  /** The file's hash, if that is being worked out already. */
+  sha256?: Promise<string>;
   /** Has the disk make the envelope durable meanwhile. */
   sync?: boolean;
   signal?: AbortSignal;
@@ -88,7 +90,9 @@ async function verify(file: string, options: ReadOptions, admission?: Admission)
 
   let verification: Verification | undefined;
   try {
-    verification = await withSource(file, (source) => hashWhile(source, (sha256) => judge(source, sha256), signal));
+    verification = await withSource(file, (source) =>
+      options.sha256 ? judge(source, options.sha256) : hashWhile(source, (sha256) => judge(source, sha256), signal),
+    );
     return verification;
   } finally {
     if (found.target && !verification?.ok) await removeTree(found.target.dir);

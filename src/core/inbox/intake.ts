@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Engine } from '../engine';
-import { hashFile } from '../envelope/hash';
+import { type CopyHashing, hashFile, withCopyHashing } from '../envelope/hash';
 import { isTransfer, type Manifest } from '../envelope/manifest';
 import type { EnvelopeName } from '../envelope/name';
 import { checkIntegrity, type Verification } from '../envelope/verify';
@@ -49,10 +49,12 @@ export function intake(
   const activity = { transferId: name.transferId, direction: 'in', peer: name.sender, plain: waiting.plain } as const;
 
   async function steps(dir: string, reporter: Reporter): Promise<Intake> {
-    const staged = await stage(dir, waiting, reporter);
-    if (!staged) return { fate: 'gone' };
-    const verification = await verifyStaged(engine, staged, { reporter, signal });
-    const stored = await commitStaged(engine, staged, verification);
+    const verified = await withCopyHashing(envelopeFile({ dir }), arrival.size, async (hashing) => {
+      const staged = await stage(dir, waiting, reporter, hashing);
+      return staged && { staged, verification: await verifyStaged(engine, staged, { reporter, signal, sha256: hashing.sha256() }) };
+    });
+    if (!verified) return { fate: 'gone' };
+    const stored = await commitStaged(engine, verified.staged, verified.verification);
     const notRemoved = await removeSource(store, arrival);
     acknowledge(stored);
     return { ...stored, notRemoved };
@@ -72,10 +74,13 @@ export function intake(
 }
 
 /** Only this private copy is ever read, so what is verified is what is kept. */
-async function stage(dir: string, { arrival, name, plain }: Waiting, reporter: Reporter): Promise<Staged | undefined> {
+async function stage(dir: string, { arrival, name, plain }: Waiting, reporter: Reporter, hashing: CopyHashing): Promise<Staged | undefined> {
   const staged = { dir, name, plain, source: arrival.location, receivedAt: new Date().toISOString() };
-  const onProgress = (done: number) =>
-    isLarge(arrival.size) && reporter.progress({ phase: 'receiving', done, total: arrival.size });
+  const onProgress = (done: number) => {
+    // The progress of plain files is theirs, and not that of the envelope made for them.
+    if (!plain) hashing.advance(done);
+    if (isLarge(arrival.size)) reporter.progress({ phase: 'receiving', done, total: arrival.size });
+  };
   return (await arrival.copyTo(envelopeFile(staged), onProgress)) ? staged : undefined;
 }
 
@@ -85,7 +90,7 @@ const DISK_BLOCK_BYTES = 4096;
 export function verifyStaged(
   engine: Engine,
   staged: Staged,
-  { reporter, signal, unpack }: { reporter?: Reporter; signal?: AbortSignal; unpack?: boolean } = {},
+  { reporter, signal, sha256, unpack }: { reporter?: Reporter; signal?: AbortSignal; sha256?: Promise<string>; unpack?: boolean } = {},
 ): Promise<Verification> {
   const store = engine.store();
   const mayBeAdmitted = unpack ?? !earlierWithId(store, staged.name.transferId);
@@ -93,6 +98,7 @@ export function verifyStaged(
   const check = staged.plain ? checkIntegrity : verifyArrival.bind(undefined, engine);
   return check(envelopeFile(staged), {
     sync: true,
+    sha256,
     name: staged.name,
     signal,
     unpackTo(manifest) {

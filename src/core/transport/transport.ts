@@ -48,14 +48,10 @@ export interface Arrival {
   location: string;
   /** Changes whenever the file does. Only a folder can tell. */
   version?: string;
-  /** Which disk it is on. Only a folder can tell. */
-  device?: number;
   /** Whether it may still be being written: it has no ZIP end record and changed in the last minute. */
   isGrowing(): Promise<boolean>;
-  /** Makes a private copy, not yet synced. False if the file vanished or changed meanwhile. */
+  /** Makes a private copy, not yet synced. False if the file vanished or changed meanwhile. Progress counts bytes in place. */
   copyTo(file: string, onProgress?: (bytes: number) => void): Promise<boolean>;
-  /** Lets `read` at the file itself, which only a folder can. Gives nothing if it vanished or changed meanwhile. */
-  lend?<T>(read: (file: string) => Promise<T>): Promise<T | undefined>;
   /** Removes the source, unless it has changed since it was copied. Already gone is fine. */
   remove(): Promise<void>;
 }
