@@ -36,7 +36,7 @@ export const receive: Benchmark = async (report, later) => {
       },
       6 * statSync(envelope).size,
     );
-    report(asFastAs(`Receive ${name}`, times.ours, ['Python', times.python], 1.5));
+    report(asFastAs(`Receive ${name}`, times.ours, ['Python', times.python], 1));
     remove(out, source);
   }
 };

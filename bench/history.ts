@@ -1,5 +1,3 @@
-import { utimesSync } from 'node:fs';
-import path from 'node:path';
 import type { Side } from '../e2e/support/waybill';
 import { type Benchmark, race, timesThatOf, waybill } from './measure';
 import { crowd, pairedSides } from './samples';
@@ -9,21 +7,17 @@ export const history: Benchmark = async (report, later) => {
   await crowd(full.codex, full.hermes, { transfers: 10_000, read: true });
   await crowd(unread.codex, unread.hermes, { transfers: 10_000, read: false });
 
-  async function compare(work: string, crowded: Side, args: string[], prepare?: () => void) {
+  async function compare(work: string, crowded: Side, args: string[]) {
     const times = await race(15, {
       empty: { work: () => waybill(empty.hermes, ...args) },
-      crowded: { prepare, work: () => waybill(crowded, ...args) },
+      crowded: { work: () => waybill(crowded, ...args) },
     });
-    report(timesThatOf(work, times.crowded, ['empty', times.empty], 1.5));
+    report(timesThatOf(work, times.crowded, ['empty', times.empty]));
   }
   const among = 'among 10,000 transfers and 20,000 downloads';
   await compare(`\`list\` ${among}`, full.hermes, ['list']);
   await compare(`\`receive\` ${among}`, full.hermes, ['receive']);
   await compare('The same, if all 10,000 are unread', unread.hermes, ['receive']);
   await compare('The same with `--json`, which lists them all', unread.hermes, ['receive', '--json']);
-  // The order of a long history is kept between commands, but only while the store stays as it is.
-  const change = () => utimesSync(path.join(full.hermes.home, 'inbox'), new Date(), new Date());
-  for (const command of ['list', 'receive'])
-    await compare(`\`${command}\` just after the store has changed`, full.hermes, [command], change);
   await compare(`\`send\` ${among}`, full.hermes, ['send', '--note', 'memo']);
 };

@@ -2,18 +2,21 @@ import { cpus } from 'node:os';
 import { available, type Need } from '../e2e/support/needs';
 import { ensureSystemPackages, TEST_PACKAGES } from '../scripts/setup/system-packages';
 import { firstCards, idle, responsiveness, scrolling } from './app';
-import { changes } from './changes';
 import { memory, pack, receive } from './envelopes';
+import { backlogs, features } from './features';
 import { history } from './history';
 import type { Benchmark, Row } from './measure';
-import { latency, throughput } from './tailnet';
+import { direct, gibibyte, memo, project } from './tailnet';
 
 const BENCHMARKS: Record<string, [Benchmark, Need]> = {
   receive: [receive, 'posix'],
   pack: [pack, 'posix'],
-  changes: [changes, 'posix'],
-  throughput: [throughput, 'tailnet'],
-  latency: [latency, 'tailnet'],
+  gibibyte: [gibibyte, 'tailnet'],
+  direct: [direct, 'tailnet'],
+  project: [project, 'tailnet'],
+  memo: [memo, 'tailnet'],
+  features: [features, 'posix'],
+  backlogs: [backlogs, 'posix'],
   memory: [memory, 'posix'],
   history: [history, 'posix'],
   'first-cards': [firstCards, 'desktop'],
@@ -26,7 +29,7 @@ const chosen = process.argv.slice(2);
 const unknown = chosen.find((name) => !Object.hasOwn(BENCHMARKS, name));
 if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose from ${Object.keys(BENCHMARKS).join(', ')}.`);
 
-ensureSystemPackages([...TEST_PACKAGES, 'time']);
+ensureSystemPackages([...TEST_PACKAGES, 'time', 'iproute2', 'rsync']);
 // It makes every Node start by parsing certificates, which would flatter each ratio that has Node on both sides.
 delete process.env.NODE_EXTRA_CA_CERTS;
 

@@ -51,7 +51,12 @@ export function intake(
   async function steps(dir: string, reporter: Reporter): Promise<Intake> {
     const verified = await withCopyHashing(envelopeFile({ dir }), arrival.size, async (hashing) => {
       const staged = await stage(dir, waiting, reporter, hashing);
-      return staged && { staged, verification: await verifyStaged(engine, staged, { reporter, signal, sha256: hashing.sha256() }) };
+      return (
+        staged && {
+          staged,
+          verification: await verifyStaged(engine, staged, { reporter, signal, sha256: hashing.sha256() }),
+        }
+      );
     });
     if (!verified) return { fate: 'gone' };
     const stored = await commitStaged(engine, verified.staged, verified.verification);
@@ -74,7 +79,12 @@ export function intake(
 }
 
 /** Only this private copy is ever read, so what is verified is what is kept. */
-async function stage(dir: string, { arrival, name, plain }: Waiting, reporter: Reporter, hashing: CopyHashing): Promise<Staged | undefined> {
+async function stage(
+  dir: string,
+  { arrival, name, plain }: Waiting,
+  reporter: Reporter,
+  hashing: CopyHashing,
+): Promise<Staged | undefined> {
   const staged = { dir, name, plain, source: arrival.location, receivedAt: new Date().toISOString() };
   const onProgress = (done: number) => {
     // The progress of plain files is theirs, and not that of the envelope made for them.
@@ -90,7 +100,12 @@ const DISK_BLOCK_BYTES = 4096;
 export function verifyStaged(
   engine: Engine,
   staged: Staged,
-  { reporter, signal, sha256, unpack }: { reporter?: Reporter; signal?: AbortSignal; sha256?: Promise<string>; unpack?: boolean } = {},
+  {
+    reporter,
+    signal,
+    sha256,
+    unpack,
+  }: { reporter?: Reporter; signal?: AbortSignal; sha256?: Promise<string>; unpack?: boolean } = {},
 ): Promise<Verification> {
   const store = engine.store();
   const mayBeAdmitted = unpack ?? !earlierWithId(store, staged.name.transferId);
