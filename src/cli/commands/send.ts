@@ -54,8 +54,13 @@ const unlessUnchanged =
     return { value: { sent: false, peer: advice.params?.peer, base: advice.params?.base }, text: what };
   };
 
-const secretsHint = ({ omitted }: Pick<Sent, 'omitted'>) =>
-  omitted.some(({ why }) => why === 'secret') && 'Secrets stay here unless you add `--include-secrets`.';
+function secretsHint({ omitted }: Pick<Sent, 'omitted'>) {
+  const secrets = omitted.filter(({ why }) => why === 'secret');
+  const history = secrets.some(({ path }) => /(^|\/)\.git$/.test(path))
+    ? ', and so does a `.git` that has had one,'
+    : '';
+  return secrets.length > 0 && `Secrets stay here${history} unless you add \`--include-secrets\`.`;
+}
 
 const leavingText = (sent: Sent) =>
   lines(headline(sent), changesText(sent), omittedText(sent), secretsHint(sent), standing(sent));

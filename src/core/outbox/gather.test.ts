@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
 import { appendFileSync, copyFileSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
@@ -35,6 +36,35 @@ describe('secrets', () => {
       omitted: { 'site/.env': 'secret', 'site/deploy': 'secret' },
     };
     expect([sent, ...(await hermes.receive()).received].map(summary)).toEqual([expected, expected]);
+  });
+
+  test('don’t go in the history of a repository that has had them', async () => {
+    const { codex, site } = await withSite(PROJECT);
+    codex.engine.env.PATH = process.env.PATH;
+    const git = (...args: string[]) =>
+      execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@example.org', ...args], {
+        cwd: site,
+        env: codex.engine.env,
+        stdio: 'pipe',
+      });
+    const sendsHistory = async (includeSecrets = false) =>
+      summary(await codex.call('send', { paths: [site], includeSecrets })).files.includes('site/.git/HEAD');
+    git('init');
+    git('add', 'main.py');
+    git('commit', '-m', 'Start');
+    expect(await sendsHistory(), 'never added').toBe(true);
+    git('add', '.env');
+    expect(await sendsHistory(), 'staged').toBe(false);
+    git('commit', '-m', 'Add settings');
+    git('rm', '--cached', '.env');
+    git('commit', '-m', 'Take settings out');
+    expect(summary(await codex.call('send', { paths: [site] })).omitted['site/.git']).toBe('secret');
+    expect(await sendsHistory(true), 'included').toBe(true);
+  });
+
+  test('that are all of a folder leave nothing to send', async () => {
+    const { codex, site } = await withSite({ '.env': 'A=1' });
+    await expect(codex.call('send', { paths: [site] })).rejects.toMatchObject({ code: 'nothing-to-send' });
   });
 
   test('are refused when named or piped in, until the person says yes', async () => {

@@ -105,8 +105,9 @@ const upTo = (room: number, name: string) =>
   };
 
 function checkSendable(engine: Engine, { files, folders, pipes, omitted }: Survey, parcel: Parcel): void {
-  const [first] = omitted;
-  if (first && files.length + folders.length + pipes.length === 0 && !parcel.stdinName && !parcel.note?.trim()) {
+  // A folder of nothing but secrets would arrive empty.
+  const first = omitted.find(({ why }) => why === 'secret' || folders.length === 0);
+  if (first && files.length + pipes.length === 0 && !parcel.stdinName && !parcel.note?.trim()) {
     throw misuse('nothing-to-send', `There is nothing to send: all of it is left out (${first.path}: ${first.why}).`);
   }
   try {

@@ -42,9 +42,9 @@ export class GitRules {
 
   /** Git knows where its own files are and what it tracks. Where it is not installed, their usual places stand in. */
   private static at(top: string, env: NodeJS.ProcessEnv): GitRules {
-    const config = git(top, env, 'config', '-z', '--type=path', '--get-regexp', '^core\\.(excludesfile|ignorecase)$');
+    const config = git(top, env, ['config', '-z', '--type=path', '--get-regexp', '^core\\.(excludesfile|ignorecase)$']);
     const setting = (key: string) => config.findLast((line) => line.startsWith(`core.${key}\n`))?.split('\n')[1];
-    const inRepository = (...args: string[]) => (isRepository(top) ? git(top, env, ...args) : []);
+    const inRepository = (...args: string[]) => (isRepository(top) ? git(top, env, args) : []);
     const tracked = new Set<string>();
     for (const file of inRepository('ls-files', '-z', '--cached', '--ignored', '--exclude-standard')) {
       for (let at = join(top, file); at !== top && !tracked.has(at); at = dirname(at)) tracked.add(at);
@@ -85,6 +85,16 @@ export class GitRules {
   }
 }
 
+/** Whether any of these files or folders is staged or was ever committed, and so is in the `.git` at `top`. */
+export function isInHistory(top: string, sources: string[], env: NodeJS.ProcessEnv): boolean {
+  const paths = sources.map((source) => gitPath(top, source, false));
+  const isStaged = (file: string) => paths.some((path) => `${file}/`.startsWith(`${path}/`));
+  const search = ['--literal-pathspecs', 'rev-list', '--all', '--reflog', '--full-history', '-1', '--stdin'];
+  return (
+    git(top, env, ['ls-files', '-z']).some(isStaged) || git(top, env, search, `--\n${paths.join('\n')}\n`).length > 0
+  );
+}
+
 const isRepository = (folder: string) => existsSync(join(folder, '.git'));
 
 const gitPath = (base: string, source: string, isFolder: boolean) =>
@@ -97,14 +107,15 @@ function layerOf(file: string, base: string, { ignorecase }: Repository, stat: (
 }
 
 /** Git's answer split at NULs, or nothing if it has none or is not installed. */
-function git(folder: string, env: NodeJS.ProcessEnv, ...args: string[]): string[] {
+function git(folder: string, env: NodeJS.ProcessEnv, args: string[], input = ''): string[] {
   const { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, ...kept } = env;
   // The folder may have come from a peer: its settings can name a monitor to run, and Windows would run its `git.exe`.
   const { status, stdout } = spawnSync('git', ['-C', folder, '-c', 'core.fsmonitor=', ...args], {
     cwd: dirname(process.execPath),
     env: { ...kept, GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' },
     encoding: 'utf8',
-    stdio: ['ignore', 'pipe', 'ignore'],
+    input,
+    stdio: ['pipe', 'pipe', 'ignore'],
     maxBuffer: Infinity,
     timeout: GIT_TIMEOUT_MS,
     windowsHide: true,

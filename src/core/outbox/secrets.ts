@@ -46,8 +46,13 @@ const isPublic = matching([
   /((ca-?)?cert(ificate)?|(full)?chain|ca|pub(lic)?([-_]?key)?)\.pem$/,
 ]);
 
+/** What editors, browsers and file managers add to a copy's name: `.env~`, `#.env#`, `credentials (1).json`. */
+const COPY_MARKS =
+  /(?<=^|[/\\])#|(#|~|\.(bak|backup|old|orig|save|swp))(?=[/\\]|$)| (\(\d+\)|(- )?copy( \d+)?)(?=[./\\]|$)/gi;
+
 /** What kind of secret a path's name says that it holds: "an SSH private key". A folder's path must end in a slash. */
-export function credentialKind(path: string): string | undefined {
+export function credentialKind(named: string): string | undefined {
+  const path = named.replace(COPY_MARKS, '');
   return !isAnyCredential(path) || isPublic(path) ? undefined : CREDENTIALS.find(({ matches }) => matches(path))?.kind;
 }
 

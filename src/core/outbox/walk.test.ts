@@ -139,7 +139,7 @@ describe('leaving out', () => {
   test("Git's own folder, but not an ignored folder that was asked for", async () => {
     const folder = repository();
     expect(Object.keys((await gathered(folder, ['.'], { gitignore: true })).omitted).join()).toMatch(
-      /\/\.git,.*\/dist$/,
+      /\/dist,.*\/\.git$/,
     );
     expect((await gathered(folder, ['dist'], { gitignore: true })).files).toEqual(['dist/out.js']);
   });

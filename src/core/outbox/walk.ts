@@ -1,5 +1,5 @@
 import { constants, type Dirent, lstatSync, readdirSync, type Stats, statSync } from 'node:fs';
-import { posix, sep } from 'node:path';
+import { dirname, posix, sep } from 'node:path';
 import { asSendError, type Contents, reading, type SourceFile, versionOf } from '../envelope/pack';
 import { checkPath, PathTree } from '../envelope/paths';
 import { explain, hasCode, misuse, type WaybillError } from '../system/errors';
@@ -81,6 +81,7 @@ export async function walk(paths: string[], options: WalkOptions = {}): Promise<
   const found: Survey = { files: [], folders: [], omitted: [], secrets: [], obstacles: [], pipes: [] };
   const [tree, visited, pause] = [new PathTree(), new Set<string>(), pacer(options.signal)];
   const disksWithModes = new Map<number, boolean>();
+  const secretsKept: string[] = [];
   let isPastLimit = false;
 
   /** Each of these functions says whether the item went in. */
@@ -122,6 +123,7 @@ export async function walk(paths: string[], options: WalkOptions = {}): Promise<
     const ignored = rules && (level.ignored === true || rules.ignores(item.source, child.isDirectory()));
     const isTracked = ignored && (rules.tracks(item.source) || options.tracked?.has(item.path));
     if (rules && (child.name === '.git' || (ignored && !isTracked))) return omit(item, 'ignored by Git');
+    if (child.name === '.git' && child.isDirectory() && (await holdsSecretKept(item))) return omit(item, 'secret');
     if (OS_LITTER.test(child.name)) return omit(item, 'system file');
     const stats = reading(item.source, () => lstatSync(item.source));
     if (!stats.isSymbolicLink()) return add(item, stats, { ...level, ignored });
@@ -165,7 +167,7 @@ export async function walk(paths: string[], options: WalkOptions = {}): Promise<
     const inside = { ...level, rules, sources: [...level.sources, source] };
     for (const child of children) if (child.isSymbolicLink()) guard?.noteLink(childOf(item, child.name));
     let isEmpty = true;
-    for (const child of children.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    for (const child of children.sort(inWalkingOrder)) {
       const next = childOf(item, child.name);
       if (await unlessObstructed(next, false, () => addChild(next, child, inside))) isEmpty = false;
     }
@@ -180,12 +182,26 @@ export async function walk(paths: string[], options: WalkOptions = {}): Promise<
     if (!why || !error) return false;
     if (isRoot) found.obstacles.push({ path: plainLine(item.path), why, error });
     else omit(item, why);
+    if (kind) secretsKept.push(item.source);
     return true;
+  }
+
+  /** A secret that stays would go all the same in the history of a repository that has had it. */
+  async function holdsSecretKept({ path, source }: Item): Promise<boolean> {
+    const top = dirname(source);
+    const inside = secretsKept.filter((secret) => isWithin(top, secret));
+    const holds = inside.length > 0 && (await import('./gitignore')).isInHistory(top, inside, env);
+    if (holds) found.secrets.push({ path: plainLine(path), kind: 'Git history that holds a secret' });
+    return holds;
   }
 
   for (const root of nameRoots(paths, options.relativeTo)) await unlessObstructed(root, true, () => addRoot(root));
   return found;
 }
+
+/** By name, but `.git` last: whether it may go depends on the secrets beside it. */
+const inWalkingOrder = (a: Dirent, b: Dirent) =>
+  Number(a.name === '.git') - Number(b.name === '.git') || (a.name < b.name ? -1 : 1);
 
 function childOf(folder: Item, name: string): Item {
   const inside = (parent: string) => (parent.endsWith(sep) ? parent : parent + sep) + name;
