@@ -17,6 +17,7 @@ describe('any sequence of commands over three sides', () => {
     ['what was quarantined is deleted', 'send, deliverAll 1, quarantine, lose, deliverAll, delete'],
     ['a transfer is quarantined after its ack', 'send, deliverAll 1, deliverAll, quarantine'],
     ['acks overtake each other', 'send, deliverAll 1, quarantine, release, deliverOne 0 2, deliverOne 0 1, repeat 0 1'],
+    ['this side is renamed before a release', 'send, deliverAll 1, quarantine, renameSelf 1 3, release'],
     ['a peer is removed and added again', 'send, deliverAll 1, removePeer, deliverAll, addPeer'],
   ])('keeps its promises when %s', async (_, steps) => {
     expect(await checkModel({ seed: 1, numRuns: 1, examples: [script(steps)] })).toBe(1);

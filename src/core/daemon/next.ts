@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
@@ -9,7 +9,7 @@ import { listRefs, loadRecord } from '../store/record';
 import { stateOf } from '../store/state';
 import { describeTransfer, type Transfer, withEarlierRounds } from '../store/transfer';
 import { notYet } from '../system/errors';
-import { makeFolder, namesIn } from '../system/files';
+import { makeFolder, namesIn, removeSync } from '../system/files';
 import { collectUntil } from './wait';
 
 /**
@@ -28,12 +28,12 @@ export async function waitForNext(
   for (const id of namesIn(owedDir)) {
     const record = loadRecord(store, `inbox/${id}`);
     if (record && stateOf(record) !== 'read') seen.delete(record.ref);
-    else rmSync(path.join(owedDir, id), { force: true });
+    else removeSync(path.join(owedDir, id));
   }
   const arrivals = () =>
     listRefs(store, ['inbox'])
       .flatMap((ref) => (!seen.has(ref) && loadRecord(store, ref)) || [])
-      .filter((record) => !peer || record.peer === peer.name)
+      .filter((record) => !peer || record.peerId === peer.id)
       .sort((a, b) => arrivalTime(a) - arrivalTime(b));
 
   const next = await collectUntil(engine, () => arrivals()[0], timeoutSeconds, call);
@@ -42,6 +42,6 @@ export async function waitForNext(
   await collectUntil(engine, () => undefined, 0, call);
   makeFolder(owedDir);
   for (const { transferId } of arrivals()) writeFileSync(path.join(owedDir, transferId), '');
-  rmSync(path.join(owedDir, next.transferId), { force: true });
+  removeSync(path.join(owedDir, next.transferId));
   return withEarlierRounds(store, describeTransfer(store, next));
 }

@@ -2,15 +2,14 @@ import { randomBytes } from 'node:crypto';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { hashFile, withCopyHashing } from './hash';
 import { sha256Of } from './testing/build';
 import { folderWith } from './testing/scratch';
 
-test.each([0, 1, 2 ** 18, 1_000_001])('hashes a file of %i bytes, counting up to its size', async (size) => {
-  const [data, onProgress] = [randomBytes(size), vi.fn()];
-  expect(await hashFile(join(folderWith({ data }), 'data'), onProgress)).toBe(sha256Of(data));
-  expect(onProgress).toHaveBeenLastCalledWith(size);
+test.each([0, 1, 2 ** 18, 1_000_001])('hashes a file of %i bytes', async (size) => {
+  const data = randomBytes(size);
+  expect(await hashFile(join(folderWith({ data }), 'data'))).toBe(sha256Of(data));
 });
 
 const LARGE = 17 * 2 ** 20;

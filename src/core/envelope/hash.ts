@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { closeSync, openSync } from 'node:fs';
 import { forLater, orAbort } from '../system/abort';
-import { meter, pacer } from '../system/pace';
+import { pacer } from '../system/pace';
 import { CHUNK, type Source, withSource } from './zip/read';
 
 /** Below this, starting a thread costs more than it saves. */
@@ -30,17 +30,13 @@ function hashingThread({ fd, size, written, chunk }: Hashed & { chunk: number })
   process.getBuiltinModule('node:worker_threads').parentPort?.postMessage(hash.digest('hex'));
 }
 
-/** A file's SHA-256 in hex. `onProgress` gets the number of bytes hashed so far. */
-export function hashFile(file: string, onProgress?: (bytes: number) => void): Promise<string> {
-  return withSource(file, (source) => hashHere(source, undefined, onProgress));
-}
+/** A file's SHA-256 in hex. */
+export const hashFile = (file: string, signal?: AbortSignal) => withSource(file, (source) => hashHere(source, signal));
 
-async function hashHere(source: Source, signal?: AbortSignal, onProgress?: (bytes: number) => void): Promise<string> {
+async function hashHere(source: Source, signal?: AbortSignal): Promise<string> {
   const [hash, pause] = [createHash('sha256'), pacer(signal)];
-  const advance = meter(source.size, ({ done }) => onProgress?.(done));
   for (const chunk of source.views(0, source.size)) {
     hash.update(chunk);
-    advance(chunk.length);
     await pause();
   }
   return hash.digest('hex');

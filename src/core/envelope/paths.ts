@@ -93,3 +93,6 @@ export async function checkDeclared(
   }
   return tree;
 }
+
+/** The top-level file, or the top-level folder with its slash, that a path is or lies in. */
+export const rootOf = (path: string) => path.slice(0, path.indexOf('/') + 1) || path;

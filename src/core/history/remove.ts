@@ -1,4 +1,4 @@
-import { lstatSync, rmSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Call } from '../api/operation';
@@ -12,7 +12,7 @@ import { envelopeFile, LISTED_AREAS, loadRecord, parseRef, type TransferRecord }
 import { happened, hasOpenJob, isPlain, isSending, isConfirmed, noReplyOf } from '../store/state';
 import { withIncoming } from '../store/store';
 import { misuse, Problem, problemOf, refused } from '../system/errors';
-import { entriesUnder } from '../system/files';
+import { entriesUnder, removeSync } from '../system/files';
 import { pacer, type Pause } from '../system/pace';
 import { pruneReplaced } from '../workcopy/prune';
 import { takeOut, undelete } from './trash';
@@ -141,7 +141,7 @@ export async function prune(
       if (why === 'unread') result.unreadBytes += bytes;
       return;
     }
-    if (!input.dryRun && area === 'outbox') rmSync(envelopeFile(record), { force: true });
+    if (!input.dryRun && area === 'outbox') removeSync(envelopeFile(record));
     else if (!input.dryRun) await takeOut(engine, record, { trash: false, undoable: false });
     result.pruned.push(transferId);
     result.freedBytes += bytes;

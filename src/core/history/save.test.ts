@@ -41,5 +41,7 @@ it('saves only the files and folders asked for, however they are typed, and tell
   await hermes.call('verify', { id }).finally(unsubscribe);
   expect(readdirSync(dir, { recursive: true }).sort()).toEqual(['docs', path.join('docs', 'b.txt'), '구성.ts']);
   expect([...phases]).toEqual(['saving', 'verifying']);
+  // As for `cat` and `path`, the one top folder may be left out.
+  expect((await hermes.call('save', { id, dir, paths: ['a.txt'] })).saved).toEqual([path.join(dir, 'a.txt')]);
   await expect(hermes.call('save', { id, dir, paths: ['proj/doc'] })).rejects.toMatchObject({ code: 'no-such-file' });
 });

@@ -5,9 +5,9 @@ import { type Manifest, totalSize } from '../envelope/manifest';
 import { parentOf } from '../envelope/paths';
 import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
-import { markDownloaded, noSuchFile, storedPath, unpackAfresh } from '../store/payload';
+import { markDownloaded, pathsUnder, storedPath, unpackAfresh } from '../store/payload';
 import { readManifest, type TransferRecord } from '../store/record';
-import { describeTransfer } from '../store/transfer';
+import { identityOf, isPlain } from '../store/state';
 import { addEvents } from '../store/write';
 import { freeName, fullPath, makeDestination, move, namesIn, removeTree, requireSpace } from '../system/files';
 import { realPath } from '../system/links';
@@ -21,15 +21,9 @@ const STAGING = '.waybill-saving';
 
 /** The manifest's paths that lie in the files and folders asked for, each with the depth of the one that it lies in. */
 function select(record: TransferRecord, manifest: Manifest | undefined, typed: string[]): Map<string, number> {
-  const all = [...(manifest?.files ?? []).map((file) => file.path), ...(manifest?.folders ?? [])];
   const selected = new Map<string, number>();
-  for (const given of typed) {
-    const root = path.posix.join('.', given.replaceAll(path.sep, '/'), '/').normalize();
-    const inside = all.filter((entry) => `${entry.normalize()}/`.startsWith(root));
-    if (inside.length === 0) throw noSuchFile(record, given);
-    const depth = root.split('/').length - 1;
-    for (const entry of inside) selected.set(entry, Math.min(depth, selected.get(entry) ?? depth));
-  }
+  for (const { paths, depth } of typed.map((given) => pathsUnder(record, manifest, given)))
+    for (const entry of paths) selected.set(entry, Math.min(depth, selected.get(entry) ?? depth));
   return selected;
 }
 
@@ -41,30 +35,20 @@ export async function save(
 ) {
   const record = findRecord(engine.store(), input.id, 'inbox');
   const manifest = readManifest(record);
-  const { identity, files, plain } = describeTransfer(engine.store(), record, manifest);
+  const { files = [], folders = [] } = manifest ?? {};
   const selected = input.paths?.length ? select(record, manifest, input.paths) : undefined;
   const dir = fullPath(input.dir);
   makeDestination(dir);
   sweepAbandoned(dir, STAGING);
-  const asked = [...files.map((file) => file.path), ...(manifest?.folders ?? [])].filter(
-    (entry) => selected?.has(entry) ?? true,
-  );
-  const held = new Set(
-    asked.filter((entry) =>
-      hold?.(
-        entry
-          .split('/')
-          .slice((selected?.get(entry) ?? 1) - 1)
-          .join('/'),
-      ),
-    ),
-  );
+  const asked = [...files.map((file) => file.path), ...folders].filter((entry) => selected?.has(entry) ?? true);
+  const savedAs = (entry: string) => entry.split('/').slice((selected?.get(entry) ?? 1) - 1);
+  const held = new Set(asked.filter((entry) => hold?.(savedAs(entry).join('/'))));
   const only = (entry: string) => (selected?.has(entry) ?? true) && !held.has(entry);
   requireSpace(dir, totalSize(files.filter((file) => only(file.path))));
   // Unpacked beside its destination, so that nothing takes a real name until every byte has been checked.
   const staging = path.join(dir, newOwnerName() + STAGING);
   try {
-    const target = { dir: staging, executables: identity === 'proven', only };
+    const target = { dir: staging, executables: identityOf(record) === 'proven', only };
     const { renamed } = await withOwnActivity(engine.bus, record, 'saving', (onProgress) =>
       unpackAfresh(record, target, signal, onProgress),
     );
@@ -83,7 +67,8 @@ export async function save(
       places.set(top, place);
     }
     // A plain file has no sender to ask again, so `prune` waits for this.
-    if (plain && files.every((file) => only(file.path))) addEvents(engine.store(), record, { event: 'saved' });
+    if (isPlain(record.events) && files.every((file) => only(file.path)))
+      addEvents(engine.store(), record, { event: 'saved' });
     const copy = manifest && !manifest.base && places.get(contentsOf(manifest).top ?? '');
     if (manifest && copy) {
       const isSaved = (entry: string) => only(entry) && !Object.hasOwn(renamed, entry);

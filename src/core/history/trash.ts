@@ -1,17 +1,10 @@
+import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Engine } from '../engine';
-import { hashFile } from '../envelope/hash';
 import { whileUnused } from '../store/in-use';
 import { holdsUsersWork } from '../store/ownership';
-import {
-  envelopeFacts,
-  envelopeFile,
-  loadAdmitted,
-  loadRecord,
-  parseRef,
-  readManifest,
-  type TransferRecord,
-} from '../store/record';
+import { hasGoodEnvelope } from '../store/payload';
+import { loadAdmitted, loadRecord, parseRef, readManifest, type TransferRecord } from '../store/record';
 import { happened, hasOpenJob, noReplyOf } from '../store/state';
 import { restoredDir, type Store, withIncoming, withStaging } from '../store/store';
 import { lastEvent, type NewEvent, readTimeline, type TimelineEvent } from '../store/timeline';
@@ -43,8 +36,7 @@ async function leaveTombstone(store: Store, record: TransferRecord): Promise<Tra
   if (!happened(events, 'unpacked')) return undefined;
   const earlier = tombstoneOf(store, record);
   if (earlier) return addEvents(store, earlier, ...missingFrom(earlier.events, events));
-  const sha256 = await hashFile(envelopeFile(record)).catch(() => 'unreadable');
-  if (sha256 !== envelopeFacts(record)?.envelopeSha256) return undefined;
+  if (!(await hasGoodEnvelope(record))) return undefined;
   return withStaging(store, (dir) => commit(store, { dir, ref: `deleted/${transferId}`, events }));
 }
 
@@ -134,8 +126,7 @@ async function putBack(store: Store, stray: TransferRecord): Promise<TransferRec
 
 /** Runs `work` under the transfer's lock, unless its folder has gone by then. */
 function withStray<T>(store: Store, stray: TransferRecord, work: () => Promise<T>) {
-  const isThere = () => namesIn(path.dirname(stray.dir)).includes(path.basename(stray.dir));
-  return withIncoming(store, stray.transferId, () => (isThere() ? work() : undefined));
+  return withIncoming(store, stray.transferId, () => (existsSync(stray.dir) ? work() : undefined));
 }
 
 /** Takes back what the user has restored from the system's trash. It costs one look at an empty folder. */
@@ -147,24 +138,25 @@ export async function takeBackRestored(engine: Engine): Promise<void> {
   }
 }
 
-/** Newest first. */
-function awaitingUndo(store: Store) {
-  return namesIn(undoDir(store))
-    .sort()
-    .reverse()
-    .flatMap((held) => {
-      const [at, fate, name = ''] = held.split('+');
-      const stray = strayAt(path.join(undoDir(store), held), name);
-      return stray ? [{ stray, name, at: Number(at), toTrash: fate === 'trash' }] : [];
-    });
+/** The deletes that can be undone and that `isWanted` picks, newest first. Only their timelines are read. */
+function awaitingUndo(store: Store, isWanted: (held: { name: string; at: number; toTrash: boolean }) => boolean) {
+  const entries = namesIn(undoDir(store)).flatMap((entry) => {
+    const [at, fate, name = ''] = entry.split('+');
+    const held = { name, at: Number(at), toTrash: fate === 'trash' };
+    const stray = isWanted(held) && strayAt(path.join(undoDir(store), entry), name);
+    return stray ? [{ ...held, stray }] : [];
+  });
+  return entries.sort((a, b) => b.at - a.at);
 }
 
 export async function undelete(engine: Engine, ref: string): Promise<TransferRecord> {
   const store = engine.store();
-  const { stray } = awaitingUndo(store).find((held) => [held.stray.ref, held.stray.transferId].includes(ref)) ?? {};
+  const id = parseRef(ref)?.transferId ?? ref;
+  const strays = awaitingUndo(store, ({ name }) => name.startsWith(id)).map(({ stray }) => stray);
+  const stray = strays.find((one) => one.ref === ref || one.transferId === ref);
   const record = stray && (await withStray(store, stray, () => putBack(store, stray)));
   if (record) return record;
-  throw misuse('too-late-to-undo', `It is too late to undo deleting ${shortId(parseRef(ref)?.transferId ?? ref)}.`, {
+  throw misuse('too-late-to-undo', `It is too late to undo deleting ${shortId(id)}.`, {
     fix: 'If it is in the trash, restore it from there.',
   });
 }
@@ -172,8 +164,8 @@ export async function undelete(engine: Engine, ref: string): Promise<TransferRec
 /** Finishes the deletes that were not undone. Those bound for the system's trash wait for a process that has one. */
 export async function finishDeletes(engine: Engine): Promise<void> {
   const [store, { discard }] = [engine.store(), engine];
-  for (const { stray, name, at, toTrash } of awaitingUndo(store)) {
-    if (Math.abs(Date.now() - at) < UNDO_MS || (toTrash && !discard)) continue;
+  const due = awaitingUndo(store, ({ at, toTrash }) => Math.abs(Date.now() - at) >= UNDO_MS && !(toTrash && !discard));
+  for (const { stray, name, toTrash } of due) {
     await withStray(store, stray, async () => {
       if (!toTrash || !discard) return eraseFolder(store, stray.dir);
       try {

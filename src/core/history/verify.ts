@@ -6,14 +6,13 @@ import type { Engine } from '../engine';
 import { type EnvelopeName, parseEnvelopeName } from '../envelope/name';
 import { Identity, Refusal } from '../envelope/refusal';
 import { checkIntegrity } from '../envelope/verify';
-import { BY_HAND, conflictWith, earlierWithId, senderOfManifest, verifyArrival } from '../inbox/admission';
+import { BY_HAND, conflictWith, earlierWithId, REPLACED, senderOfManifest, verifyArrival } from '../inbox/admission';
 import { arrivalOf } from '../inbox/quarantine';
 import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
 import { changedFiles, keptEnvelope } from '../store/payload';
 import { envelopeFacts, manualRef, type TransferRecord } from '../store/record';
-import { isPlain } from '../store/state';
-import { describeTransfer } from '../store/transfer';
+import { identityOf } from '../store/state';
 import { misuse } from '../system/errors';
 import { fullPath } from '../system/files';
 import { counted, shortId } from '../text/format';
@@ -58,17 +57,10 @@ async function verifyStored(engine: Engine, record: TransferRecord, signal?: Abo
   );
   if (!verification.ok) return { ok: false, transferId, ...verification.refusal };
   const expected = envelopeFacts(record)?.envelopeSha256 ?? verification.sha256;
-  if (expected !== verification.sha256) {
-    return {
-      ok: false,
-      transferId,
-      reason: 'hash-mismatch',
-      detail: 'The stored envelope has been replaced.',
-      expected,
-      actual: verification.sha256,
-    };
-  }
-  const { identity } = describeTransfer(engine.store(), record, verification.manifest);
+  if (expected !== verification.sha256)
+    return { ok: false, transferId, ...REPLACED, expected, actual: verification.sha256 };
+  if (record.ref === manualRef(transferId)) return { ok: false, transferId, ...BY_HAND };
+  const identity = identityOf(record);
   const changed =
     record.area === 'inbox' ? (await changedFiles(record, verification.manifest)).map((file) => file.path) : [];
   const [first] = changed;
@@ -86,7 +78,8 @@ export async function verify(
 ): Promise<Checked> {
   if ('id' in input) {
     const record = findRecord(engine.store(), input.id);
-    if (record.area !== 'quarantine' || isPlain(record.events)) return verifyStored(engine, record, signal);
+    if (record.area !== 'quarantine' || record.ref === manualRef(record.transferId))
+      return verifyStored(engine, record, signal);
     return verifyAsArrival(engine, keptEnvelope(record), arrivalOf(engine, record).name, signal);
   }
   const file = fullPath(input.file);

@@ -21,8 +21,8 @@ import type { Store } from '../store/store';
 import { lastEvent } from '../store/timeline';
 
 /*
- * Whether an intact envelope may come in: is it for us, from a peer, and new? This is asked on arrival and on release,
- * never of a stored transfer, so a change of peers or of these rules can't make one unreadable.
+ * Whether an intact envelope may come in: is it for us, from a peer, and new? This is asked until it has been
+ * admitted and never after, so a change of peers or of these rules can't make one unreadable.
  */
 
 /** Who we are and whom we know, at the moment of one verification. */
@@ -109,6 +109,8 @@ export const BY_HAND: Refusal = {
   reason: 'manual',
   detail: 'It was put in quarantine by hand. Release it to verify it again.',
 };
+
+export const REPLACED: Refusal = { reason: 'hash-mismatch', detail: 'The stored envelope has been replaced.' };
 
 /** A digest of the signer and of all that a transfer says, but not of whom it names: that changes with a rename. */
 export function contentIdOf(manifest: Manifest): string | undefined {

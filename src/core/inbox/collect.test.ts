@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { available } from '../../../e2e/support/needs';
 import { buildEnvelope, sha256Of } from '../envelope/testing/build';
 import { addPeer, pairedSides, startEngine, unpairedHermes } from '../testing/sides';
@@ -116,6 +116,16 @@ describe('collecting', () => {
       { code: 'misaddressed', mend: { operation: 'init', input: { name: 'server' } } },
     ]);
     expect(readdirSync(hermes.downloads)).toHaveLength(4);
+  });
+
+  it("is not stopped by another name's envelope that can't be read", async () => {
+    const hermes = await unpairedHermes();
+    const { name } = buildEnvelope({ recipient: { name: 'claude', node: 'server' } });
+    const denied = () => Promise.reject(Object.assign(new Error('permission denied'), { code: 'EACCES' }));
+    const locked = { name, size: 900, location: name, isGrowing: denied, copyTo: denied, remove: denied };
+    vi.spyOn(hermes.engine.direct.source, 'list').mockResolvedValue([locked]);
+    hermes.land(buildEnvelope());
+    expect(await hermes.receive()).toMatchObject({ received: [{ state: 'unpacked' }], misaddressed: [name] });
   });
 
   it("offers to rename this side only on a peer's word, and not once that envelope has come under our name", async () => {

@@ -22,7 +22,7 @@ import {
   reportFile,
   type TransferRecord,
 } from '../store/record';
-import { happened } from '../store/state';
+import { happened, identityOf } from '../store/state';
 import { lockOf, type Store } from '../store/store';
 import { answerTo, reviewStepOf, sentRounds, threadRecords } from '../store/threads';
 import { appendTimeline, type NewEvent, type ReplyLabel } from '../store/timeline';
@@ -68,7 +68,8 @@ export async function admit(
   const { dir, source, receivedAt, plain } = staged;
   const from = plain ? undefined : senderOfManifest(engine, manifest);
   const { peer, identity = plain ? 'unknown' : 'claimed' } = from ?? {};
-  const peerId = peer?.id ?? null;
+  // A transfer that was once admitted stays with its peer, also one that has been removed.
+  const peerId = (held && happened(held.events, 'unpacked') ? held.peerId : peer?.id) ?? null;
   const identityNote = IDENTITY_NOTES[identity];
   const receipt: Receipt = {
     transferId,
@@ -157,7 +158,7 @@ function jobEvents(peer: Peer | undefined, { verdict, intent, thread, automatic,
 /** Marks a transfer that was admitted as claimed proven, if the key that signed it is now the pinned one. */
 export function proveIfPinned(engine: Engine, record: TransferRecord): TransferRecord {
   const receipt = readReceipt(record);
-  if (receipt?.identity !== 'claimed' || happened(record.events, 'proven')) return record;
+  if (!receipt || identityOf(record) !== 'claimed') return record;
   const peer = peerOf(engine.settings.read(), record);
   if (!peer || !receipt.signer || pairingWith(engine.trust.read(), peer.id)?.key !== receipt.signer) return record;
   const manifest = happened(record.events, 'read') ? undefined : readManifest(record);

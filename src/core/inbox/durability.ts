@@ -1,18 +1,26 @@
-import { constants, createReadStream, existsSync, lstatSync, rmSync, statSync } from 'node:fs';
+import { constants, createReadStream, existsSync, lstatSync, statSync } from 'node:fs';
 import { copyFile, open } from 'node:fs/promises';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import type { Engine } from '../engine';
-import { hashFile } from '../envelope/hash';
 import type { Manifest } from '../envelope/manifest';
-import { changedFiles, keptDir, markDownloaded, payloadFiles, unpackAfresh } from '../store/payload';
+import { changedFiles, hasGoodEnvelope, keptDir, markDownloaded, payloadFiles, unpackAfresh } from '../store/payload';
 import { envelopeFile, loadRecord, manifestFile, payloadDir, readManifest, type TransferRecord } from '../store/record';
+import { identityOf } from '../store/state';
 import { type Store, withIncoming, withStaging } from '../store/store';
-import { describeTransfer } from '../store/transfer';
 import { type Note, noteUnsynced, readNotes } from '../store/unsynced';
 import { addEvents } from '../store/write';
 import { explain, hasCode } from '../system/errors';
-import { entriesUnder, freeName, makeFolder, move, syncFile, syncFolder, unlessMissing } from '../system/files';
+import {
+  entriesUnder,
+  freeName,
+  makeFolder,
+  move,
+  removeSync,
+  syncFile,
+  syncFolder,
+  unlessMissing,
+} from '../system/files';
 import { replaceFile } from '../system/replace';
 
 /*
@@ -61,7 +69,7 @@ function syncLate(engine: Engine, note: Note): Promise<void> {
       const unpacked = payloadFiles(record).flatMap(({ file }) => [file, path.dirname(file)]);
       await syncTree(payloadDir(record), new Set(unpacked));
     }
-    rmSync(note.file, { force: true });
+    removeSync(note.file);
   });
 }
 
@@ -128,7 +136,7 @@ function withFreshPayload(
   work: (root: string, manifest: Buffer) => Promise<void>,
 ) {
   return withStaging(engine.store(), async (dir) => {
-    const executables = describeTransfer(engine.store(), record).identity === 'proven';
+    const executables = identityOf(record) === 'proven';
     const { manifestBytes } = await unpackAfresh(record, { dir: payloadDir({ dir }), executables });
     await markDownloaded(payloadDir({ dir }), engine.log);
     await work(payloadDir({ dir }), manifestBytes);
@@ -164,7 +172,7 @@ async function restore(engine: Engine, record: TransferRecord, unpackedAt: numbe
 export async function mendCopy(engine: Engine, record: TransferRecord, goodEnvelopeFile: string) {
   const stored = envelopeFile(record);
   const isFile = linkStats(stored)?.isFile();
-  const isGood = isFile && (await hashFile(stored).catch(() => 'unreadable')) === (await hashFile(goodEnvelopeFile));
+  const isGood = isFile && (await hasGoodEnvelope(record));
   const lacksPayload = record.area === 'inbox' && !linkStats(payloadDir(record));
   if (isGood && !lacksPayload && readManifest(record)) return record;
   if (!isGood) {

@@ -1,19 +1,20 @@
 import { createHash } from 'node:crypto';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Engine } from '../engine';
-import { type CopyHashing, hashFile, withCopyHashing } from '../envelope/hash';
+import { type CopyHashing, withCopyHashing } from '../envelope/hash';
 import { isTransfer, type Manifest } from '../envelope/manifest';
 import type { EnvelopeName } from '../envelope/name';
 import { checkIntegrity, type Verification } from '../envelope/verify';
 import { peerOf } from '../peers/choose';
 import { type Reporter, withActivity } from '../store/events';
 import { replaceHeld } from '../store/ownership';
+import { hasGoodEnvelope } from '../store/payload';
 import { envelopeFacts, envelopeFile, loadRecord, payloadDir, refusedRef, type TransferRecord } from '../store/record';
 import { incomingLock, type Store, withStaging } from '../store/store';
 import { addEvents } from '../store/write';
 import { explain } from '../system/errors';
-import { freeBytes, makeFolder, requireSpace } from '../system/files';
+import { freeBytes, makeFolder, removeSync, requireSpace } from '../system/files';
 import { withLock } from '../system/lock';
 import { isLarge } from '../system/scheduler';
 import type { Arrival } from '../transport/transport';
@@ -51,12 +52,9 @@ export function intake(
   async function steps(dir: string, reporter: Reporter): Promise<Intake> {
     const verified = await withCopyHashing(envelopeFile({ dir }), arrival.size, async (hashing) => {
       const staged = await stage(dir, waiting, reporter, hashing);
-      return (
-        staged && {
-          staged,
-          verification: await verifyStaged(engine, staged, { reporter, signal, sha256: hashing.sha256() }),
-        }
-      );
+      if (!staged) return undefined;
+      const verification = await verifyStaged(engine, staged, { reporter, signal, sha256: hashing.sha256() });
+      return { staged, verification };
     });
     if (!verified) return { fate: 'gone' };
     const stored = await commitStaged(engine, verified.staged, verified.verification);
@@ -96,21 +94,21 @@ async function stage(
 
 const DISK_BLOCK_BYTES = 4096;
 
+interface Verifying {
+  reporter?: Reporter;
+  signal?: AbortSignal;
+  sha256?: Promise<string>;
+  /** It is a stored transfer's own envelope, to be unpacked again. */
+  wasAdmitted?: boolean;
+}
+
 /** Verifies the staged envelope and unpacks it beside itself, while the disk makes the copy durable. */
-export function verifyStaged(
-  engine: Engine,
-  staged: Staged,
-  {
-    reporter,
-    signal,
-    sha256,
-    unpack,
-  }: { reporter?: Reporter; signal?: AbortSignal; sha256?: Promise<string>; unpack?: boolean } = {},
-): Promise<Verification> {
+export function verifyStaged(engine: Engine, staged: Staged, how: Verifying = {}): Promise<Verification> {
+  const { reporter, signal, sha256, wasAdmitted = false } = how;
   const store = engine.store();
-  const mayBeAdmitted = unpack ?? !earlierWithId(store, staged.name.transferId);
-  // An envelope of our own making has no parties to judge.
-  const check = staged.plain ? checkIntegrity : verifyArrival.bind(undefined, engine);
+  const mayBeAdmitted = wasAdmitted || !earlierWithId(store, staged.name.transferId);
+  // An envelope of our own making has no parties to check.
+  const check = wasAdmitted || staged.plain ? checkIntegrity : verifyArrival.bind(undefined, engine);
   return check(envelopeFile(staged), {
     sync: true,
     sha256,
@@ -163,8 +161,7 @@ async function recordDuplicate(
   const { sha256, size } = verification;
   const store = engine.store();
   const expected = envelopeFacts(earlier)?.envelopeSha256;
-  const storedSha256 = () => hashFile(envelopeFile(earlier)).catch(() => undefined);
-  if (earlier.area !== 'deleted' && (expected === sha256 || (await storedSha256()) !== expected)) {
+  if (earlier.area !== 'deleted' && (expected === sha256 || !(await hasGoodEnvelope(earlier)))) {
     const facts = { peer: staged.name.sender, envelopeSha256: sha256, envelopeBytes: size };
     const damaged = expected === sha256 ? earlier : addEvents(store, earlier, { event: 'readdressed', ...facts });
     await mendCopy(engine, damaged, envelopeFile(staged));
@@ -194,7 +191,7 @@ async function removeSource(store: Store, arrival: Arrival): Promise<unknown> {
   if (mark && error) {
     makeFolder(path.dirname(mark));
     writeFileSync(mark, '');
-  } else if (mark) rmSync(mark, { force: true });
+  } else if (mark) removeSync(mark);
   return error;
 }
 

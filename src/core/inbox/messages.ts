@@ -19,10 +19,12 @@ import type { Staged } from './commit';
 const MAX_MESSAGE_BYTES = 4096;
 
 export function hearMessage(engine: Engine, staged: Staged, message: Verification & { ok: true }): Promise<void> {
-  return message.manifest.kind === 'hello' ? takeHello(engine, staged, message) : takeAck(engine, message.manifest);
+  return message.manifest.kind === 'hello'
+    ? receiveHello(engine, staged, message)
+    : receiveAck(engine, message.manifest);
 }
 
-async function takeHello(engine: Engine, { source, receivedAt }: Staged, hello: Verification & { ok: true }) {
+async function receiveHello(engine: Engine, { source, receivedAt }: Staged, hello: Verification & { ok: true }) {
   const { sender, transferId } = hello.manifest;
   const heard = {
     sender,
@@ -38,7 +40,7 @@ async function takeHello(engine: Engine, { source, receivedAt }: Staged, hello: 
   if (isNewRequest) engine.bus.publish({ type: 'request', name: sender.name, node: sender.node });
 }
 
-async function takeAck(engine: Engine, manifest: Manifest): Promise<void> {
+async function receiveAck(engine: Engine, manifest: Manifest): Promise<void> {
   const { ack, sender, signature, transferId: messageId } = manifest;
   if (!ack) return;
   const greeted = peerAnsweredBy(engine.settings.read(), engine.trust.read(), manifest);
@@ -79,10 +81,11 @@ export async function checkMisaddressed(
     ? isWithin(fullPath(named.folder), arrival.location)
     : named?.node === settings.node;
   if (collectsHere || sender === settings.name || loadAdmitted(store, transferId)) return undefined;
-  const message = await readMessage(engine, arrival);
+  // It may be another user's, which we can't read, and that must not stop our own.
+  const message = await readMessage(engine, arrival).catch(() => undefined);
   if (typeof message === 'object' && message.ack) {
     if (quotesHash(loadRecord(store, `outbox/${message.ack.transferId}`)?.events ?? [], message.ack)) {
-      await takeAck(engine, message);
+      await receiveAck(engine, message);
       await arrival.remove().catch(() => undefined);
     }
   }

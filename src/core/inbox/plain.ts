@@ -6,7 +6,8 @@ import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
 import { totalSize } from '../envelope/manifest';
 import { pack, type SourceFile } from '../envelope/pack';
-import { envelopeFacts, envelopeFile, loadAdmitted, type TransferRecord } from '../store/record';
+import { hasGoodEnvelope } from '../store/payload';
+import { loadAdmitted, type TransferRecord } from '../store/record';
 import { type Store, withStaging } from '../store/store';
 import { refused } from '../system/errors';
 import { makeFolder, requireSpace, unlessMissing } from '../system/files';
@@ -39,10 +40,7 @@ async function holderOf(store: Store, copied: Copied, checked: Map<string, boole
   const transferId = unlessMissing(() => readFileSync(claimFile(store, copied), 'utf8'));
   const record = transferId ? loadAdmitted(store, transferId) : undefined;
   if (!record) return undefined;
-  if (!checked.has(record.ref)) {
-    const sha256 = await hashFile(envelopeFile(record)).catch(() => 'unreadable');
-    checked.set(record.ref, sha256 === envelopeFacts(record)?.envelopeSha256);
-  }
+  if (!checked.has(record.ref)) checked.set(record.ref, await hasGoodEnvelope(record));
   return checked.get(record.ref) ? record : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { buildEnvelope } from '../envelope/testing/build';
@@ -39,6 +39,42 @@ describe('quarantine', () => {
       '# Plan\n',
       'my edit',
     ]);
+  });
+
+  it.each([
+    ['damaged', (file: string) => writeFileSync(file, 'rot')],
+    ['gone', (file: string) => rmSync(file)],
+  ])('keeps the unpacked files when the envelope is %s, since they are the last copy', async (_, spoil) => {
+    const { codex, hermes } = await pairedSides();
+    const { id } = await transferOne(codex, hermes);
+    spoil(path.join(hermes.home, 'inbox', id, 'envelope.zip'));
+    const { dir } = await hermes.call('quarantine', { id });
+    await expect(hermes.call('release', { id })).rejects.toMatchObject({ kind: 'refused' });
+    expect(readFileSync(path.join(dir, 'edited/plan.md'), 'utf8')).toBe('# Plan\n');
+  });
+
+  it('releases what was once admitted, whatever has become of names, peers and limits since', async () => {
+    const { codex, hermes } = await pairedSides();
+    const { id } = await transferOne(codex, hermes);
+    const { peerId, receipt } = await hermes.call('show', { id });
+    await hermes.call('quarantine', { id });
+    await hermes.call('init', { name: 'gemini' });
+    await hermes.call('removePeer', { name: 'codex' });
+    await hermes.call('configure', { maxUnpackedBytes: 1 });
+    expect(await hermes.call('verify', { id })).toMatchObject({ ok: false, reason: 'manual' });
+    expect(await hermes.call('release', { id })).toMatchObject({ state: 'unpacked', identity: 'claimed', peerId });
+    expect((await hermes.call('show', { id })).receipt).toMatchObject({
+      signer: receipt?.signer,
+      checks: receipt?.checks,
+    });
+  });
+
+  it('releases no other envelope than the one that was admitted', async () => {
+    const { codex, hermes } = await pairedSides();
+    const { id } = await transferOne(codex, hermes);
+    const { dir } = await hermes.call('quarantine', { id });
+    writeFileSync(path.join(dir, 'envelope.zip'), buildEnvelope({ fields: { transferId: id } }).bytes);
+    await expect(hermes.call('release', { id })).rejects.toMatchObject({ code: 'hash-mismatch' });
   });
 
   it('releases only what passes now', async () => {

@@ -1,5 +1,6 @@
-import { constants, statSync } from 'node:fs';
+import { constants, lstatSync, statSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
+import path from 'node:path';
 import type { Engine } from '../engine';
 import { formatEnvelopeName, parseEnvelopeName } from '../envelope/name';
 import { arrivalTime } from '../store/catalog';
@@ -7,6 +8,7 @@ import { spareCopyOf } from '../store/due';
 import { findRecord } from '../store/find';
 import { whileUnused } from '../store/in-use';
 import { replaceHeld, removeUnpacked } from '../store/ownership';
+import { keptEnvelope } from '../store/payload';
 import {
   envelopeFacts,
   envelopeFile,
@@ -25,10 +27,10 @@ import { lastEvent } from '../store/timeline';
 import { describeTransfer, type Transfer } from '../store/transfer';
 import { addEvents, announceRemoval, commit } from '../store/write';
 import { refused } from '../system/errors';
-import { requireSpace } from '../system/files';
+import { freeName, move, requireSpace } from '../system/files';
 import { writeJson } from '../system/json';
 import { acknowledge } from './acks';
-import { BY_HAND } from './admission';
+import { BY_HAND, REPLACED } from './admission';
 import { admit, type Staged } from './commit';
 import { commitStaged, type Stored, verifyStaged } from './intake';
 
@@ -54,7 +56,11 @@ export async function finishQuarantine(engine: Engine, record: TransferRecord): 
   const { name, plain, ...arrival } = arrivalOf(engine, record);
   const envelopeSha256 = envelopeFacts(record)?.envelopeSha256 ?? '';
   const report: Report = { transferId, envelopeSha256, ...arrival, fileName: formatEnvelopeName(name), ...BY_HAND };
-  if (record.ref === manualRef(transferId)) writeJson(reportFile(record), report);
+  if (record.ref === manualRef(transferId)) {
+    const [file, taken] = [reportFile(record), lstatSync(reportFile(record), { throwIfNoEntry: false })];
+    if (taken && !(taken.isFile() && readReport(record))) await move(file, freeName(record.dir, path.basename(file)));
+    writeJson(file, report);
+  }
   if (lastEvent(events, 'unpacked', 'quarantined')?.event !== 'quarantined')
     addEvents(engine.store(), record, { event: 'quarantined', reason: 'manual' });
   await removeUnpacked(record);
@@ -78,12 +84,18 @@ export async function quarantineByHand(engine: Engine, { id }: { id: string }): 
   return describeTransfer(store, loadRecord(store, held.ref) ?? held);
 }
 
-/** Releasing skips the duplicate check, which would find this same transfer. */
+/**
+ * It was admitted once and may be the last copy, so only its bytes are checked: a rename, a reinstalled peer or a new
+ * limit must not lock it in. The duplicate check is skipped too, since it would find this same transfer.
+ */
 async function undoByHand(engine: Engine, staged: Staged, held: TransferRecord): Promise<Stored> {
-  const verification = await verifyStaged(engine, staged, { unpack: true });
+  const verification = await verifyStaged(engine, staged, { wasAdmitted: true });
   if (!verification.ok) throw refused(verification.refusal.reason, verification.refusal.detail);
+  if (verification.sha256 !== envelopeFacts(held)?.envelopeSha256) throw refused(REPLACED.reason, REPLACED.detail);
+  const { signer, checks = verification.checks } = readReceipt(held) ?? {};
   const record =
-    loadRecord(engine.store(), `inbox/${held.transferId}`) ?? (await admit(engine, staged, verification, held));
+    loadRecord(engine.store(), `inbox/${held.transferId}`) ??
+    (await admit(engine, staged, { ...verification, signer, checks }, held));
   await replaceHeld(engine.store(), held, record);
   return { fate: 'received', record };
 }
@@ -96,7 +108,7 @@ export async function readmit(engine: Engine, { ref, transferId }: TransferRecor
       const held = loadRecord(store, ref);
       if (!held) return undefined;
       const staged = { dir, ...arrivalOf(engine, held) };
-      requireSpace(store.root, statSync(envelopeFile(held)).size);
+      requireSpace(store.root, statSync(keptEnvelope(held)).size);
       await copyFile(envelopeFile(held), envelopeFile(staged), constants.COPYFILE_FICLONE);
       const intake =
         ref === manualRef(transferId)

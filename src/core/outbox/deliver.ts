@@ -91,7 +91,13 @@ async function attempt(engine: Engine, stored: TransferRecord, stopping: AbortSi
   if (!record) return;
   // A cancel may come from any process, and reaches us through the timeline.
   const cancelled = new AbortController();
-  const poll = setInterval(() => stillSending(engine, record) ?? cancelled.abort(), CANCEL_POLL_MS);
+  const poll = setInterval(() => {
+    try {
+      if (!stillSending(engine, record)) cancelled.abort();
+    } catch {
+      // The settings are half saved, say. Thrown from a timer, that would end the process.
+    }
+  }, CANCEL_POLL_MS);
   try {
     await upload(engine, record, AbortSignal.any([stopping, cancelled.signal]), prepared);
   } catch (error) {
@@ -105,7 +111,9 @@ async function attempt(engine: Engine, stored: TransferRecord, stopping: AbortSi
 /** For someone who is waiting: if another process is making an attempt, this one follows it. */
 export function deliverNow(engine: Engine, record: TransferRecord, prepared: Prepared = {}): Promise<void> {
   const { early } = prepared;
-  return engine.scheduler.run({ key: `send:${record.ref}`, lane: laneOf(record) }, (signal) => {
+  // An early upload has the lock already, so it must not queue behind an attempt that is waiting for that lock.
+  const key = `${early ? 'finish' : 'send'}:${record.ref}`;
+  return engine.scheduler.run({ key, lane: laneOf(record) }, (signal) => {
     const work = () => attempt(engine, record, signal, prepared);
     return early ? work().finally(early.close) : withLock(sendLock(engine.store(), record.transferId), work, signal);
   });

@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Engine } from '../engine';
 import type { Manifest } from '../envelope/manifest';
 import { zipFiles } from '../envelope/pack';
+import { rootOf } from '../envelope/paths';
 import type { Reporter } from '../store/events';
 import { storedPath, unpackAfresh } from '../store/payload';
 import { readManifest, type TransferRecord } from '../store/record';
@@ -15,14 +16,12 @@ import type { Route } from '../transport/transport';
 
 /* Delivering to a peer that has no Waybill. The outbox keeps an envelope as ever, and only what leaves is plain. */
 
-/** A top-level file, a top-level folder with a slash after it, or the empty string for the note. */
-const partOf = (entry: string) => entry.slice(0, entry.indexOf('/') + 1) || entry;
-
+/** A part is a top-level file, a top-level folder with a slash after it, or the empty string for the note. */
 const wantedName = (part: string) => (part ? part.replace(/\/$/, '.zip') : 'note.txt');
 
 /** Each part of a transfer, with the name that it goes under. Files come first, so that they keep their own. */
 function partsOf({ files, folders = [], note }: Manifest) {
-  const all = new Set([...files.map((file) => partOf(file.path)), ...folders.map((folder) => partOf(`${folder}/`))]);
+  const all = new Set([...files.map((file) => rootOf(file.path)), ...folders.map((folder) => rootOf(`${folder}/`))]);
   const parts = [...[...all].sort((a, b) => Number(a.endsWith('/')) - Number(b.endsWith('/'))), ...(note ? [''] : [])];
   const names = plainNames(parts.map(wantedName));
   return parts.map((part, index) => ({ part, name: names[index] ?? '' }));
@@ -46,7 +45,7 @@ export function deliverPlain(
 
   return withStaging(store, async (staging) => {
     const dir = path.join(staging, 'payload');
-    const target = { dir, executables: false, only: (entry: string) => !sent.has(partOf(entry)) };
+    const target = { dir, executables: false, only: (entry: string) => !sent.has(rootOf(entry)) };
     const { renamed } = await unpackAfresh(stored, target, signal, (now) =>
       reporter.progress({ phase: 'packing', ...now }),
     );

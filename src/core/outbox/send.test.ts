@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { Readable } from 'node:stream';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { EngineEvent } from '../store/events';
 import type { TimelineEvent } from '../store/timeline';
 import { addPeer, pairedSides, settle, startEngine } from '../testing/sides';
+import type { Upload } from '../transport/transport';
 import { isBackingOff } from './deliver';
 import { stopPacking } from './send';
 
@@ -120,6 +121,46 @@ describe('the outbox', () => {
     await codex.call('receive', {}, { retryLater });
     expect([retryLater.mock.calls.length, hermes.intercept()]).toEqual([1, []]);
     expect(await codex.call('retry', {})).toEqual({ waiting: [] });
+  });
+
+  it('carries on with an upload while the settings are half saved', async () => {
+    const { codex } = await pairedSides();
+    const { file } = codex.engine.settings;
+    const settings = readFileSync(file);
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+    onTestFinished(() => void vi.useRealTimers());
+    function deliver({ signal }: Upload) {
+      writeFileSync(file, '{');
+      try {
+        vi.advanceTimersByTime(1000);
+      } finally {
+        writeFileSync(file, settings);
+      }
+      return Promise.resolve(signal?.throwIfAborted());
+    }
+    const route = vi.spyOn(codex.engine.transports.folder, 'route').mockResolvedValue({ deliver });
+    onTestFinished(() => route.mockRestore());
+    expect(await codex.call('send', { note: 'hi' })).toMatchObject({ state: 'handedOff' });
+  });
+
+  it('finishes an upload that began early, although a resend came the moment it was packed', async () => {
+    const { codex } = await pairedSides();
+    const deliver = ({ growing }: Upload) =>
+      vi.waitUntil(() => growing?.isWhole() ?? true, 20_000).then(() => undefined);
+    const route = vi.spyOn(codex.engine.transports.folder, 'route');
+    route.mockResolvedValue({ deliver, followsGrowingFile: true });
+    onTestFinished(() => route.mockRestore());
+    let resent: Promise<unknown> | undefined;
+    onTestFinished(
+      codex.engine.bus.subscribe((event) => {
+        if (event.type === 'transfer') resent ??= codex.call('resend', { id: event.transferId });
+      }),
+    );
+    const paths = [codex.write('photo.raw', randomBytes(2 ** 20))];
+    expect([await codex.call('send', { paths }), await resent]).toMatchObject([
+      { handedOff: true },
+      { handedOff: true },
+    ]);
   });
 
   it('sends nothing after a cancel', async () => {

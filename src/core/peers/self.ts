@@ -66,7 +66,7 @@ export const Survey = z.object({
 export type Survey = z.infer<typeof Survey>;
 
 /** A node's name is a valid name for its Waybill, but for doubled hyphens and the part `to`. */
-export function nameFromNode(node: string | undefined): string | undefined {
+function nameFromNode(node: string | undefined): string | undefined {
   const parts = node?.toLowerCase().split(/[^a-z0-9]+/);
   return Name.safeParse(parts?.filter((part) => part && part !== 'to').join('-')).data;
 }

@@ -1,12 +1,10 @@
 import {
   closeSync,
   fstatSync,
-  mkdirSync,
   openSync,
   readFileSync,
   readSync,
   realpathSync,
-  rmSync,
   statSync,
   watch,
   writeFileSync,
@@ -15,7 +13,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { runDirOf } from '../settings/places';
-import { makeFolder } from '../system/files';
+import { makeFolder, removeSync } from '../system/files';
 import { parseLines } from '../system/json';
 import { appendRotating } from '../system/log';
 import { hasLiveOwner, keepLease, newOwnerName } from '../system/owner';
@@ -71,7 +69,7 @@ export function openBus(file: string): Bus {
 
 /** Follows a rotating file from its present end, giving `onLines` whole lines only. Returns the stop. */
 export function tail(file: string, onLines: (text: string) => void): () => void {
-  mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+  makeFolder(path.dirname(file));
   const open = () => openSync(file, 'a+', 0o600);
   let fd = open();
   let partial = Buffer.alloc(0);
@@ -116,6 +114,6 @@ export function declareWatching(engine: Engine): () => void {
   const stopRenewing = keepLease(file);
   return () => {
     stopRenewing();
-    rmSync(file, { force: true });
+    removeSync(file);
   };
 }

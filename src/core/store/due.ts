@@ -1,6 +1,6 @@
-import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { makeFolder, namesIn, syncFolder } from '../system/files';
+import { makeFolder, namesIn, removeSync, syncFolder } from '../system/files';
 import {
   type Area,
   envelopeFacts,
@@ -62,7 +62,7 @@ export function markDue(store: Store, ref: string): void {
 export function updateMark(store: Store, ref: string): void {
   const isDue = () => hasWorkDue(store, loadRecord(store, ref));
   if (!isDue()) {
-    rmSync(markFile(store, ref), { force: true });
+    removeSync(markFile(store, ref));
     if (!isDue()) return;
   }
   markDue(store, ref);

@@ -17,7 +17,12 @@ function misplaced({ area, transferId }: TransferRecord, needed: Area) {
 /** Every stored copy of the one transfer that `id` names, by ref, ID or any unique ending of the ID. */
 export function findCopies(store: Store, id: string): [TransferRecord, ...TransferRecord[]] {
   const typed = id.trim().toLowerCase();
-  const refs = parseRef(typed) ? [typed] : listRefs(store).filter((ref) => parseRef(ref)?.transferId.endsWith(typed));
+  // A command may be given thousands of whole IDs, and only quarantine has to be listed for those.
+  const candidates = () =>
+    parseRef(`inbox/${typed}`)
+      ? [`inbox/${typed}`, `outbox/${typed}`, ...listRefs(store, ['quarantine'])]
+      : listRefs(store);
+  const refs = parseRef(typed) ? [typed] : candidates().filter((ref) => parseRef(ref)?.transferId.endsWith(typed));
   const ids = [...new Set(refs.map((ref) => parseRef(ref)?.transferId))];
   if (ids.length > 1) {
     throw misuse(

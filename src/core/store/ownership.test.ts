@@ -82,6 +82,15 @@ describe.skipIf(!available('posix'))("a transfer's folder", () => {
     expect(await hermes.call('verify', { id })).toMatchObject({ ok: true });
   });
 
+  it("with a report.json of the user's keeps it, although quarantine writes one too", async () => {
+    const { hermes, id, at } = await receiveProject();
+    writeFileSync(at('report.json'), '{"mine":true}');
+    expect((await hermes.call('prune', { olderThanSeconds: 0 })).kept).toEqual([{ transferId: id, why: 'edited' }]);
+    await hermes.call('quarantine', { id });
+    await hermes.call('release', { id });
+    expect(readFileSync(at('report (1).json'), 'utf8')).toBe('{"mine":true}');
+  });
+
   it('keeps a repository whole in quarantine, and no other file that came', async () => {
     const { hermes, id, at } = await receiveProject();
     writeFileSync(at('payload/proj/.git/objects/cd'), 'my commit');

@@ -3,8 +3,8 @@ import path from 'node:path';
 import { hasCode } from '../system/errors';
 import { entriesUnder, freeName, move, unlessMissing } from '../system/files';
 import { isDraft } from '../system/replace';
-import { isIntact, keptDir, payloadFiles, storedPath } from './payload';
-import { payloadDir, readManifest, readReceipt, type TransferRecord } from './record';
+import { hasGoodEnvelope, isIntact, keptDir, payloadFiles, storedPath } from './payload';
+import { payloadDir, readManifest, readReceipt, readReport, type TransferRecord } from './record';
 import type { Store } from './store';
 import { removeRecord } from './write';
 
@@ -14,14 +14,17 @@ import { removeRecord } from './write';
  */
 
 /** What makes a folder a transfer. Each copy of a transfer has its own. */
-const RECORDS = ['envelope.zip', 'manifest.json', 'receipt.json', 'report.json', 'events.jsonl'];
+const RECORDS = ['envelope.zip', 'manifest.json', 'receipt.json', 'events.jsonl'];
 /** What Waybill adds later, which follows the transfer from copy to copy. */
 const JOURNALS = ['codex.json', 'telegram.json'];
 /** A file manager leaves these in any folder that it shows. */
 const LITTER = ['.DS_Store', 'Thumbs.db'];
 
 const entriesIn = (dir: string) => unlessMissing(() => readdirSync(dir, { withFileTypes: true })) ?? [];
-const isRecord = (name: string) => RECORDS.includes(name) || LITTER.includes(name) || isDraft(name);
+
+/** People and their tools write a `report.json` too, so that name alone proves nothing. */
+const isRecord = (record: TransferRecord, name: string) =>
+  name === 'report.json' ? !!readReport(record) : RECORDS.includes(name) || LITTER.includes(name) || isDraft(name);
 
 function isReadable(file: string): boolean {
   try {
@@ -55,7 +58,7 @@ export async function holdsUsersWork(record: TransferRecord): Promise<boolean> {
   const isOurs = entriesIn(record.dir).every((entry) =>
     entry.name === 'payload'
       ? entry.isDirectory() && isReadable(payloadDir(record))
-      : entry.isFile() && (isRecord(entry.name) || JOURNALS.includes(entry.name)),
+      : entry.isFile() && (isRecord(record, entry.name) || JOURNALS.includes(entry.name)),
   );
   if (!isOurs) return true;
   for await (const entry of surveyPayload(record)) if (!entry.isOurs) return true;
@@ -77,19 +80,22 @@ function removeEntry({ file, isFolder }: { file: string; isFolder: boolean }): v
   }
 }
 
-/** Removes what was unpacked. What the user made or changed there stays as it is, in a folder renamed `edited`. */
+/**
+ * Removes what was unpacked. What the user made or changed there stays as it is, in a folder renamed `edited`, and so
+ * does everything if the envelope could not give it back.
+ */
 export async function removeUnpacked(record: TransferRecord): Promise<void> {
   const root = payloadDir(record);
+  const stats = () => lstatSync(root, { throwIfNoEntry: false });
   const ours: { file: string; isFolder: boolean }[] = [];
   let hasWork = false;
-  for await (const entry of surveyPayload(record)) {
+  for await (const entry of stats() && (await hasGoodEnvelope(record)) ? surveyPayload(record) : []) {
     if (entry.isOurs) ours.push(entry);
     else hasWork = true;
   }
   // The user's commits are no use without the objects that came in the envelope.
   const isInRepository = (file: string) => path.relative(root, file).split(path.sep).includes('.git');
   for (const entry of ours.reverse()) if (!(hasWork && isInRepository(entry.file))) removeEntry(entry);
-  const stats = () => lstatSync(root, { throwIfNoEntry: false });
   if (stats()?.isDirectory()) removeEntry({ file: root, isFolder: true });
   if (stats()) await move(root, freeName(record.dir, path.basename(keptDir(record))));
 }
@@ -102,7 +108,7 @@ export async function replaceHeld(store: Store, held: TransferRecord, admitted?:
   if (admitted && admitted.area !== 'deleted') {
     await removeUnpacked(held);
     for (const entry of entriesIn(held.dir)) {
-      if (!(entry.isFile() && isRecord(entry.name)))
+      if (!(entry.isFile() && isRecord(held, entry.name)))
         await move(path.join(held.dir, entry.name), freeName(admitted.dir, entry.name));
     }
   } else if (await holdsUsersWork(held)) return;

@@ -42,14 +42,22 @@ export async function changedFiles(record: TransferRecord, manifest?: Manifest):
   return changed;
 }
 
-export const noSuchFile = ({ transferId }: TransferRecord, file: string) =>
+const noSuchFile = ({ transferId }: TransferRecord, file: string) =>
   misuse('no-such-file', `Transfer ${shortId(transferId)} has no file "${file}".`);
 
-/** A path as people type it: with either separator, in any Unicode form, and with or without the one top folder. */
-function spellingsOf(entries: { path: string }[], typed: string): string[] {
-  const wanted = path.posix.join('.', typed.replaceAll(path.sep, '/'), '.').normalize();
-  const [top, ...others] = new Set(entries.map((entry) => entry.path.normalize().split('/')[0]));
-  return top && others.length === 0 ? [wanted, `${top}/${wanted}`] : [wanted];
+/**
+ * The manifest's paths at or under one as people type it: with either separator, in any Unicode form, and with or
+ * without the one top folder. `depth` is how many of their parts it stands for.
+ */
+export function pathsUnder(record: TransferRecord, manifest: Manifest | undefined, typed: string) {
+  const all = [...(manifest?.files ?? []).map((file) => file.path), ...(manifest?.folders ?? [])];
+  const wanted = path.posix.join('.', typed.replaceAll(path.sep, '/'), '/').normalize();
+  const [top, ...others] = new Set(all.map((entry) => entry.normalize().split('/')[0]));
+  for (const root of top && others.length === 0 ? [wanted, `${top}/${wanted}`] : [wanted]) {
+    const [first, ...rest] = all.filter((entry) => `${entry.normalize()}/`.startsWith(root));
+    if (first) return { paths: [first, ...rest] as const, depth: root.split('/').length - 1 };
+  }
+  throw noSuchFile(record, typed);
 }
 
 /** Where the payload is, or one file or folder in it. */
@@ -57,24 +65,17 @@ export function pathOf(engine: Engine, input: { id: string; path?: string }) {
   const record = findRecord(engine.store(), input.id, 'inbox');
   const { transferId } = record;
   if (input.path === undefined) return { transferId, path: payloadDir(record) };
-  const { files = [], folders = [] } = readManifest(record) ?? {};
-  const entries = [...files, ...folders.map((folder) => ({ path: folder }))];
-  for (const wanted of spellingsOf(entries, input.path)) {
-    const inside = entries.find((entry) => `${entry.path.normalize()}/`.startsWith(`${wanted}/`));
-    const stored = inside && storedPath(readReceipt(record)?.renamed ?? {}, inside.path).split('/');
-    if (stored)
-      return { transferId, path: path.join(payloadDir(record), ...stored.slice(0, wanted.split('/').length)) };
-  }
-  throw noSuchFile(record, input.path);
+  const { paths, depth } = pathsUnder(record, readManifest(record), input.path);
+  const stored = storedPath(readReceipt(record)?.renamed ?? {}, paths[0]);
+  return { transferId, path: path.join(payloadDir(record), ...stored.split('/', depth)) };
 }
 
 export async function locate(engine: Engine, input: { id: string; path: string }): Promise<Located> {
   const record = findRecord(engine.store(), input.id, 'inbox');
-  const entries = payloadFiles(record);
-  const [entry] = spellingsOf(entries, input.path).flatMap((wanted) =>
-    entries.filter((file) => file.path.normalize() === wanted),
-  );
-  if (!entry) throw noSuchFile(record, input.path);
+  const manifest = readManifest(record);
+  const { paths, depth } = pathsUnder(record, manifest, input.path);
+  const entry = payloadFiles(record, manifest).find((file) => file.path === paths[0]);
+  if (entry?.path.split('/').length !== depth) throw noSuchFile(record, input.path);
   return { path: entry.path, file: entry.file, size: entry.size, changed: !(await isIntact(entry)) };
 }
 
@@ -92,6 +93,14 @@ export const storedPath = (renamed: Record<string, string>, path: string) =>
 export function keptEnvelope(record: TransferRecord): string {
   if (existsSync(envelopeFile(record))) return envelopeFile(record);
   throw refused('no-envelope', `The envelope of ${shortId(record.transferId)} is no longer kept.`);
+}
+
+/** Whether the stored envelope is still, byte for byte, the one that its timeline names. */
+export async function hasGoodEnvelope(record: TransferRecord): Promise<boolean> {
+  // Opening a pipe would hang.
+  if (!unlessMissing(() => statSync(envelopeFile(record)))?.isFile()) return false;
+  const sha256 = await hashFile(envelopeFile(record)).catch(() => 'unreadable');
+  return sha256 === envelopeFacts(record)?.envelopeSha256;
 }
 
 /** Unpacks a stored transfer's envelope again, checking every byte. */

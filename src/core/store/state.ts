@@ -1,4 +1,5 @@
 import { AckState, type NoReply } from '../envelope/manifest';
+import type { Identity } from '../envelope/refusal';
 import type { TransferRecord } from './record';
 import { type EventName, eventsSince, Job, lastEvent, type TimelineEvent } from './timeline';
 
@@ -102,6 +103,14 @@ export const isConfirmed = (events: TimelineEvent[]) => replayOutgoing(events).s
 /** It came with no envelope, or was handed off without one, after which nothing more can be known. */
 export const isPlain = (events: TimelineEvent[]) =>
   lastEvent(presentSend(events), 'received', 'handedOff')?.plain === true;
+
+/** How surely the other side is who it says. */
+export function identityOf({ area, events }: Placed): Identity {
+  if (area === 'outbox') return lastEvent(events, 'packed', 'verified', 'read')?.identity ?? 'claimed';
+  if (isPlain(events)) return 'unknown';
+  const isProven = happened(eventsSince(events, 'verified'), 'proven');
+  return isProven ? 'proven' : (lastEvent(events, 'verified')?.identity ?? 'claimed');
+}
 
 export const isSending = (record: Placed) =>
   record.area === 'outbox' && happened(record.events, 'packed') && ['packed', 'queued'].includes(stateOf(record));

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Peer } from '../settings/schema';
 import { hasCode } from '../system/errors';
-import { freeBytes, makeFolder, namesIn, removeTree, unlessMissing } from '../system/files';
+import { freeBytes, makeFolder, namesIn, removeSync, removeTree, unlessMissing } from '../system/files';
 import { sweepLocks, withLock } from '../system/lock';
 import { keepLease, newOwnerName, sweepAbandoned } from '../system/owner';
 import type { Listener } from './bus';
@@ -100,9 +100,8 @@ export function keepReserve(store: Store): void {
 }
 
 /** Gives that space back if the disk has no other. */
-export function drawOnReserve(store: Store): void {
-  if (existsSync(reserveFile(store)) && freeBytes(store.root) < RESERVE_BYTES)
-    rmSync(reserveFile(store), { force: true });
+function drawOnReserve(store: Store): void {
+  if (existsSync(reserveFile(store)) && freeBytes(store.root) < RESERVE_BYTES) removeSync(reserveFile(store));
 }
 
 export const sendLock = (store: Store, transferId: string) => lockOf(store, `send-${transferId}`);

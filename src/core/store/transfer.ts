@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { FileEntry, type Manifest, NoReply, Omitted, Removed, Thread, Verdict } from '../envelope/manifest';
+import { rootOf } from '../envelope/paths';
 import { Identity, Refusal } from '../envelope/refusal';
 import { peerWithId } from '../settings/schema';
 import { Problem } from '../system/errors';
@@ -23,6 +24,7 @@ import {
 import {
   ackOwed,
   happened,
+  identityOf,
   INCOMING_STATES,
   isConfirmed,
   isPlain,
@@ -116,7 +118,6 @@ const ROOTS_SHOWN = 4;
 
 function contentsOf(manifest: Manifest | undefined) {
   const { files = [], folders = [], omitted = [], note = null, base, removed = [] } = manifest ?? {};
-  const rootOf = (path: string) => path.slice(0, path.indexOf('/') + 1) || path;
   const roots = [
     ...new Set([
       ...[...files, ...removed].map(({ path }) => rootOf(path)),
@@ -155,12 +156,10 @@ function refusalOf(record: TransferRecord): Refusal {
 
 function incoming(store: Store, record: TransferRecord) {
   const { area, events } = record;
-  const proven = happened(events, 'proven') || lastEvent(events, 'verified')?.identity === 'proven';
   const jobs = jobsOf(events);
   return {
     direction: 'in',
     handedOff: false,
-    identity: isPlain(events) ? 'unknown' : proven ? 'proven' : 'claimed',
     plain: isPlain(events) || undefined,
     payloadDir: area === 'inbox' ? payloadDir(record) : null,
     timeline: events.flatMap(({ event, at }) => {
@@ -196,7 +195,6 @@ function outgoing(store: Store, record: TransferRecord) {
     sentAs: sentAs.length > 0 ? sentAs : undefined,
     direction: 'out',
     handedOff: happened(events, 'handedOff', 'rejected', 'verified', 'read'),
-    identity: lastEvent(events, 'packed', 'verified', 'read')?.identity ?? 'claimed',
     payloadDir: null,
     timeline: steps.filter((step, index) => step.state !== steps[index - 1]?.state),
     problem: cause && 'problem' in cause ? cause.problem : undefined,
@@ -219,6 +217,7 @@ export function describeTransfer(store: Store, record: TransferRecord, manifest 
     peer: record.peer,
     peerId: record.peerId,
     state: stateOf(record),
+    identity: identityOf(record),
     at: new Date(arrivalTime(record)).toISOString(),
     ...contentsOf(manifest),
     ...(area === 'inbox' && substitutesIn(record, manifest)),

@@ -108,5 +108,6 @@ export const MendableProblem = Problem.extend({ mend: Mend.optional() });
 export type MendableProblem = z.infer<typeof MendableProblem>;
 
 /** One fault often stops several things, and is said once. */
-export const distinct = <P extends Problem>(problems: P[]) =>
-  problems.filter(({ message }, index) => problems.findIndex((other) => other.message === message) === index);
+export const distinct = <P extends Problem>(problems: P[]) => [
+  ...new Map(problems.map((problem) => [problem.message, problem])).values(),
+];

@@ -112,7 +112,7 @@ export async function whileBusy(work: () => void | Promise<void>): Promise<void>
   }
 }
 
-export const sleepSync = (ms: number) => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+const sleepSync = (ms: number) => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 
 export function whileBusySync(work: () => void): void {
   for (let tries = 1; ; tries++) {
@@ -139,11 +139,14 @@ export function removeSync(file: string): void {
 
 export const move = (from: string, to: string) => whileBusy(() => rename(from, to));
 
-/** `name` in `dir`, or `name (1)` and so on, as a browser would. */
+/** `name (1).zip`, as Tailscale and browsers name a second copy. Copy 0 is the name itself. */
+export const copyName = (name: string, copy: number) =>
+  copy === 0 ? name : name.replace(/(?<=.)\.[^.]+$|$/, ` (${copy})$&`);
+
+/** `name` in `dir`, or the first copy's name that nothing has. */
 export function freeName(dir: string, name: string): string {
-  const { name: stem, ext } = path.parse(name);
   for (let copy = 0; ; copy++) {
-    const candidate = path.join(dir, copy ? `${stem} (${copy})${ext}` : name);
+    const candidate = path.join(dir, copyName(name, copy));
     if (!lstatSync(candidate, { throwIfNoEntry: false })) return candidate;
   }
 }

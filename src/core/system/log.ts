@@ -1,6 +1,7 @@
-import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { appendFileSync, renameSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { plainLine } from '../text/plain';
+import { makeFolder } from './files';
 
 const ROTATE_AT_BYTES = 2 ** 20;
 
@@ -8,7 +9,7 @@ const ROTATE_AT_BYTES = 2 ** 20;
 export function appendRotating(file: string, line: string): void {
   try {
     const size = statSync(file, { throwIfNoEntry: false })?.size;
-    if (size === undefined) mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+    if (size === undefined) makeFolder(path.dirname(file));
     else if (size > ROTATE_AT_BYTES) renameSync(file, `${file}.1`);
     appendFileSync(file, `${line}\n`, { mode: 0o600 });
   } catch {

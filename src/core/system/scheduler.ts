@@ -16,8 +16,6 @@ export interface Scheduler {
    * asking while one runs adds a single further run, since it may have started before the news that prompted this call.
    */
   run: <T>(task: { key: string; lane: string }, work: (signal: AbortSignal) => Promise<T>) => Promise<T>;
-  /** How many tasks are waiting for room in their lanes. */
-  backlog: () => number;
   /** Aborts the tasks' signal, and waits until they have ended. */
   stop: () => Promise<void>;
 }
@@ -53,6 +51,5 @@ export function createScheduler(): Scheduler {
     } while (latest.size > 0);
   }
 
-  const backlog = () => [...lanes.values()].reduce((sum, { pendingCount }) => sum + pendingCount, 0);
-  return { run, backlog, stop };
+  return { run, stop };
 }

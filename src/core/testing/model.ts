@@ -108,8 +108,10 @@ class Model {
         if (await it.to.try('quarantine', { id: it.id })) it.heldByHand = it.refused = true;
       }),
       release: on(async (it) => {
-        if (await it.to.try('release', { id: `quarantine/${it.id}.manual` }))
-          Object.assign(it, { heldByHand: false, released: true });
+        const held = { id: `quarantine/${it.id}.manual` };
+        const [isHeld, released] = [await it.to.try('show', held), await it.to.try('release', held)];
+        assert(!isHeld || released, 'what was put in quarantine by hand can always be released');
+        if (released) Object.assign(it, { heldByHand: false, released: true });
         else await it.to.try('release', { id: it.id });
       }),
       delete: on((it) => this.delete(it, pick % 5 === 4 ? it.from : it.to)),

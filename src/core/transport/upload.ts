@@ -4,10 +4,6 @@ import type { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Upload } from './transport';
 
-/** `name (1).zip`, as Tailscale names a second copy, which is still the same envelope. Copy 0 is the name itself. */
-export const copyName = (name: string, copy: number) =>
-  copy === 0 ? name : name.replace(/(?<=.)\.\w+$|$/, ` (${copy})$&`);
-
 const CHUNK_BYTES = 2 ** 20;
 /** Enough that a ZIP has no end without them. */
 const HELD_BACK_BYTES = 1024;

@@ -5,7 +5,7 @@ import type { Manifest } from '../envelope/manifest';
 import { portableName } from '../envelope/unpack';
 import { findRecord } from '../store/find';
 import { loadRecord, readManifest, readReceipt, type TransferRecord } from '../store/record';
-import { describeTransfer } from '../store/transfer';
+import { identityOf } from '../store/state';
 import { misuse, refused } from '../system/errors';
 import { fullPath, isWithin, namesIn } from '../system/files';
 import { keepsModes } from '../system/host';
@@ -40,7 +40,7 @@ export function openIncoming(engine: Engine, input: { id: string; dir: string })
   if (new Tree(folder).find('').found?.stats.isDirectory() === false) {
     throw misuse('no-such-folder', `${folder} is a file.`, { fix: 'Give a folder.', params: { folder } });
   }
-  const isProven = describeTransfer(store, record, manifest).identity === 'proven';
+  const isProven = identityOf(record) === 'proven';
   return { record, manifest, contents, isProven, copy: openCopy(store, peerIdOf(record), folder) };
 }
 

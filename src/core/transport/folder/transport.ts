@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { lstat, open, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
-import { move, requireSpace, syncFolder } from '../../system/files';
+import { hashFile } from '../../envelope/hash';
+import { copyName, move, requireSpace, syncFolder } from '../../system/files';
 import type { Transport, Upload } from '../transport';
-import { copyName, pump } from '../upload';
+import { pump } from '../upload';
 import { requireFolder, unlessGone } from './entries';
 
 /** Always the same, so that the next attempt clears away what a killed one left. */
@@ -49,17 +49,11 @@ async function writeDraft(draft: string, upload: Upload): Promise<void> {
 
 /** The envelope's name, or `name (1).zip` if other bytes hold that. Nothing if these very bytes already wait there. */
 async function freeName(folder: string, { file, name, signal }: Upload, size: number): Promise<string | undefined> {
-  const digest = async (of: string) => {
-    const hash = createHash('sha256');
-    await pump({ file: of, signal }, (chunk) => Promise.resolve(hash.update(chunk)));
-    return hash.digest('hex');
-  };
   for (let copy = 0; ; copy++) {
     const target = path.join(folder, copyName(name, copy));
     const taken = await unlessGone(lstat(target));
     if (!taken) return target;
-    if (taken.isFile() && taken.size === size && (await unlessGone(digest(target))) === (await digest(file))) {
-      return undefined;
-    }
+    const waiting = taken.isFile() && taken.size === size && (await unlessGone(hashFile(target, signal)));
+    if (waiting && waiting === (await hashFile(file, signal))) return undefined;
   }
 }

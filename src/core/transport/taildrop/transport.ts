@@ -2,12 +2,12 @@ import { stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withAnySignal } from '../../system/abort';
 import { hasCode } from '../../system/errors';
+import { copyName } from '../../system/files';
 import type { Peer } from '../tailscale/daemon';
 import { findPeer, isTarget, obstacle, readTailnet } from '../tailscale/machines';
 import { peerOffline, peerUnreachable, uploadStalled } from '../tailscale/problems';
 import type { Tailscale } from '../tailscale/tailscale';
 import type { Transport, Upload } from '../transport';
-import { copyName } from '../upload';
 
 /** After the last byte, a receiver that has a file of that name reads both to compare them. */
 const COMPARED_BYTES_PER_MS = 50_000;
