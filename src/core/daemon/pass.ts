@@ -16,7 +16,7 @@ import { replaceHeld } from '../store/ownership';
 import { INCOMING_AREAS, loadRecord, type TransferRecord } from '../store/record';
 import { ackOwed } from '../store/state';
 import { sweepStore, withIncoming } from '../store/store';
-import { distinct, hasCode, type Problem, problemOf } from '../system/errors';
+import { distinct, hasCode, type Problem, problemOf, tryEach } from '../system/errors';
 import { sweepLocks } from '../system/lock';
 import { sweepDrafts } from '../system/replace';
 import { callDirectPeers } from './direct';
@@ -87,9 +87,8 @@ async function recoverFromCrashes(engine: Engine): Promise<void> {
   if (sweepStore(store)) readCatalog(store);
   for (const { file } of [engine.settings, engine.trust]) sweepDrafts(path.dirname(file));
   sweepLocks(path.join(runDirOf(engine.configDir), 'locks'));
-  for (const record of dueRecords(store, INCOMING_AREAS)) {
-    if (hasSparePayload(record) || spareCopyOf(store, record)) await finishMove(engine, record);
-  }
+  const cutOff = dueRecords(store, INCOMING_AREAS).filter((one) => hasSparePayload(one) || spareCopyOf(store, one));
+  await tryEach(cutOff, (record) => finishMove(engine, record));
 }
 
 /** A peer that is away is no problem here: what it is owed waits for it. */

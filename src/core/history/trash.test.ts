@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { buildEnvelope } from '../envelope/testing/build';
@@ -47,6 +56,18 @@ describe('a deleted transfer', () => {
     await hermes.receive();
     expect((await hermes.call('list', {})).total).toBe(1);
     expect(readFileSync(payload, 'utf8')).toBe('# Plan\n');
+  });
+
+  it('comes back from the trash although another cannot', async () => {
+    const { codex, hermes } = await pairedSides();
+    const { restoreAll } = withTrash(hermes);
+    const sent = await hermes.call('send', { note: 'first' });
+    const { id } = await transferOne(codex, hermes);
+    await hermes.call('deleteMany', { ids: [sent.transferId, id] });
+    rmdirSync(path.join(hermes.home, 'outbox'));
+    hermes.write('home/outbox', 'in the way');
+    restoreAll();
+    expect(await hermes.call('show', { id })).toMatchObject({ state: 'unpacked' });
   });
 
   it('can be undeleted for a minute, and then goes to the trash', async () => {

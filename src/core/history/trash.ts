@@ -9,7 +9,7 @@ import { happened, hasOpenJob, noReplyOf } from '../store/state';
 import { restoredDir, type Store, withIncoming, withStaging } from '../store/store';
 import { lastEvent, type NewEvent, readTimeline, type TimelineEvent } from '../store/timeline';
 import { addEvents, announceRemoval, commit, eraseFolder, removeRecord } from '../store/write';
-import { explain, misuse } from '../system/errors';
+import { explain, misuse, tryEach } from '../system/errors';
 import { freeName, makeFolder, move, namesIn, syncFolder } from '../system/files';
 import { shortId } from '../text/format';
 import { closeSend } from '../workcopy/base';
@@ -132,10 +132,10 @@ function withStray<T>(store: Store, stray: TransferRecord, work: () => Promise<T
 /** Takes back what the user has restored from the system's trash. It costs one look at an empty folder. */
 export async function takeBackRestored(engine: Engine): Promise<void> {
   const store = engine.store();
-  for (const name of namesIn(restoredDir(store))) {
+  await tryEach(namesIn(restoredDir(store)), (name) => {
     const stray = strayAt(path.join(restoredDir(store), name), name);
-    if (stray) await withStray(store, stray, () => putBack(store, stray));
-  }
+    return stray && withStray(store, stray, () => putBack(store, stray));
+  });
 }
 
 /** The deletes that can be undone and that `isWanted` picks, newest first. Only their timelines are read. */
@@ -165,8 +165,8 @@ export async function undelete(engine: Engine, ref: string): Promise<TransferRec
 export async function finishDeletes(engine: Engine): Promise<void> {
   const [store, { discard }] = [engine.store(), engine];
   const due = awaitingUndo(store, ({ at, toTrash }) => Math.abs(Date.now() - at) >= UNDO_MS && !(toTrash && !discard));
-  for (const { stray, name, toTrash } of due) {
-    await withStray(store, stray, async () => {
+  await tryEach(due, ({ stray, name, toTrash }) =>
+    withStray(store, stray, async () => {
       if (!toTrash || !discard) return eraseFolder(store, stray.dir);
       try {
         await toSystemTrash(store, stray.dir, name, discard);
@@ -175,6 +175,6 @@ export async function finishDeletes(engine: Engine): Promise<void> {
         engine.log(`The trash refused ${stray.transferId}: ${explain(error).what}`);
         await ((await holdsUsersWork(stray)) ? putBack(store, stray) : eraseFolder(store, stray.dir));
       }
-    });
-  }
+    }),
+  );
 }

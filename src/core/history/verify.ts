@@ -12,7 +12,7 @@ import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
 import { changedFiles, keptEnvelope } from '../store/payload';
 import { envelopeFacts, manualRef, type TransferRecord } from '../store/record';
-import { identityOf } from '../store/state';
+import { identityOf, isPlain } from '../store/state';
 import { misuse } from '../system/errors';
 import { fullPath } from '../system/files';
 import { counted, shortId } from '../text/format';
@@ -59,7 +59,7 @@ async function verifyStored(engine: Engine, record: TransferRecord, signal?: Abo
   const expected = envelopeFacts(record)?.envelopeSha256 ?? verification.sha256;
   if (expected !== verification.sha256)
     return { ok: false, transferId, ...REPLACED, expected, actual: verification.sha256 };
-  if (record.ref === manualRef(transferId)) return { ok: false, transferId, ...BY_HAND };
+  if (record.area === 'quarantine' && !isPlain(record.events)) return { ok: false, transferId, ...BY_HAND };
   const identity = identityOf(record);
   const changed =
     record.area === 'inbox' ? (await changedFiles(record, verification.manifest)).map((file) => file.path) : [];

@@ -10,7 +10,7 @@ import { identityOf } from '../store/state';
 import { type Store, withIncoming, withStaging } from '../store/store';
 import { type Note, noteUnsynced, readNotes } from '../store/unsynced';
 import { addEvents } from '../store/write';
-import { explain, hasCode } from '../system/errors';
+import { explain, hasCode, tryEach } from '../system/errors';
 import {
   entriesUnder,
   freeName,
@@ -75,10 +75,8 @@ function syncLate(engine: Engine, note: Note): Promise<void> {
 
 /** By now the system has written these payloads, so syncing them costs next to nothing. */
 export async function catchUpOnSyncing(engine: Engine): Promise<void> {
-  for (const note of readNotes(engine.store())) {
-    const written = statSync(note.file, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-    if (!note.sameBoot || Date.now() - written > WRITEBACK_MS) await syncLate(engine, note);
-  }
+  const isWritten = ({ file }: Note) => Date.now() - (linkStats(file)?.mtimeMs ?? Infinity) > WRITEBACK_MS;
+  await tryEach(readNotes(engine.store()), (note) => (!note.sameBoot || isWritten(note)) && syncLate(engine, note));
 }
 
 /** Runs before every operation, and costs one look at an empty folder. */

@@ -5,6 +5,7 @@ import { editPairing } from '../peers/trust';
 import type { Peer } from '../settings/schema';
 import { listRefs, loadRecord, readManifest, readReport } from '../store/record';
 import { withIncoming } from '../store/store';
+import { explain } from '../system/errors';
 import { proveIfPinned } from './commit';
 import { readmit } from './quarantine';
 
@@ -24,6 +25,10 @@ async function restoreHistory(engine: Engine, { id }: Peer, key: string): Promis
 /** What the key signed becomes proven, and what was held for want of it is verified again. */
 async function recheckArrivals(engine: Engine, peer: Peer, key: string): Promise<void> {
   const store = engine.store();
+  const logUnlessTemporary = (error: unknown) => {
+    if (explain(error).kind === 'notYet') throw error;
+    engine.log(explain(error).what);
+  };
   for (const ref of listRefs(store, ['inbox', 'quarantine'])) {
     const record = loadRecord(store, ref);
     if (record?.area === 'inbox' && record.peerId === peer.id) {
@@ -33,8 +38,9 @@ async function recheckArrivals(engine: Engine, peer: Peer, key: string): Promise
       });
     }
     if (record?.area === 'quarantine' && FOR_WANT_OF_A_PIN.includes(readReport(record)?.reason ?? '')) {
-      if (record.peer === peer.name || readManifest(record)?.signature?.publicKey === key)
-        await readmit(engine, record);
+      const isTheirs = record.peer === peer.name || readManifest(record)?.signature?.publicKey === key;
+      // One that no later pass could admit either stays where it is, and holds up no other.
+      if (isTheirs) await readmit(engine, record).catch(logUnlessTemporary);
     }
   }
 }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { buildEnvelope } from '../envelope/testing/build';
 import { markDue } from '../store/due';
-import { pairedSides, transferOne, unpairedHermes } from '../testing/sides';
+import { addPeer, pairedSides, settle, startEngine, transferOne, unpairedHermes } from '../testing/sides';
 
 describe('quarantine', () => {
   it('holds a transfer by hand as manual, even when it arrives again, until it is released', async () => {
@@ -89,6 +89,17 @@ describe('quarantine', () => {
     await hermes.call('addPeer', { name: 'claude', node: 'laptop', folder: path.join(hermes.root, 'desk') });
     expect(await hermes.call('verify', { id })).toMatchObject({ ok: true });
     expect(await hermes.call('release', { id })).toMatchObject({ state: 'unpacked', peerTold: true });
+  });
+
+  it('admits what a new peer had sent, although one of those envelopes is gone', async () => {
+    const [codex, hermes] = await Promise.all([startEngine('codex', 'desk'), startEngine('hermes', 'server')]);
+    await addPeer(codex, hermes);
+    for (const note of ['first', 'second']) await codex.call('send', { note });
+    const [lost] = (await hermes.receive()).quarantined.map(({ ref }) => ref).sort();
+    rmSync(path.join(hermes.home, lost ?? '', 'envelope.zip'));
+    await addPeer(hermes, codex);
+    await settle(codex, hermes);
+    expect(await hermes.receive()).toMatchObject({ unread: [{ note: 'second' }], problems: [] });
   });
 
   it('keeps one copy of the same refused bytes', async () => {

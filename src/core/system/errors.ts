@@ -75,6 +75,19 @@ export function explain(error: unknown): WaybillError {
   return refused('failed', message, { params });
 }
 
+/** Does `work` for each item in turn. One that fails stops no other, and the first failure is thrown at the end. */
+export async function tryEach<T>(items: T[], work: (item: T) => unknown): Promise<void> {
+  const errors: unknown[] = [];
+  for (const item of items) {
+    try {
+      await work(item);
+    } catch (error) {
+      errors.push(error);
+    }
+  }
+  if (errors.length > 0) throw errors[0];
+}
+
 /** The command's exit status for each kind, which JSON-RPC uses as its error code. */
 export const STATUS_OF = { refused: 1, misuse: 2, notYet: 3 } satisfies Record<ErrorKind, number>;
 
