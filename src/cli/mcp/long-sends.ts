@@ -1,6 +1,7 @@
+import { v7 as uuid } from 'uuid';
 import type { Sent } from '../../core/outbox/send';
-import type { EngineEvent } from '../../core/store/events';
 import { forLater, unlessAborted } from '../../core/system/abort';
+import type { ToolContext } from './tool';
 
 /** A send this large gives its ID as soon as it has one. A smaller one nearly always ends first, and says more. */
 const LONG_BYTES = 32 * 2 ** 20;
@@ -11,16 +12,23 @@ const carryingOn = new Map<string, Promise<Sent>>();
 
 /** Gives the finished send, or only its ID if it proves to be a long one, which then carries on. */
 export async function sendOrCarryOn(
-  send: (hear: (event: EngineEvent) => void) => Promise<Sent>,
+  { engine, lend }: ToolContext,
+  send: (call: ToolContext['call']) => Promise<Sent>,
 ): Promise<Sent | string> {
-  let timer: NodeJS.Timeout | undefined;
+  const transferId = uuid();
   let giveId: (transferId: string) => void;
   const long = new Promise<string>((resolve) => (giveId = resolve));
-  const sending = send((event) => {
-    if (event.type === 'started') timer ??= setTimeout(giveId, LONG_SECONDS * 1000, event.transferId);
-    if (event.type === 'progress' && event.total >= LONG_BYTES) giveId(event.transferId);
+  let timer: NodeJS.Timeout | undefined;
+  const unsubscribe = engine.bus.subscribe((event) => {
+    if (!('transferId' in event) || event.transferId !== transferId) return;
+    if (event.type === 'started') timer ??= setTimeout(giveId, LONG_SECONDS * 1000, transferId);
+    if (event.type === 'progress' && event.total >= LONG_BYTES) giveId(transferId);
   });
-  const first = await Promise.race([sending, long]).finally(() => clearTimeout(timer));
+  const sending = send(lend({ transferId }));
+  const first = await Promise.race([sending, long]).finally(() => {
+    unsubscribe();
+    clearTimeout(timer);
+  });
   if (typeof first === 'string') {
     carryingOn.set(first, sending);
     void forLater(sending.then(() => carryingOn.delete(first)));

@@ -68,17 +68,17 @@ export const sendingTools = {
       'Sends files or folders to another agent or machine ("send this to Codex", "코덱스로 보내줘"). Send only what the user named. Credential files are refused, or left out of a folder. Report the state as given: handedOff is not received.',
     input: z.strictObject({ ...parcel, changes, to }),
     annotations: REACHES_OUT,
-    async run(input, { call }) {
-      return sentAnswer(await sendOrCarryOn((hear) => call('send', input, hear)), input.paths);
+    async run(input, context) {
+      return sentAnswer(await sendOrCarryOn(context, (call) => call('send', input)), input.paths);
     },
   }),
   reply: tool({
     description: 'Answers a received transfer with a note or files. A request for review needs a `verdict`.',
     input: z.strictObject({ id: Id, ...parcel, changes, verdict: Verdict.optional() }),
     annotations: REACHES_OUT,
-    async run(input, { call }) {
-      const lacksVerdict = !input.verdict && (await call('show', { id: input.id })).intent === 'review';
-      const sent = await sendOrCarryOn((hear) => call('reply', input, hear));
+    async run(input, context) {
+      const lacksVerdict = !input.verdict && (await context.call('show', { id: input.id })).intent === 'review';
+      const sent = await sendOrCarryOn(context, (call) => call('reply', input));
       return sentAnswer(sent, input.paths, lacksVerdict ? NO_VERDICT : undefined);
     },
   }),

@@ -4,7 +4,6 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { version } from '../../../package.json';
 import { invoke } from '../../core/api';
 import type { Engine } from '../../core/engine';
-import type { EngineEvent } from '../../core/store/events';
 import { unlessAborted } from '../../core/system/abort';
 import { explain, misuse, notYet, problemOf } from '../../core/system/errors';
 import { describeIssue } from '../../core/system/json';
@@ -49,21 +48,12 @@ function argumentsOf(tool: Tool, given: unknown) {
   });
 }
 
-/** The engine, with what is published through it also told to `hear`. */
-function overheard(engine: Engine, hear: (event: EngineEvent) => void): Engine {
-  const publish = (event: EngineEvent) => {
-    engine.bus.publish(event);
-    hear(event);
-  };
-  return { ...engine, bus: { ...engine.bus, publish } };
-}
-
 export async function runTool(engine: Engine, tool: Tool, given: unknown, cancelled: AbortSignal) {
   const overdue = new AbortController();
   const timer = setTimeout(() => overdue.abort(), ANSWER_SECONDS * 1000);
   const signal = tool.resumable ? AbortSignal.any([cancelled, overdue.signal]) : cancelled;
-  const lend: ToolContext['lend'] = (more) => (name, input, hear) =>
-    invoke(hear ? overheard(engine, hear) : engine, name, input, { signal, guardCredentials: true, ...more });
+  const lend: ToolContext['lend'] = (more) => (name, input) =>
+    invoke(engine, name, input, { signal, guardCredentials: true, ...more });
   try {
     const work = tool.run(argumentsOf(tool, given), { engine, call: lend({}), lend });
     const result = await unlessAborted(work, tool.resumable ? undefined : overdue.signal);

@@ -3,7 +3,6 @@ import * as z from 'zod';
 import type { Input, OperationName, Output } from '../../core/api';
 import type { Call } from '../../core/api/operation';
 import type { Engine } from '../../core/engine';
-import type { EngineEvent } from '../../core/store/events';
 import { plainText } from '../../core/text/plain';
 
 /** Some clients give a tool 60 s. A wait ends first, and every call answers by the second figure. */
@@ -12,8 +11,7 @@ export const ANSWER_SECONDS = 52;
 
 export interface ToolContext {
   engine: Engine;
-  /** `hear` gets the events that this very call causes. */
-  call: <N extends OperationName>(name: N, input: Input<N>, hear?: (event: EngineEvent) => void) => Promise<Output<N>>;
+  call: <N extends OperationName>(name: N, input: Input<N>) => Promise<Output<N>>;
   /** A `call` that lends the operation these as well. */
   lend: (more: Call) => ToolContext['call'];
 }

@@ -43,3 +43,14 @@ test('a service finds an agent in ~/.local/bin, which its PATH lacks', () => {
   const hermes = put('.local/bin/hermes');
   expect(find('hermes')).toBe(hermes);
 });
+
+test('a relative path starts at home, and a folder is no program', () => {
+  const { find, put } = machine('linux', 'bin');
+  const script = put('bin/tools/handle');
+  expect(['./bin/tools/handle', '~/bin/tools/handle', 'tools', './package.json'].map(find)).toEqual([
+    script,
+    script,
+    undefined,
+    undefined,
+  ]);
+});

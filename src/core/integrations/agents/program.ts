@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { Engine } from '../../engine';
 import { DEFAULT_PREFERENCES } from '../../settings/schema';
 import { misuse } from '../../system/errors';
-import { fullPath, namesIn } from '../../system/files';
+import { namesIn } from '../../system/files';
 import { type Host, thisHost } from '../../system/host';
 import { type AgentName, TITLES, userFolder } from './known';
 
@@ -27,6 +27,8 @@ export function agentMissing(agent: AgentName, command: string) {
   return misuse(agent === 'codex' ? 'codex-missing' : 'agent-missing', message, { fix, params });
 }
 
+const isFile = (file: string) => existsSync(file) && statSync(file).isFile();
+
 /** The PATH, and where installers put programs: a service, or an app opened from the Dock, has a short PATH. */
 function programFolders({ system, env }: Host): string[] {
   const onPath = (env.PATH ?? env.Path ?? '').split(path.delimiter).filter((folder) => path.isAbsolute(folder));
@@ -38,20 +40,22 @@ function programFolders({ system, env }: Host): string[] {
 function codexDesktopCopies({ env }: Host): string[] {
   if (!env.LOCALAPPDATA) return [];
   const bin = path.join(env.LOCALAPPDATA, 'OpenAI', 'Codex', 'bin');
-  const copies = ['', ...namesIn(bin)].map((folder) => path.join(bin, folder, 'codex.exe')).filter(existsSync);
+  const copies = ['', ...namesIn(bin)].map((folder) => path.join(bin, folder, 'codex.exe')).filter(isFile);
   return copies.sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs);
 }
 
-/** The file that a command from the settings stands for, if there is one. */
+/** The file that a command from the settings stands for. A relative path starts at home, never where we were started. */
 export function findCommand(host: Host, typed: string): string | undefined {
-  const bases = /[\\/]/.test(typed) ? [fullPath(typed)] : programFolders(host).map((dir) => path.join(dir, typed));
-  if (host.system !== 'windows') return bases.find(existsSync);
+  const bases = /[\\/]/.test(typed)
+    ? [path.resolve(userFolder(host.env), typed.replace(/^~[\\/]/, ''))]
+    : programFolders(host).map((dir) => path.join(dir, typed));
+  if (host.system !== 'windows') return bases.find(isFile);
   const endings = /\.(exe|cmd|bat)$/i.test(typed) ? [''] : ['.exe', '.cmd', '.bat'];
   const files = bases
     // The Store puts Codex desktop's own folder on the PATH, and lets nobody else run what is in it.
     .filter((base) => !/WindowsApps[\\/]OpenAI\./i.test(base))
     .flatMap((base) => endings.map((ending) => base + ending));
-  return files.find(existsSync) ?? (typed === 'codex' ? codexDesktopCopies(host)[0] : undefined);
+  return files.find(isFile) ?? (typed === 'codex' ? codexDesktopCopies(host)[0] : undefined);
 }
 
 const preferencesOf = ({ settings }: Context) => (settings.exists() ? settings.read() : DEFAULT_PREFERENCES);
