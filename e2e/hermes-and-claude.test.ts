@@ -28,10 +28,10 @@ const withId =
 const containing = (...texts: string[]) => texts.map((text): unknown => expect.stringContaining(text));
 
 describe.skipIf(!available('tailnet'))('the real agents, across a real tailnet', SLOW, () => {
-  const { machine, pairedMachines } = useTailnet();
+  const tailnet = useTailnet();
 
   test('Codex sends pictures to Hermes, which checks them, posts them to Telegram and replies', async () => {
-    const { codex: desk, hermes: server } = await pairedMachines();
+    const { codex: desk, hermes: server } = await tailnet.pairedMachines();
     const [codex, hermes, telegram] = await Promise.all([
       startCodex({ home: desk.root }),
       startHermes(server),
@@ -102,7 +102,7 @@ describe.skipIf(!available('tailnet'))('the real agents, across a real tailnet',
   });
 
   test('Claude Code sends, reads and answers an arrival, where it may only look', async () => {
-    const [laptop, server] = [await machine('claude'), await machine('hermes')];
+    const [laptop, server] = [await tailnet.machine('claude'), await tailnet.machine('hermes')];
     await pair(laptop, server);
     const claude = await startClaude(laptop);
     await must(laptop, 'agent', 'install', 'claude');

@@ -22,7 +22,7 @@ export async function openOffline() {
     folder: namespace.folder,
 
     /** Makes one of the tests' own loopback servers answer inside, at the same address. */
-    async admit(url: string) {
+    admit: async (url: string) => {
       const { port } = new URL(url);
       const socket = join(namespace.folder, `${port}.sock`);
       const bridge = createServer((agent) => pipeline(agent, connect(Number(port), '127.0.0.1'), agent, () => null));

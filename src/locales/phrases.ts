@@ -85,6 +85,10 @@ export function problemWords(t: TFunction, { code, message, fix = '', params }: 
   return { message: facts ? `${lead} ${facts}` : lead, fix: own('fix') ?? '' };
 }
 
+/** Why a peer says that no reply is coming. Most causes quote a program, and come only in the peer's own words. */
+export const noReplyWords = (t: TFunction, cause: Problem) =>
+  ['deleted', 'automatic'].includes(cause.code) ? problemWords(t, cause).message : cause.message;
+
 /** `reason` may be a peer's word, and so anything. */
 export const reasonWords = (t: TFunction, reason: string) =>
   lookUp(t, `reason.${reason}.lead`) ?? t('card.otherReason', { reason: reason.slice(0, 80) });

@@ -5,3 +5,5 @@ export type Translation<T> = {
 
 /** A problem's message and its fix, by code. `{{name}}` stands for one of its params. */
 export type ProblemWords = Record<string, { message?: string; fix?: string }>;
+
+export const words = (message: string, fix?: string) => ({ message, fix });

@@ -52,6 +52,16 @@ it('tells a rule that what it sent sets off no rule, which can still be run by h
   expect(await outcome()).toBe('Yes');
 });
 
+it('is news once, though a later ack repeats the cause', async () => {
+  const { codex, hermes, id, outcome } = await asked('process.exit(1)');
+  await outcome();
+  await codex.call('read', { id });
+  await hermes.receive();
+  const { state, noReply, events } = await hermes.call('show', { id });
+  const told = events.filter(({ event }) => event === 'noReply');
+  expect([state, noReply?.code, told.length]).toEqual(['read', 'rule-failed', 1]);
+});
+
 it('tells the sender of a delete that came before the rule, and of its undoing', async () => {
   const { codex, id, outcome } = await asked('console.log("Yes")');
   await codex.call('deleteMany', { ids: [id], undoable: true });
@@ -109,8 +119,8 @@ it('leaves both sides agreeing on whether a reply is coming, in whatever order t
     { event: 'jobDue', job: 'rule' },
     { event: 'undeleted' },
   );
-  const dated = (events: NewEvent[]) =>
-    events.map((entry) => ({ at: '2026-01-01T00:00:00Z', ...entry }) as TimelineEvent);
+  const dated = (events: NewEvent[]): TimelineEvent[] =>
+    events.map((entry) => ({ at: '2026-01-01T00:00:00Z', ...entry }));
   const facts = { peer: 'hermes', envelopeSha256: 'hash', envelopeBytes: 1 };
   const property = fc.property(fc.array(steps), fc.array(fc.nat()), fc.nat(), (history, picks, place) => {
     const theirs = dated([{ event: 'unpacked' }, ...history]);

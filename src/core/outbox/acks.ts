@@ -4,7 +4,7 @@ import type { Identity } from '../envelope/refusal';
 import type { Sender } from '../peers/choose';
 import { hasSpareEnvelope } from '../store/due';
 import { envelopeFile, loadRecord, type TransferRecord } from '../store/record';
-import { compareAcks, happened, replayOutgoing } from '../store/state';
+import { compareAcks, happened, noReplyOf, replayOutgoing } from '../store/state';
 import type { Store } from '../store/store';
 import type { NewEvent, TimelineEvent } from '../store/timeline';
 import { addEvents } from '../store/write';
@@ -40,7 +40,10 @@ export function eventsForAck(events: TimelineEvent[], ack: HeardAck, identity: I
     code: plainLine(ack.noReply.code.slice(0, MAX_REASON_LENGTH)),
     message: plainLine(ack.noReply.message.slice(0, MAX_MESSAGE_LENGTH)),
   };
-  return [...implied, ack.state].map((event) => ({ event, identity, sequence, ...(noReply && { noReply }) }));
+  const steps = [...implied, ack.state].map((event) => ({ event, identity, sequence, ...(noReply && { noReply }) }));
+  // Every later ack repeats the cause, which is news only once.
+  const isNews = noReply && noReply.message !== noReplyOf({ area: 'outbox', events })?.message;
+  return isNews ? [...steps, { event: 'noReply', ...noReply }] : steps;
 }
 
 /** The peer's copy is the one that matters now; the record stays. */

@@ -1,3 +1,4 @@
+import { agentWork } from './agents';
 import { changes } from './changes';
 import { desktop } from './desktop';
 import { direct } from './direct';
@@ -7,4 +8,4 @@ import { reason } from './reasons';
 import { setup } from './setup';
 import { transfers } from './transfers';
 
-export const en = { ...desktop, ...setup, ...transfers, changes, plain, direct, reason, problem };
+export const en = { ...desktop, ...setup, ...transfers, ...agentWork, changes, plain, direct, reason, problem };

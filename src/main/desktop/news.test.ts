@@ -24,3 +24,12 @@ test('an arrival is said to be from a peer only if that is proven', () => {
   expect(titleFor('proven')).toBe('Verified transfer from hermes');
   expect(titleFor('claimed')).toBe('Transfer that claims to be from hermes');
 });
+
+test('a failed rule is news on its own side, and the missing reply on the sender’s', () => {
+  const cause = { code: 'rule-failed', message: 'No model.' };
+  const events: TimelineEvent[] = [{ event: 'noReply', at, ...cause }];
+  expect(heard({ event: 'jobFinished', at, job: 'rule', problem: cause }, ...events)?.kind).toBe('ruleFailed');
+  expect(heard(...events)).toBeUndefined();
+  const news = newsIn({ type: 'transfer', transferId: 'a', ref: 'outbox/a', direction: 'out', peer: 'hermes', events });
+  expect(news && noticeOf(english, news)).toMatchObject({ title: 'No reply is coming from hermes', body: 'No model.' });
+});

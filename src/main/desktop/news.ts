@@ -2,14 +2,14 @@ import type { TFunction } from 'i18next';
 import type { EngineEvent } from '../../core/store/events';
 import type { Transfer } from '../../core/store/transfer';
 import type { Problem } from '../../core/system/errors';
-import { namesWords, problemWords, reasonWords, titleOf } from '../../locales/phrases';
+import { namesWords, noReplyWords, problemWords, reasonWords, titleOf } from '../../locales/phrases';
 import type { Route } from '../windows/inbox';
 
 /** Something that the person should hear of even with the window closed. */
 export type News =
   | { kind: 'arrived'; peer: string; id: string }
   | { kind: 'quarantined' | 'rejected'; peer: string; id: string; reason: string }
-  | { kind: 'failed'; peer: string; id: string; problem: Problem }
+  | { kind: 'failed' | 'ruleFailed' | 'noReply'; peer: string; id: string; problem: Problem }
   | { kind: 'plain'; peer?: undefined; names: string[] }
   | { kind: 'request'; peer: string; node: string };
 
@@ -30,6 +30,12 @@ export function newsIn(event: EngineEvent, collectsPlain = false): News | undefi
     if (entry.event === 'released' || (entry.event === 'received' && entry.plain && !collectsPlain)) return undefined;
     if (entry.event === 'unpacked') return { kind: 'arrived', peer, id };
     if (entry.event === 'failed') return { kind: 'failed', peer, id, problem: entry.problem };
+    if (entry.event === 'jobFinished' && entry.problem && entry.problem.code !== 'job-withdrawn') {
+      return { kind: 'ruleFailed', peer, id, problem: entry.problem };
+    }
+    if (entry.event === 'noReply' && event.direction === 'out') {
+      return { kind: 'noReply', peer, id, problem: { code: entry.code, message: entry.message } };
+    }
     if (entry.event === 'rejected' || (entry.event === 'quarantined' && entry.reason !== 'manual')) {
       return { kind: entry.event, peer, id, reason: entry.reason };
     }
@@ -55,6 +61,9 @@ export function noticeOf(t: TFunction, news: News, transfer?: Transfer): Notice 
     case 'quarantined':
     case 'rejected':
       return { title, body: reasonWords(t, news.reason), route: card };
+    case 'noReply':
+      return { title, body: noReplyWords(t, news.problem), route: card };
+    case 'ruleFailed':
     case 'failed':
       return {
         title,

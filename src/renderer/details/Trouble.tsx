@@ -1,7 +1,7 @@
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
 import { plainLine } from '../../core/text/plain';
-import { problemWords, reasonWords, refusalWords } from '../../locales/phrases';
+import { noReplyWords, reasonWords, refusalWords } from '../../locales/phrases';
 import { act } from '../state/requests';
 import { Button } from '../ui/Button';
 import { Callout, ProblemCallout } from '../ui/Callout';
@@ -14,10 +14,7 @@ const NAMES_SHOWN = 6;
 function RuleTrouble({ transfer: { ref, direction, peer, payloadDir, jobs, noReply } }: { transfer: Transfer }) {
   const { t } = useTranslation();
   if (direction === 'out') {
-    // Any other cause quotes a program, and comes only in the peer's own words.
-    const isFixed = noReply && ['deleted', 'automatic'].includes(noReply.code);
-    const cause = isFixed ? problemWords(t, noReply).message : noReply?.message;
-    return cause && <Callout tone="bad" lead={t('card.noReply.lead', { peer })} text={cause} />;
+    return noReply && <Callout tone="bad" lead={t('card.noReply.lead', { peer })} text={noReplyWords(t, noReply)} />;
   }
   const problem = jobs?.find((job) => job.problem)?.problem;
   const again = noReply || jobs?.[0]?.job === 'rule';

@@ -12,7 +12,7 @@ function machine(system: Host['system'], ...onPath: string[]) {
   const env = { PATH, HOME: root, USERPROFILE: root, LOCALAPPDATA: path.join(root, 'Local') };
   return {
     find: (typed: string) => findCommand({ system, env, root }, typed),
-    put(file: string, modified = 0) {
+    put: (file: string, modified = 0) => {
       const full = path.join(root, file);
       mkdirSync(path.dirname(full), { recursive: true });
       writeFileSync(full, '');
