@@ -130,10 +130,12 @@ function Toolbar() {
 function NothingChosen() {
   const { t } = useTranslation();
   const peer = useDefaultPeer();
+  const hasCards = useStatus((status) => status.recent.length > 0);
+  if (!peer && !hasCards) return null;
   return (
     <div className="empty stack tight">
       <MousePointerClick />
-      <h2>{t('pane.nothingChosen')}</h2>
+      {hasCards && <h2>{t('pane.nothingChosen')}</h2>}
       {peer && <p className="muted">{t('pane.dropHint', { peer: peer.name })}</p>}
     </div>
   );

@@ -48,12 +48,14 @@ export function Menu({ items, ...button }: { items: MenuItem[] } & ComponentProp
   );
 }
 
-const useContextMenu = create<{ menu?: { items: MenuItem[]; left: number; top: number } }>(() => ({}));
+const useContextMenu = create<{ menu?: { items: MenuItem[]; left: number; top: number; from: Element | null } }>(
+  () => ({}),
+);
 
 export function openContextMenu(event: MouseEvent, items: MenuItem[]): void {
   event.preventDefault();
   event.stopPropagation();
-  useContextMenu.setState({ menu: { items, left: event.clientX, top: event.clientY } });
+  useContextMenu.setState({ menu: { items, left: event.clientX, top: event.clientY, from: document.activeElement } });
 }
 
 /** It closes on losing the focus: an automatic popover would close as the button that opened it is let go. */
@@ -71,6 +73,9 @@ export function ContextMenu() {
         className="menu at-pointer"
         popover="manual"
         items={menu.items}
+        onBeforeToggle={({ newState }) => {
+          if (newState === 'closed' && menu.from instanceof HTMLElement) menu.from.focus();
+        }}
         onBlur={({ currentTarget, relatedTarget }) => {
           if (!currentTarget.contains(relatedTarget)) useContextMenu.setState({ menu: undefined });
         }}
