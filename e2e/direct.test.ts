@@ -233,7 +233,7 @@ describe.skipIf(!available('tailnet'))('the direct route on a real tailnet', { t
     const cert = JSON.parse(readFileSync(path.join(laptop.home, 'run/direct/certificate.json'), 'utf8')) as string;
     const address = (await server.node.cli('ip', '-4')).trim();
     const from = ({ node }: DirectSide) =>
-      run(path.join(node.socket, '../../tailscale'), `--socket=${node.socket}`, 'nc', address, String(server.port));
+      run(node.tailscale, `--socket=${node.socket}`, 'nc', address, String(server.port));
     const local = () =>
       run(process.execPath, '-e', `process.stdin.pipe(net.connect(${server.port}, '127.0.0.1')).pipe(process.stdout)`);
     async function ask({ stdin, stdout }: ReturnType<typeof run>, request: string): Promise<string> {

@@ -1,7 +1,9 @@
 import type { Engine } from '../engine';
 import { peerOf } from '../peers/choose';
 import { withMessages } from '../peers/messages';
+import { reach, type Reached } from '../peers/reach';
 import { owesPairing, pairingWith } from '../peers/trust';
+import type { Peer } from '../settings/schema';
 import { isWatched } from '../store/bus';
 import { addToCatalog, catalogRow } from '../store/catalog';
 import { dueRecords } from '../store/due';
@@ -21,20 +23,25 @@ import { withLock } from '../system/lock';
  */
 export function sendAcks(engine: Engine, peerId: string): Promise<Problem | undefined> {
   const key = `acks-${peerId}`;
-  return engine.scheduler
-    .run({ key, lane: key }, () => withLock(lockOf(engine.store(), key), () => sendOwed(engine, peerId)))
-    .then(() => undefined, problemOf);
+  const sendAll = async () => {
+    const peer = peerOf(engine.settings.read(), { peerId });
+    const pairing = pairingWith(engine.trust.read(), peerId);
+    if (!peer || peer.via === 'plain' || !((pairing && owesPairing(pairing)) || owedTo(engine, peerId).length > 0))
+      return;
+    // Outside the lock, since finding a peer out of reach can take seconds.
+    const reached = await reach(engine, peer);
+    await withLock(lockOf(engine.store(), key), () => sendOwed(engine, peer, reached));
+  };
+  return engine.scheduler.run({ key, lane: key }, sendAll).then(() => undefined, problemOf);
 }
 
-async function sendOwed(engine: Engine, peerId: string): Promise<void> {
-  const store = engine.store();
-  const peer = peerOf(engine.settings.read(), { peerId });
-  const pairing = pairingWith(engine.trust.read(), peerId);
-  const owed = dueRecords(store, INCOMING_AREAS).filter((record) => record.peerId === peerId && ackOwed(record));
-  if (!peer || peer.via === 'plain' || (owed.length === 0 && !(pairing && owesPairing(pairing)))) return;
+const owedTo = (engine: Engine, peerId: string) =>
+  dueRecords(engine.store(), INCOMING_AREAS).filter((record) => record.peerId === peerId && ackOwed(record));
 
-  await withMessages(engine, peer, async (sendAck) => {
-    for (const { ref } of owed) {
+async function sendOwed(engine: Engine, peer: Peer, reached: Reached): Promise<void> {
+  const store = engine.store();
+  await withMessages(engine, peer, reached, async (sendAck) => {
+    for (const { ref } of owedTo(engine, peer.id)) {
       const record = loadRecord(store, ref);
       const ack = record && ackOwed(record);
       const envelopeSha256 = record && envelopeFacts(record)?.envelopeSha256;

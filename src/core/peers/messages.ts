@@ -8,19 +8,19 @@ import { formatEnvelopeName } from '../envelope/name';
 import { pack } from '../envelope/pack';
 import type { Peer } from '../settings/schema';
 import { withStaging } from '../store/store';
-import { reach } from './reach';
+import type { Reached } from './reach';
 import { editPairing, pairingWith } from './trust';
 
 /** A hello or an ack is a kilobyte. If it takes this long the peer is gone, and it stays due. */
 const TIMEOUT_MS = 8_000;
 
-/** Opens a route to a peer, sends what pairing has left due, and then lets `work` send acks over it. */
+/** Sends what pairing has left due, and then lets `work` send acks over the same route. */
 export async function withMessages(
   engine: Engine,
   peer: Peer,
+  { route, sender, recipient }: Reached,
   work: (sendAck: (ack: Ack) => Promise<void>) => Promise<void>,
 ): Promise<void> {
-  const { route, sender, recipient } = await reach(engine, peer);
   await withStaging(engine.store(), async (staging) => {
     const fileOf = (transferId: string) => path.join(staging, transferId);
 
