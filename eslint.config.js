@@ -7,6 +7,11 @@ import tseslint from 'typescript-eslint';
 const folder = (names) => `^(\\.\\./)+(${names})(/|$)`;
 const electron = { regex: '^electron(/|$)', message: 'This layer runs without Electron.' };
 const node = { regex: `^(node:.*|${builtinModules.join('|')})$`, message: 'This layer runs without Node.' };
+const brokenOnWindows = {
+  name: 'node:fs',
+  importNames: ['rmSync', 'cpSync'],
+  message: 'On Windows, Node 23 to 24.13 mishandles a path that is not ASCII. See `removeSync`.',
+};
 const only = (names) => ({ regex: folder(names), message: 'This import goes against the layers.' });
 const typesOf = (names) => ({ ...only(names), allowTypeImports: true, message: 'Only types may cross here.' });
 
@@ -51,7 +56,7 @@ export default defineConfig(
   { files: ['src/renderer/**/*.{ts,tsx}'], extends: [reactHooks.configs.flat.recommended] },
   Object.entries(layers).map(([layer, patterns]) => ({
     files: [`${layer}/**/*.{ts,tsx}`],
-    ignores: ['**/*.test.{ts,tsx}'],
-    rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
+    ignores: ['**/*.test.{ts,tsx}', '**/testing/**'],
+    rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns, paths: [brokenOnWindows] }] },
   })),
 );

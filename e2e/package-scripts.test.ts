@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ensureActionlint } from '../scripts/setup/actionlint';
-import { put, scratch } from '../src/core/transport/testing/scratch';
+import { put, putProgram, scratch } from '../src/core/transport/testing/scratch';
 import { available } from './support/needs';
 
 function complaintsOf(program: string, ...args: string[]) {
@@ -18,6 +18,22 @@ test.skipIf(!available('actionlint'))('actionlint accepts the workflow', async (
 describe.skipIf(!available('packaging'))('what only another system can run', () => {
   test('shellcheck accepts the launchers', () => {
     expect(complaintsOf('shellcheck', 'assets/packaging/waybill', 'assets/packaging/deb/waybill')).toBe('');
+  });
+
+  test('found from WSL, Windows’ launcher starts Windows’ app, with paths in Windows’ form', () => {
+    const root = scratch();
+    const launcher = put(path.join(root, 'resources/cli/waybill'), readFileSync('assets/packaging/waybill'), 0o755);
+    putProgram(path.join(root, 'Waybill.exe'), 'printf "%s\\n" "$WSLENV" "$ELECTRON_RUN_AS_NODE" "$@"');
+    putProgram(path.join(root, 'bin/wslpath'), 'echo "W:$2"');
+    const env = { PATH: `${root}/bin:${process.env.PATH ?? ''}` };
+    const { stdout } = spawnSync(launcher, ['send', '/my files', 'a.md', '-m', '/etc is big'], {
+      env,
+      encoding: 'utf8',
+    });
+    expect(stdout.trim().split('\n')).toEqual([
+      ...['ELECTRON_RUN_AS_NODE', '1', `W:${launcher}.cjs`],
+      ...['send', 'W:/my files', 'a.md', '-m', '/etc is big'],
+    ]);
   });
 
   test('NSIS compiles the installer’s steps with no warning', () => {

@@ -9,6 +9,7 @@ import { ensureElectron } from './setup/electron';
 import { run, start } from './setup/run';
 import { ALL_TEST_PACKAGES, ensureSystemPackages, TEST_PACKAGES } from './setup/system-packages';
 import { ensureTailscale } from './setup/tailscale';
+import { ensureWindows } from './setup/windows';
 import { checkTally, PlaywrightReport, runnerTally, summarise, type Tally, VitestReport } from './tally';
 
 const all = process.argv.includes('--all');
@@ -19,6 +20,7 @@ ensureSystemPackages(all ? ALL_TEST_PACKAGES : TEST_PACKAGES);
 if (available('desktop')) await ensureElectron();
 if (available('tailnet')) await ensureTailscale();
 if (available('namespace')) await Promise.all([ensureHermes(), ensureClaude()]);
+if (available('wine')) await ensureWindows();
 if (available('actionlint')) await ensureActionlint();
 
 const reports = mkdtempSync(join(tmpdir(), 'waybill-reports-'));

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { Call } from '../core/api/operation';
 import { builtInName } from '../core/peers/choose';
 import { misuse } from '../core/system/errors';
+import { expandWildcards } from './wildcards';
 
 /** For an option that may be given several times. */
 export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
@@ -76,9 +77,9 @@ const FOR_PATHS = {
 
 /** An operation's input, and standard input if `-` is among the paths. */
 export function parcelOf(given: string[], options: ParcelOptions) {
-  const paths = given.filter((path) => !isStdin(path));
-  const fromStdin = paths.length < given.length;
-  if (paths.length < given.length - 1) throw misuse('bad-usage', 'Standard input can be sent only once.');
+  const paths = expandWildcards(given.filter((path) => !isStdin(path)));
+  const fromStdin = given.some(isStdin);
+  if (given.filter(isStdin).length > 1) throw misuse('bad-usage', 'Standard input can be sent only once.');
   const { name } = options;
   const pipes = () => paths.filter((path) => existsSync(path) && statSync(path).isFIFO());
   if (name !== undefined && !fromStdin && pipes().length !== 1) {

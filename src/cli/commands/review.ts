@@ -8,6 +8,7 @@ import { filtersOf, type ParcelOptions, wholeNumber, withFilters, withRecipient,
 import { lines } from '../render/layout';
 import { findingsText } from '../render/verdict';
 import { asciiJson, type Ending, type Session } from '../session';
+import { expandWildcards } from '../wildcards';
 
 const OUTCOMES: Record<ReviewOutcome['outcome'], { ending: Ending; words: string }> = {
   clean: { ending: 'done', words: 'clean' },
@@ -69,7 +70,7 @@ export function addReviewCommands(program: Command, session: Session): void {
       const call = revise ? { revise: (result: ReviewOutcome) => runRevision(revise, result, session.signal) } : {};
       const result = await session.call(
         'review',
-        { paths, ...filtersOf(options), to, thread, fresh, maxRounds, timeoutSeconds },
+        { paths: expandWildcards(paths), ...filtersOf(options), to, thread, fresh, maxRounds, timeoutSeconds },
         call,
       );
       session.print(result, outcomeText(result), OUTCOMES[result.outcome].ending);

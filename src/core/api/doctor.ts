@@ -125,7 +125,25 @@ const disagreements: Check = (engine) =>
       params: { name, node, knownAs },
     }));
 
-const CHECKS = [store, key, tailscale, watchedFolders, listening, peers, disagreements, unreadyAgents, failedRules];
+/** What will stop an installed service, such as logging out or WSL's idle shutdown. */
+const service: Check = async (engine) => {
+  if (process.platform !== 'linux') return [];
+  const { problem } = await (await import('../integrations/service/service')).serviceStatus(engine);
+  return problem ? [problem] : [];
+};
+
+const CHECKS = [
+  store,
+  key,
+  tailscale,
+  watchedFolders,
+  listening,
+  peers,
+  disagreements,
+  unreadyAgents,
+  failedRules,
+  service,
+];
 
 export async function diagnose(engine: Engine): Promise<Diagnosis> {
   const run = async (check: Check) => {

@@ -124,7 +124,6 @@ interface LoopOptions extends Pick<PassOptions, 'runRules'> {
   beforePass: () => void;
   /** Called once a pass has collected, and with nothing if it failed as a whole. */
   afterCollecting: (found: Collected | undefined) => void;
-  afterPass?: () => void;
   /** Called with everything now wrong, whenever that changes. */
   onProblems: (problems: Problem[]) => void;
 }
@@ -164,7 +163,6 @@ export function repeatPasses(engine: Engine, options: LoopOptions): Loop {
         }),
         finished,
       ]);
-      options.afterPass?.();
     } catch (error) {
       report(number, hasCode(error, 'not-set-up') ? [] : [problemOf(error)]);
       options.afterCollecting(undefined);

@@ -14,6 +14,8 @@ import { repeatPasses } from './pass';
 
 /** The pause between passes starts short, since most acks come at once, and doubles. */
 const POLL_MS = { first: 20, most: 400 };
+/** How long past its deadline a wait lets its first pass run, which may have met a large arrival. */
+const FIRST_PASS_MS = 10_000;
 
 /**
  * Makes passes, at least one, until `found` gives a value; undefined if time runs out or the caller gives up.
@@ -62,6 +64,8 @@ export async function collectUntil<T>(
     onProblems: (problems) => isWatched(engine) || engine.bus.announce({ type: 'problems', problems }),
   });
   const unsubscribe = engine.bus.subscribe(({ type }) => type === 'transfer' && wake());
+  // On Windows, each pass would start Tailscale's command if nothing were listening for its news.
+  const stopListening = engine.tailscale.watch(() => loop.passIn(POLL_MS.first));
   signal?.addEventListener('abort', wake);
   try {
     loop.passIn(watched ? POLL_MS.most : 0);
@@ -70,7 +74,7 @@ export async function collectUntil<T>(
       state.isNews = false;
       const value = found(state.hasLooked);
       if (value !== undefined || signal?.aborted) return value;
-      if (state.hasLooked && performance.now() >= deadline) return undefined;
+      if (performance.now() >= deadline + (state.hasLooked ? 0 : FIRST_PASS_MS)) return undefined;
       await new Promise<void>((resolve) => (state.isNews ? resolve() : (state.wake = resolve)));
     }
   } finally {
@@ -78,6 +82,7 @@ export async function collectUntil<T>(
     loop.stop();
     unsubscribe();
     signal?.removeEventListener('abort', wake);
+    await stopListening();
   }
 }
 

@@ -83,9 +83,9 @@ export function startWatching(engine: Engine): Watcher {
     afterCollecting(found) {
       if (found) plain.show(found);
       if (found?.pending.length || found?.shifted) loop.passIn(RESCAN_MS.growing);
-      if (!found || found.problems.some(({ temporary }) => temporary)) loop.passIn(RESCAN_MS.workDue);
+      if (!found || found.problems.some(({ temporary }) => temporary) || isWorkDue(engine))
+        loop.passIn(RESCAN_MS.workDue);
     },
-    afterPass: () => isWorkDue(engine) && loop.passIn(RESCAN_MS.workDue),
     onProblems(problems) {
       for (const { message } of problems) engine.log(message);
       engine.bus.announce({ type: 'problems', problems });

@@ -1,4 +1,3 @@
-import { rmSync } from 'node:fs';
 import type { Ack } from '../envelope/manifest';
 import type { Identity } from '../envelope/refusal';
 import type { Sender } from '../peers/choose';
@@ -8,6 +7,7 @@ import { compareAcks, happened, noReplyOf, replayOutgoing } from '../store/state
 import type { Store } from '../store/store';
 import type { NewEvent, TimelineEvent } from '../store/timeline';
 import { addEvents } from '../store/write';
+import { removeSync } from '../system/files';
 import { plainLine } from '../text/plain';
 
 const MAX_REASON_LENGTH = 80;
@@ -48,7 +48,7 @@ export function eventsForAck(events: TimelineEvent[], ack: HeardAck, identity: I
 
 /** The peer's copy is the one that matters now; the record stays. */
 export function dropSpareEnvelope(record: TransferRecord): void {
-  if (hasSpareEnvelope(record)) rmSync(envelopeFile(record), { force: true, recursive: true, maxRetries: 5 });
+  if (hasSpareEnvelope(record)) removeSync(envelopeFile(record));
 }
 
 /** Applies an ack that has passed verification, and says whether it was about something that we sent to that peer. */

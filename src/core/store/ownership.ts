@@ -1,4 +1,4 @@
-import { accessSync, chmodSync, constants, lstatSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
+import { accessSync, chmodSync, constants, lstatSync, readdirSync, rmdirSync, unlinkSync } from 'node:fs';
 import path from 'node:path';
 import { hasCode } from '../system/errors';
 import { entriesUnder, freeName, move, unlessMissing } from '../system/files';
@@ -72,7 +72,7 @@ function removeEntry({ file, isFolder }: { file: string; isFolder: boolean }): v
   const isReadOnly = !(mode & constants.S_IWUSR);
   if (isReadOnly) chmodSync(parent, mode | constants.S_IWUSR);
   try {
-    (isFolder ? rmdirSync : rmSync)(file);
+    (isFolder ? rmdirSync : unlinkSync)(file);
   } catch (error) {
     if (!hasCode(error, 'ENOTEMPTY', 'EEXIST', 'ENOENT')) throw error;
   } finally {

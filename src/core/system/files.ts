@@ -112,7 +112,7 @@ export async function whileBusy(work: () => void | Promise<void>): Promise<void>
   }
 }
 
-const sleepSync = (ms: number) => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+export const sleepSync = (ms: number) => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 
 export function whileBusySync(work: () => void): void {
   for (let tries = 1; ; tries++) {

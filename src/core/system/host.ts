@@ -53,3 +53,15 @@ export async function outputOf(program: string | undefined, args: string[], { en
     }).stdin?.end();
   });
 }
+
+const POWERSHELL_FOLDER = 'Windows/System32/WindowsPowerShell/v1.0';
+
+/** The folder that a PowerShell expression names, as a path of ours: from Windows, or from WSL. */
+export async function windowsFolder(host: Host, expression: string): Promise<string | undefined> {
+  const powershell = findProgram(host, 'powershell.exe', POWERSHELL_FOLDER, `mnt/c/${POWERSHELL_FOLDER}`);
+  // Without the first statement, a name such as 다운로드 is garbled.
+  const script = `[Console]::OutputEncoding = [Text.Encoding]::UTF8; ${expression}`;
+  const folder = await outputOf(powershell, ['-NoProfile', '-NonInteractive', '-Command', script], host);
+  if (!folder || host.system === 'windows') return folder || undefined;
+  return (await outputOf(findProgram(host, 'wslpath', 'usr/bin'), ['-u', folder], host)) || undefined;
+}

@@ -2,13 +2,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { unlessMissing } from '../system/files';
-import { findProgram, type Host, outputOf, thisHost } from '../system/host';
+import { findProgram, type Host, outputOf, thisHost, windowsFolder } from '../system/host';
 
-const POWERSHELL_FOLDER = 'Windows/System32/WindowsPowerShell/v1.0';
-/** Asks the shell, since people move Downloads. Without the first statement, a name such as 다운로드 is garbled. */
-const PRINT_DOWNLOADS =
-  '[Console]::OutputEncoding = [Text.Encoding]::UTF8; ' +
-  "(New-Object -ComObject Shell.Application).NameSpace('shell:Downloads').Self.Path";
+/** Asks the shell, since people move Downloads. */
+const windowsDownloads = (host: Host) =>
+  windowsFolder(host, "(New-Object -ComObject Shell.Application).NameSpace('shell:Downloads').Self.Path");
 
 /** Where Tailscale's apps put what arrives: the user's Downloads, and under WSL Windows' Downloads too. */
 export async function defaultWatchFolders(env: NodeJS.ProcessEnv, host = thisHost(env)): Promise<string[]> {
@@ -43,11 +41,4 @@ function xdgDownloads(env: NodeJS.ProcessEnv, home: string): string | undefined 
     home,
     quoted.replace(/^\$HOME\//, '').replace(/\\(.)/g, (_, escaped: string) => escaped),
   );
-}
-
-async function windowsDownloads(host: Host): Promise<string | undefined> {
-  const powershell = findProgram(host, 'powershell.exe', POWERSHELL_FOLDER, `mnt/c/${POWERSHELL_FOLDER}`);
-  const folder = await outputOf(powershell, ['-NoProfile', '-NonInteractive', '-Command', PRINT_DOWNLOADS], host);
-  if (!folder || host.system === 'windows') return folder || undefined;
-  return (await outputOf(findProgram(host, 'wslpath', 'usr/bin'), ['-u', folder], host)) || undefined;
 }

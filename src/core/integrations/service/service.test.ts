@@ -2,12 +2,16 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import path from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { available } from '../../../../e2e/support/needs';
+import { diagnose } from '../../api/doctor';
 import { createEngine } from '../../engine';
 import { startEngine } from '../../testing/sides';
 import { put, putProgram } from '../../transport/testing/scratch';
 import { installService, serviceStatus, uninstallService } from './service';
+
+const kernel = vi.hoisted(() => ({ release: '6.8.0-generic' }));
+vi.mock('node:os', async (original) => ({ ...(await original<object>()), release: () => kernel.release }));
 
 const ODD = String.raw`o'b "q" \ $HOME %h <&> 한`;
 
@@ -41,6 +45,23 @@ test('Windows is told what to use in its place', async () => {
 });
 
 describe.skipIf(!available('posix'))('the service', () => {
+  test.runIf(process.platform === 'linux').each([
+    [undefined, true],
+    ['[wsl2]\nvmIdleTimeout=-1\n', true],
+    ['[general]\n# instanceIdleTimeout=-1\n[wsl2]\ninstanceIdleTimeout=-1\n', true],
+    ['\uFEFF[General]\r\n\r\ninstanceIdleTimeout = -1\r\n', false],
+  ])('under WSL with %j in .wslconfig, `status` and `doctor` warn that it will stop: %s', async (config, warns) => {
+    const { engine, root, bin } = await computer();
+    kernel.release = '6.6.87-microsoft-standard-WSL2';
+    onTestFinished(() => void (kernel.release = '6.8.0-generic'));
+    putProgram(path.join(bin, 'powershell.exe'), 'echo C:');
+    putProgram(path.join(bin, 'wslpath'), `echo ${root}`);
+    if (config) put(path.join(root, '.wslconfig'), config);
+    await installService(engine);
+    const problems = [(await serviceStatus(engine)).problem, ...(await diagnose(engine)).problems];
+    expect(problems.filter((problem) => problem?.code === 'service-ends-with-wsl')).toHaveLength(warns ? 2 : 0);
+  });
+
   test.each(['linux', 'darwin'] as const)('on %s is installed, reinstalled and removed', async (platform) => {
     const { engine, root } = await computer();
     const state = async () => (await serviceStatus(engine, platform)).state;

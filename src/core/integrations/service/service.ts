@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import path from 'node:path';
 import type { Engine } from '../../engine';
 import { misuse, type Problem } from '../../system/errors';
+import { removeSync } from '../../system/files';
 import { replaceFile } from '../../system/replace';
 import { ownCommand } from '../agents/own-command';
 import { launchd } from './launchd';
@@ -49,7 +50,7 @@ export async function installService(engine: Engine, platform = process.platform
   try {
     await start();
   } catch (error) {
-    if (isNew) rmSync(file);
+    if (isNew) removeSync(file);
     throw error;
   }
   return { state: 'running', file, logs, problem: await problem?.() };
@@ -58,6 +59,6 @@ export async function installService(engine: Engine, platform = process.platform
 export async function uninstallService(engine: Engine, platform = process.platform): Promise<ServiceStatus> {
   const { file, logs, stop } = managerOf(engine, platform);
   if (existsSync(file)) await stop();
-  rmSync(file, { force: true });
+  removeSync(file);
   return { state: 'absent', file, logs };
 }

@@ -1,7 +1,9 @@
 import { homedir, userInfo } from 'node:os';
 import path from 'node:path';
+import { thisHost } from '../../system/host';
 import type { OwnCommand } from '../agents/own-command';
 import { type Manager, requireDone, runTool } from './manager';
+import { idleShutdown } from './wsl';
 
 const FIX =
   'Log in as this user directly, not through su or sudo. Without systemd, have your own supervisor run `waybill watch`.';
@@ -57,7 +59,8 @@ export function systemd(name: string, given: NodeJS.ProcessEnv): Manager {
     stop: async () => requireDone(await systemctl('disable', '--now', service), FIX),
     isRunning: async () => (await systemctl('is-active', service)).ok,
     async problem() {
-      if ((await loginctl('show-user', '--property=Linger', '--value')).output === 'yes') return undefined;
+      if ((await loginctl('show-user', '--property=Linger', '--value')).output === 'yes')
+        return idleShutdown(thisHost(given));
       return {
         code: 'service-ends-at-logout',
         message: 'The service will stop when you log out.',
