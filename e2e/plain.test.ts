@@ -36,6 +36,7 @@ describe.skipIf(!available('tailnet'))('plain files on a real tailnet', { timeou
     ];
     expect([await waiting(), await waiting()]).toEqual([expected, expected]);
     expect((await desk.run(['doctor'])).stdout).toMatch(/^2 plain files came by Taildrop/);
+    expect((await desk.json('wait', '--next', '--timeout', '0')).error?.fix).toContain('receive --plain');
 
     const { received, plain } = await desk.json<'receive'>('receive', '--plain');
     expect([received, plain]).toMatchObject([[{ identity: 'unknown', plain: true, state: 'unpacked' }], []]);
@@ -47,6 +48,9 @@ describe.skipIf(!available('tailnet'))('plain files on a real tailnet', { timeou
     expect(receipt).toMatchObject({ identity: 'unknown', checks: [] });
     expect(timeline.map(({ state }) => state)).not.toContain('verified');
     expect((await desk.json('reply', id, '--note', 'thanks')).error?.code).toBe('sender-unknown');
+    expect((await desk.json('hand', id, '--reply')).error?.code, 'before Codex starts').toBe('sender-unknown');
+    expect((await desk.json('peer', 'on-arrival', 'phone', '--codex')).error?.code).toBe('plain-peer');
+    expect((await desk.json<'list'>('list', '--peer', 'taildrop')).transfers).toMatchObject([{ transferId: id }]);
     expect(await phone.fetch(), 'no hello and no ack').toEqual({});
 
     expect(await notPruned()).toEqual([{ transferId: id, why: 'unsaved' }]);

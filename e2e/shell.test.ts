@@ -74,3 +74,12 @@ test('list narrows by glob and time, and its IDs feed read, which does all that 
     failed: [{ id: 'nothing', problem: { code: 'unknown-id' } }],
   });
 });
+
+test('what verify and receive say of a sent or deleted transfer claims no more than is so', async () => {
+  const { codex, hermes, send } = await twoSides();
+  const id = await send('-m', 'Hello');
+  expect((await codex.run(['verify', id])).stdout).toContain('says nothing of what arrived');
+  for (const command of [['receive'], ['delete', id]]) await must(hermes, ...command);
+  await must(codex, 'resend', id);
+  expect((await hermes.run(['receive'])).stdout).toContain('was dropped, since it was deleted here');
+});

@@ -4,7 +4,8 @@ import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { Received } from '../../core/daemon/receive';
 import { startWatching } from '../../core/daemon/watch';
-import { parseRef } from '../../core/store/record';
+import { loadAdmitted, parseRef } from '../../core/store/record';
+import type { Store } from '../../core/store/store';
 import { counted, shortId } from '../../core/text/format';
 import { plainLine } from '../../core/text/plain';
 import { narrate } from '../render/event';
@@ -15,7 +16,15 @@ import type { Ending, Session } from '../session';
 
 const UNREAD_SHOWN = 20;
 
-function receivedText(report: Received, news: string[]): string {
+function duplicateText(store: Store, transferId: string): string {
+  const [id, area] = [shortId(transferId), loadAdmitted(store, transferId)?.area];
+  if (area === 'deleted')
+    return `${id} came again and was dropped, since it was deleted here. A new send would be kept.`;
+  if (area === 'quarantine') return `${id} came again, and is in quarantine. \`waybill release ${id}\` admits it.`;
+  return `${id} came again, and is already here.`;
+}
+
+function receivedText(store: Store, report: Received, news: string[]): string {
   const { received, quarantined, duplicates, pending, unread, unreadCount, recent, requests, problems } = report;
   const others = unread.filter(({ ref }) => !received.some((transfer) => transfer.ref === ref));
   const happenings = lines(
@@ -24,7 +33,7 @@ function receivedText(report: Received, news: string[]): string {
     ...quarantined.map(
       ({ transferId, reason, detail }) => `Quarantined ${shortId(transferId)} (${reason}): ${plainLine(detail)}`,
     ),
-    ...duplicates.map((id) => `${shortId(id)} came again, and is already here.`),
+    ...duplicates.map((id) => duplicateText(store, id)),
     ...pending.map((file) => `Still arriving: ${file}`),
     waitingText(report.plain),
     others.length > 0 &&
@@ -83,7 +92,7 @@ export function addReceiveCommands(program: Command, session: Session): void {
       const input = { plain, maxUnread: json ? undefined : UNREAD_SHOWN };
       const report = await session.call('receive', input, { retryLater }).finally(unsubscribe);
       if (news.has('large')) retryInBackground(engine.env);
-      session.print(report, receivedText(report, [...news.values()]), endingOf(report));
+      session.print(report, receivedText(engine.store(), report, [...news.values()]), endingOf(report));
     });
 
   program
@@ -120,11 +129,9 @@ export function addReceiveCommands(program: Command, session: Session): void {
       const isFile = /\.zip$/i.test(target) || (/[^0-9a-f-]/i.test(target) && existsSync(target) && !parseRef(target));
       const checked = await session.call('verify', isFile ? { file: target } : { id: target });
       const { ok, identity, reason = '', detail = '' } = checked;
-      session.print(
-        checked,
-        ok ? passedText(identity) : `Failed (${reason}): ${plainLine(detail)}`,
-        ok ? 'done' : 'refused',
-      );
+      const isOurs = ok && !isFile && (await session.call('show', { id: target })).direction === 'out';
+      const passed = isOurs ? 'The copy kept here is intact. That says nothing of what arrived.' : passedText(identity);
+      session.print(checked, ok ? passed : `Failed (${reason}): ${plainLine(detail)}`, ok ? 'done' : 'refused');
     });
 
   program

@@ -100,7 +100,9 @@ export function addSendCommands(program: Command, session: Session): void {
   async function conclude(sent: Sent, options: WaitOptions): Promise<Result> {
     const { goal } = goalOf(options);
     const ending = sent.sending ? 'notYet' : sent.handedOff ? 'done' : 'refused';
-    if (!goal) return { value: sent, text: sentText(sent), ending };
+    // Nothing follows the handing off of plain files.
+    if (!goal || (goal === 'verified' && sent.plain && sent.handedOff))
+      return { value: sent, text: sentText(sent), ending };
     if (!session.json) session.print(sent, lines(leavingText(sent), 'Waiting…'));
     return wait(sent.transferId, goal, options.timeout);
   }

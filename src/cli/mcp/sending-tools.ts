@@ -57,8 +57,9 @@ export const sendingTools = {
       const { self, peers } = await call('peers', {});
       return answer({
         self: self.name,
-        peers: peers.map(({ name, aliases, isDefault, online, identity, problem }) => {
-          return { name, aliases, isDefault, online, identity, problem: problem && problemView(problem) };
+        peers: peers.map(({ name, aliases, isDefault, online, via, identity, problem }) => {
+          const meaning = via === 'plain' ? 'It runs no Waybill, like a phone: it gets bare files.' : undefined;
+          return { name, aliases, isDefault, online, identity, meaning, problem: problem && problemView(problem) };
         }),
       });
     },

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
+import { look } from '../inbox/collect';
 import { choosePeer } from '../peers/choose';
 import { runDirOf } from '../settings/places';
 import { arrivalTime } from '../store/catalog';
@@ -37,7 +38,12 @@ export async function waitForNext(
       .sort((a, b) => arrivalTime(a) - arrivalTime(b));
 
   const next = await collectUntil(engine, () => arrivals()[0], timeoutSeconds, call);
-  if (!next) throw notYet('timed-out', `Nothing has arrived${peer ? ` from ${peer.name}` : ''} yet.`);
+  if (!next) {
+    const hasPlain = !peer && (await look(engine)).plain.length > 0;
+    throw notYet('timed-out', `No transfer has arrived${peer ? ` from ${peer.name}` : ''} yet.`, {
+      fix: hasPlain ? 'Plain files are waiting, and `waybill receive --plain` takes them in.' : undefined,
+    });
+  }
   // The pass that brought it may be bringing more.
   await collectUntil(engine, () => undefined, 0, call);
   makeFolder(owedDir);

@@ -52,6 +52,8 @@ export async function receive(
     const record = loadRecord(store, intake.record.ref) ?? loadAdmitted(store, intake.record.transferId);
     return record && record.area !== 'deleted' ? describeTransfer(store, record, intake.manifest) : [];
   });
+  // They are collected side by side, and changes must be applied in the order of sending.
+  stored.sort((a, b) => a.transferId.localeCompare(b.transferId));
   const arrivals = readCatalog(store).filter((row) => !FILTERS.sent(row));
   const unread = arrivals.filter(FILTERS.unread);
   // One transfer may be in all three lists, and its manifest may name 100,000 files.

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
-import { choosePeer } from '../peers/choose';
-import { type Peer, peerWithId } from '../settings/schema';
+import { answersTo, choosePeer } from '../peers/choose';
+import { peerWithId, type Settings } from '../settings/schema';
 import { addToCatalog, type CatalogRow, readCatalog } from '../store/catalog';
 import { loadRecord, parseRef, readManifest } from '../store/record';
 import type { Store } from '../store/store';
@@ -82,14 +82,26 @@ async function matcherOf(word: string): Promise<(entry: { text: string; paths: s
   return ({ text, paths }) => text.includes(word) || paths.some((file) => file.includes(word) || isGlobbed?.(file));
 }
 
-async function narrow(store: Store, rows: CatalogRow[], search: string, only?: Peer): Promise<CatalogRow[]> {
+type PeerFilter = (of: { peer: string; peerId?: string }) => boolean;
+
+/** A listing also shows names that are no peer's: a removed one's, a stranger's, and `taildrop` for plain files. */
+function peerFilter(settings: Settings, store: Store, catalog: CatalogRow[], called: string): PeerFilter {
+  const isShownSo: PeerFilter = ({ peer, peerId }) => !peerWithId(settings.peers, peerId) && peer === folded(called);
+  const isNoPeer = !settings.peers.some((peer) => answersTo(peer, called));
+  const isShown = (row: CatalogRow) => isShownSo(searchableOf(store, row.ref) ?? { peer: '' });
+  if (isNoPeer && catalog.some(isShown)) return isShownSo;
+  const { id } = choosePeer(settings, called);
+  return ({ peerId }) => peerWithId(settings.peers, peerId)?.id === id;
+}
+
+async function narrow(store: Store, rows: CatalogRow[], search: string, only?: PeerFilter): Promise<CatalogRow[]> {
   const [matchers, pause] = [await Promise.all(folded(search).split(/\s+/).map(matcherOf)), pacer()];
   const found: CatalogRow[] = [];
   for (const row of rows) {
     const entry = searchableOf(store, row.ref);
     const peer = peerWithId(store.peers, entry?.peerId);
     const named = entry && { ...entry, text: `${entry.text}\n${peer?.name ?? entry.peer}` };
-    if (named && (!only || peer?.id === only.id) && matchers.every((matches) => matches(named))) found.push(row);
+    if (named && (!only || only(named)) && matchers.every((matches) => matches(named))) found.push(row);
     await pause();
   }
   return found;
@@ -109,7 +121,7 @@ export function describeRows(store: Store, rows: CatalogRow[]): Transfer[] {
 /** Every row of the catalog that the query matches, before paging. */
 export async function matchingRows(engine: Engine, catalog: CatalogRow[], query: Query): Promise<CatalogRow[]> {
   const { filter, search, peer, since, cards } = query;
-  const only = peer === undefined ? undefined : choosePeer(engine.settings.read(), peer);
+  const only = peer === undefined ? undefined : peerFilter(engine.settings.read(), engine.store(), catalog, peer);
   const earliest = since ? Date.parse(since) : -Infinity;
   let rows = catalog.filter((row) => row.at >= earliest && FILTERS[filter](row));
   if (search?.trim() || only) rows = await narrow(engine.store(), rows, search ?? '', only);

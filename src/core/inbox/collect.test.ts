@@ -4,7 +4,7 @@ import path from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { available } from '../../../e2e/support/needs';
 import { buildEnvelope, sha256Of } from '../envelope/testing/build';
-import { addPeer, pairedSides, startEngine, unpairedHermes } from '../testing/sides';
+import { addPeer, pairedSides, settle, type Side, startEngine, unpairedHermes } from '../testing/sides';
 
 const stranger = generateKeyPairSync('ed25519').privateKey;
 
@@ -196,4 +196,44 @@ it('has doctor report an arrival that could not be collected, for as long as it 
   rmSync(obstacle);
   await hermes.receive();
   expect(await problemsOf()).toEqual([]);
+});
+
+describe('in a folder that several sides share', () => {
+  async function sharing(...names: string[]) {
+    const [hub, ...others] = await Promise.all(['codex', ...names].map((name) => startEngine(name, 'desk')));
+    if (!hub) throw new Error('There is no hub.');
+    for (const other of others) {
+      await hub.call('addPeer', { name: other.name, node: 'desk', folder: hub.downloads });
+      await other.call('addPeer', { name: hub.name, node: 'desk', folder: hub.downloads });
+    }
+    await settle(hub, ...others);
+    return [hub, ...others] as [Side, Side, ...Side[]];
+  }
+
+  it('what a peer sends to a third side is no reason to rename this one', async () => {
+    const [codex, hermes] = await sharing('hermes', 'claude');
+    await codex.call('send', { note: 'for claude', to: 'claude' });
+    expect((await hermes.receive()).problems).toEqual([]);
+  });
+
+  it('an envelope to an old name is reported until it is sent again, and never to its sender', async () => {
+    const [codex, hermes] = await sharing('hermes');
+    await hermes.call('init', { name: 'agent' });
+    await codex.call('send', { note: 'hello' });
+    expect((await hermes.receive()).problems).toMatchObject([{ code: 'misaddressed' }]);
+    await codex.call('updatePeer', { name: 'hermes', rename: 'agent' });
+    await codex.receive();
+    expect(await hermes.receive()).toMatchObject({ unreadCount: 1, problems: [] });
+    await settle(codex, hermes);
+    await codex.call('init', { name: 'laptop' });
+    expect((await codex.receive()).problems).toEqual([]);
+  });
+});
+
+it('reports what came together in the order of sending, though the first takes longest', async () => {
+  const { codex, hermes } = await pairedSides();
+  for (let file = 0; file < 30; file++) codex.write(`site/${file}`, 'x');
+  await codex.call('send', { paths: [path.join(codex.root, 'site')], note: 'first' });
+  await codex.call('send', { note: 'second' });
+  expect((await hermes.receive()).received.map(({ note }) => note)).toEqual(['first', 'second']);
 });

@@ -63,19 +63,23 @@ export async function look(engine: Engine) {
   const settings = engine.settings.read();
   const lists = await Promise.allSettled(sourcesOf(engine).map((source) => source.list()));
   const found = { waiting: [] as Waiting[], misaddressed: [] as string[], problems: [] as MendableProblem[] };
-  const bare: Arrival[] = [];
+  const [bare, forOthers]: [Arrival[], Waiting[]] = [[], []];
   for (const list of lists) {
     if (list.status === 'rejected' && mayHideArrivals(settings, list.reason))
       found.problems.push(problemOf(list.reason));
     for (const arrival of list.status === 'fulfilled' ? list.value : []) {
       const name = parseEnvelopeName(arrival.name);
       if (!name) bare.push(arrival);
-      if (name?.recipient === settings.name) found.waiting.push({ arrival, name });
-      const problem = name && name.recipient !== settings.name && (await checkMisaddressed(engine, arrival, name));
-      if (!problem) continue;
-      found.misaddressed.push(arrival.location);
-      if (!found.problems.some(({ message }) => message === problem.message)) found.problems.push(problem);
+      else (name.recipient === settings.name ? found.waiting : forOthers).push({ arrival, name });
     }
+  }
+  // After a rename, the sender sends the same transfer again under the right name.
+  const readdressed = new Set(found.waiting.map(({ name }) => name.transferId));
+  for (const { arrival, name } of forOthers.filter(({ name }) => !readdressed.has(name.transferId))) {
+    const problem = await checkMisaddressed(engine, arrival, name);
+    if (!problem) continue;
+    found.misaddressed.push(arrival.location);
+    if (!found.problems.some(({ message }) => message === problem.message)) found.problems.push(problem);
   }
   found.waiting.sort((a, b) => (a.name.transferId < b.name.transferId ? -1 : 1));
   const { groups, isBusy } = await findPlain(engine.store(), bare, settings.watch.map(fullPath));

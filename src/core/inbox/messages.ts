@@ -6,12 +6,13 @@ import { type Verification, verifyEnvelope } from '../envelope/verify';
 import { quotesHash, recordAck } from '../outbox/acks';
 import { peerAt, peerNamed } from '../peers/choose';
 import { hearAnswer, hearHello, peerAnsweredBy } from '../peers/handshake';
-import { envelopeFile, loadAdmitted, loadRecord } from '../store/record';
+import { pairingWith } from '../peers/trust';
+import { envelopeFile, loadRecord } from '../store/record';
 import { withStaging } from '../store/store';
 import type { MendableProblem } from '../system/errors';
 import { fullPath, isWithin } from '../system/files';
 import type { Arrival } from '../transport/transport';
-import { senderOfManifest } from './admission';
+import { earlierWithId, senderOfManifest } from './admission';
 import type { Staged } from './commit';
 
 /* Arrivals that don't become transfers: hellos, acks, and envelopes for another name. */
@@ -66,9 +67,16 @@ async function readMessage(engine: Engine, arrival: Arrival): Promise<Manifest |
   });
 }
 
+/** A peer that has answered our hello knows our name, so what else it puts in the folder that we share is another's. */
+function isForThirdSide({ settings, trust }: Engine, { location }: Arrival, sender: string): boolean {
+  const peer = peerNamed(settings.read(), sender);
+  const pairing = peer && pairingWith(trust.read(), peer.id);
+  return !!peer?.folder && isWithin(fullPath(peer.folder), location) && !!pairing?.key && !pairing.hello;
+}
+
 /**
  * An envelope for another name is left alone. It is a mistake, unless that name is a peer's (two may share one node) or
- * it has since come under ours. The exception is an ack that quotes what we sent: that is ours, from before a rename.
+ * it is a transfer that we hold. The exception is an ack that quotes what we sent: that is ours, from before a rename.
  */
 export async function checkMisaddressed(
   engine: Engine,
@@ -80,7 +88,7 @@ export async function checkMisaddressed(
   const collectsHere = named?.folder
     ? isWithin(fullPath(named.folder), arrival.location)
     : named?.node === settings.node;
-  if (collectsHere || sender === settings.name || loadAdmitted(store, transferId)) return undefined;
+  if (collectsHere || sender === settings.name || earlierWithId(store, transferId)) return undefined;
   // It may be another user's, which we can't read, and that must not stop our own.
   const message = await readMessage(engine, arrival).catch(() => undefined);
   if (typeof message === 'object' && message.ack) {
@@ -89,7 +97,7 @@ export async function checkMisaddressed(
       await arrival.remove().catch(() => undefined);
     }
   }
-  if (message ?? named) return undefined;
+  if (message ?? named ?? isForThirdSide(engine, arrival, sender)) return undefined;
 
   // Anyone can name a file, so only a peer's word, or the first before there is a peer, is a reason to rename this side.
   const mayRename = settings.peers.length === 0 || !!peerNamed(settings, sender);

@@ -102,7 +102,7 @@ export function permanentFailure(record: TransferRecord): WaybillError | undefin
       return refused('rejected', `${peer} rejected ${id}: ${cause.damaged ? 'it arrived damaged' : cause.reason}.`, {
         fix:
           cause.reason === 'manual'
-            ? `It was put in quarantine there. \`waybill release ${id}\` on ${peer} admits it again.`
+            ? `It was put in quarantine there. \`waybill release ${id}\` on ${peer} admits it again. If it has been deleted there, send the files anew.`
             : `Once the cause is mended, \`waybill resend ${id}\` sends it again.`,
         params: { reason: cause.reason },
       });

@@ -5,7 +5,7 @@ import { settledVerdict, type Verdict } from '../envelope/manifest';
 import { LIMITS } from '../envelope/refusal';
 import { requirePeerOf } from '../peers/choose';
 import { findRecord } from '../store/find';
-import { loadRecord, readManifest } from '../store/record';
+import { loadRecord, readManifest, type TransferRecord } from '../store/record';
 import { isPlain } from '../store/state';
 import { addEvents } from '../store/write';
 import { misuse } from '../system/errors';
@@ -13,21 +13,19 @@ import { shortId } from '../text/format';
 import { Parcel } from './gather';
 import { dispatch, type Sent } from './send';
 
+export function peerToAnswer(engine: Engine, record: TransferRecord) {
+  if (!isPlain(record.events)) return requirePeerOf(engine.settings.read(), record);
+  const what = `Taildrop doesn't say who sent ${shortId(record.transferId)}, so it can't be answered.`;
+  throw misuse('sender-unknown', what, { fix: 'Send to a peer by name instead.' });
+}
+
 export async function reply(
   engine: Engine,
   { id, verdict, ...parcel }: Parcel & { id: string; verdict?: Verdict },
   call: Call,
 ): Promise<Sent> {
   const record = findRecord(engine.store(), id, 'inbox');
-  if (isPlain(record.events)) {
-    throw misuse(
-      'sender-unknown',
-      `Taildrop doesn't say who sent ${shortId(record.transferId)}, so it can't be answered.`,
-      {
-        fix: 'Send to a peer by name instead.',
-      },
-    );
-  }
+  const peer = peerToAnswer(engine, record);
   const { intent, thread } = readManifest(record) ?? {};
   if (verdict && (intent !== 'review' || !thread)) {
     throw misuse('not-a-review', `${shortId(record.transferId)} does not ask for a review.`, {
@@ -35,7 +33,7 @@ export async function reply(
     });
   }
   const fields = { inReplyTo: record.transferId, ...(verdict && { thread, verdict: settledVerdict(verdict) }) };
-  const sent = await dispatch(engine, { peer: requirePeerOf(engine.settings.read(), record), parcel, fields }, call);
+  const sent = await dispatch(engine, { peer, parcel, fields }, call);
   // It may have been deleted or quarantined meanwhile.
   const answered = verdict || intent !== 'review' ? loadRecord(engine.store(), record.ref) : undefined;
   if (answered)

@@ -67,7 +67,7 @@ export function requirePeerOf(settings: Settings, record: { peerId?: string; pee
   const peer = peerOf(settings, record);
   if (peer) return peer;
   throw misuse('peer-removed', `The ${record.peer} of that transfer is no longer a peer.`, {
-    fix: 'Add that same side again, or send the files anew to another peer.',
+    fix: 'Add that same side again and let the two pair, or send the files anew.',
     params: { name: record.peer },
   });
 }

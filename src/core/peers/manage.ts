@@ -4,7 +4,7 @@ import type { Engine } from '../engine';
 import type { ArrivalRule, Peer, Settings } from '../settings/schema';
 import { explain, misuse } from '../system/errors';
 import { existingFolder } from '../system/files';
-import { answersTo, bareNode, choosePeer, firstLabel, isHandheld, peerNamed, requirePeerOf } from './choose';
+import { answersTo, bareNode, choosePeer, firstLabel, isHandheld, peerNamed, plainPeer, requirePeerOf } from './choose';
 import { keyFromFingerprint, whyDirect } from './direct';
 import { greetDirect, liveRequests, sayHello } from './handshake';
 import { learnSelf, routeTo } from './reach';
@@ -208,6 +208,7 @@ interface PeerChange {
 
 export async function updatePeer(engine: Engine, change: PeerChange): Promise<{ peer: Peer; renamed: boolean }> {
   const known = choosePeer(engine.settings.read(), change.name);
+  if (known.via === 'plain' && (change.onArrival ?? change.autoReview)) throw plainPeer(known.name);
   const peer = await editPeer(engine, known, (draft, settings) => {
     draft.name = change.rename ?? draft.name;
     draft.aliases = change.aliases ?? draft.aliases;

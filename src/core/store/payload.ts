@@ -92,7 +92,9 @@ export const storedPath = (renamed: Record<string, string>, path: string) =>
 /** A sent envelope is dropped once the peer has verified it, or by `prune`. */
 export function keptEnvelope(record: TransferRecord): string {
   if (existsSync(envelopeFile(record))) return envelopeFile(record);
-  throw refused('no-envelope', `The envelope of ${shortId(record.transferId)} is no longer kept.`);
+  throw refused('no-envelope', `The envelope of ${shortId(record.transferId)} is no longer kept.`, {
+    fix: 'Waybill keeps no copy once a send is confirmed, so send the files anew.',
+  });
 }
 
 /** Whether the stored envelope is still, byte for byte, the one that its timeline names. */

@@ -2,7 +2,7 @@ import { chmodSync, cpSync, renameSync, statSync, symlinkSync, utimesSync } from
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { keepsModes } from '../system/host';
-import { pairedSides, settle } from '../testing/sides';
+import { addPeer, pairedSides, settle } from '../testing/sides';
 import { sharedProject, workingCopy } from './testing/project';
 
 vi.mock('../system/host', { spy: true });
@@ -126,4 +126,22 @@ onPosix('the executable bit is a change, except from a disk without modes', asyn
   await mine.apply(id);
   expect(mine.files()).toEqual({ notes: 'more', run: 'bash' });
   expect(['notes', 'run'].map((file) => statSync(mine.at(file)).mode & 0o100)).toEqual([0, 0o100]);
+});
+
+test('a peer that is removed and added again keeps its base, and what can be undone', async () => {
+  const { mine, theirs, first, codex, hermes } = await sharedProject({ a: '1' });
+  theirs.edit({ a: '2' });
+  const reply = await theirs.reply(first);
+  await mine.apply(reply);
+  await codex.call('removePeer', { name: 'hermes' });
+  await addPeer(codex, hermes);
+  await settle(codex, hermes);
+
+  await mine.undo(reply);
+  mine.edit({ b: 'new' });
+  await theirs.apply(await mine.sendChanges());
+  expect([mine.files(), theirs.files()]).toEqual([
+    { a: '1', b: 'new' },
+    { a: '2', b: 'new' },
+  ]);
 });

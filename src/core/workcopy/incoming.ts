@@ -82,8 +82,8 @@ function missingBase({ copy, record }: Incoming, baseId: string) {
   const fix = loadRecord(copy.store, `inbox/${baseId}`)
     ? `Apply ${params.base} first.`
     : elsewhere
-      ? `That was ${plainLine(elsewhere.dir)}.`
-      : `Wait for it, or ask ${record.peer} for the whole folder.`;
+      ? `Apply it to ${plainLine(elsewhere.dir)}, which has.`
+      : `If that is still on its way, wait for it. Otherwise ask ${record.peer} for the whole folder.`;
   const what = `${params.id} follows ${baseId}, which ${params.folder} has not had.`;
   return refused('missing-base', what, { fix, params });
 }

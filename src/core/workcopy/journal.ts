@@ -2,6 +2,7 @@ import { hash, randomBytes } from 'node:crypto';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { peerWithId } from '../settings/schema';
 import type { TransferRecord } from '../store/record';
 import type { Store } from '../store/store';
 import { refused } from '../system/errors';
@@ -60,15 +61,19 @@ function readSteps(home: string): Step[] {
   return [...new Map(lines.map((step) => [step.id, step])).values()];
 }
 
-export function openCopy(store: Store, peerId: string, dir: string): Copy {
-  return { store, peerId, dir, steps: readSteps(homeOf(store, { peerId, dir })) };
+/** A peer that was removed and added again carries on from the steps under its earlier IDs. */
+export function openCopy(store: Store, id: string, dir: string): Copy {
+  const { id: peerId, formerIds = [] } = peerWithId(store.peers, id) ?? { id };
+  const steps = [...formerIds, peerId].flatMap((one) => readSteps(homeOf(store, { peerId: one, dir })));
+  return { store, peerId, dir, steps };
 }
 
 export function allCopies(store: Store): Copy[] {
-  return namesIn(copiesDir(store)).flatMap((key) => {
-    const steps = readSteps(path.join(copiesDir(store), key));
-    return steps[0] ? [{ store, peerId: steps[0].peerId, dir: steps[0].dir, steps }] : [];
+  const copies = namesIn(copiesDir(store)).flatMap((key) => {
+    const [first] = readSteps(path.join(copiesDir(store), key));
+    return first ? openCopy(store, first.peerId, first.dir) : [];
   });
+  return [...new Map(copies.map((copy) => [homeOf(store, copy), copy])).values()];
 }
 
 /** Makes a step and its folder. It counts for nothing until it is logged. */

@@ -136,7 +136,7 @@ const peers = {
   'unknown-peer': words('{{name}} 이름의 상대가 없습니다.', '설정에서 추가하세요.'),
   'peer-removed': words(
     '이 전송의 상대였던 {{name}}은(는) 더 이상 상대가 아닙니다.',
-    '같은 컴퓨터를 다시 추가하거나 다른 상대에게 새로 보내세요.',
+    '같은 컴퓨터를 다시 추가해 페어링을 마치거나, 파일을 새로 보내세요.',
   ),
   'node-unresolved': words(
     'Tailscale이 {{node}}이(가) 어느 컴퓨터인지 알려 주지 못합니다.',
@@ -195,7 +195,7 @@ const transfers = {
   withheld: words('{{path}} 항목은 비밀 정보라서 보내지 않습니다.', '그 항목을 빼고 보내세요.'),
   'self-check': words('만든 봉투가 자체 검사를 통과하지 못해 보내지 않았습니다.', '디스크를 점검한 뒤 다시 보내세요.'),
   'already-verified': words('상대가 이미 검증한 전송입니다.'),
-  'no-envelope': words('이 전송의 봉투는 더 이상 보관하지 않습니다.'),
+  'no-envelope': words('이 전송의 봉투는 더 이상 보관하지 않습니다.', '파일을 새로 보내세요.'),
   'no-such-file': words('그런 파일이 없습니다.'),
   'unknown-id': words('그 전송을 찾을 수 없습니다.', '삭제되었을 수 있습니다.'),
   'wrong-state': words('지금 상태의 전송에는 할 수 없는 동작입니다.'),

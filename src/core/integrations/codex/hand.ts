@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Call } from '../../api/operation';
 import type { Engine } from '../../engine';
 import { markRead } from '../../inbox/acks';
-import { replyWithText } from '../../outbox/reply';
+import { peerToAnswer, replyWithText } from '../../outbox/reply';
 import { type CodexItem, Conversation } from '../../store/codex-item';
 import { findRecord } from '../../store/find';
 import { turnLock, untilRemoved } from '../../store/in-use';
@@ -84,6 +84,8 @@ async function takeTurn(
 export async function hand(engine: Engine, request: HandRequest, call: Call = {}): Promise<Handed> {
   const record = findRecord(engine.store(), request.id, 'inbox');
   const { ref: id, transferId } = record;
+  // A turn takes minutes, so an answer that could go nowhere is refused first.
+  if (request.reply) peerToAnswer(engine, record);
   const release = lockTurn(engine, record);
 
   const live: LiveTurn = { saved: { items: [] }, stop: new AbortController(), approvals: new Map() };
