@@ -36,7 +36,7 @@ describe.skipIf(!available('tailnet'))('plain files on a real tailnet', { timeou
     ];
     expect([await waiting(), await waiting()]).toEqual([expected, expected]);
     expect((await desk.run(['doctor'])).stdout).toMatch(/^2 plain files came by Taildrop/);
-    expect((await desk.json('wait', '--next', '--timeout', '0')).error?.fix).toContain('receive --plain');
+    expect((await desk.json('wait', '--next', '--timeout', '0')).error?.message).toContain('receive --plain');
 
     const { received, plain } = await desk.json<'receive'>('receive', '--plain');
     expect([received, plain]).toMatchObject([[{ identity: 'unknown', plain: true, state: 'unpacked' }], []]);

@@ -20,7 +20,7 @@ const PLAIN_MEANINGS: Partial<Record<State, string>> = {
 };
 
 export const HELD =
-  'The `held` files were not written: they are secrets, Git’s own, or files that programs or agents obey. Tell the user, who can run the same command in a terminal. Don’t write them some other way.';
+  'The `held` files were not written: they are secrets, Git’s own, or files that programs or agents obey. Tell the user, who can run the same command in a terminal (for `.git`, into a new folder). Don’t write them some other way.';
 
 export const problemView = ({ code, message, fix }: Problem) => ({ code, message, fix });
 

@@ -105,9 +105,9 @@ export async function waitFor(
       if (input.for === 'verified') return record;
       throw plainPeer(record.peer);
     }
-    // The rule may have been run again since, with word of that still to be collected.
-    const givenUp = input.for === 'reply' && hasLooked ? replyFailure(record) : undefined;
-    const failure = permanentFailure(record) ?? givenUp;
+    // It may have been released, or its rule run again, with word of that still to be collected.
+    if (!hasLooked) return undefined;
+    const failure = permanentFailure(record) ?? (input.for === 'reply' ? replyFailure(record) : undefined);
     if (failure) throw failure;
     return undefined;
   };

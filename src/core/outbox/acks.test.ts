@@ -102,3 +102,17 @@ describe('acknowledgements', () => {
     );
   });
 });
+
+it('a wait hears the acks that have come before it calls a send rejected or cancelled', async () => {
+  const { codex, hermes } = await pairedSides();
+  const { transferId: id } = await codex.call('send', { note: 'Hello' });
+  await hermes.receive();
+  await codex.call('cancel', { id });
+  expect(await codex.call('wait', { id, for: 'verified' })).toMatchObject({ state: 'verified' });
+
+  await hermes.call('quarantine', { id });
+  await codex.receive();
+  await expect(codex.call('wait', { id, for: 'verified' })).rejects.toMatchObject({ code: 'rejected' });
+  await hermes.call('release', { id });
+  expect(await codex.call('wait', { id, for: 'verified' })).toMatchObject({ state: 'verified' });
+});
