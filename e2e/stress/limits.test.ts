@@ -12,6 +12,9 @@ import { attachProbe, readJournal } from './support/probe';
 
 const CAP_BYTES = 512 * 2 ** 20;
 
+/** Well under the cap, which a process that finished has kept to by definition. */
+const MOST_MIB = 256;
+
 const past = (limit: keyof typeof LIMITS) => LIMITS[limit].most + 1;
 const times = <T>(length: number, make: (n: number) => T) => Array.from({ length }, (_, n) => make(n));
 const adding = (names: string[]): Recipe => ({ edit: (entries) => [...entries, ...names.map((name) => ({ name }))] });
@@ -77,7 +80,7 @@ describe.skipIf(!available('namespace'))('under a 512 MiB memory cap', () => {
     expect(quarantined).toMatchObject([{ reason, detail: expect.stringContaining(words) as string }]);
     expect(leftovers(hermes)).toEqual([]);
     const peakMiB = Math.round((readJournal(hermes).at(-1)?.peakKiB ?? Infinity) / 1024);
-    expect(peakMiB * 2 ** 20).toBeLessThan(CAP_BYTES);
+    expect(peakMiB).toBeLessThan(MOST_MIB);
     report(`Limit on ${limit}`, { ms, peakMiB });
   });
 });

@@ -6,6 +6,7 @@ const MiB = 2 ** 20;
 const SIZES = {
   kills: { short: 32, full: 500 },
   housekeepingKills: { short: 6, full: 60 },
+  aimedKills: { short: 6, full: 60 },
   envelopes: { short: 60, full: 1000 },
   fullDisks: { short: 6, full: 60 },
   uploadBytes: { short: 12 * MiB, full: 64 * MiB },

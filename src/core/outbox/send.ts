@@ -20,7 +20,7 @@ import { withStaging } from '../store/store';
 import type { ReviewStep } from '../store/timeline';
 import { describeTransfer, Transfer } from '../store/transfer';
 import { commit } from '../store/write';
-import { unlessAborted } from '../system/abort';
+import { unlessAborted, withAnySignal } from '../system/abort';
 import { explain, hasCode, misuse, refused } from '../system/errors';
 import { fullPath, makeDestination, move } from '../system/files';
 import { shortId } from '../text/format';
@@ -172,7 +172,7 @@ async function whileStoppable<T>(
   const stop = new AbortController();
   underWay.set(transferId, stop);
   try {
-    return await work(signal ? AbortSignal.any([signal, stop.signal]) : stop.signal);
+    return await withAnySignal([signal, stop.signal], work);
   } finally {
     underWay.delete(transferId);
   }
