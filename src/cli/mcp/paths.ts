@@ -22,7 +22,7 @@ export const AbsolutePath = z
 export function holdFor(engine: Engine, dir: string, id: string): (name: string) => boolean {
   const real = realPath(dir);
   const home = engine.env.HOME ?? homedir();
-  const [homes, otherNames] = [[home, realPath(home)], dotfileNames(home)];
+  const [homes, otherNames] = [[home, realPath(home)], dotfileNames(home, real)];
   // Variables can move these anywhere, where no pattern would know them.
   const agents = AgentName.options.map((agent) => placesOf(agent, engine.env));
   const trees = [engine.configDir, engine.store().root, ...agents.map(({ skillsDir }) => skillsDir)].map((place) =>
@@ -46,5 +46,6 @@ export function holdFor(engine: Engine, dir: string, id: string): (name: string)
       fix: `Use another folder or \`read\`, or leave it to the user, who can run \`waybill save ${id} DIR\`.`,
     });
   }
-  return (name) => !!(riskAt(name) ?? secretAt(path.join(real, name)));
+  const secretOf = (file: string) => secretAt(file, otherNames(file));
+  return (name) => !!(riskAt(name) ?? secretOf(path.join(real, name)));
 }

@@ -35,16 +35,19 @@ export async function save(
 ) {
   const record = findRecord(engine.store(), input.id, 'inbox');
   const manifest = readManifest(record);
-  const { files = [], folders = [] } = manifest ?? {};
   const selected = input.paths?.length ? select(record, manifest, input.paths) : undefined;
   const dir = fullPath(input.dir);
   makeDestination(dir);
   sweepAbandoned(dir, STAGING);
-  const asked = [...files.map((file) => file.path), ...folders].filter((entry) => selected?.has(entry) ?? true);
   const savedAs = (entry: string) => entry.split('/').slice((selected?.get(entry) ?? 1) - 1);
-  const held = new Set(asked.filter((entry) => hold?.(savedAs(entry).join('/'))));
-  const only = (entry: string) => (selected?.has(entry) ?? true) && !held.has(entry);
-  requireSpace(dir, totalSize(files.filter((file) => only(file.path))));
+  // Judged as the envelope names each entry, since the stored manifest may have been edited or damaged.
+  const isHeld = new Map<string, boolean>();
+  function only(entry: string): boolean {
+    if (selected && !selected.has(entry)) return false;
+    if (hold && !isHeld.has(entry)) isHeld.set(entry, hold(savedAs(entry).join('/')));
+    return !isHeld.get(entry);
+  }
+  requireSpace(dir, totalSize(manifest?.files.filter((file) => only(file.path)) ?? []));
   // Unpacked beside its destination, so that nothing takes a real name until every byte has been checked.
   const staging = path.join(dir, newOwnerName() + STAGING);
   try {
@@ -67,7 +70,7 @@ export async function save(
       places.set(top, place);
     }
     // A plain file has no sender to ask again, so `prune` waits for this.
-    if (isPlain(record.events) && files.every((file) => only(file.path)))
+    if (isPlain(record.events) && manifest?.files.every((file) => only(file.path)))
       addEvents(engine.store(), record, { event: 'saved' });
     const copy = manifest && !manifest.base && places.get(contentsOf(manifest).top ?? '');
     if (manifest && copy) {
@@ -75,7 +78,8 @@ export async function save(
       recordSave(openCopy(engine.store(), peerIdOf(record), realPath(copy)), manifest, isSaved, target.executables);
     }
     const { transferId } = record;
-    return { transferId, saved: [...places.values()], renamed: substitutes(renamed, places), held: hold && [...held] };
+    const held = hold && [...isHeld.keys()].filter((entry) => isHeld.get(entry));
+    return { transferId, saved: [...places.values()], renamed: substitutes(renamed, places), held };
   } finally {
     await removeTree(staging);
   }

@@ -1,4 +1,4 @@
-import { closeSync, statSync } from 'node:fs';
+import { closeSync, existsSync, statSync } from 'node:fs';
 import { readFully } from '../envelope/zip/read';
 import { openToRead } from '../system/files';
 import { realPath } from '../system/links';
@@ -103,8 +103,8 @@ export function secretIn(names: string[], sample: string): string | undefined {
 }
 
 /** The same for a file on disk, as named and as resolved. One that isn't there is judged by its name alone. */
-export function secretAt(file: string): string | undefined {
-  const names = [file, realPath(file)];
-  const stats = statSync(file, { throwIfNoEntry: false });
+export function secretAt(file: string, otherNames: string[] = []): string | undefined {
+  const names = [file, realPath(file), ...otherNames];
+  const stats = existsSync(file) ? statSync(file) : undefined;
   return secretIn(names, stats?.isFile() ? sampleOf(file, stats.size, names) : '');
 }

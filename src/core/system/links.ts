@@ -22,12 +22,16 @@ export function realPath(file: string, linksLeft = MOST_LINKS): string {
   return target ? realPath(path.resolve(parent, target), linksLeft - 1) : path.join(parent, path.basename(file));
 }
 
+/** The folders of a project in which people put links to its own files, as with `.git/hooks/pre-commit`. */
+const LINKED_FROM = ['', '.git', '.git/hooks', '.agents', '.agents/skills', '.claude', '.claude/skills', '.codex'];
+
 /**
  * Gives the other names of a real path. People keep their dotfiles in one folder and link them into place, so
- * `~/dotfiles/ssh/config` may be `~/.ssh/config`, and only that name says what it is.
+ * `~/dotfiles/ssh/config` may be `~/.ssh/config`, and only that name says what it is. So it is within a `project`.
  */
-export function dotfileNames(home: string): (real: string) => string[] {
-  const links = [home, path.join(home, '.config')].flatMap((folder) =>
+export function dotfileNames(home: string, project?: string): (real: string) => string[] {
+  const inProject = project ? LINKED_FROM.map((folder) => path.join(project, folder)) : [];
+  const links = [home, path.join(home, '.config'), ...inProject].flatMap((folder) =>
     (unlessFailing(() => readdirSync(folder, { withFileTypes: true })) ?? [])
       .filter((entry) => entry.isSymbolicLink() && (folder !== home || entry.name.startsWith('.')))
       .map(({ name }) => ({ link: path.join(folder, name), target: realPath(path.join(folder, name)) + path.sep })),

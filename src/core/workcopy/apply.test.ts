@@ -171,6 +171,17 @@ test('diff labels line endings and binary files, and never shows a local secret'
   expect(JSON.stringify(result)).not.toContain('hunter2');
 });
 
+onPosix('diff shows no file that a link makes a secret, which send would leave out too', async () => {
+  const { mine, theirs, codex } = await sharedProject({ a: '1' });
+  mine.edit({ 'aws/credentials': 'hunter2', 'conf/local': 'hunter2' });
+  codex.engine.env.HOME = codex.root;
+  symlinkSync(mine.at('aws'), path.join(codex.root, '.aws'));
+  symlinkSync('conf/local', mine.at('.env'));
+  theirs.edit({ 'aws/credentials': 'guess', 'conf/local': 'guess' });
+  const { patches } = await mine.diff(await theirs.sendChanges());
+  expect(patches.map(({ label }) => label)).toEqual(['secret', 'secret']);
+});
+
 test('what a caller holds is neither written nor removed, and is not sent back as a change', async () => {
   const { mine, theirs, codex } = await sharedProject({ 'AGENTS.md': '1', 'CLAUDE.md': '1', a: '1' });
   theirs.edit({ 'AGENTS.md': '2', 'CLAUDE.md': null, 'NEW.md': '', a: '2' });

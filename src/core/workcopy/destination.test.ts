@@ -13,6 +13,14 @@ test.each([
   '/home/me/site/.git/hooks/pre-commit',
   '/home/me/site/venv/lib/site-packages/a.pth',
   '/home/me/.codex/worktrees/1/site/.codex/config.toml',
+  '/home/me/site/.vscode/mcp.json',
+  '/home/me/site/.github/instructions/a.instructions.md',
+  '/home/me/site/.pre-commit-config.yaml',
+  // macOS opens each of these by its ordinary name.
+  '/home/me/site/AGENT\u017f.md',
+  '/home/me/site/.hus\u212ay/pre-commit',
+  '/home/me/site/.g\u200cit/config',
+  '/mnt/backup/.\u00dfh/authorized_keys',
   '/etc/cron.d/a',
   '/root/.ssh/authorized_keys',
 ])('%s is no place for a peer’s file', (file) => {

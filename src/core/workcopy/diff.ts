@@ -1,11 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { isIntact, payloadFiles, storedPath, unpackAfresh } from '../store/payload';
 import { withStaging } from '../store/store';
+import { dotfileNames } from '../system/links';
 import { Outcome, outcomeOf } from './apply';
 import { type Incoming, openIncoming, planIncoming } from './incoming';
 import { isExecutable, Tree } from './tree';
@@ -110,7 +112,7 @@ export async function diff(
   engine: Engine,
   request: z.infer<typeof DiffRequest>,
   call: Call,
-  isSecret: (file: string) => boolean,
+  secretAt: (file: string, otherNames: string[]) => string | undefined,
 ): Promise<Diff> {
   const incoming = openIncoming(engine, request);
   const plan = request.asApplied ? asApplied(incoming) : await asPlanned(engine, incoming, call);
@@ -122,6 +124,8 @@ export async function diff(
   if (edits.length === 0) return { ...outcomeOf(plan), patches };
 
   const tree = new Tree(plan.root);
+  const otherNames = dotfileNames(engine.env.HOME ?? homedir(), incoming.copy.dir);
+  const isSecret = (file: string) => secretAt(file, otherNames(file)) !== undefined;
   await withTheirFiles(incoming, call, async (findTheirs) => {
     for (const { before, after, ...edit } of edits) {
       call.signal?.throwIfAborted();

@@ -20,7 +20,7 @@ export const workcopyOperations = {
     summary: 'What `apply` would do to a folder. It changes nothing.',
     input: DiffRequest,
     output: Diff,
-    run: (engine, request, call) => diff(engine, request, call, (file) => secretAt(file) !== undefined),
+    run: (engine, request, call) => diff(engine, request, call, secretAt),
   }),
   apply: operation({
     summary:
