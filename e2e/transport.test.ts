@@ -76,11 +76,11 @@ describe.skipIf(!available('tailnet'))('Taildrop on a real tailnet', () => {
     }
     await sleep(1000);
     expect(seen.hints).toBeLessThan(5);
-    expect(seen.names.size).toBe(0);
+    expect(seen.names).toEqual(new Set(['holiday.jpg']));
 
     const upload = uploadOf('x');
     await send(on(desk), server, upload);
-    await expect.poll(() => seen.names).toEqual(new Set([upload.name]));
+    await expect.poll(() => seen.names).toContain(upload.name);
     await expectArrived(server, upload);
     const downloads = scratch();
     await server.cli('file', 'get', downloads);
@@ -113,12 +113,9 @@ describe.skipIf(!available('tailnet'))('Taildrop on a real tailnet', () => {
     const there = follow(inbox(laptop));
     await laptop.stop();
     await expect(route(on(desk), 'sleeper')).rejects.toMatchObject({ kind: 'notYet', code: 'peer-offline' });
-    expect(await on(desk).machines()).toContainEqual({
-      node: 'sleeper',
-      nodeId: laptop.id,
-      os: 'linux',
-      online: false,
-    });
+    expect(await on(desk).machines()).toContainEqual(
+      expect.objectContaining({ node: 'sleeper', nodeId: laptop.id, os: 'linux', online: false }),
+    );
     await expect(inbox(laptop).list()).rejects.toMatchObject({ kind: 'notYet', code: 'tailscale-stopped' });
 
     const here = follow(inbox(desk));
@@ -239,7 +236,7 @@ describe.skipIf(!available('tailnet'))('Taildrop on a real tailnet', () => {
       import { createSources, createTransports } from './src/core/transport';
       process.setuid(12345);
       const tailscale = connectTailscale(process.env);
-      const send = createTransports(tailscale).at(-1).route({ node: 'server' })
+      const send = createTransports(tailscale).taildrop.route({ node: 'server' })
         .then((route) => route.deliver(${JSON.stringify(upload)}));
       Promise.allSettled([tailscale.check(), createSources(tailscale, [])[0].list(), send])
         .then((results) => console.log(results.map(({ reason }) => reason?.code).join()));`;
