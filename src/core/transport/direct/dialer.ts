@@ -34,7 +34,7 @@ async function open(home: Home, peer: DirectPeer, machine: Machine, { signal: st
   // A node that is awake answers each try at a forbidden port with a refusal, which only its count of bytes shows.
   let heardBefore = Promise.resolve(Infinity);
   const count = setTimeout(
-    () => wasBlocked || (heardBefore = forLater(home.network.bytesFrom(machine))),
+    () => { if (!wasBlocked) heardBefore = forLater(home.network.bytesFrom(machine)); },
     home.patienceMs / 40,
   );
   try {

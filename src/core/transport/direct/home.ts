@@ -61,10 +61,10 @@ function sharedNote<T>(home: Home, name: string, schema: z.ZodType<T>) {
   return {
     read: () => readJsonIfValid(file, schema),
     write(value: T | undefined): void {
-      if (value === undefined) return removeSync(file);
       try {
         makeFolder(home.runDir);
-        writeJson(file, value);
+        if (value === undefined) removeSync(file);
+        else writeJson(file, value);
       } catch (error) {
         // Each note only saves time or explains, so a full disk must not stop a transfer here.
         home.log(`Could not write ${file}: ${String(error)}`);

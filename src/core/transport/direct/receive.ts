@@ -44,7 +44,10 @@ export function receiver(home: Home, peer: DirectPeer, onArrival: () => void): N
     const slot = slotFor(home.spoolDir(), peer.id, { name, size, tag });
     return aloneInSlot(home, slot, request, async () => {
       const offset = resumeAt(slot);
-      if (method === 'HEAD') return response.setHeader('upload-offset', offset) && 204;
+      if (method === 'HEAD') {
+ response.setHeader('upload-offset', offset);
+ return 204;
+}
       const rest = Continuation.safeParse(headers).data;
       if (!rest || rest['upload-offset'] + rest['content-length'] !== size) return STATUS.malformed;
       if (rest['upload-offset'] !== offset) return STATUS.busy;

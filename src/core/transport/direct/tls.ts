@@ -25,7 +25,7 @@ async function makeCertificate(key: KeyObject): Promise<string> {
   const keys = {
     privateKey: await subtle.importKey('jwk', key.export({ format: 'jwk' }), ED25519, false, ['sign']),
     publicKey: await subtle.importKey('jwk', createPublicKey(key).export({ format: 'jwk' }), ED25519, true, ['verify']),
-  } as CryptoKeyPair;
+  };
   const certificate = await X509CertificateGenerator.createSelfSigned({ keys, name: 'CN=waybill' });
   return certificate.toString('pem');
 }

@@ -61,9 +61,9 @@ export async function openSide(name: string, patienceMs = 20_000) {
     const meter = () =>
       new Transform({
         transform(chunk: Buffer, _, next) {
-          if ((link.bytes += chunk.length) <= link.cutAt) return next(null, chunk);
-          link.cutAt = Infinity;
-          next(new Error('cut'));
+          const isCut = (link.bytes += chunk.length) > link.cutAt;
+          if (isCut) link.cutAt = Infinity;
+          next(isCut ? new Error('cut') : null, chunk);
         },
       });
     const writable = meter();
