@@ -137,7 +137,7 @@ export function repeatPasses(engine: Engine, options: LoopOptions): Loop {
     const at = Math.max(performance.now() + ms, state.notBefore);
     if (state.stopped || (timer && timer.at <= at)) return;
     clearTimeout(timer?.handle);
-    timer = { at, handle: setTimeout(() => void pass(++state.passes), at - performance.now()) };
+    timer = { at, handle: setTimeout(() => void pass(++state.passes), Math.max(0, at - performance.now())) };
   }
 
   function report(number: number, problems: Problem[]): void {
