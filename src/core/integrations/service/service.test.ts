@@ -82,7 +82,37 @@ describe.skipIf(!available('posix'))('the service', () => {
   test('is enabled, and outlives logout', async () => {
     const { engine, calls } = await computer();
     const { file } = await installService(engine, 'linux');
-    expect(calls()).toContain(`enable-linger ${userInfo().username}\nsystemctl --user enable ${file}\n`);
+    expect(calls()).toContain(`enable-linger ${userInfo().username}\n`);
+    expect(calls()).toContain(`systemctl --user enable ${file}\n`);
+  });
+
+  test('is installed at the first try under `su`, with another user’s variables and a manager that is slow to start', async () => {
+    const { env } = await computer({
+      systemctl: `[ "$XDG_RUNTIME_DIR$DBUS_SESSION_BUS_ADDRESS" = /run/user/${userInfo().uid} ] || exit 1
+        [ -e listens ] || { : >listens; exit 1; }
+        ${TOOLS.systemctl}`,
+    });
+    const another = { XDG_RUNTIME_DIR: '/run/user/77', DBUS_SESSION_BUS_ADDRESS: 'unix:path=/run/user/77/bus' };
+    const engine = createEngine({ ...env, ...another });
+    await installService(engine, 'linux');
+    expect((await serviceStatus(engine, 'linux')).state).toBe('running');
+  });
+
+  test('gives the command to run when there is no manager, and it may not start one', async () => {
+    const { engine } = await computer({ systemctl: 'exit 1', loginctl: 'exit 1' });
+    await expect(installService(engine, 'linux')).rejects.toThrow(`sudo loginctl enable-linger ${userInfo().username}`);
+  });
+
+  test('ends for good, and without failing, once Waybill is uninstalled', async () => {
+    const { engine, script } = await computer();
+    const unit = readFileSync((await installService(engine, 'linux')).file, 'utf8');
+    const launch = /^ExecStart=:\/bin\/sh -c '(.*?)' sh /m.exec(unit)?.[1] ?? '';
+    const start = () => spawnSync('/bin/sh', ['-c', launch, 'sh', process.execPath, script], { encoding: 'utf8' });
+    expect(start().status).toBe(0);
+    rmSync(script);
+    const { status, stdout } = start();
+    expect(stdout).toContain('waybill.cjs is gone.');
+    expect(unit).toContain(`RestartPreventExitStatus=${String(status)}\nSuccessExitStatus=${String(status)}\n`);
   });
 
   test('gives the command to run when lingering is refused', async () => {

@@ -1,12 +1,15 @@
 import { homedir, userInfo } from 'node:os';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { thisHost } from '../../system/host';
 import type { OwnCommand } from '../agents/own-command';
 import { type Manager, requireDone, runTool } from './manager';
 import { idleShutdown } from './wsl';
 
-const FIX =
-  'Log in as this user directly, not through su or sudo. Without systemd, have your own supervisor run `waybill watch`.';
+const MANAGER_START = { tries: 150, pauseMs: 200 };
+/** Once Waybill or Node is uninstalled, the service ends with this status, and does not fail and restart for ever. */
+const GONE = 72;
+const LAUNCH = `for f in "$1" "$2"; do [ -e "$f" ] || { echo "$f is gone."; exit ${GONE}; }; done; exec "$@"`;
 
 /** A unit takes C's escapes within quotes, and reads `%` as the start of a specifier. */
 function quoted(word: string): string {
@@ -18,7 +21,7 @@ function quoted(word: string): string {
 
 function unit({ command, args, env }: OwnCommand): string {
   // systemd refuses a program with a quote in its path, but no argument. The `:` has it leave `$` alone.
-  const start = `:/bin/sh -c 'exec "$@"' sh ${[command, ...args].map(quoted).join(' ')}`;
+  const start = `:/bin/sh -c '${LAUNCH}' sh ${[command, ...args].map(quoted).join(' ')}`;
   return `[Unit]
 Description=Waybill, watching for transfers
 
@@ -30,6 +33,8 @@ ${Object.entries(env)
 SyslogIdentifier=waybill
 Restart=always
 RestartSec=5
+RestartPreventExitStatus=${GONE}
+SuccessExitStatus=${GONE}
 KillMode=mixed
 
 [Install]
@@ -39,32 +44,43 @@ WantedBy=default.target
 
 export function systemd(name: string, given: NodeJS.ProcessEnv): Manager {
   const { uid, username } = userInfo();
-  // `su` and `sudo` leave this unset, and systemctl finds the user's manager by it.
-  const env = { XDG_RUNTIME_DIR: `/run/user/${uid}`, ...given };
+  // systemctl finds the user's manager by these, which `su` and `sudo` leave unset or pointing at the last user's.
+  const env = { ...given, XDG_RUNTIME_DIR: `/run/user/${uid}`, DBUS_SESSION_BUS_ADDRESS: undefined };
   const service = `${name}.service`;
   const file = path.join(given.HOME ?? homedir(), '.config/systemd/user', service);
   const systemctl = (...args: string[]) => runTool(env, 'systemctl', ['--user', ...args]);
   const loginctl = (...args: string[]) => runTool(env, 'loginctl', ['--no-ask-password', ...args, username]);
+  const lingers = async () => (await loginctl('show-user', '--property=Linger', '--value')).output === 'yes';
+  const allowLingering = `Run \`sudo loginctl enable-linger ${username}\``;
+  const fix = `${allowLingering} and try again. Without systemd, have your own supervisor run \`waybill watch\`.`;
+
+  /** Lingering starts the manager of a user with no session, but `loginctl` returns before that manager listens. */
+  async function waitForManager() {
+    for (let tries = 1; tries < MANAGER_START.tries && !(await systemctl('show-environment')).ok; tries++) {
+      await sleep(MANAGER_START.pauseMs);
+    }
+  }
+
   return {
     file,
     define: unit,
     logs: `journalctl --user -u ${name}`,
     async start() {
-      // First, since it is also what starts the manager of a user with no session. `problem` reports a refusal.
+      // `problem` reports a refusal.
       await loginctl('enable-linger');
+      if (await lingers()) await waitForManager();
       // By path, so that a manager that looks in another folder finds it too.
-      requireDone(await systemctl('enable', file), FIX);
-      requireDone(await systemctl('restart', service), FIX);
+      requireDone(await systemctl('enable', file), fix);
+      requireDone(await systemctl('restart', service), fix);
     },
-    stop: async () => requireDone(await systemctl('disable', '--now', service), FIX),
+    stop: async () => requireDone(await systemctl('disable', '--now', service), fix),
     isRunning: async () => (await systemctl('is-active', service)).ok,
     async problem() {
-      if ((await loginctl('show-user', '--property=Linger', '--value')).output === 'yes')
-        return idleShutdown(thisHost(given));
+      if (await lingers()) return idleShutdown(thisHost(given));
       return {
         code: 'service-ends-at-logout',
         message: 'The service will stop when you log out.',
-        fix: `Run \`sudo loginctl enable-linger ${username}\`.`,
+        fix: `${allowLingering}.`,
       };
     },
   };
