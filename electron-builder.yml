@@ -20,7 +20,8 @@ files:
   - { from: dist/app, to: . }
 # Outside the archive, where agents and shells can start it.
 extraResources:
-  - { from: dist/cli, to: cli }
+  # Of the command's bytecode, only what Electron saved.
+  - { from: dist/cli, to: cli, filter: ['**', '!lib/command.js.*', 'lib/command.js.*-electron.*'] }
   - { from: assets/packaging/waybill, to: cli/waybill }
   - { from: dist/app/NOTICES.txt, to: NOTICES.txt }
   - { from: LICENSE, to: LICENSE.txt }
@@ -70,6 +71,7 @@ linux:
       Keywords: Tailscale;Taildrop;send;
 # electron-builder's own install script loads the AppArmor profile that Ubuntu 24.04 needs for the sandbox.
 deb:
-  fpm: [assets/packaging/deb/waybill=/usr/bin/waybill]
-  depends: [libgtk-3-0, libnss3, libasound2t64 | libasound2, libgbm1, libnotify4, xdg-utils]
+  fpm: [--before-remove, assets/packaging/deb/prerm, assets/packaging/deb/waybill=/usr/bin/waybill]
+  # Chromium loads libx11-xcb1 by name, so `ldd` doesn't show it, and exits without a word if it is missing.
+  depends: [libgtk-3-0, libnss3, libasound2t64 | libasound2, libgbm1, libnotify4, libx11-xcb1, xdg-utils]
   recommends: []

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import spawn from 'cross-spawn';
 import { expect, onTestFinished, test } from 'vitest';
+import { version } from '../package.json';
 import { available } from './support/needs';
 import { must, openSide, type Side, startSide, treeOf } from './support/waybill';
 
@@ -40,11 +41,14 @@ function openServer() {
 
 async function expectWorkingCommand(side: Side, prefix: string) {
   const [bin, lib] = process.platform === 'win32' ? ['', ''] : ['bin', 'lib'];
-  const waybill = (...args: string[]) => output(path.join(prefix, bin, 'waybill'), args, { env: side.env });
+  const waybill = (...args: string[]) =>
+    output(path.join(prefix, bin, 'waybill'), args, { cwd: side.root, env: side.env });
   const installed = path.join(prefix, lib, 'node_modules/waybill');
   expect(readdirSync(installed)).not.toContain('node_modules');
   expect(readdirSync(path.join(installed, 'dist'))).toEqual(['cli']);
   expect(readFileSync(path.join(installed, 'dist/cli/NOTICES.txt'), 'utf8')).toMatch(/^zod .*\n\nMIT License/m);
+  expect(waybill('--version')).toBe(version);
+  expect(waybill('try')).toMatch(/Verified by server[^]*hash-mismatch[^]*now reads: .*Hello, world/);
 
   const peer = await startSide('codex');
   onTestFinished(peer.close);

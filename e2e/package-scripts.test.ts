@@ -16,8 +16,9 @@ test.skipIf(!available('actionlint'))('actionlint accepts the workflow', async (
 });
 
 describe.skipIf(!available('packaging'))('what only another system can run', () => {
-  test('shellcheck accepts the launchers', () => {
-    expect(complaintsOf('shellcheck', 'assets/packaging/waybill', 'assets/packaging/deb/waybill')).toBe('');
+  test('shellcheck accepts the packages’ scripts', () => {
+    const scripts = ['waybill', 'deb/waybill', 'deb/prerm'].map((name) => `assets/packaging/${name}`);
+    expect(complaintsOf('shellcheck', ...scripts, 'scripts/setup/fpm')).toBe('');
   });
 
   test('found from WSL, Windows’ launcher starts Windows’ app, with paths in Windows’ form', () => {

@@ -4,47 +4,36 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { chromium } from 'playwright';
+import { chromium, type Page } from 'playwright';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { version } from '../package.json';
 import { ensureElectron } from '../scripts/setup/electron';
-import { putProgram } from '../src/core/transport/testing/scratch';
+import { ELECTRON_PACKAGES } from '../scripts/setup/system-packages';
+import { choose, viewerOf } from './support/app';
 import { startDesktop } from './support/desktop';
 import { connectAgent } from './support/mcp';
 import { available } from './support/needs';
+import { CLIENT, OUTLINE, pdfOf } from './support/samples';
 import { must, pair, type Side, startSide, treeOf } from './support/waybill';
 
 const run = promisify(execFile);
 
-/** Stands in for fpm, which builds the deb and is a download: it lays out what the deb would hold, besides the app. */
-const FPM = `
-  while [ $# -gt 0 ]; do
-    case $1 in
-      --package) : >"$2" ;;
-      --after-install) install -D "$2" "$DEB/postinst" ;;
-      *=/usr/*) install -D -m "$(stat -c %a "\${1%=*}")" "\${1%=*}" "$DEB\${1##*=}" ;;
-    esac
-    shift
-  done`;
-
-describe.skipIf(!available('packaging') || !available('tray'))('the Linux package', () => {
+describe.skipIf(!available('packaging') || !available('tray'))('the Linux packages', () => {
   let root: string;
   const at = (...parts: string[]) => path.join(root, ...parts);
   /** Where the tar.gz is unpacked. */
   const app = (...parts: string[]) => at('the app', ...parts);
+  const built = (ending: string) =>
+    at('release', readdirSync(at('release')).find((name) => name.endsWith(ending)) ?? ending);
 
   beforeAll(async () => {
     root = realpathSync(mkdtempSync(path.join(tmpdir(), 'waybill-package-')));
-    const env = {
-      CUSTOM_FPM_PATH: putProgram(at('fpm'), FPM),
-      DEB: at('deb'),
-      ELECTRON_BUILDER_COMPRESSION_LEVEL: '0',
-    };
-    await run('npx', ['tsx', 'scripts/dist.ts', `-c.directories.output=${at('release')}`], {
-      env: { ...process.env, ...env },
+    await run('npx', ['tsx', 'scripts/dist.ts', `-c.directories.output=${at('release')}`, '-c.deb.compression=gz'], {
+      env: { ...process.env, ELECTRON_BUILDER_COMPRESSION_LEVEL: '0' },
     });
-    const archive = readdirSync(at('release')).find((name) => name.endsWith('.tar.gz')) ?? '';
+    await run('dpkg-deb', ['--raw-extract', built('.deb'), at('deb')]);
     for (const folder of [app(), at('bin')]) mkdirSync(folder);
-    await run('tar', ['-xzf', at('release', archive), '--strip-components=1', '-C', app()]);
+    await run('tar', ['-xzf', built('.tar.gz'), '--strip-components=1', '-C', app()]);
 
     // The whole PATH of someone who has the app and no Node.
     symlinkSync(app('resources/cli/waybill'), at('bin/waybill'));
@@ -78,6 +67,24 @@ describe.skipIf(!available('packaging') || !available('tray'))('the Linux packag
     expect(await hermes.json('verify', transfer?.transferId ?? '')).toMatchObject({ ok: true });
   });
 
+  test('runs `try` with no warning from Electron’s Node', async () => {
+    const { status, stderr } = await (await startPackagedSide('codex')).run(['try']);
+    expect([status, stderr]).toEqual([0, '']);
+  });
+
+  test('holds the bytecode that its own binary accepts, and no other', async () => {
+    const [bytecode, ...others] = readdirSync(app('resources/cli/lib')).filter((name) =>
+      name.startsWith('command.js.'),
+    );
+    expect(others).toEqual([]);
+    const probe = `
+      const cachedData = fs.readFileSync('${bytecode}');
+      new vm.Script(fs.readFileSync('command.js', 'utf8'), { cachedData }).cachedDataRejected + ' ' + process.versions.v8`;
+    const options = { cwd: app('resources/cli/lib'), env: { ELECTRON_RUN_AS_NODE: '1' } };
+    const [rejected, v8 = ''] = (await run(app('waybill-app'), ['--print', probe], options)).stdout.trim().split(' ');
+    expect([rejected, bytecode]).toEqual(['false', `command.js.${v8}-linux-${process.arch}`]);
+  });
+
   test('connects an agent, which starts the MCP server from what was registered', async () => {
     const codex = await startPackagedSide('codex');
     const { configFile } = await codex.json<'installAgent'>('agent', 'install', 'claude');
@@ -91,7 +98,7 @@ describe.skipIf(!available('packaging') || !available('tray'))('the Linux packag
     expect((await client.listTools()).tools.map(({ name }) => name).join()).toContain('send');
   });
 
-  test('receives in its window, and sends what it is opened with', async () => {
+  test('receives and shows files in its window, and sends what it is opened with', { timeout: 180_000 }, async () => {
     const [codex, hermes] = await startPair();
     const [desktop, { args }] = await Promise.all([startDesktop(), ensureElectron()]);
     onTestFinished(desktop.close);
@@ -115,6 +122,21 @@ describe.skipIf(!available('packaging') || !available('tray'))('the Linux packag
     const { payloadDir } = await hermes.json('show', sent.transferId);
     expect(treeOf(payloadDir ?? '')).toEqual({ 'app.asar': Buffer.from('the plan') });
 
+    // One file for each library and worker that the viewer loads later.
+    const samples = { ...CLIENT, 'outline.md': OUTLINE, 'report.pdf': pdfOf(['The first page']) };
+    for (const [name, content] of Object.entries(samples)) codex.write(`samples/${path.basename(name)}`, content);
+    await must(codex, 'send', 'samples');
+    const page = inbox() as Page;
+    await choose(page, 'samples/');
+    for (const [file, drawn] of [
+      ['outline.md', 'table'],
+      ['retries.diff', 'del .hljs-number'],
+      ['report.pdf', 'text=The first page'],
+    ] as const) {
+      await page.getByRole('treeitem', { name: file }).click();
+      await viewerOf(page).locator(drawn).first().waitFor();
+    }
+
     open(hermes.write('답장.txt', 'the answer'));
     const arrived = async () =>
       (await codex.json<'receive'>('receive')).recent.map((one) => treeOf(one.payloadDir ?? ''));
@@ -128,20 +150,40 @@ describe.skipIf(!available('packaging') || !available('tray'))('the Linux packag
     for (const off of ['NodeOptionsEnvironmentVariable', 'NodeCliInspectArguments', 'FileProtocolExtraPrivileges']) {
       expect(stdout).toMatch(new RegExp(`${off}\\S* is \\S*Disabled`));
     }
-    expect(readFileSync(app('resources/NOTICES.txt'), 'utf8')).toMatch(/^@fontsource-variable\/inter [^]*^react /m);
+    const notices = readFileSync(app('resources/NOTICES.txt'), 'utf8');
+    for (const name of [
+      '@fontsource-variable/inter',
+      'react',
+      'react-markdown',
+      'highlight.js',
+      'pdfjs-dist',
+      'diff',
+    ]) {
+      expect(notices).toContain(`-\n\n${name} `);
+    }
+    expect(notices).toMatch(/^pdfjs-dist\/standard_fonts$[^]*Liberation/m);
   });
 
-  test('gives the deb a desktop entry, an icon, the command and an AppArmor profile', async () => {
-    const deb = treeOf(at('deb'));
+  test('gives the deb the same app, owned by root, and the libraries that it needs', async () => {
+    await run('diff', ['--recursive', '--brief', '--exclude=apparmor-profile', app(), at('deb/opt/Waybill')]);
+    const listing = (await run('dpkg-deb', ['--contents', built('.deb')])).stdout.trim().split('\n');
+    expect(listing.filter((line) => !/^(l\S+|.rw.r..r-.) (root\/root|0\/0) /.test(line))).toEqual([]);
+    const field = async (name: string) => (await run('dpkg-deb', ['--field', built('.deb'), name])).stdout.trim();
+    expect([await field('Package'), await field('Version')]).toEqual(['waybill', version]);
+    expect((await field('Depends')).split(/, | \| /)).toEqual(expect.arrayContaining(ELECTRON_PACKAGES));
+  });
+
+  test('gives the deb a desktop entry, an icon, the command, an AppArmor profile and a step that stops the service', async () => {
+    const read = (file: string) => readFileSync(at('deb', file), 'utf8');
     const entry = 'usr/share/applications/waybill-app.desktop';
     await run('desktop-file-validate', [at('deb', entry)]);
-    expect(String(deb[entry])).toContain('Exec=/opt/Waybill/waybill-app %F\n');
-    expect(String(deb[entry])).not.toContain('MimeType');
-    expect(String(deb['usr/bin/waybill'])).toContain('/opt/Waybill/resources/cli/waybill');
-    expect(Object.keys(deb)).toContain('usr/share/icons/hicolor/scalable/apps/waybill-app.svg');
-    expect(String(deb.postinst)).toContain('/etc/apparmor.d/waybill-app');
-    const profile = readFileSync(at('release/linux-unpacked/resources/apparmor-profile'), 'utf8');
-    expect(profile).toMatch(/"\/opt\/Waybill\/waybill-app" .*\{\s+userns,/);
+    expect(read(entry)).toContain('Exec=/opt/Waybill/waybill-app %F\n');
+    expect(read(entry)).not.toContain('MimeType');
+    expect(read('usr/bin/waybill')).toContain('/opt/Waybill/resources/cli/waybill');
+    expect(read('usr/share/icons/hicolor/scalable/apps/waybill-app.svg')).toContain('<svg');
+    expect(read('DEBIAN/postinst')).toContain('/etc/apparmor.d/waybill-app');
+    expect(read('opt/Waybill/resources/apparmor-profile')).toMatch(/"\/opt\/Waybill\/waybill-app" .*\{\s+userns,/);
+    expect(read('DEBIAN/prerm')).toBe(readFileSync('assets/packaging/deb/prerm', 'utf8'));
   });
 });
 

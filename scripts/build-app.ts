@@ -4,7 +4,7 @@ import { writeNotices } from './notices';
 
 const OUT = 'dist/app';
 /** What pdf.js fetches for a PDF that needs it: CJK encodings, fonts that it doesn't embed, and decoders for scans. */
-const PDF_DATA = ['cmaps', 'standard_fonts', 'wasm'];
+const PDF_DATA = ['pdfjs-dist/cmaps', 'pdfjs-dist/standard_fonts', 'pdfjs-dist/wasm'];
 const common = {
   bundle: true,
   metafile: true,
@@ -56,6 +56,6 @@ export async function buildApp(): Promise<void> {
     }),
     cp('assets/icons', `${OUT}/icons`, { recursive: true, filter: (file) => !/(1024|sample)\.png$/.test(file) }),
   ]);
-  for (const name of PDF_DATA) await cp(`node_modules/pdfjs-dist/${name}`, `${OUT}/viewer`, { recursive: true });
-  writeNotices(OUT, [main.metafile, pages.metafile, viewer.metafile]);
+  for (const folder of PDF_DATA) await cp(`node_modules/${folder}`, `${OUT}/viewer`, { recursive: true });
+  writeNotices(OUT, [main.metafile, pages.metafile, viewer.metafile], PDF_DATA);
 }

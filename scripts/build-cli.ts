@@ -48,7 +48,7 @@ export async function buildCli(): Promise<void> {
     footer: { js: '})' },
     plugins: [setAside],
   });
-  saveBytecode(`${OUT}/lib/command.js`);
+  saveBytecode();
   await build({ ...common, entryPoints: { waybill: 'src/cli/launcher.ts' }, banner: { js: '#!/usr/bin/env node' } });
   // npm sets this bit only when it makes a new link, which leaves a rebuild or a repeated install without it.
   await chmod(`${OUT}/waybill.cjs`, 0o755);
@@ -57,7 +57,8 @@ export async function buildCli(): Promise<void> {
 }
 
 /** V8 compiles a function at its first call unless told otherwise, and takes a cache only under the flags it was saved with. */
-function saveBytecode(file: string): void {
+export function saveBytecode(): void {
+  const file = `${OUT}/lib/command.js`;
   setFlagsFromString('--no-lazy');
   const script = new Script(readFileSync(file, 'utf8'));
   setFlagsFromString('--lazy');

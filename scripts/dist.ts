@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ensureElectron } from './setup/electron';
@@ -9,19 +9,30 @@ import { ensureSystemPackages } from './setup/system-packages';
 function withoutDownloads(electron: string): { flags: string[]; env: NodeJS.ProcessEnv } {
   ensureSystemPackages(['p7zip-full']);
   const version = readFileSync(join(electron, 'version'), 'utf8').trim();
-  const hasFpm = Boolean(process.env.CUSTOM_FPM_PATH);
+  const hasDpkg = !spawnSync('dpkg-deb', ['--version']).error;
   console.error(`Packaging conda-forge's Electron ${version}, which is for tests and not for release.`);
-  if (!hasFpm) console.error('Leaving out the deb. To build it, install fpm and name it in CUSTOM_FPM_PATH.');
+  if (!hasDpkg) console.error('Leaving out the deb, since dpkg-deb is not installed.');
   return {
-    flags: [`-c.electronDist="${electron}"`, `-c.electronVersion=${version}`, ...(hasFpm ? [] : ['--linux tar.gz'])],
-    env: { ELECTRON_BUILDER_7ZIP_PATH: execFileSync('sh', ['-c', 'command -v 7za'], { encoding: 'utf8' }).trim() },
+    flags: [`-c.electronDist="${electron}"`, `-c.electronVersion=${version}`, ...(hasDpkg ? [] : ['--linux tar.gz'])],
+    env: {
+      ELECTRON_BUILDER_7ZIP_PATH: execFileSync('sh', ['-c', 'command -v 7za'], { encoding: 'utf8' }).trim(),
+      CUSTOM_FPM_PATH: join(import.meta.dirname, 'setup/fpm'),
+    },
   };
 }
 
 // The default, 9, takes minutes longer to save a few percent.
 process.env.ELECTRON_BUILDER_COMPRESSION_LEVEL ??= '5';
 
-const standIn = (await ensureElectron()).env.ELECTRON_OVERRIDE_DIST_PATH;
+const electron = await ensureElectron();
+// The packaged command runs on Electron, which can use no bytecode but its own.
+const save = "import('./scripts/build-cli.ts').then(({ saveBytecode }) => saveBytecode())";
+execFileSync(electron.executable, ['--import=tsx', '--eval', save], {
+  env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+  stdio: 'inherit',
+});
+
+const standIn = electron.env.ELECTRON_OVERRIDE_DIST_PATH;
 const { flags, env } = standIn ? withoutDownloads(standIn) : { flags: [], env: {} };
 const given = process.argv.slice(2).map((argument) => `"${argument}"`);
 process.exitCode = run(['electron-builder', ...flags, ...given].join(' '), env) ? 0 : 1;

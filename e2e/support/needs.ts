@@ -34,7 +34,8 @@ const CHECKS = {
   /** A desktop whose tray and notifications the tests can inspect. */
   tray,
   /** The tools that build and check the Linux package, the service's unit and the Windows installer's script. */
-  packaging: () => linux() ?? installed('7za', 'desktop-file-validate', 'makensis', 'shellcheck', 'systemd-analyze'),
+  packaging: () =>
+    linux() ?? installed('7za', 'dpkg-deb', 'desktop-file-validate', 'makensis', 'shellcheck', 'systemd-analyze'),
   actionlint: () =>
     installed('actionlint') && installed('micromamba') && 'neither actionlint nor micromamba is installed',
 } satisfies Record<string, Check>;

@@ -1,6 +1,6 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 
-export const ELECTRON_PACKAGES = ['libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1', 'libnotify4'];
+export const ELECTRON_PACKAGES = ['libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1', 'libnotify4', 'libx11-xcb1'];
 export const TEST_PACKAGES = [
   ...ELECTRON_PACKAGES,
   ...['xvfb', 'dbus-x11', 'openbox', 'trayer', 'dunst', 'xdotool', 'imagemagick', 'fonts-noto-cjk'],
