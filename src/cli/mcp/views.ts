@@ -22,7 +22,9 @@ const PLAIN_MEANINGS: Partial<Record<State, string>> = {
 export const HELD =
   'The `held` files were not written: they are secrets, Git’s own, or files that programs or agents obey. Tell the user, who can run the same command in a terminal (for `.git`, into a new folder). Don’t write them some other way.';
 
-export const problemView = ({ code, message, fix }: Problem) => ({ code, message, fix });
+/** One about an arrival that was left quotes its name, which for a plain file is anyone's free text. */
+export const problemView = ({ code, message, fix, params }: Problem) =>
+  params?.left ? { code, fix, untrusted: { message } } : { code, message, fix };
 
 export const unlessEmpty = <T>(items: T[]) => (items.length > 0 ? items : undefined);
 

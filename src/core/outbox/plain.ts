@@ -6,11 +6,10 @@ import { zipFiles } from '../envelope/pack';
 import { rootOf } from '../envelope/paths';
 import type { Reporter } from '../store/events';
 import { storedPath, unpackAfresh } from '../store/payload';
-import { readManifest, type TransferRecord } from '../store/record';
+import { requireManifest, type TransferRecord } from '../store/record';
 import { isSending, presentSend } from '../store/state';
 import { withStaging } from '../store/store';
 import { addEvents } from '../store/write';
-import { refused } from '../system/errors';
 import { plainNames } from '../transport/plain-names';
 import type { Route } from '../transport/transport';
 
@@ -38,8 +37,7 @@ export function deliverPlain(
   { reporter, signal }: { reporter: Reporter; signal: AbortSignal },
 ): Promise<boolean> {
   const store = engine.store();
-  const manifest = readManifest(stored);
-  if (!manifest) throw refused('record-damaged', `The records in ${stored.dir} are damaged.`);
+  const manifest = requireManifest(stored);
   const sent = new Set(presentSend(stored.events).flatMap((entry) => (entry.event === 'sentPart' ? entry.part : [])));
   const left = partsOf(manifest).filter(({ part }) => !sent.has(part));
 
@@ -53,7 +51,7 @@ export function deliverPlain(
 
     async function prepare(part: string, made: string): Promise<string> {
       if (part && !part.endsWith('/')) return sourceOf(part);
-      const { files = [], folders = [], note = '' } = manifest ?? {};
+      const { files, folders = [], note = '' } = manifest;
       const inside = {
         files: files
           .filter((file) => file.path.startsWith(part))

@@ -5,6 +5,7 @@ import { Party } from '../envelope/manifest';
 import { StoredManifest } from '../envelope/parse';
 import { Identity, Refusal } from '../envelope/refusal';
 import { peerWithId } from '../settings/schema';
+import { refused } from '../system/errors';
 import { namesIn } from '../system/files';
 import { readJsonIfValid } from '../system/json';
 import type { Store } from './store';
@@ -126,3 +127,12 @@ export function envelopeFacts(
 
 export const Direction = z.enum(['in', 'out']);
 export type Direction = z.infer<typeof Direction>;
+
+export const recordsDamaged = (folder: string, fix?: string) =>
+  refused('record-damaged', `The records in ${folder} are damaged.`, { fix, params: { folder } });
+
+export function requireManifest(record: TransferRecord) {
+  const manifest = readManifest(record);
+  if (!manifest) throw recordsDamaged(record.dir);
+  return manifest;
+}

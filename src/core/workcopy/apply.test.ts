@@ -97,6 +97,13 @@ test('undo leaves a .git whole once it has been used', async () => {
   expect(theirs.files()).toEqual({ '.git/index': '2', '.git/objects/aa': 'object' });
 });
 
+test('undo leaves a .git whole that has only gained files, as by a commit in another worktree', async () => {
+  const { theirs, first } = await sharedProject({ '.git/objects/aa': 'parent', a: '1' });
+  theirs.edit({ '.git/objects/bb': 'commit' });
+  expect(await theirs.undo(first)).toMatchObject({ removed: ['a'], held: ['.git/objects/aa'] });
+  expect(theirs.files()).toEqual({ '.git/objects/aa': 'parent', '.git/objects/bb': 'commit' });
+});
+
 test('prune gives up undoing an old apply, and says so', async () => {
   const { mine, theirs, codex } = await sharedProject({ a: '1' });
   theirs.edit({ a: '2' });

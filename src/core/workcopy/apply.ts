@@ -6,6 +6,7 @@ import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { totalSize } from '../envelope/manifest';
 import { markDownloaded, storedPath, unpackAfresh } from '../store/payload';
+import { recordsDamaged } from '../store/record';
 import { lockOf, type Store, withStaging } from '../store/store';
 import { misuse } from '../system/errors';
 import { fullPath, removeTree, requireSpace, unlessMissing } from '../system/files';
@@ -13,7 +14,7 @@ import { realPath } from '../system/links';
 import { withLock } from '../system/lock';
 import { plainLine } from '../text/plain';
 import { adopt, baseOf } from './base';
-import { damaged, type Incoming, notProven, openIncoming, planIncoming } from './incoming';
+import { type Incoming, notProven, openIncoming, planIncoming } from './incoming';
 import { allCopies, keyOf, type Known, logStep, newStep, type Step, stepDir, writePart } from './journal';
 import type { Edit, Plan } from './plan';
 import { isExecutable, isInGit } from './tree';
@@ -125,7 +126,7 @@ async function write(incoming: Incoming, planned: Planned, signal?: AbortSignal)
     };
     const { renamed, manifest: checked } = await unpackAfresh(record, target, signal);
     // The plan was made from the stored manifest, which only the envelope vouches for.
-    if (!isDeepStrictEqual([checked.files, checked.removed], [manifest.files, manifest.removed])) throw damaged(record);
+    if (!isDeepStrictEqual([checked.files, checked.removed], [manifest.files, manifest.removed])) throw recordsDamaged(record.dir);
 
     const sourceOf = (edit: Edit) => path.join(staging, 'files', storedPath(renamed, sentAs.get(edit.path) ?? ''));
 

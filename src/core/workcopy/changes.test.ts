@@ -95,6 +95,17 @@ test('a reply from a copy of the payload starts from the transfer that it answer
   expect(await copy.changes()).toMatchObject(NONE);
 });
 
+test('a note or a loose file is no base for a folder that has had none', async () => {
+  const { codex, hermes } = await pairedSides();
+  const other = workingCopy(hermes, codex, 'other');
+  other.edit({ 'never sent': '1' });
+  for (const parcel of [{ note: 'What changed?' }, { paths: [codex.write('spec.md', '1')] }]) {
+    const { transferId } = await codex.call('send', parcel);
+    await hermes.receive();
+    await expect(other.reply(transferId)).rejects.toMatchObject({ code: 'no-base' });
+  }
+});
+
 test('a reply from an unrelated folder is refused, not read as removing everything', async () => {
   const { first, codex, hermes } = await sharedProject({ a: '1', b: '1' });
   const other = workingCopy(hermes, codex, 'other');

@@ -38,7 +38,7 @@ export function startOf(copy: Copy, answers?: string): Start | undefined {
   const base = answers === undefined ? undefined : baseAt(copy.store, copy.peerId, answers);
   // From some unrelated folder, every file of the project would be reported as removed.
   const tree = new Tree(copy.dir);
-  const isRelated = base && (base.size <= 1 || [...base.keys()].some((file) => tree.find(file).found));
+  const isRelated = base && [...base.keys()].some((file) => tree.find(file).found);
   return answers && isRelated ? { transferId: answers, base, exclude: [], isBorrowed: true } : undefined;
 }
 

@@ -4,7 +4,7 @@ import type { Engine } from '../engine';
 import type { Manifest } from '../envelope/manifest';
 import { portableName } from '../envelope/unpack';
 import { findRecord } from '../store/find';
-import { loadRecord, readManifest, readReceipt, type TransferRecord } from '../store/record';
+import { loadRecord, readReceipt, requireManifest, type TransferRecord } from '../store/record';
 import { identityOf } from '../store/state';
 import { misuse, refused } from '../system/errors';
 import { fullPath, isWithin, namesIn } from '../system/files';
@@ -29,8 +29,7 @@ export interface Incoming {
 export function openIncoming(engine: Engine, input: { id: string; dir: string }): Incoming {
   const store = engine.store();
   const record = findRecord(store, input.id, 'inbox');
-  const manifest = readManifest(record);
-  if (!manifest) throw damaged(record);
+  const manifest = requireManifest(record);
   const contents = contentsOf(manifest);
   if (contents.top === undefined && contents.files.length + contents.removed.length + contents.folders.length === 0) {
     const id = shortId(record.transferId);
@@ -44,9 +43,6 @@ export function openIncoming(engine: Engine, input: { id: string; dir: string })
   return { record, manifest, contents, isProven, copy: openCopy(store, peerIdOf(record), folder) };
 }
 
-export const damaged = ({ dir: folder }: TransferRecord) =>
-  refused('record-damaged', `The records in ${folder} are damaged.`, { params: { folder } });
-
 export function notProven(transferId: string, peer: string) {
   const params = { id: shortId(transferId), peer };
   return refused('not-proven', `${params.id} is not proven to be from ${peer}, so it is not applied here.`, {
@@ -59,8 +55,7 @@ export function notProven(transferId: string, peer: string) {
 export function destinationOf(engine: Engine, input: { id: string; dir?: string }) {
   const store = engine.store();
   const record = findRecord(store, input.id, 'inbox');
-  const manifest = readManifest(record);
-  if (!manifest) throw damaged(record);
+  const manifest = requireManifest(record);
   const appliedTo = copiesWith(store, peerIdOf(record), record.transferId).filter(({ steps }) =>
     steps.some(
       ({ kind, status, transferId }) => transferId === record.transferId && kind === 'applied' && status === 'done',

@@ -3,9 +3,8 @@ import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { peerWithId } from '../settings/schema';
-import type { TransferRecord } from '../store/record';
+import { recordsDamaged, type TransferRecord } from '../store/record';
 import type { Store } from '../store/store';
-import { refused } from '../system/errors';
 import { makeFolder, namesIn, syncFolder, unlessMissing } from '../system/files';
 import { parseLines, readJsonIfValid } from '../system/json';
 
@@ -104,11 +103,7 @@ export const readPart = <T>(store: Store, step: Step, name: 'files' | 'edits', s
 export function filesOf(store: Store, step: Step): Known[] {
   const files = readPart(store, step, 'files', z.array(Known));
   if (files) return files;
-  const folder = homeOf(store, step);
-  throw refused('record-damaged', `The records in ${folder} are damaged.`, {
-    fix: 'Move that folder away, then send the whole working copy again.',
-    params: { folder },
-  });
+  throw recordsDamaged(homeOf(store, step), 'Move that folder away, then send the whole working copy again.');
 }
 
 export function addStep(copy: Copy, facts: Parameters<typeof newStep>[1], files: Known[]): void {

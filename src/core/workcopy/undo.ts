@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { parentOf } from '../envelope/paths';
 import type { Store } from '../store/store';
 import { refused } from '../system/errors';
 import { removeTree } from '../system/files';
@@ -34,6 +35,15 @@ export const workOf = (store: Store, step: Step) => readPart(store, step, 'edits
 
 export const canUndo = ({ kind, status }: Step) => kind === 'applied' && status !== 'undone';
 
+/** Whether a `.git` that the apply made has a file that it didn't write. */
+function gitHasGrown(dir: string, { edits, make }: z.infer<typeof Written>): boolean {
+  const [tree, written] = [new Tree(dir), new Set(edits.map(({ file }) => file))];
+  return make
+    .filter(({ file }) => isInGit(file) && !isInGit(parentOf(file)))
+    .flatMap(({ file }) => tree.walk(tree.find(file).found))
+    .some((entry) => entry?.stats.isFile() && !written.has(entry.file));
+}
+
 /** Puts back what one apply replaced, judging every file again: one that was edited since is a conflict, and stays. */
 export async function undoStep(store: Store, step: Step): Promise<Plan> {
   const { dir } = step;
@@ -52,7 +62,7 @@ export async function undoStep(store: Store, step: Step): Promise<Plan> {
     planChanges(new Tree(dir), changes, [], { isHeld, settle: () => 'mine' });
   let plan = await planHolding(() => false);
   // Commits made since rest on the objects that came with the folder, so a `.git` that was used stays whole.
-  if (plan.conflicts.some(isInGit)) plan = await planHolding(isInGit);
+  if (plan.conflicts.some(isInGit) || gitHasGrown(dir, work)) plan = await planHolding(isInGit);
 
   const saved = new Map(work.edits.map((edit) => [edit.path, savedAt(replaced, edit)]));
   const sourceOf = (edit: { path: string }) => saved.get(edit.path) ?? '';
