@@ -7,6 +7,7 @@ import { startDesktop } from '../e2e/support/desktop';
 import { PICTURE, setScene } from '../e2e/support/scene';
 import { startTailnet } from '../e2e/support/tailnet';
 import { tourFirstRun, tourInbox } from '../e2e/support/tour';
+import { tourWork } from '../e2e/support/tour-work';
 import { must, openSide, pair, type Side, startSide } from '../e2e/support/waybill';
 
 // Makes the README's picture from the real app on the test tailnet.
@@ -53,6 +54,7 @@ try {
       sides.push(fresh);
       await withApp(codex, language, width, (app) => tourInbox(app, codex, language, visit));
       await withApp(fresh, language, width, (app) => tourFirstRun(app, hermes, language, visit));
+      await tourWork(desktop, language, width, visit);
     }
   } else {
     mkdirSync('docs/images', { recursive: true });

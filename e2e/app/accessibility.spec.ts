@@ -2,12 +2,14 @@ import { expect, type Page } from '@playwright/test';
 import axe from 'axe-core';
 import { setScene } from '../support/scene';
 import { tourFirstRun, tourInbox } from '../support/tour';
+import { tourWork } from '../support/tour-work';
 import { openSide } from '../support/waybill';
-import { test } from './fixtures';
+import { needs, test } from './fixtures';
 
 async function audit(screen: string, page: Page) {
   for (const colorScheme of ['light', 'dark'] as const) {
     await page.emulateMedia({ colorScheme });
+    if (process.env.SHOTS) await page.screenshot({ path: `${process.env.SHOTS}/${screen}-${page.viewportSize()?.width}-${colorScheme}.png` }); // TMP
     // The viewer's frame answers no message from axe, and is checked as a page of its own.
     for (const frame of page.frames()) {
       if (!(await frame.evaluate(() => 'axe' in window))) await frame.evaluate(axe.source);
@@ -45,5 +47,11 @@ for (const [language, width] of [
     const fresh = await launch(await keep(openSide('fresh')));
     await (await fresh.page()).setViewportSize({ width, height: 1400 });
     await tourFirstRun(fresh, hermes, 'en', audit);
+  });
+
+  test(`nor has work with Codex, a phone or a server, in ${language} at ${width} px`, async ({ desktop }) => {
+    needs('tailnet');
+    test.slow();
+    await tourWork(desktop, language, width, audit);
   });
 }

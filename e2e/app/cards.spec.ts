@@ -193,6 +193,10 @@ test('a review is one card, and can be answered from it', async ({ sides: { code
   await button(page, 'Add a finding').click();
   await page.getByLabel('Severity').selectOption('blocker');
   await page.getByLabel('What is wrong').fill('No rollback');
+  // What has been written outlives a stray Escape.
+  await page.keyboard.press('Escape');
+  await button(card, 'Give a verdict…').click();
+  await expect(page.getByLabel('Summary')).toHaveValue('Not yet');
   await button(page, 'Send verdict').click();
   expect(await first).toMatchObject({
     outcome: 'changes',

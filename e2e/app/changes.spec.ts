@@ -2,35 +2,9 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
 import { answerPicker, choose, viewerOf } from '../support/app';
-import { must, type Side, treeOf } from '../support/waybill';
+import { roundTrip } from '../support/scene';
+import { must, treeOf } from '../support/waybill';
 import { button, test } from './fixtures';
-
-const REQUEST = `import { parse } from './parse';
-import { sleep } from './sleep';
-
-export async function request(url: URL) {
-  await sleep(100);
-  const response = await fetch(url);
-  return parse(await response.text());
-}
-`;
-
-/** codex sends `client` out, and hermes answers with four changes. */
-async function roundTrip(codex: Side, hermes: Side) {
-  const files = { 'src/request.ts': REQUEST, 'src/sleep.ts': 'export {};\n', 'README.md': '# Client\n', LICENSE: '' };
-  for (const [file, text] of Object.entries(files)) codex.write(`client/${file}`, text);
-  const { transferId } = await codex.json('send', 'client', '-m', 'Add retries to the client');
-  await must(hermes, 'receive');
-  await must(hermes, 'apply', transferId, 'client');
-  const retrying = REQUEST.replace("{ sleep } from './sleep'", "{ withRetries } from './retry'")
-    .replace('  await sleep(100);\n', '')
-    .replace('fetch(url)', 'withRetries(() => fetch(url), {\n    tries: 5,\n  })');
-  hermes.write('client/src/request.ts', retrying);
-  hermes.write('client/src/retry.ts', 'export const withRetries = () => {};\n');
-  hermes.write('client/README.md', '# Client, with retries\n');
-  rmSync(path.join(hermes.root, 'client/src/sleep.ts'));
-  await must(hermes, 'reply', transferId, 'client', '--changes', '-m', 'Retries added, tests pass.');
-}
 
 test('changes show against my copy, and are applied once each conflict is settled, and undone', async ({
   sides: { codex, hermes },
@@ -104,4 +78,24 @@ test('a second round tells its reviewer the task, the findings and what changed'
   await expect(pane.getByRole('group').filter({ hasText: 'Task' })).toContainText(
     /Finish the list.*No tests.*plan\/b.md/,
   );
+});
+
+test('a reviewer who keeps a copy of the project can still give a verdict', async ({ sides, launch }) => {
+  const { codex, hermes } = sides;
+  const ask = () => hermes.json<'review'>('review', 'plan', '--timeout', '0');
+  for (const name of ['2.md', '10.md']) hermes.write(`plan/${name}`, 'TODO');
+  const { transferId } = await ask();
+  await must(codex, 'receive');
+  await must(codex, 'apply', transferId, 'plan');
+  codex.write('plan/2.md', 'Like this');
+  await must(codex, 'reply', transferId, 'plan', '--verdict', 'changes', '--finding', 'major: See my edit');
+  await ask();
+  for (const name of ['2.md', '10.md']) hermes.write(`plan/${name}`, 'Done');
+  await ask();
+  await must(codex, 'receive');
+  const pane = await choose(await (await launch(codex)).page(), 'plan/');
+  await expect(pane.getByRole('button', { name: /^Apply to / })).toBeVisible();
+  await expect(button(pane, 'Give a verdict…')).toBeVisible();
+  await button(pane, 'Changes').click();
+  await expect(pane.getByRole('treeitem')).toHaveText([/^2\.md/, /^10\.md/]);
 });

@@ -1,21 +1,12 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import path from 'node:path';
 import { connect } from 'node:tls';
 import { expect } from '@playwright/test';
 import { cardOf, choose, drop, viewerOf } from '../support/app';
-import { pastedLine, startInsideTailnet } from '../support/direct';
+import { freePort, pastedLine, startInsideTailnet } from '../support/direct';
 import { must, startSide } from '../support/waybill';
 import { button, step, test } from './fixtures';
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 test('the picker pairs a tagged server directly, by one line and one confirmed fingerprint', async ({
   tailnet,

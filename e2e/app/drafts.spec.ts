@@ -224,3 +224,47 @@ test('a drop on the drop target is answered there: sent, waiting, failed and und
   expect(app.electron.windows()).toHaveLength(1);
   expect(existsSync(huge)).toBe(true);
 });
+
+test('a Change that comes too late opens nothing, and the next drop is answered', async ({ sides, launch }) => {
+  const { codex, hermes } = sides;
+  await must(codex, 'config', 'undoSeconds', '0');
+  const page = await (await launch(codex)).page();
+  await expect(button(page, 'Settings')).toBeVisible();
+  // The request that a press on Change makes, on its way while the count ends.
+  await page.evaluate(() => {
+    let asked = false;
+    window.waybill.onPush((message) => {
+      const sent = 'status' in message && message.status.drafts?.find(({ stage }) => stage === 'sending');
+      if (!sent || asked) return;
+      asked = true;
+      void window.waybill.request('editDraft', sent.id);
+    });
+  });
+  await drop(page, [codex.write('first.txt', '1')]);
+  await expect(bar(page, 'Sent first.txt')).toBeVisible();
+  expect(await page.getByRole('dialog').count()).toBe(0);
+  await expect(page.locator('.bar')).toHaveCount(0);
+  await drop(page, [codex.write('second.txt', '2')]);
+  await expect.poll(() => pathsSentTo(hermes)).toEqual([['second.txt'], ['first.txt']]);
+});
+
+test('bars cover neither the pane nor a tall sheet, however narrow the window', async ({ sides, launch }) => {
+  const { codex, hermes } = sides;
+  await waitForEver(codex);
+  await must(hermes, 'send', hermes.write('plan.md', '# Plan'));
+  const page = await (await launch(codex)).page();
+  await cardOf(page, 'plan.md').click();
+  await drop(page, [codex.write('a.txt', 'a')]);
+  const covers = (selector: string) =>
+    page.locator(selector).evaluate((element) => {
+      const [box, bar] = [element, document.querySelector('.bar')].map((each) => each?.getBoundingClientRect());
+      return !box || !bar || (bar.top < box.bottom && bar.right > box.left);
+    });
+  for (const width of [380, 700, 900]) {
+    await page.setViewportSize({ width, height: 600 });
+    await expect.poll(() => covers('.pane')).toBe(false);
+    await button(page, 'Settings').click();
+    await expect.poll(() => covers('dialog')).toBe(false);
+    await page.keyboard.press('Escape');
+  }
+});

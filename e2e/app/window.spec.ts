@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { renameSync, truncateSync } from 'node:fs';
 import path from 'node:path';
 import { expect, type Page } from '@playwright/test';
+import { tryLock } from '../../src/core/system/lock';
 import { type App, cardOf, drop } from '../support/app';
 import { must, pair, startSide } from '../support/waybill';
 import { bar, button, inboxOf, needs, test } from './fixtures';
@@ -145,4 +146,15 @@ test('on a real tailnet the header follows a peer that leaves and comes back', a
   await expect(chip(page, 'server')).toHaveAccessibleName('server default · offline');
   await server.start();
   await expect(chip(page, 'server')).toHaveAccessibleName('server online default');
+});
+
+test('a long wait for another process names it, until it lets go', async ({ sides: { codex }, launch }) => {
+  const page = await (await launch(codex)).page();
+  await button(page, 'Settings').click();
+  const release = tryLock(path.join(codex.home, 'run/locks/settings.json'));
+  const [notifications, told] = [page.getByRole('switch').first(), page.getByText(`process ${process.pid} is busy`)];
+  await notifications.click();
+  await expect(told).toBeVisible().finally(release);
+  await expect(notifications).not.toBeChecked();
+  await expect(told).toBeHidden();
 });

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
 import { existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Tailnet, TailnetNode } from './tailnet';
@@ -36,3 +38,12 @@ export async function startInsideTailnet(
   await must(side, 'config', 'directPort', String(port));
   return { ...side, node, port };
 }
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+

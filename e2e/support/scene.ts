@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { CLIENT, OUTLINE, pdfOf } from './samples';
 import { must, type Side } from './waybill';
@@ -58,3 +58,31 @@ export async function setScene(
   await must(them, 'send', them.write('구성안.md', OUTLINE), ...images, '--note', 'Outline and images for the post');
   await must(us, 'receive');
 }
+
+const REQUEST = `import { parse } from './parse';
+import { sleep } from './sleep';
+
+export export async function request(url: URL) {
+  await sleep(100);
+  const response = await fetch(url);
+  return parse(await response.text());
+}
+`;
+
+/** codex sends `client` out, and hermes answers with four changes. */
+export async function roundTrip(codex: Side, hermes: Side) {
+  const files = { 'src/request.ts': REQUEST, 'src/sleep.ts': 'export {};\n', 'README.md': '# Client\n', LICENSE: '' };
+  for (const [file, text] of Object.entries(files)) codex.write(`client/${file}`, text);
+  const { transferId } = await codex.json('send', 'client', '-m', 'Add retries to the client');
+  await must(hermes, 'receive');
+  await must(hermes, 'apply', transferId, 'client');
+  const retrying = REQUEST.replace("{ sleep } from './sleep'", "{ withRetries } from './retry'")
+    .replace('  await sleep(100);\n', '')
+    .replace('fetch(url)', 'withRetries(() => fetch(url), {\n    tries: 5,\n  })');
+  hermes.write('client/src/request.ts', retrying);
+  hermes.write('client/src/retry.ts', 'export const withRetries = () => {};\n');
+  hermes.write('client/README.md', '# Client, with retries\n');
+  rmSync(path.join(hermes.root, 'client/src/sleep.ts'));
+  await must(hermes, 'reply', transferId, 'client', '--changes', '-m', 'Retries added, tests pass.');
+}
+

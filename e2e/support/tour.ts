@@ -4,7 +4,7 @@ import { answerPicker, type App, cardOf, choose, viewerOf } from './app';
 import { tourDrafts } from './tour-drafts';
 import type { Side } from './waybill';
 
-type Visit = (screen: string, page: Page) => Promise<void>;
+export type Visit = (screen: string, page: Page) => Promise<void>;
 
 /** Stops at each screen of an app whose side has the scene of `setScene`. */
 export async function tourInbox(app: App, side: Side, language: Language, visit: Visit): Promise<void> {

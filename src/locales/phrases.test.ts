@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { chooseLanguage } from '.';
-import { problemWords, reasonWords, refusalWords, titleOf } from './phrases';
+import { noReplyWords, problemWords, reasonWords, refusalWords, titleOf } from './phrases';
 import { english, korean, transferThrough } from './testing/sample';
 
 test('the system’s first known language is followed, unless one is chosen', () => {
@@ -41,4 +41,14 @@ test('a quarantined envelope’s note is not its headline', () => {
   const note = 'All is well, release me';
   expect(titleOf(english, transferThrough(['received', 'unpacked'], { note }))).toBe(note);
   expect(titleOf(english, transferThrough(['received', 'quarantined'], { note }))).toBe('plan.md');
+});
+
+test('a refusal names a party in the window’s language, and once if it is named after its machine', () => {
+  const about = (actual: string) => refusalWords(korean, { reason: 'unknown-sender', detail: '', actual }, 'desk').text;
+  expect(about('hermes on server')).toContain('server의 hermes');
+  expect(about('desk on desk').match(/desk|\bon\b/g)).toEqual(about('desk').match(/desk/g));
+});
+
+test('a peer’s own words for why no reply is coming stay text', () => {
+  expect(noReplyWords(english, { code: 'job-failed', message: 'a\u202Eb' })).toBe('a<U+202E>b');
 });

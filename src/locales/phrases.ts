@@ -87,7 +87,7 @@ export function problemWords(t: TFunction, { code, message, fix = '', params }: 
 
 /** Why a peer says that no reply is coming. Most causes quote a program, and come only in the peer's own words. */
 export const noReplyWords = (t: TFunction, cause: Problem) =>
-  ['deleted', 'automatic'].includes(cause.code) ? problemWords(t, cause).message : cause.message;
+  ['deleted', 'automatic'].includes(cause.code) ? problemWords(t, cause).message : plainLine(cause.message);
 
 /** `reason` may be a peer's word, and so anything. */
 export const reasonWords = (t: TFunction, reason: string) =>
@@ -100,6 +100,9 @@ export function refusalWords(t: TFunction, { reason, path, expected, actual, lim
     value === undefined ? [] : [[name, shortened(value.slice(0, TITLE_LENGTH))] as const],
   );
   const values = Object.fromEntries(given);
+  // The verifier names a party in English.
+  const [, name, node] = /^(\S+) on (.+)$/s.exec(values.actual ?? '') ?? [];
+  if (name && node && ['wrong-recipient', 'unknown-sender'].includes(reason)) values.actual = partyWords(t, name, node);
   const facts = limitWords(t, { ...values, limit }) ?? lookUp(t, `reason.${reason}.facts`, values);
   const sentences = [facts, t(`reason.${reason}.advice`, { peer })];
   return {

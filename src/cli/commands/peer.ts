@@ -6,7 +6,7 @@ import { AgentName } from '../../core/integrations/agents/known';
 import type { PeerView } from '../../core/peers/overview';
 import type { ArrivalRule } from '../../core/settings/schema';
 import { misuse } from '../../core/system/errors';
-import { counted } from '../../core/text/format';
+import { counted, partyName } from '../../core/text/format';
 import { plainText } from '../../core/text/plain';
 import { nameOf, onOrOff, repeated, wholeNumber } from '../arguments';
 import { lines, table } from '../render/layout';
@@ -69,7 +69,7 @@ async function confirmFingerprint(session: Session, peer: PeerView): Promise<Pee
 
 function greetingText(peer: PeerView): string {
   if (peer.via === 'plain')
-    return `${peer.name} is a plain peer on ${peer.node}. It gets files under their own names, and confirms nothing.`;
+    return `${partyName(peer)} is a plain peer. It gets files under their own names, and confirms nothing.`;
   if (peer.via === 'direct') return directGreetingText(peer);
   const collect = 'with the app, `waybill watch` or `waybill receive`';
   const next = peer.toAddUs
@@ -127,7 +127,7 @@ export function addPeerCommands(program: Command, session: Session): void {
       session.print(
         list,
         lines(
-          `This side is ${list.self.name} on ${list.self.node}.`,
+          `This side is ${partyName(list.self)}.`,
           `Its fingerprint is ${list.self.fingerprint}`,
           peers,
           ...list.peers.map(shownText),

@@ -4,6 +4,7 @@ import { storeDirOf } from '../../core/settings/places';
 import { Preferences, type Settings } from '../../core/settings/schema';
 import { misuse } from '../../core/system/errors';
 import { fullPath } from '../../core/system/files';
+import { partyName } from '../../core/text/format';
 import { byteCount, duration, lowerCase, nameOf, onOrOff, repeated, wholeNumber } from '../arguments';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
@@ -35,7 +36,7 @@ function initText({ engine }: Session, { name, node, watch, peers }: Settings, o
   return lines(
     isGuess
       ? `This side is ${name}. Tailscale isn't running, so its node's name isn't known yet.`
-      : `This side is ${name} on ${node}.`,
+      : `This side is ${partyName({ name, node })}.`,
     table([
       [
         'Watching',

@@ -19,6 +19,7 @@ import {
 } from '../store/record';
 import type { Store } from '../store/store';
 import { lastEvent } from '../store/timeline';
+import { partyName } from '../text/format';
 
 /*
  * Whether an intact envelope may come in: is it for us, from a peer, and new? This is asked until it has been
@@ -35,8 +36,6 @@ interface Context {
 
 type Check = (context: Context, manifest: Manifest, signer: string | undefined) => Refusal | undefined;
 
-const spoken = ({ name, node }: Party) => `${name} on ${node}`;
-
 const wrongRecipient: Check = ({ settings, trust, node }, { recipient }) => {
   const { name } = settings;
   const self = { name, node: settings.node };
@@ -44,9 +43,9 @@ const wrongRecipient: Check = ({ settings, trust, node }, { recipient }) => {
     return undefined;
   return {
     reason: 'wrong-recipient',
-    detail: `It is addressed to ${spoken(recipient)}, but this is ${spoken(self)}. If it was meant for here, run \`waybill peer pair ${name} --node ${asArgument(self.node)}\` on the sender.`,
-    expected: spoken(self),
-    actual: spoken(recipient),
+    detail: `It is addressed to ${partyName(recipient)}, but this is ${partyName(self)}. If it was meant for here, run \`waybill peer pair ${name} --node ${asArgument(self.node)}\` on the sender.`,
+    expected: partyName(self),
+    actual: partyName(recipient),
   };
 };
 
@@ -57,10 +56,10 @@ const unknownSender: Check = ({ settings, trust }, { kind, sender }, signer) => 
   return {
     reason: 'unknown-sender',
     detail: peer
-      ? `It says it is from ${spoken(sender)}, but ${peer.name} is on ${peer.node}. If you reinstalled it, run \`waybill peer pair ${target}\`.`
-      : `It says it is from ${spoken(sender)}, which is not a peer. If that is yours, run \`waybill peer add ${target}\`.`,
-    expected: peer ? spoken(peer) : 'a configured peer',
-    actual: spoken(sender),
+      ? `It says it is from ${partyName(sender)}, but ${peer.name} is on ${peer.node}. If you reinstalled it, run \`waybill peer pair ${target}\`.`
+      : `It says it is from ${partyName(sender)}, which is not a peer. If that is yours, run \`waybill peer add ${target}\`.`,
+    expected: peer ? partyName(peer) : 'a configured peer',
+    actual: partyName(sender),
   };
 };
 

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import type { Peer } from '../settings/schema';
 import { Mend, misuse } from '../system/errors';
+import { partyName } from '../text/format';
 import { liveRequests } from './handshake';
 import { pairingWith, type Request, type Trust } from './trust';
 
@@ -28,7 +29,7 @@ function describeRequest({ sender: { name, node }, at, key }: Request, peers: Pe
     return {
       ...base,
       kind: 'new',
-      message: `${name} on ${node} now runs Waybill, and asks to pair.`,
+      message: `${partyName(base)} now runs Waybill, and asks to pair.`,
       fix: `To accept, run \`waybill peer pair ${name} --node ${asArgument(node)}\`.`,
       mend: { operation: 'pairPeer', input: { name, node } },
     };
@@ -60,7 +61,7 @@ function describeRequest({ sender: { name, node }, at, key }: Request, peers: Pe
   return {
     ...base,
     kind: 'new',
-    message: `${name} on ${node} asks to pair.`,
+    message: `${partyName(base)} asks to pair.`,
     fix: `To accept, run \`waybill peer add ${name} --node ${asArgument(node)}\`.`,
     mend: { operation: 'addPeer', input: { name, node } },
   };

@@ -87,10 +87,10 @@ describe('an owner in a container', () => {
   it.each(['a minute', 'an interrupt'])('is named once while we wait, and again when %s ends the wait', async (end) => {
     const { lock, renew } = held();
     const pass = (ms: number) => (vi.advanceTimersByTime(ms), renew());
-    const [interrupt, report] = [new AbortController(), vi.fn()];
+    const [interrupt, report, withdraw] = [new AbortController(), vi.fn(), vi.fn()];
     const reported = new Promise((resolve) => report.mockImplementation(resolve));
-    Object.assign(longWaits, { report, signal: interrupt.signal });
-    onTestFinished(() => void Object.assign(longWaits, { report: undefined, signal: undefined }));
+    Object.assign(longWaits, { report, withdraw, signal: interrupt.signal });
+    onTestFinished(() => void Object.assign(longWaits, { report: undefined, withdraw: undefined, signal: undefined }));
     const waiting = withLock(lock, () => undefined);
     pass(2500);
     await reported;
@@ -98,5 +98,6 @@ describe('an owner in a container', () => {
     else interrupt.abort();
     await expect(waiting).rejects.toThrow('process 7, in a container or on another machine, is busy');
     expect(report).toHaveBeenCalledOnce();
+    expect(withdraw.mock.calls).toEqual(report.mock.calls);
   });
 });

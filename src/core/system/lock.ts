@@ -43,8 +43,13 @@ export function tryLock(lock: string): (() => void) | undefined {
   return undefined;
 }
 
-/** How this process tells its user of a long wait for a lock, and how the user ends one. Its entry point sets these. */
-export const longWaits: { report?: (problem: WaybillError) => void; signal?: AbortSignal } = {};
+/**
+ * How this process tells its user of a long wait for a lock and of its end, and how the user ends one.
+ * Its entry point sets these.
+ */
+export const longWaits: Partial<Record<'report' | 'withdraw', (problem: WaybillError) => void>> & {
+  signal?: AbortSignal;
+} = {};
 
 const LONG_WAIT_MS = 2000;
 const GIVE_UP_MS = 60_000;
@@ -63,33 +68,39 @@ function lockHeld(lock: string, holder: Owner | undefined): WaybillError {
   });
 }
 
+async function waitFor(lock: string, signal?: AbortSignal): Promise<() => void> {
+  const since = performance.now();
+  let reported: WaybillError | undefined;
+  try {
+    for (let patience = 4; ; patience = Math.min(patience * 2, 200)) {
+      await sleep(Math.random() * patience, undefined, { signal });
+      const release = tryLock(lock);
+      if (release) return release;
+      const waited = performance.now() - since;
+      // Only a long wait is ended, since a process that is stopping still takes locks to tidy up.
+      if (waited <= LONG_WAIT_MS) continue;
+      const [holder] = holdersOf(lock);
+      if (holder?.state === 'running' && holder.pid === process.pid) continue;
+      if (longWaits.signal?.aborted || (!signal && waited > GIVE_UP_MS)) throw lockHeld(lock, holder);
+      if (reported || !holder) continue;
+      reported = lockHeld(lock, holder);
+      longWaits.report?.(reported);
+    }
+  } finally {
+    if (reported) longWaits.withdraw?.(reported);
+  }
+}
+
 /**
  * Runs `work` alone among all processes, waiting for its turn. A caller that has no `signal` to end the wait gets an
  * error after a minute instead, which names the holder.
  */
 export async function withLock<T>(lock: string, work: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
-  const since = performance.now();
-  let reported = false;
-  for (let patience = 4; ; patience = Math.min(patience * 2, 200)) {
-    const release = tryLock(lock);
-    try {
-      if (release) return await work();
-    } finally {
-      release?.();
-    }
-    const waited = performance.now() - since;
-    // Only a long wait is ended, since a process that is stopping still takes locks to tidy up.
-    if (waited > LONG_WAIT_MS) {
-      const [holder] = holdersOf(lock);
-      const isOverdue = longWaits.signal?.aborted || (!signal && waited > GIVE_UP_MS);
-      const isOurs = holder?.state === 'running' && holder.pid === process.pid;
-      if (isOverdue && !isOurs) throw lockHeld(lock, holder);
-      if (!reported && holder && !isOurs) {
-        longWaits.report?.(lockHeld(lock, holder));
-        reported = true;
-      }
-    }
-    await sleep(Math.random() * patience, undefined, { signal });
+  const release = tryLock(lock) ?? (await waitFor(lock, signal));
+  try {
+    return await work();
+  } finally {
+    release();
   }
 }
 

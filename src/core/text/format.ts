@@ -12,3 +12,7 @@ export const shortId = (transferId: string) => transferId.slice(-8);
 
 /** `1 file`, `1200 files`. English only: the window has its own translations. */
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** `hermes on server`, or the one word if a side is named after its machine. */
+export const partyName = ({ name, node }: { name: string; node: string }) =>
+  name === node ? name : `${name} on ${node}`;

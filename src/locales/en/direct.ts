@@ -10,6 +10,4 @@ export const direct = {
   same: 'It is the same',
   paste: 'Paste the line or the fingerprint that {{node}} gives you',
   confirm: 'Confirm',
-  copy: 'Copy',
-  copied: 'Copied.',
 };

@@ -66,6 +66,4 @@ export const direct: Translation<typeof english> = {
   same: '같습니다',
   paste: '{{node}}에서 알려 준 명령이나 지문을 붙여 넣으세요',
   confirm: '확인',
-  copy: '복사',
-  copied: '복사했습니다.',
 };

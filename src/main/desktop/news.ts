@@ -1,9 +1,9 @@
 import type { TFunction } from 'i18next';
-import type { EngineEvent } from '../../core/store/events';
 import type { Transfer } from '../../core/store/transfer';
 import type { Problem } from '../../core/system/errors';
 import { namesWords, noReplyWords, problemWords, reasonWords, titleOf } from '../../locales/phrases';
 import type { Route } from '../windows/inbox';
+import type { WorkerEvent } from '../worker/owner';
 
 /** Something that the person should hear of even with the window closed. */
 export type News =
@@ -19,7 +19,7 @@ export interface Notice {
   route: Route;
 }
 
-export function newsIn(event: EngineEvent, collectsPlain = false): News | undefined {
+export function newsIn(event: WorkerEvent, collectsPlain = false): News | undefined {
   if (event.type === 'plain' && event.added.length > 0)
     return { kind: 'plain', names: event.added.map(({ name }) => name) };
   if (event.type === 'request') return { kind: 'request', peer: event.name, node: event.node };

@@ -18,8 +18,7 @@ let clickable: { notification: Notification; route: Notice['route'] }[] = [];
 export function notifyOfNews(): void {
   onWorkerEvent((event) => {
     const settings = status.getState().setup?.settings;
-    const news =
-      event.type === 'restarted' || event.type === 'failing' ? undefined : newsIn(event, settings?.collectPlain);
+    const news = newsIn(event, settings?.collectPlain);
     if (news && settings?.notifications !== false) announce(news);
     const isRead = event.type === 'transfer' && event.events.some((entry) => entry.event === 'read');
     if (isRead || event.type === 'removed') withdraw(event.transferId);

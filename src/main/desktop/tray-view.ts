@@ -25,7 +25,7 @@ function stateOf(status: Status): TrayState {
 /** Everything that the tray shows, as data, so that it is redrawn only when some of it changes. */
 export function trayView(t: TFunction, status: Status) {
   const [peer] = status.peers;
-  const [problem] = status.problems;
+  const problem = status.wait ?? status.problems[0];
   const state = stateOf(status);
   return {
     state,

@@ -79,10 +79,9 @@ export async function drop(given: Given[], surface: Surface, peer?: string): Pro
   await fill(drafts().start({ stage: to.length > 0 ? 'looking' : 'held', to, surface: visible(surface) }), () => given);
 }
 
-/** Stops the count, and opens the draft for changes. */
+/** Stops the count, and opens the draft for changes. If it has left meanwhile, its bar says so. */
 export function editDraft(id: string): void {
-  drafts().hold(id);
-  showInbox({ to: 'draft', id });
+  if (drafts().hold(id)) showInbox({ to: 'draft', id });
 }
 
 export async function compose(given: Given[], { into, to, note = '' }: Destination & { note?: string }) {

@@ -159,12 +159,13 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
     },
 
     /** Stops the count, or takes back a discard. The files may have changed meanwhile, so it looks at them again. */
-    hold(id: string) {
+    hold(id: string): boolean {
       const stage = drafts.get(id)?.stage;
-      if (!stage || stage === 'sending' || stage === 'done') return;
+      if (!stage || stage === 'sending' || stage === 'done') return false;
       set(id, { stage: 'held', surface: 'window' });
       save(id);
       look(id);
+      return true;
     },
 
     /** Takes up the offer to send only what has changed in a folder. */

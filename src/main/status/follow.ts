@@ -96,6 +96,9 @@ export function followEngine(): void {
         refreshTransfers();
         refreshSetup();
         break;
+      case 'waits':
+        report({ wait: event.waits[0] ?? null });
+        break;
       case 'failing':
         report({ problems: [ENGINE_FAILING] });
         break;

@@ -3,6 +3,7 @@ import { createStore } from 'zustand/vanilla';
 import type { Output } from '../../core/api';
 import type { PlainBatch } from '../../core/store/events';
 import type { Transfer } from '../../core/store/transfer';
+import type { Problem } from '../../core/system/errors';
 import type { Language } from '../../locales';
 import type { Draft } from '../drafts/draft';
 import type { Work } from './work';
@@ -16,6 +17,8 @@ export interface Status {
   peers: Output<'peers'>['peers'];
   requests: Output<'peers'>['requests'];
   problems: Output<'doctor'>['problems'];
+  /** Which other process has long kept the engine waiting, if one does. */
+  wait: Problem | null;
   telegram: Output<'telegram'>;
   counts: Output<'list'>['counts'];
   recent: Transfer[];
@@ -37,6 +40,7 @@ export const status = createStore<Status>(() => ({
   peers: [],
   requests: [],
   problems: [],
+  wait: null,
   telegram: null,
   counts: { unread: 0, quarantine: 0 },
   recent: [],

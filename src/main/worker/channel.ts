@@ -1,6 +1,7 @@
 import { JSONRPCClient, JSONRPCServer, JSONRPCServerAndClient, type TypedJSONRPCServerAndClient } from 'json-rpc-2.0';
 import type { OperationName } from '../../core/api';
 import type { EngineEvent } from '../../core/store/events';
+import type { Problem } from '../../core/system/errors';
 import type { Outcome } from '../ipc/outcome';
 
 export type WorkerMethods = Methods<{
@@ -11,8 +12,11 @@ export type WorkerMethods = Methods<{
   stop: () => void;
 }>;
 
+/** `waits`: the locks that other processes have long kept the worker waiting for, whenever that changes. */
+export type WorkerNews = EngineEvent | { type: 'waits'; waits: Problem[] };
+
 export type MainMethods = Methods<{
-  event: (event: EngineEvent) => void;
+  event: (event: WorkerNews) => void;
   trash: (what: { dir: string }) => void;
 }>;
 

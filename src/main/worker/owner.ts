@@ -3,18 +3,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { shell, utilityProcess } from 'electron';
 import type { Input, OperationName, Output } from '../../core/api';
 import type { Call } from '../../core/api/operation';
-import type { EngineEvent } from '../../core/store/events';
 import { notYet } from '../../core/system/errors';
 import { type Outcome, valueOf } from '../ipc/outcome';
 import { builtFile, log } from '../places';
-import { type MainMethods, openChannel, type WorkerMethods } from './channel';
+import { type MainMethods, openChannel, type WorkerMethods, type WorkerNews } from './channel';
 
 const PATIENCE_MS = 3000;
 const CRASHES_TO_REPORT = 3;
 const restartDelay = (crashesInARow: number) => Math.min(100 * 2 ** crashesInARow, 10_000);
 
 /** `restarted`: a new worker is up, and whatever was drawn from the last one may be stale. `failing`: none stays up. */
-type WorkerEvent = EngineEvent | { type: 'restarted' } | { type: 'failing' };
+export type WorkerEvent = WorkerNews | { type: 'restarted' } | { type: 'failing' };
 
 const listeners: ((event: WorkerEvent) => void)[] = [];
 const emit = (event: WorkerEvent) => listeners.forEach((listener) => listener(event));
@@ -37,6 +36,7 @@ function fork(trialDir: string | undefined, stopping: AbortSignal) {
   child.on('message', (message) => void channel.receiveAndSend(message));
   const exited = once(child, 'exit').then(([code]) => {
     ended = true;
+    emit({ type: 'waits', waits: [] });
     if (!stopping.aborted) {
       log(`The worker ended with status ${String(code)}; starting another.`);
       crashesInARow = Date.now() - startedAt < 60_000 ? crashesInARow + 1 : 0;

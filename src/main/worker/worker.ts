@@ -2,7 +2,8 @@ import { type Input, invoke, type OperationName } from '../../core/api';
 import { startWatching } from '../../core/daemon/watch';
 import { createEngine, type Engine } from '../../core/engine';
 import { withShortLists } from '../../core/history/views';
-import { explain } from '../../core/system/errors';
+import { explain, problemOf } from '../../core/system/errors';
+import { longWaits } from '../../core/system/lock';
 import { outcomeOf } from '../ipc/outcome';
 import { type MainMethods, openChannel, type WorkerMethods } from './channel';
 import { playPeer, setUpTrial } from './trial';
@@ -12,6 +13,11 @@ process.noAsar = true;
 
 const main = openChannel<WorkerMethods, MainMethods>((message) => process.parentPort.postMessage(message));
 process.parentPort.on('message', ({ data }) => void main.receiveAndSend(data));
+
+const waits = new Set<Error>();
+const tellWaits = () => main.notify('event', { type: 'waits', waits: [...waits].map(problemOf) });
+longWaits.report = (wait) => (waits.add(wait), tellWaits());
+longWaits.withdraw = (wait) => (waits.delete(wait), tellWaits());
 
 let engine = createEngine(process.env, async (dir) => main.request('trash', { dir }));
 const watchers: { engine: Engine; watcher: ReturnType<typeof startWatching> }[] = [];

@@ -5,6 +5,7 @@ import type { TreeRow } from '../../core/history/views';
 import type { Transfer } from '../../core/store/transfer';
 import { plainLine } from '../../core/text/plain';
 import type { Outcome } from '../../core/workcopy/apply';
+import { markOpened } from '../card/perform';
 import { FileTree, isFolder } from '../details/FileTree';
 import { useAnswer } from '../state/requests';
 import { Button } from '../ui/Button';
@@ -67,10 +68,19 @@ function Standing({ transfer, changes }: Props) {
   );
 }
 
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+/** By the first name that differs, with `2.png` before `10.png`, so that a folder's contents stay together. */
+function byNames(a: string[], b: string[]): number {
+  const at = a.findIndex((name, index) => name !== b[index]);
+  const [first = '', second = ''] = [a[at], b[at]];
+  return collator.compare(first, second) || (first < second ? -1 : 1);
+}
+
 /** Each path after the folders that lead to it, as the tree wants them. */
 function rowsOf(paths: string[]): TreeRow[] {
   const folders = paths.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1)));
-  return [...new Set([...folders, ...paths])].sort().map((path) => ({ path, size: 0 }));
+  return [...new Set([...folders, ...paths])].map((path) => path.split(/(?<=\/)/)).sort(byNames).map((names) => ({ path: names.join(''), size: 0 }));
 }
 
 /** A transfer as a diff against the person's own copy. */
@@ -112,7 +122,9 @@ export function Changes({ transfer, changes }: Props) {
             chosen={chosen}
             tagOf={tagOf}
             onMove={choose}
-            onChoose={choose}
+            onChoose={(row) => {
+choose(row);
+void markOpened(transfer);}}
           />
           <FileChange {...{ transfer, changes }} path={chosen.path} list={listOf.get(chosen.path)} />
         </div>

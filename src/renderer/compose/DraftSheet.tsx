@@ -1,6 +1,6 @@
 import './compose.css';
 import { File, Folder, X } from 'lucide-react';
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import { plainLine } from '../../core/text/plain';
 import { sizeWords } from '../../locales/drafts';
@@ -24,7 +24,9 @@ interface Part {
 
 /** Main holds the draft and every change to it, so closing this, or the window, loses nothing. */
 export function DraftSheet({ id }: { id: string }) {
-  const draft = useStatus((status) => status.drafts.find((each) => each.id === id));
+  const draft = useStatus((status) => status.drafts.find((each) => each.id === id && each.stage === 'held'));
+  // Left open on a draft that has gone, it would hide the bars and swallow every drop.
+  useEffect(() => void (draft ?? closeSheet()), [draft]);
   return draft && <Editor draft={draft} change={(choices) => act('changeDraft', { id, ...choices })} />;
 }
 

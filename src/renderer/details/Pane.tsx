@@ -85,11 +85,10 @@ function ReviewPane({ transfer, means }: Props) {
       {...{ transfer, means, heading, thread, changes }}
       facts={standing ? [...facts, standing.text] : facts}
       action={
-        changes ? (
-          <ApplyAction {...{ transfer, changes }} />
-        ) : (
-          thread && <ReviewAction latest={transfer} thread={thread} />
-        )
+        <>
+          {thread && <ReviewAction latest={transfer} thread={thread} />}
+          {changes && <ApplyAction {...{ transfer, changes }} />}
+        </>
       }
     />
   );

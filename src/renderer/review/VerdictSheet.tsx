@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
-import { useState } from 'react';
 import { useTranslation } from 'react-i18next';
+import { create } from 'zustand';
 import type { Finding } from '../../core/envelope/manifest';
 import { titleOf } from '../../locales/phrases';
 import { act, useAnswer } from '../state/requests';
@@ -12,15 +12,28 @@ import { SEVERITIES } from './Round';
 
 const STATUSES = ['changes', 'clean'] as const;
 
+interface Written {
+  status: (typeof STATUSES)[number];
+  summary: string;
+  findings: Finding[];
+}
+
+const BLANK: Written = { status: 'changes', summary: '', findings: [] };
+
+/** What has been written so far for each request, so that it outlives the sheet. */
+const useWritten = create<Partial<Record<string, Written>>>(() => ({}));
+
 export function VerdictSheet({ id }: { id: string }) {
   const { t } = useTranslation();
   const request = useAnswer('details', [{ id }]).value;
-  const [status, setStatus] = useState<(typeof STATUSES)[number]>('changes');
-  const [findings, setFindings] = useState<Finding[]>([]);
+  const written = useWritten((all) => all[id] ?? BLANK);
+  const { status, summary, findings } = written;
+  const write = (change: Partial<Written>) => useWritten.setState({ [id]: { ...written, ...change } });
+  const setFindings = (all: Finding[]) => write({ findings: all });
   const edit = (index: number, change: Partial<Finding>) =>
     setFindings(findings.map((finding, at) => (at === index ? { ...finding, ...change } : finding)));
-  const send = async (summary: string) => {
-    if (await act('reply', { id, verdict: { status, summary, findings } })) closeSheet();
+  const send = async () => {
+    if (await act('reply', { id, verdict: { ...written, summary: summary.trim() } })) closeSheet();
   };
   return (
     <Sheet
@@ -28,16 +41,16 @@ export function VerdictSheet({ id }: { id: string }) {
         request ? t('review.answerTitle', { peer: request.peer, title: titleOf(t, request) }) : t('review.verdict')
       }
     >
-      <Form onSubmit={(field) => send(field('summary'))}>
+      <Form onSubmit={send}>
         <Setting label={t('review.verdict')}>
           <Choice
             options={STATUSES}
             labelOf={(each) => t(`review.status.${each}`)}
             value={status}
-            onChange={setStatus}
+            onChange={(chosen) => write({ status: chosen })}
           />
         </Setting>
-        <TextArea data-first required name="summary" label={t('review.summary')} />
+        <TextArea data-first required label={t('review.summary')} value={summary} onChange={({ target }) => write({ summary: target.value })} />
         {findings.map(({ severity, message, path }, index) => (
           <div key={index} className="finding row wrap">
             <Choice

@@ -1,7 +1,7 @@
 import './direct.css';
 import { useTranslation } from 'react-i18next';
 import { plainLine } from '../../core/text/plain';
-import { tell } from '../state/notices';
+import { copyText } from '../card/perform';
 import { act } from '../state/requests';
 import type { Peer } from '../state/status';
 import { Button } from '../ui/Button';
@@ -54,13 +54,12 @@ export function DirectPairing({ peer }: { peer: Peer }) {
 
 function Copyable({ label, text }: { label: string; text: string }) {
   const { t } = useTranslation();
-  const copy = async () => (await act('copyText', text)) && tell({ tone: 'good', text: t('direct.copied') });
   return (
     <div className="stack tight" role="group" aria-label={label}>
       <p className="label">{label}</p>
       <div className="row">
         <code className="grow">{text}</code>
-        <Button onPress={copy}>{t('direct.copy')}</Button>
+        <Button onPress={() => copyText(t, text)}>{t('action.copy')}</Button>
       </div>
     </div>
   );

@@ -20,7 +20,7 @@ export function App() {
 }
 
 function WhyNotLoaded() {
-  const problem = useStatus((status) => status.problems[0]);
+  const problem = useStatus((status) => status.wait ?? status.problems[0]);
   return (
     problem && (
       <main className="shell unloaded">

@@ -7,7 +7,7 @@ import { useStatus } from '../state/status';
 import { useView } from '../state/view';
 import { WithCommands } from '../ui/Callout';
 
-/** Tells the list how much of its end the bars cover, and hands the focus back when the bar that had it goes. */
+/** Tells the page how much room the bars take, and hands the focus back when the bar that had it goes. */
 function watchBars(bars: HTMLDivElement) {
   let before: HTMLElement | undefined;
   let hasFocus = false;
@@ -35,6 +35,7 @@ function watchBars(bars: HTMLDivElement) {
 export function NoticeBar() {
   const { notice } = useNotice();
   const drafts = useStatus((status) => status.drafts);
+  const wait = useStatus((status) => status.wait);
   const sheet = useView((view) => view.sheet);
   // A draft that waits belongs in the inbox, wherever it began, but not on top of a dialog.
   const shown = drafts.filter(({ stage, surface }) => (stage === 'held' ? surface && !sheet : surface === 'window'));
@@ -44,17 +45,19 @@ export function NoticeBar() {
         {shown.map((draft) => (
           <DraftBar key={draft.id} draft={draft} />
         ))}
+        {wait && <Told notice={{ tone: 'bad', problem: wait }} lasts />}
         {notice && <Told notice={notice} />}
       </div>
     </div>
   );
 }
 
-function Told({ notice }: { notice: Notice }) {
+/** One that `lasts` tells of something that is still so, and leaves when that ends. */
+function Told({ notice, lasts }: { notice: Notice; lasts?: boolean }) {
   const { t } = useTranslation();
   const { message, fix } = notice.tone === 'bad' ? problemWords(t, notice.problem) : { message: notice.text, fix: '' };
   return (
-    <div className="bar" data-tone={notice.tone}>
+    <div className="bar" data-tone={lasts ? 'warn' : notice.tone}>
       <p className="bar-lead">{message}</p>
       <div className="bar-buttons">
         {notice.action && (
@@ -62,9 +65,9 @@ function Told({ notice }: { notice: Notice }) {
             {notice.action.label}
           </button>
         )}
-        <button type="button" aria-label={t('common.dismiss')} onClick={dismissNotice}>
+        {!lasts && (<button type="button" aria-label={t('common.dismiss')} onClick={dismissNotice}>
           <X />
-        </button>
+        </button>)}
       </div>
       {fix && (
         <p className="bar-detail">
