@@ -1,7 +1,7 @@
 import type { JSONRPCResponse } from 'json-rpc-2.0';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import * as z from 'zod';
-import { type OperationName, operations } from '../src/core/api';
+import { operations } from '../src/core/api';
 import { connectClient } from './support/json-rpc';
 import { must, pair, type Side, startSide } from './support/waybill';
 

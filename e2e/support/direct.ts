@@ -46,4 +46,3 @@ export async function freePort(): Promise<number> {
   await once(server.close(), 'close');
   return port;
 }
-

@@ -85,4 +85,3 @@ export async function roundTrip(codex: Side, hermes: Side) {
   rmSync(path.join(hermes.root, 'client/src/sleep.ts'));
   await must(hermes, 'reply', transferId, 'client', '--changes', '-m', 'Retries added, tests pass.');
 }
-

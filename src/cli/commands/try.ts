@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { type Input, invoke, type OperationName } from '../../core/api';
-import { openTrialSide, sendDamaged } from '../../core/api/trial';
+import { openTrialSide, sendDamaged } from '../../core/trial';
 import type { Engine } from '../../core/engine';
 import { refused } from '../../core/system/errors';
 import { removeTree } from '../../core/system/files';

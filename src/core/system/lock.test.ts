@@ -86,7 +86,10 @@ describe('an owner in a container', () => {
 
   it.each(['a minute', 'an interrupt'])('is named once while we wait, and again when %s ends the wait', async (end) => {
     const { lock, renew } = held();
-    const pass = (ms: number) => (vi.advanceTimersByTime(ms), renew());
+    function pass(ms: number) {
+      vi.advanceTimersByTime(ms);
+      renew();
+    }
     const [interrupt, report, withdraw] = [new AbortController(), vi.fn(), vi.fn()];
     const reported = new Promise((resolve) => report.mockImplementation(resolve));
     Object.assign(longWaits, { report, withdraw, signal: interrupt.signal });

@@ -3,7 +3,7 @@ import { readFileSync, readlinkSync, statSync, utimesSync } from 'node:fs';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { hasCode } from './errors';
-import { makeRemovable, namesIn, removeSync, unlessMissing } from './files';
+import { makeRemovable, namesIn, removeSync } from './files';
 
 /*
  * Locks, staging folders and watchers are files named for the process that owns them, so what a killed process held

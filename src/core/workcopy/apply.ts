@@ -126,7 +126,8 @@ async function write(incoming: Incoming, planned: Planned, signal?: AbortSignal)
     };
     const { renamed, manifest: checked } = await unpackAfresh(record, target, signal);
     // The plan was made from the stored manifest, which only the envelope vouches for.
-    if (!isDeepStrictEqual([checked.files, checked.removed], [manifest.files, manifest.removed])) throw recordsDamaged(record.dir);
+    if (!isDeepStrictEqual([checked.files, checked.removed], [manifest.files, manifest.removed]))
+      throw recordsDamaged(record.dir);
 
     const sourceOf = (edit: Edit) => path.join(staging, 'files', storedPath(renamed, sentAs.get(edit.path) ?? ''));
 

@@ -2,7 +2,7 @@ import { readdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import samplePicture from '../../../assets/icons/sample.png';
 import { invoke } from '../../core/api';
-import { openTrialSide, sendDamaged } from '../../core/api/trial';
+import { openTrialSide, sendDamaged } from '../../core/trial';
 import type { Engine } from '../../core/engine';
 import { explain } from '../../core/system/errors';
 

@@ -16,8 +16,14 @@ process.parentPort.on('message', ({ data }) => void main.receiveAndSend(data));
 
 const waits = new Set<Error>();
 const tellWaits = () => main.notify('event', { type: 'waits', waits: [...waits].map(problemOf) });
-longWaits.report = (wait) => (waits.add(wait), tellWaits());
-longWaits.withdraw = (wait) => (waits.delete(wait), tellWaits());
+longWaits.report = (wait) => {
+  waits.add(wait);
+  tellWaits();
+};
+longWaits.withdraw = (wait) => {
+  waits.delete(wait);
+  tellWaits();
+};
 
 let engine = createEngine(process.env, async (dir) => main.request('trash', { dir }));
 const watchers: { engine: Engine; watcher: ReturnType<typeof startWatching> }[] = [];

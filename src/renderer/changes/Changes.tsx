@@ -80,7 +80,10 @@ function byNames(a: string[], b: string[]): number {
 /** Each path after the folders that lead to it, as the tree wants them. */
 function rowsOf(paths: string[]): TreeRow[] {
   const folders = paths.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1)));
-  return [...new Set([...folders, ...paths])].map((path) => path.split(/(?<=\/)/)).sort(byNames).map((names) => ({ path: names.join(''), size: 0 }));
+  return [...new Set([...folders, ...paths])]
+    .map((path) => path.split(/(?<=\/)/))
+    .sort(byNames)
+    .map((names) => ({ path: names.join(''), size: 0 }));
 }
 
 /** A transfer as a diff against the person's own copy. */
@@ -123,8 +126,9 @@ export function Changes({ transfer, changes }: Props) {
             tagOf={tagOf}
             onMove={choose}
             onChoose={(row) => {
-choose(row);
-void markOpened(transfer);}}
+              choose(row);
+              void markOpened(transfer);
+            }}
           />
           <FileChange {...{ transfer, changes }} path={chosen.path} list={listOf.get(chosen.path)} />
         </div>

@@ -26,7 +26,9 @@ interface Part {
 export function DraftSheet({ id }: { id: string }) {
   const draft = useStatus((status) => status.drafts.find((each) => each.id === id && each.stage === 'held'));
   // Left open on a draft that has gone, it would hide the bars and swallow every drop.
-  useEffect(() => void (draft ?? closeSheet()), [draft]);
+  useEffect(() => {
+    if (!draft) closeSheet();
+  }, [draft]);
   return draft && <Editor draft={draft} change={(choices) => act('changeDraft', { id, ...choices })} />;
 }
 

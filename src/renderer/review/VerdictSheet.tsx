@@ -50,7 +50,13 @@ export function VerdictSheet({ id }: { id: string }) {
             onChange={(chosen) => write({ status: chosen })}
           />
         </Setting>
-        <TextArea data-first required label={t('review.summary')} value={summary} onChange={({ target }) => write({ summary: target.value })} />
+        <TextArea
+          data-first
+          required
+          label={t('review.summary')}
+          value={summary}
+          onChange={({ target }) => write({ summary: target.value })}
+        />
         {findings.map(({ severity, message, path }, index) => (
           <div key={index} className="finding row wrap">
             <Choice

@@ -65,9 +65,11 @@ function Told({ notice, lasts }: { notice: Notice; lasts?: boolean }) {
             {notice.action.label}
           </button>
         )}
-        {!lasts && (<button type="button" aria-label={t('common.dismiss')} onClick={dismissNotice}>
-          <X />
-        </button>)}
+        {!lasts && (
+          <button type="button" aria-label={t('common.dismiss')} onClick={dismissNotice}>
+            <X />
+          </button>
+        )}
       </div>
       {fix && (
         <p className="bar-detail">

@@ -33,10 +33,9 @@ async function open(home: Home, peer: DirectPeer, machine: Machine, { signal: st
   const wasBlocked = !patient && blockedAt !== undefined && Math.abs(Date.now() - blockedAt) < AFTER_BLOCK.forMs;
   // A node that is awake answers each try at a forbidden port with a refusal, which only its count of bytes shows.
   let heardBefore = Promise.resolve(Infinity);
-  const count = setTimeout(
-    () => { if (!wasBlocked) heardBefore = forLater(home.network.bytesFrom(machine)); },
-    home.patienceMs / 40,
-  );
+  const count = setTimeout(() => {
+    if (!wasBlocked) heardBefore = forLater(home.network.bytesFrom(machine));
+  }, home.patienceMs / 40);
   try {
     return await within(wasBlocked ? AFTER_BLOCK.dialMs : home.patienceMs / 4, stop, async (signal) => {
       signal.throwIfAborted();

@@ -45,9 +45,9 @@ export function receiver(home: Home, peer: DirectPeer, onArrival: () => void): N
     return aloneInSlot(home, slot, request, async () => {
       const offset = resumeAt(slot);
       if (method === 'HEAD') {
- response.setHeader('upload-offset', offset);
- return 204;
-}
+        response.setHeader('upload-offset', offset);
+        return 204;
+      }
       const rest = Continuation.safeParse(headers).data;
       if (!rest || rest['upload-offset'] + rest['content-length'] !== size) return STATUS.malformed;
       if (rest['upload-offset'] !== offset) return STATUS.busy;

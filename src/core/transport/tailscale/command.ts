@@ -143,7 +143,10 @@ export function tailscaleCommand(program: string, host: Host): Daemon {
     const signal = upload.signal ?? new AbortController().signal;
     const from = (source: string, input?: Upload) =>
       text(run(['file', 'cp', '--name', upload.name, source, target], signal, input));
-    if (host.system !== 'wsl') return void (await from(upload.file));
+    if (host.system !== 'wsl') {
+      await from(upload.file);
+      return;
+    }
 
     const translated = await outputOf(findProgram(host, 'wslpath', 'usr/bin'), ['-w', upload.file], host);
     try {

@@ -1,7 +1,7 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { createEngine, type Engine } from '../engine';
-import { invoke } from '.';
+import { invoke } from './api';
+import { createEngine, type Engine } from './engine';
 
 /* Two real sides in a scratch folder, each the other's folder peer, for trying Waybill with no second machine. */
 
