@@ -12,7 +12,7 @@ import { crowd, noise, pairedSides } from './samples';
 
 const PROJECT = path.join(import.meta.dirname, '..');
 const TICKS_PER_SECOND = 100;
-const [SETTLE_MS, IDLE_MS] = [20_000, 60_000];
+const [WARM_UP_MS, IDLE_MS] = [20_000, 60_000];
 
 const EMPTY_TRAY_APP = `
   const { app, Menu, nativeImage, Tray } = require('electron');
@@ -50,9 +50,9 @@ async function idleUsage(side: Side, desktop: Desktop, args: string[]) {
   const env = { ...side.env, ...electron.env, ...desktop.env };
   const child = spawn(electron.executable, [...electron.args, ...args], { env, stdio: 'ignore' });
   try {
-    await sleep(SETTLE_MS / 2);
+    await sleep(WARM_UP_MS / 2);
     spawn('xdotool', ['key', 'alt+F4'], { env });
-    await sleep(SETTLE_MS);
+    await sleep(WARM_UP_MS);
     const before = usageOf(child.pid ?? NaN);
     await sleep(IDLE_MS);
     const { seconds, mebibytes } = usageOf(child.pid ?? NaN);

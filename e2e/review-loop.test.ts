@@ -19,7 +19,7 @@ const HONEST_ROUND = [
   }),
 ];
 
-/** A builder that mends exactly what the findings name. */
+/** A builder that fixes exactly what the findings name. */
 const REVISE = `const fs = require('node:fs');
 for (const { path, message } of JSON.parse(fs.readFileSync(0)).findings)
   fs.writeFileSync(path, fs.readFileSync(path, 'utf8').replace(message, 'done'));`;

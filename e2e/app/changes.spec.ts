@@ -6,7 +6,7 @@ import { roundTrip } from '../support/scene';
 import { must, treeOf } from '../support/waybill';
 import { button, test } from './fixtures';
 
-test('changes show against my copy, and are applied once each conflict is settled, and undone', async ({
+test('changes show against my copy, and are applied once each conflict is resolved, and undone', async ({
   sides: { codex, hermes },
   launch,
 }) => {
@@ -19,7 +19,7 @@ test('changes show against my copy, and are applied once each conflict is settle
   const pane = await choose(page, 'client/ · 4 changes');
   const apply = pane.getByRole('button', { name: /^Apply to .*client$/ });
 
-  await expect(pane).toContainText('2 conflicts to settle.');
+  await expect(pane).toContainText('2 conflicts to resolve.');
   await expect(viewerOf(page)).toContainText('# My client');
   await expect(apply).toBeDisabled();
   await button(pane, 'Keep mine').click();
@@ -33,7 +33,7 @@ test('changes show against my copy, and are applied once each conflict is settle
   expect(treeOf(copy)).toEqual({ ...treeOf(path.join(hermes.root, 'client')), 'README.md': before['README.md'] });
   await expect(viewerOf(page)).toContainText('tries: 5');
   await button(pane, 'Undo apply').click();
-  await expect(pane).toContainText('2 conflicts to settle.');
+  await expect(pane).toContainText('2 conflicts to resolve.');
   expect(treeOf(copy)).toEqual(before);
 });
 

@@ -37,7 +37,7 @@ test('the trial makes a real round trip without Tailscale, and leaving it remove
   expect(left.filter((file) => /trial|echo|settings\.json|key\.pem|envelope/.test(file))).toEqual([]);
 });
 
-test('an agent on this computer is paired through a folder, and a wrong name is mended with one click', async ({
+test('an agent on this computer is paired through a folder, and a wrong name is fixed with one click', async ({
   keep,
   launch,
 }) => {

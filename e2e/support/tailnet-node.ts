@@ -56,10 +56,10 @@ export interface TailnetNode {
 interface Host {
   namespace: Namespace;
   control: { url: string; tell: (...words: string[]) => void };
-  settle: (node: TailnetNode) => Promise<void>;
+  waitUntilKnown: (node: TailnetNode) => Promise<void>;
 }
 
-export async function createNode({ namespace, control, settle }: Host, name: string, options: NodeOptions) {
+export async function createNode({ namespace, control, waitUntilKnown }: Host, name: string, options: NodeOptions) {
   const state = await mkdtemp(join(namespace.folder, 'node-'));
   await chown(state, NOBODY, NOBODY);
   await chmod(state, 0o755);
@@ -114,18 +114,18 @@ export async function createNode({ namespace, control, settle }: Host, name: str
     async stop() {
       if (daemon?.kill('SIGKILL')) await once(daemon, 'exit');
       daemon = undefined;
-      await settle(node);
+      await waitUntilKnown(node);
     },
     async start() {
       if (!daemon) await launch();
       await waitUntil(`${name} has started`, async () => !/NoState|Starting/.test((await status()).BackendState));
-      await settle(node);
+      await waitUntilKnown(node);
     },
     async rename(newName) {
       control.tell('rename', node.id, newName);
       node.name = newName;
       await waitUntil(`${newName} knows its name`, async () => isNamed((await status()).Self.DNSName, node));
-      await settle(node);
+      await waitUntilKnown(node);
     },
   };
   return node;

@@ -40,7 +40,7 @@ export async function startTailnet(): Promise<Tailnet> {
   };
 
   const nodes: TailnetNode[] = [];
-  const settle = (node: TailnetNode) =>
+  const waitUntilKnown = (node: TailnetNode) =>
     waitUntil(`every node has the news about ${node.name}`, async () => {
       for (const other of nodes.filter((each) => each !== node && each.isRunning())) {
         if (!(await other.isCurrentOn(node))) return false;
@@ -59,9 +59,9 @@ export async function startTailnet(): Promise<Tailnet> {
     command,
     close,
     async addNode(name, options = {}) {
-      const node = await createNode({ namespace, control, settle }, name, options);
+      const node = await createNode({ namespace, control, waitUntilKnown }, name, options);
       nodes.push(node);
-      await settle(node);
+      await waitUntilKnown(node);
       return node;
     },
     throttle: (rate) =>

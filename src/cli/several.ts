@@ -8,7 +8,7 @@ export interface Result {
   ending?: Ending;
 }
 
-/** What won't mend by itself comes before what may. */
+/** What won't pass by itself comes before what may. */
 const WORST_FIRST = Object.keys(EXIT).slice(1) as Ending[];
 
 /**

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { chooseLanguage } from '.';
+import { CHECKS } from '../core/envelope/verify';
+import { en } from './en';
 import { noReplyWords, problemWords, reasonWords, refusalWords, titleOf } from './phrases';
 import { english, korean, transferThrough } from './testing/sample';
 
@@ -51,4 +53,8 @@ test('a refusal names a party in the window’s language, and once if it is name
 
 test('a peer’s own words for why no reply is coming stay text', () => {
   expect(noReplyWords(english, { code: 'job-failed', message: 'a\u202Eb' })).toBe('a<U+202E>b');
+});
+
+test('every check has words', () => {
+  expect(Object.keys(en.check)).toEqual(CHECKS);
 });

@@ -118,8 +118,8 @@ export function addSendCommands(program: Command, session: Session): void {
       ];
       const sendTo = async (to: string | undefined) => {
         const stdin = peers.length > 1 ? call.stdin?.pipe(new PassThrough()) : undefined;
-        const lent = peers.length > 1 ? { stdin } : call;
-        const sending = session.call('send', { ...parcel, changes: options.changes, to }, lent);
+        const context = peers.length > 1 ? { stdin } : call;
+        const sending = session.call('send', { ...parcel, changes: options.changes, to }, context);
         return sending
           .finally(() => stdin?.destroy())
           .then((sent) => conclude(sent, options), unlessUnchanged(options));

@@ -35,7 +35,7 @@ export function holdFor(engine: Engine, dir: string, id: string): (name: string)
       ? 'holds programs or their settings'
       : placeRisk(file, homes.find((one) => isWithin(one, file)) ?? home);
 
-  // A folder such as `~/.ssh` is often a link, so every name that leads there is judged.
+  // A folder such as `~/.ssh` is often a link, so every name that leads there is checked.
   const riskAt = (name: string) => {
     const file = path.join(real, name);
     return [...new Set([file, realPath(file), path.join(dir, name), ...otherNames(file)])].map(riskOf).find(Boolean);

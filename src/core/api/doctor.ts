@@ -12,7 +12,7 @@ import { describeRequests } from '../peers/requests';
 import { pairingWith } from '../peers/trust';
 import { isWatched } from '../store/bus';
 import { PlainFile } from '../store/events';
-import { distinct, FREE_SOME_SPACE, MendableProblem, notYet, problemOf } from '../system/errors';
+import { distinct, FREE_SOME_SPACE, FixableProblem, notYet, problemOf } from '../system/errors';
 import { freeBytes, fullPath } from '../system/files';
 import { logFile } from '../system/log';
 import { formatBytes } from '../text/format';
@@ -20,7 +20,7 @@ import { defaultWatchFolders } from '../transport/downloads';
 
 export const Diagnosis = z.object({
   ok: z.boolean(),
-  problems: z.array(MendableProblem),
+  problems: z.array(FixableProblem),
   plain: z.array(PlainFile).describe('Files with no envelope that wait to be taken in'),
   watcherRunning: z.boolean(),
   log: z.string(),
@@ -28,7 +28,7 @@ export const Diagnosis = z.object({
 export type Diagnosis = z.infer<typeof Diagnosis>;
 
 /** A check gives the problems that it finds, or throws one. */
-type Check = (engine: Engine) => MendableProblem[] | Promise<MendableProblem[]>;
+type Check = (engine: Engine) => FixableProblem[] | Promise<FixableProblem[]>;
 
 const LOW_SPACE_BYTES = 100 * 2 ** 20;
 
@@ -75,7 +75,7 @@ const watchedFolders: Check = async (engine) => {
 const peers: Check = async (engine) => {
   const listed = (await describePeers(engine)).peers;
   if (listed.length === 0) return [problemOf(noPeer())];
-  return listed.flatMap((peer): MendableProblem[] => {
+  return listed.flatMap((peer): FixableProblem[] => {
     if (peer.problem) return [peer.problem];
     if (peer.pairing !== 'waiting') return [];
     const { name, node } = partiesWith(engine, peer).sender;

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import type { ReviewOutcome } from '../review/rounds';
 
-/** What the surface making a call lends it, beside the input. None of it can come from outside the process. */
+/** What the surface making a call gives it, beside the input. None of it can come from outside the process. */
 export interface Call {
   signal?: AbortSignal;
   /** The bytes of `send`'s `stdinName`. */

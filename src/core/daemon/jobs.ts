@@ -15,7 +15,7 @@ import { eventsSince, type Job, lastEvent, type NewEvent } from '../store/timeli
 import { describeTransfer, type Transfer } from '../store/transfer';
 import { addEvents } from '../store/write';
 import { withAnySignal } from '../system/abort';
-import { explain, misuse, notYet, type Problem, problemOf, refused } from '../system/errors';
+import { errorOf, explain, misuse, notYet, type Problem, problemOf, refused } from '../system/errors';
 import { tryLock } from '../system/lock';
 import { shortId } from '../text/format';
 
@@ -125,7 +125,7 @@ async function runJob(engine: Engine, ref: string, byHand: boolean, signal: Abor
   });
 }
 
-/** Runs what arrivals have set off, each job in one process only. Settles when the jobs now due have ended. */
+/** Runs what arrivals have set off, each job in one process only. Resolves when the jobs now due have ended. */
 export async function runDueJobs(engine: Engine): Promise<void> {
   const store = engine.store();
   const runs = dueRecords(store, ['inbox'])
@@ -167,6 +167,6 @@ export async function rerun(engine: Engine, { id }: { id: string }, call: Call):
     })
     .finally(release);
   await acknowledge(engine, record);
-  if (problem) throw refused(problem.code, problem.message, problem);
+  if (problem) throw errorOf(problem);
   return describeTransfer(store, findRecord(store, record.ref));
 }

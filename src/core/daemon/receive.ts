@@ -11,7 +11,7 @@ import { type CatalogRow, readCatalog } from '../store/catalog';
 import { PlainFile } from '../store/events';
 import { loadAdmitted, loadRecord } from '../store/record';
 import { describeTransfer, Transfer } from '../store/transfer';
-import { MendableProblem, problemOf } from '../system/errors';
+import { FixableProblem, problemOf } from '../system/errors';
 import { startPass } from './pass';
 
 const RECENT = 10;
@@ -27,7 +27,7 @@ export const Received = z.object({
   unreadCount: z.number(),
   recent: z.array(Transfer).describe('The last ten arrivals, read, unread or quarantined'),
   requests: z.array(RequestView),
-  problems: z.array(MendableProblem),
+  problems: z.array(FixableProblem),
 });
 export type Received = z.infer<typeof Received>;
 

@@ -12,7 +12,7 @@ export interface Admission {
   /** What the envelope's file name said. */
   name?: EnvelopeName;
   maxUnpackedBytes: number;
-  /** Judges the parties. It is asked once, with a valid manifest whose signature is good or absent. */
+  /** Checks the parties. It is asked once, with a valid manifest whose signature is good or absent. */
   admit?: (manifest: Manifest, signer: string | undefined) => Refusal | undefined;
 }
 

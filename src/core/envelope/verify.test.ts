@@ -137,7 +137,7 @@ test.each<[string, object]>([
 });
 
 describe('the caller', () => {
-  test('judges the parties before any entry is compared or unpacked', async () => {
+  test('checks the parties before any entry is compared or unpacked', async () => {
     const refusal = { reason: 'unknown-sender', detail: 'Add the peer.' } as const;
     const [admit, unpackTo] = [vi.fn(() => refusal), vi.fn()];
     const { result } = await receive(buildEnvelope({ key, edit: (entries) => entries.slice(0, 1) }), {

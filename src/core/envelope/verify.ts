@@ -77,7 +77,7 @@ async function verify(file: string, options: ReadOptions, admission?: Admission)
   const found: Findings = {};
   if (typeof unpackTo === 'string') found.target = { dir: unpackTo, executables: false };
 
-  async function judge(source: Source, sha256: Promise<string>): Promise<Verification> {
+  async function checkSource(source: Source, sha256: Promise<string>): Promise<Verification> {
     const synced = options.sync && forLater(syncFile(file));
     const outcome = await runChecks(source, found, options, admission).catch((error: unknown): Outcome => {
       signal?.throwIfAborted();
@@ -91,7 +91,9 @@ async function verify(file: string, options: ReadOptions, admission?: Admission)
   let verification: Verification | undefined;
   try {
     verification = await withSource(file, (source) =>
-      options.sha256 ? judge(source, options.sha256) : hashWhile(source, (sha256) => judge(source, sha256), signal),
+      options.sha256
+        ? checkSource(source, options.sha256)
+        : hashWhile(source, (sha256) => checkSource(source, sha256), signal),
     );
     return verification;
   } finally {

@@ -40,7 +40,7 @@ export async function save(
   makeDestination(dir);
   sweepAbandoned(dir, STAGING);
   const savedAs = (entry: string) => entry.split('/').slice((selected?.get(entry) ?? 1) - 1);
-  // Judged as the envelope names each entry, since the stored manifest may have been edited or damaged.
+  // Checked as the envelope names each entry, since the stored manifest may have been edited or damaged.
   const isHeld = new Map<string, boolean>();
   function only(entry: string): boolean {
     if (selected && !selected.has(entry)) return false;

@@ -49,7 +49,7 @@ async function verifyAsArrival(
   return { ok: true, transferId, identity: senderOfManifest(engine, manifest)?.identity ?? 'claimed', checks };
 }
 
-/** Who sent it was settled when it was stored, so this asks only whether the bytes are still the same. */
+/** Who sent it was checked when it was stored, so this asks only whether the bytes are still the same. */
 async function verifyStored(engine: Engine, record: TransferRecord, signal?: AbortSignal): Promise<Checked> {
   const { transferId } = record;
   const verification = await withOwnActivity(engine.bus, record, 'verifying', (onProgress) =>

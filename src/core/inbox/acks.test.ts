@@ -1,7 +1,7 @@
 import { readdirSync, renameSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { declareWatching } from '../store/bus';
-import { pairedSides, settle, transferOne } from '../testing/sides';
+import { collectAll, pairedSides, transferOne } from '../testing/sides';
 import { folderTransport } from '../transport/folder/transport';
 
 describe('acknowledging', () => {
@@ -18,7 +18,7 @@ describe('acknowledging', () => {
     const { id } = await transferOne(codex, hermes);
     onTestFinished(declareWatching(hermes.engine));
     expect(await hermes.call('read', { id })).toMatchObject({ state: 'read', peerTold: false });
-    await settle(hermes, codex);
+    await collectAll(hermes, codex);
     expect((await codex.call('show', { id })).state).toBe('read');
   });
 

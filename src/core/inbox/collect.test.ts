@@ -4,7 +4,7 @@ import path from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { available } from '../../../e2e/support/needs';
 import { buildEnvelope, sha256Of } from '../envelope/testing/build';
-import { addPeer, pairedSides, settle, type Side, startEngine, unpairedHermes } from '../testing/sides';
+import { addPeer, collectAll, pairedSides, type Side, startEngine, unpairedHermes } from '../testing/sides';
 
 const stranger = generateKeyPairSync('ed25519').privateKey;
 
@@ -206,7 +206,7 @@ describe('in a folder that several sides share', () => {
       await hub.call('addPeer', { name: other.name, node: 'desk', folder: hub.downloads });
       await other.call('addPeer', { name: hub.name, node: 'desk', folder: hub.downloads });
     }
-    await settle(hub, ...others);
+    await collectAll(hub, ...others);
     return [hub, ...others] as [Side, Side, ...Side[]];
   }
 
@@ -224,7 +224,7 @@ describe('in a folder that several sides share', () => {
     await codex.call('updatePeer', { name: 'hermes', rename: 'agent' });
     await codex.receive();
     expect(await hermes.receive()).toMatchObject({ unreadCount: 1, problems: [] });
-    await settle(codex, hermes);
+    await collectAll(codex, hermes);
     await codex.call('init', { name: 'laptop' });
     expect((await codex.receive()).problems).toEqual([]);
   });

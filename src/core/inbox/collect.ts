@@ -10,7 +10,7 @@ import { owesPairing } from '../peers/trust';
 import { runDirOf } from '../settings/places';
 import type { Settings } from '../settings/schema';
 import { lockOf } from '../store/store';
-import { explain, type MendableProblem, Problem, problemOf } from '../system/errors';
+import { explain, type FixableProblem, Problem, problemOf } from '../system/errors';
 import { fullPath, ifWritable, removeSync } from '../system/files';
 import { readJsonIfValid, writeJson } from '../system/json';
 import { withLock } from '../system/lock';
@@ -31,7 +31,7 @@ export interface Collected {
   stored: Stored[];
   pending: string[];
   misaddressed: string[];
-  problems: MendableProblem[];
+  problems: FixableProblem[];
   /** Files with no envelope, which were left where they are. */
   plain: PlainGroup[];
   /** A source vanished or changed before it could be copied, so another look may find it elsewhere, or whole. */
@@ -62,7 +62,7 @@ function mayHideArrivals(settings: Settings, error: unknown): boolean {
 export async function look(engine: Engine) {
   const settings = engine.settings.read();
   const lists = await Promise.allSettled(sourcesOf(engine).map((source) => source.list()));
-  const found = { waiting: [] as Waiting[], misaddressed: [] as string[], problems: [] as MendableProblem[] };
+  const found = { waiting: [] as Waiting[], misaddressed: [] as string[], problems: [] as FixableProblem[] };
   const [bare, forOthers]: [Arrival[], Waiting[]] = [[], []];
   for (const list of lists) {
     if (list.status === 'rejected' && mayHideArrivals(settings, list.reason))

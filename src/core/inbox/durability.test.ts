@@ -132,7 +132,7 @@ it('a large payload of few files is synced at once, so nothing is ever guessed a
 });
 
 it.each([['envelope.zip'], ['payload'], ['manifest.json'], ['envelope.zip', 'payload', 'manifest.json']])(
-  'a duplicate mends a stored copy that has lost %s',
+  'a duplicate repairs a stored copy that has lost %s',
   async (...lost) => {
     const [hermes, letter] = [await unpairedHermes(), buildEnvelope()];
     const id = letter.transferId;

@@ -164,10 +164,10 @@ async function restore(engine: Engine, record: TransferRecord, unpackedAt: numbe
 }
 
 /**
- * Mends a stored transfer from a duplicate that is known to be good, before that is acknowledged and thrown away.
+ * Repairs a stored transfer from a duplicate that is known to be good, before that is acknowledged and thrown away.
  * Unpacked files that are still there may be the user's work, and stay as they are. Needs the transfer's lock.
  */
-export async function mendCopy(engine: Engine, record: TransferRecord, goodEnvelopeFile: string) {
+export async function repairCopy(engine: Engine, record: TransferRecord, goodEnvelopeFile: string) {
   const stored = envelopeFile(record);
   const isFile = linkStats(stored)?.isFile();
   const isGood = isFile && (await hasGoodEnvelope(record));

@@ -20,7 +20,7 @@ import { isLarge } from '../system/scheduler';
 import type { Arrival } from '../transport/transport';
 import { conflictWith, earlierWithId, senderOfManifest, verifyArrival } from './admission';
 import { admit, refuse, type Staged } from './commit';
-import { mendCopy } from './durability';
+import { repairCopy } from './durability';
 import { hearMessage } from './messages';
 
 /** An envelope for this side, where it landed. */
@@ -151,7 +151,7 @@ export async function commitStaged(engine: Engine, staged: Staged, verification:
   return record ? { fate: 'received', record, manifest } : { fate: 'message' };
 }
 
-/** A duplicate is acked again, so first it mends the stored copy if that has been damaged. */
+/** A duplicate is acked again, so first it repairs the stored copy if that has been damaged. */
 async function recordDuplicate(
   engine: Engine,
   earlier: TransferRecord,
@@ -164,7 +164,7 @@ async function recordDuplicate(
   if (earlier.area !== 'deleted' && (expected === sha256 || !(await hasGoodEnvelope(earlier)))) {
     const facts = { peer: staged.name.sender, envelopeSha256: sha256, envelopeBytes: size };
     const damaged = expected === sha256 ? earlier : addEvents(store, earlier, { event: 'readdressed', ...facts });
-    await mendCopy(engine, damaged, envelopeFile(staged));
+    await repairCopy(engine, damaged, envelopeFile(staged));
   }
   // If its sender was removed and added again, the ack goes to the peer that it is now.
   const isOrphan = verification.ok && !peerOf(engine.settings.read(), earlier);
@@ -179,7 +179,7 @@ async function recordDuplicate(
  */
 function markOf(store: Store, { location, version }: Arrival): string | undefined {
   const name = (text: string) => createHash('sha256').update(text).digest('hex');
-  return version && path.join(store.indexDir, 'stuck', name(`${location}\n${version}`));
+  return version && path.join(store.indexDir, 'unremovable', name(`${location}\n${version}`));
 }
 
 const isStoredAlready = (store: Store, arrival: Arrival) => existsSync(markOf(store, arrival) ?? '');

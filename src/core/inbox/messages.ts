@@ -9,7 +9,7 @@ import { hearAnswer, hearHello, peerAnsweredBy } from '../peers/handshake';
 import { pairingWith } from '../peers/trust';
 import { envelopeFile, loadRecord } from '../store/record';
 import { withStaging } from '../store/store';
-import type { MendableProblem } from '../system/errors';
+import type { FixableProblem } from '../system/errors';
 import { fullPath, isWithin } from '../system/files';
 import type { Arrival } from '../transport/transport';
 import { earlierWithId, senderOfManifest } from './admission';
@@ -82,7 +82,7 @@ export async function checkMisaddressed(
   engine: Engine,
   arrival: Arrival,
   { sender, recipient, transferId }: EnvelopeName,
-): Promise<MendableProblem | undefined> {
+): Promise<FixableProblem | undefined> {
   const [settings, store] = [engine.settings.read(), engine.store()];
   const named = peerNamed(settings, recipient);
   const collectsHere = named?.folder

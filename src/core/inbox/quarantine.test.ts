@@ -3,7 +3,7 @@ import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { buildEnvelope } from '../envelope/testing/build';
 import { markDue } from '../store/due';
-import { addPeer, pairedSides, settle, startEngine, transferOne, unpairedHermes } from '../testing/sides';
+import { addPeer, collectAll, pairedSides, startEngine, transferOne, unpairedHermes } from '../testing/sides';
 
 describe('quarantine', () => {
   it('holds a transfer by hand as manual, even when it arrives again, until it is released', async () => {
@@ -98,7 +98,7 @@ describe('quarantine', () => {
     const [lost] = (await hermes.receive()).quarantined.map(({ ref }) => ref).sort();
     rmSync(path.join(hermes.home, lost ?? '', 'envelope.zip'));
     await addPeer(hermes, codex);
-    await settle(codex, hermes);
+    await collectAll(codex, hermes);
     expect(await hermes.receive()).toMatchObject({ unread: [{ note: 'second' }], problems: [] });
   });
 

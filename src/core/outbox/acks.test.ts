@@ -6,7 +6,7 @@ import { AckState } from '../envelope/manifest';
 import { buildEnvelope } from '../envelope/testing/build';
 import { OUTGOING_STATES, stateOf } from '../store/state';
 import type { TimelineEvent } from '../store/timeline';
-import { addPeer, pairedSides, settle, startEngine, transferOne } from '../testing/sides';
+import { addPeer, collectAll, pairedSides, startEngine, transferOne } from '../testing/sides';
 import { eventsForAck } from './acks';
 
 describe('acknowledgements', () => {
@@ -27,7 +27,7 @@ describe('acknowledgements', () => {
     await hermes.call('read', { id });
     const { timeline } = await codex.call('wait', { id, for: 'read' });
     expect(timeline.map((step) => step.state)).toEqual(['packed', 'handedOff', 'verified', 'read']);
-    await settle(codex, hermes);
+    await collectAll(codex, hermes);
     expect(
       [codex, hermes].flatMap((side) => [
         ...readdirSync(side.downloads),
@@ -47,7 +47,7 @@ describe('acknowledgements', () => {
     await expect(codex.call('resend', { id })).rejects.toMatchObject({ code: 'already-verified' });
   });
 
-  it('report a damaged copy as rejected, which a resend mends', async () => {
+  it('report a damaged copy as rejected, which a resend fixes', async () => {
     const { codex, hermes } = await pairedSides();
     const { transferId: id } = await codex.call('send', { note: 'memo' });
     hermes.land(...hermes.intercept().map((letter) => ({ ...letter, bytes: letter.bytes.subarray(0, 99) })));

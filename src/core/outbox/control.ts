@@ -15,7 +15,7 @@ import { answerTo, reviewStepOf } from '../store/threads';
 import { lastEvent } from '../store/timeline';
 import { describeTransfer, type Transfer } from '../store/transfer';
 import { addEvents } from '../store/write';
-import { explain, refused, type WaybillError } from '../system/errors';
+import { errorOf, explain, refused, type WaybillError } from '../system/errors';
 import { shortId } from '../text/format';
 import { deliverAndReport, type Sent } from './send';
 
@@ -103,13 +103,13 @@ export function permanentFailure(record: TransferRecord): WaybillError | undefin
         fix:
           cause.reason === 'manual'
             ? `It was put in quarantine there. \`waybill release ${id}\` on ${peer} admits it again. If it has been deleted there, send the files anew.`
-            : `Once the cause is mended, \`waybill resend ${id}\` sends it again.`,
+            : `Once the cause is fixed, \`waybill resend ${id}\` sends it again.`,
         params: { reason: cause.reason },
       });
     case 'cancelled':
       return refused('cancelled', `${id} was cancelled.`);
     case 'failed':
-      return refused(cause.problem.code, cause.problem.message, cause.problem);
+      return errorOf(cause.problem);
     default:
       return undefined;
   }

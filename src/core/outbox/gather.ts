@@ -65,7 +65,7 @@ export async function gather(engine: Engine, parcel: Parcel, staging: string, ca
     const room = engine.settings.read().maxUnpackedBytes - totalSize(contents.files);
     await pipeline(open(), upTo(room, name), createWriteStream(source, { mode: 0o600 }), { signal: call.signal });
     const stats = statSync(source);
-    const { error } = guardOf(engine, parcel, call).judge({ typed, source: typed }, stats, source);
+    const { error } = guardOf(engine, parcel, call).check({ typed, source: typed }, stats, source);
     if (error) throw error;
     contents.files.push({ path: name.normalize('NFC'), source, size: stats.size });
   }
@@ -138,7 +138,7 @@ function pastObstacles<C extends Contents>(contents: C, obstacles: Obstacle[]): 
   const count = String(blocking.length);
   const summary = `${count} files or folders cannot be sent, so nothing was.`;
   const more = {
-    fix: [isOneKind && advice.fix ? advice.fix : 'Mend them or leave them out.', skip].filter(Boolean).join(' '),
+    fix: [isOneKind && advice.fix ? advice.fix : 'Fix them or leave them out.', skip].filter(Boolean).join(' '),
     params: { ...advice.params, count },
     // A refusal of the envelope's ends with its own advice, which would be repeated on every line.
     details: blocking.map(({ error }) =>

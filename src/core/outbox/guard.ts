@@ -12,7 +12,7 @@ import type { Item } from './roots';
 import { credentialKind, sampleOf, secretIn } from './secrets';
 
 /** `kind` is set for any secret. `why` and `error` are set if it must stay: for `omitted`, and for naming it directly. */
-interface Judgement {
+interface Finding {
   kind?: string;
   why?: string;
   error?: WaybillError;
@@ -21,7 +21,7 @@ interface Judgement {
 /** Decides what may leave this machine. */
 export interface Guard {
   /** `spool` is where the bytes are, if they came from a pipe. */
-  judge(item: Pick<Item, 'typed' | 'source'>, stats: Stats, spool?: string): Judgement;
+  check(item: Pick<Item, 'typed' | 'source'>, stats: Stats, spool?: string): Finding;
   /** What a link called `.env` points at is a secret too, whatever its own name. */
   noteLink(link: Item): void;
 }
@@ -49,7 +49,7 @@ export function guardFor(
     noteLink({ typed, source }) {
       if (credentialKind(typed)) linkNames.set(realPath(source), typed);
     },
-    judge({ typed, source }, stats, spool) {
+    check({ typed, source }, stats, spool) {
       const names = [...new Set([typed, source, linkNames.get(source) ?? source, ...otherNames(source)])];
       let sample: string | undefined;
       try {
@@ -83,7 +83,7 @@ function contentsOf(folder: string): string[] {
     .filter((text) => text.length >= SHORTEST_SECRET);
 }
 
-function never(file: string, why: string): Judgement {
+function never(file: string, why: string): Finding {
   const params = { path: plainLine(file), why };
   return { why, error: refused('withheld', `${params.path} stays here: ${why}.`, { fix: 'Leave it out.', params }) };
 }

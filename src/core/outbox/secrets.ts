@@ -102,7 +102,7 @@ export function secretIn(names: string[], sample: string): string | undefined {
   return names.some(isGitConfig) && GIT_LOGIN.test(sample) ? 'Git settings with a password or token' : undefined;
 }
 
-/** The same for a file on disk, as named and as resolved. One that isn't there is judged by its name alone. */
+/** The same for a file on disk, as named and as resolved. One that isn't there is known by its name alone. */
 export function secretAt(file: string, otherNames: string[] = []): string | undefined {
   const names = [file, realPath(file), ...otherNames];
   const stats = existsSync(file) ? statSync(file) : undefined;

@@ -5,7 +5,7 @@ import { Readable } from 'node:stream';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { EngineEvent } from '../store/events';
 import type { TimelineEvent } from '../store/timeline';
-import { addPeer, pairedSides, settle, startEngine } from '../testing/sides';
+import { addPeer, collectAll, pairedSides, startEngine } from '../testing/sides';
 import type { Upload } from '../transport/transport';
 import { isBackingOff } from './deliver';
 import { stopPacking } from './send';
@@ -95,10 +95,10 @@ describe('the outbox', () => {
       watcherRunning: false,
       problem: { code: 'folder-unavailable' },
     });
-    await settle(codex);
+    await collectAll(codex);
     expect((await codex.call('show', { id })).events.map(({ event }) => event)).toEqual(['packed', 'queued']);
     mkdirSync(hermes.downloads);
-    await settle(codex, hermes);
+    await collectAll(codex, hermes);
     expect(await codex.call('show', { id })).toMatchObject({ state: 'verified', problem: undefined });
   });
 
@@ -184,7 +184,7 @@ describe('the outbox', () => {
     await hermes.call('init', { name: 'courier' });
     await codex.call('updatePeer', { name: 'hermes', rename: 'courier' });
     mkdirSync(hermes.downloads);
-    await settle(codex, hermes);
+    await collectAll(codex, hermes);
     expect(await hermes.call('show', { id })).toMatchObject({
       note: 'later',
       identity: 'proven',
@@ -202,7 +202,7 @@ describe('the outbox', () => {
     expect([(await codex.call('show', { id })).state, other.intercept().length]).toEqual(['cancelled', 1]);
   });
 
-  it('reports a failure that retrying cannot mend, and keeps the envelope even from prune', async () => {
+  it('reports a failure that retrying cannot fix, and keeps the envelope even from prune', async () => {
     const { codex, id } = await queueOne();
     await codex.engine.settings.update((draft) => (draft.peers = []));
     await codex.receive();

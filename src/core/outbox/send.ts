@@ -21,7 +21,7 @@ import type { ReviewStep } from '../store/timeline';
 import { describeTransfer, Transfer } from '../store/transfer';
 import { commit } from '../store/write';
 import { unlessAborted, withAnySignal } from '../system/abort';
-import { explain, hasCode, misuse, refused } from '../system/errors';
+import { errorOf, explain, hasCode, misuse } from '../system/errors';
 import { fullPath, makeDestination, move } from '../system/files';
 import { shortId } from '../text/format';
 import { gatherChanges, recordFolder } from './changes';
@@ -124,7 +124,7 @@ export async function deliverAndReport(
   const { state, problem } = transfer;
   if (state === 'failed' && problem) {
     const kept = `It is kept: \`waybill resend ${shortId(record.transferId)}\` tries again.`;
-    throw refused(problem.code, problem.message, { ...problem, fix: `${problem.fix ?? ''} ${kept}`.trim() });
+    throw errorOf({ ...problem, fix: `${problem.fix ?? ''} ${kept}`.trim() });
   }
   return { ...transfer, watcherRunning: isWatched(engine) };
 }

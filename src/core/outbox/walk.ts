@@ -98,7 +98,7 @@ export async function walk(paths: string[], options: WalkOptions = {}): Promise<
       options.signal?.throwIfAborted();
       const obstacle = obstacleOf(item.path, error);
       isPastLimit = obstacle.error.code === 'too-large' && !obstacle.error.advice.params?.path;
-      // Skipping mends neither too many files nor a mistyped name.
+      // Skipping fixes neither too many files nor a mistyped name.
       if (isPastLimit || (isRoot && obstacle.error.code === 'file-missing')) obstacle.why = undefined;
       found.obstacles.push(obstacle);
       return false;
@@ -177,7 +177,7 @@ export async function walk(paths: string[], options: WalkOptions = {}): Promise<
   }
 
   function isWithheld(item: Item, stats: Stats, isRoot: boolean): boolean {
-    const { kind, why, error } = guard?.judge(item, stats) ?? {};
+    const { kind, why, error } = guard?.check(item, stats) ?? {};
     if (kind) found.secrets.push({ path: plainLine(item.path), kind });
     if (!why || !error) return false;
     if (isRoot) found.obstacles.push({ path: plainLine(item.path), why, error });

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { available } from '../../../e2e/support/needs';
 import { buildEnvelope, sha256Of } from '../envelope/testing/build';
-import { addPeer, type Letter, pairedSides, settle, type Side, startEngine } from '../testing/sides';
+import { addPeer, collectAll, type Letter, pairedSides, type Side, startEngine } from '../testing/sides';
 import { hearHello, liveRequests } from './handshake';
 import type { Trust } from './trust';
 
@@ -25,7 +25,7 @@ describe('pairing', () => {
     expect((await hermes.receive()).requests).toMatchObject([{ name: 'codex', node: 'desk', kind: 'new' }]);
     expect(readdirSync(codex.downloads)).toEqual([]);
     await hermes.call('addPeer', { name: 'codex', folder: codex.downloads });
-    await settle(codex, hermes);
+    await collectAll(codex, hermes);
     expect([await peersOf(codex), await peersOf(hermes)]).toMatchObject([PROVEN, PROVEN]);
     expect((await hermes.call('peers', {})).requests).toEqual([]);
   });
@@ -36,7 +36,7 @@ describe('pairing', () => {
     await hermes.receive();
     await hermes.call('ignoreRequest', { name: 'codex' });
     await addPeer(hermes, codex);
-    await settle(codex, hermes);
+    await collectAll(codex, hermes);
     expect([await peersOf(codex), await peersOf(hermes)]).toMatchObject([PROVEN, PROVEN]);
   });
 
@@ -64,7 +64,7 @@ describe('pairing', () => {
           hold();
         }
         sides.forEach((side, index) => side.land(...(held[index]?.waiting ?? [])));
-        await settle(...sides);
+        await collectAll(...sides);
         expect(await Promise.all(sides.map(peersOf))).toMatchObject([PROVEN, PROVEN]);
         expect(sides.flatMap((side) => side.intercept())).toEqual([]);
       }),
@@ -103,7 +103,7 @@ describe('pairing', () => {
     hermes.land(signed, unsigned);
     expect((await hermes.receive()).received).toMatchObject([{ identity: 'claimed' }, { identity: 'claimed' }]);
     await addPeer(codex, hermes);
-    await settle(hermes, codex);
+    await collectAll(hermes, codex);
     const shown = await Promise.all(
       [signed, unsigned].map(({ transferId }) => hermes.call('show', { id: transferId })),
     );
@@ -123,7 +123,7 @@ describe('pairing', () => {
   });
 
   it.each(['the misnamed side', 'the side that named it'])(
-    'says on both sides that a name differs, and is mended by %s',
+    'says on both sides that a name differs, and is fixed by %s',
     async (mender) => {
       const [codex, server] = await Promise.all([startEngine('codex', 'desk'), startEngine('server', 'server')]);
       await codex.call('addPeer', { name: 'hermes', node: 'server', folder: server.downloads });
@@ -135,7 +135,7 @@ describe('pairing', () => {
 
       if (mender === 'the misnamed side') await server.call('init', { name: 'hermes' });
       else await codex.call('updatePeer', { name: 'hermes', rename: 'server' });
-      await settle(codex, server);
+      await collectAll(codex, server);
       expect([await codes(codex), await codes(server)]).toEqual([[], []]);
       expect([(await codex.call('peers', {})).requests, (await server.call('peers', {})).requests]).toEqual([[], []]);
     },

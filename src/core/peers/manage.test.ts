@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { keyFileOf } from '../settings/places';
-import { addPeer, pairedSides, settle, type Side, startEngine, transferOne } from '../testing/sides';
+import { addPeer, collectAll, pairedSides, type Side, startEngine, transferOne } from '../testing/sides';
 import { nodeName } from './manage';
 
 const pinOf = ({ engine }: Side) => engine.trust.read().pairings[0]?.key;
@@ -35,7 +35,7 @@ describe('renaming a peer', () => {
     await hermes.call('addPeer', { name: 'codex', node: 'desk', folder: codex.downloads });
     const { transferId: id } = await codex.call('send', { note: 'memo' });
     await codex.call('updatePeer', { name: 'hermez', rename: 'hermes' });
-    await settle(hermes, codex);
+    await collectAll(hermes, codex);
     expect([(await codex.call('show', { id })).state, (await hermes.call('doctor', {})).problems]).toEqual([
       'verified',
       [],
@@ -50,7 +50,7 @@ describe('a new key', () => {
     await changeKey(hermes);
     await hermes.call('updatePeer', { name: 'codex', rename: 'builder' });
     await codex.call('init', { name: 'builder' });
-    await settle(hermes, codex);
+    await collectAll(hermes, codex);
     expect(pinOf(codex)).toBe(pin);
     expect((await codex.call('doctor', {})).problems.map(({ code }) => code)).toContain('not-paired');
   });
@@ -64,7 +64,7 @@ describe('a new key', () => {
     await hermes.receive();
     await hermes.call('send', { note: 'I am back' });
     expect(await codex.receive()).toMatchObject({ quarantined: [], received: [{ identity: 'proven' }] });
-    await settle(hermes, codex);
+    await collectAll(hermes, codex);
     expect((await codex.call('show', { id })).state).toBe('verified');
   });
 });
@@ -76,7 +76,7 @@ describe('a node', () => {
       const [codex, hermes] = await Promise.all([startEngine('codex', 'desk'), startEngine('hermes', node)]);
       await codex.call('addPeer', { name: 'hermes', node, folder: hermes.downloads });
       await addPeer(hermes, codex);
-      await settle(codex, hermes);
+      await collectAll(codex, hermes);
       const { transferId: id } = await codex.call('send', { note: 'memo', to: node });
       expect((await hermes.receive()).received).toMatchObject([{ transferId: id, identity: 'proven' }]);
     },
@@ -102,7 +102,7 @@ describe('a peer that is removed', () => {
       await codex.call('removePeer', { name: 'hermes' });
       await addPeer(codex, side);
       await addPeer(side, codex);
-      await settle(side, codex);
+      await collectAll(side, codex);
       const reply = codex.call('reply', { id, note: 'done' });
       if (side === stranger) await expect(reply).rejects.toMatchObject({ code: 'peer-removed' });
       else expect(await reply).toMatchObject({ state: 'handedOff' });

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import type { Peer } from '../settings/schema';
-import { Mend, misuse } from '../system/errors';
+import { FixAction, misuse } from '../system/errors';
 import { partyName } from '../text/format';
 import { liveRequests } from './handshake';
 import { pairingWith, type Request, type Trust } from './trust';
@@ -15,7 +15,7 @@ export const RequestView = z.object({
   knownAs: z.string().optional(),
   message: z.string(),
   fix: z.string(),
-  mend: Mend,
+  mend: FixAction,
 });
 export type RequestView = z.infer<typeof RequestView>;
 

@@ -27,8 +27,8 @@ export type ReviewOutcome = z.infer<typeof ReviewOutcome>;
 
 /** A round that could not be delivered, or was deleted unanswered, has failed just as one whose reviewer did. */
 export function verdictOn(store: Store, round: TransferRecord): Verdict | undefined {
-  const hopeless = permanentFailure(round) ?? replyFailure(round);
-  return answerTo(store, round)?.verdict ?? (hopeless && { status: 'failed', summary: hopeless.message, findings: [] });
+  const failure = permanentFailure(round) ?? replyFailure(round);
+  return answerTo(store, round)?.verdict ?? (failure && { status: 'failed', summary: failure.message, findings: [] });
 }
 
 /** Where a round that we sent stands. */

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { ErrorCode } from './codes';
 
 /** Why an operation stopped: it was refused, it was used or set up wrongly, or it may work later. */
 type ErrorKind = 'refused' | 'misuse' | 'notYet';
@@ -16,7 +17,7 @@ interface Advice {
 export class WaybillError extends Error {
   constructor(
     readonly kind: ErrorKind,
-    readonly code: string,
+    readonly code: ErrorCode,
     readonly what: string,
     readonly advice: Advice = {},
   ) {
@@ -24,7 +25,7 @@ export class WaybillError extends Error {
   }
 }
 
-const ofKind = (kind: ErrorKind) => (code: string, what: string, advice?: Advice) =>
+const ofKind = (kind: ErrorKind) => (code: ErrorCode, what: string, advice?: Advice) =>
   new WaybillError(kind, code, what, advice);
 
 export const refused = ofKind('refused');
@@ -33,7 +34,7 @@ export const notYet = ofKind('notYet');
 
 /** Whether `error` carries one of these codes, be it the system's (`ENOENT`) or ours. */
 export function hasCode(error: unknown, ...codes: string[]): boolean {
-  return typeof error === 'object' && error !== null && 'code' in error && codes.includes(String(error.code));
+  return typeof error === 'object' && error !== null && 'code' in error && codes.some((code) => code === error.code);
 }
 
 /** The same codes mean something else from a socket or a child process. */
@@ -110,15 +111,19 @@ export function problemOf(error: unknown): Problem {
   return { code, message: what, ...advice, ...(kind === 'notYet' && { temporary: true }) };
 }
 
-/** An operation that mends a problem, for a surface that offers it as one click. */
-export const Mend = z.object({
+/** A problem as an error again. Its code stays as given, even if another version of Waybill recorded it. */
+export const errorOf = ({ code, message, fix, params, details }: Problem, kind: ErrorKind = 'refused') =>
+  new WaybillError(kind, code as ErrorCode, message, { fix, params, details });
+
+/** An operation that fixes a problem, for a surface that offers it as one click. JSON has it as `mend`. */
+export const FixAction = z.object({
   operation: z.enum(['init', 'addPeer', 'pairPeer', 'updatePeer']),
   input: z.record(z.string(), z.string()),
 });
-export type Mend = z.infer<typeof Mend>;
+export type FixAction = z.infer<typeof FixAction>;
 
-export const MendableProblem = Problem.extend({ mend: Mend.optional() });
-export type MendableProblem = z.infer<typeof MendableProblem>;
+export const FixableProblem = Problem.extend({ mend: FixAction.optional() });
+export type FixableProblem = z.infer<typeof FixableProblem>;
 
 /** One fault often stops several things, and is said once. */
 export const distinct = <P extends Problem>(problems: P[]) => [

@@ -8,7 +8,7 @@ function unlessFailing<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {
-    // A place that can't be looked into is judged by its name, and whoever goes on to use it gets the error.
+    // A place that can't be looked into is taken as named, and whoever goes on to use it gets the error.
     return undefined;
   }
 }

@@ -212,7 +212,7 @@ class Model {
     const carryAll = () => deliverAll(world, () => this.check());
     for (const machine of world) machine.setAway(false);
     await carryAll();
-    await this.mendPeers();
+    await this.repairPeers();
     await carryAll();
     const unconfirmed = [];
     for (const it of this.truths)
@@ -231,7 +231,7 @@ class Model {
     }
   }
 
-  private async mendPeers(): Promise<void> {
+  private async repairPeers(): Promise<void> {
     const { world } = this;
     for (const machine of world) {
       if (world.some((other) => other.number < machine.number && other.name === machine.name)) {

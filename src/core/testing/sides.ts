@@ -30,8 +30,8 @@ export async function startEngine(name: string, node: string) {
     await engine.scheduler.stop();
     rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   });
-  const call = <N extends OperationName>(operation: N, input: Input<N>, lent?: Call) =>
-    invoke(engine, operation, input, lent);
+  const call = <N extends OperationName>(operation: N, input: Input<N>, context?: Call) =>
+    invoke(engine, operation, input, context);
   const write = (file: string, content: string | Buffer) => {
     const full = path.join(root, file);
     mkdirSync(path.dirname(full), { recursive: true });
@@ -71,7 +71,7 @@ export const addPeer = (side: Side, other: Side) =>
   side.call('addPeer', { name: other.name, node: other.node, folder: other.downloads });
 
 /** Lets the sides collect in turn until nothing is on its way. */
-export async function settle(...sides: Side[]): Promise<void> {
+export async function collectAll(...sides: Side[]): Promise<void> {
   for (let turn = 0; turn < 3; turn++) for (const side of sides) await side.receive();
 }
 

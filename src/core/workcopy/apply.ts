@@ -82,7 +82,7 @@ async function rollBackKilled(store: Store, dir: string, except?: Step[]): Promi
 export function apply(engine: Engine, request: ApplyRequest, call: Call): Promise<Applied> {
   const store = engine.store();
   const [theirs, mine] = [new Set(request.theirs), new Set(request.mine)];
-  const settle = (file: string) => (mine.has(file) ? 'mine' : theirs.has(file) ? 'theirs' : request.conflicts);
+  const resolve = (file: string) => (mine.has(file) ? 'mine' : theirs.has(file) ? 'theirs' : request.conflicts);
   return withFolder(store, request.dir, call, async (dir) => {
     const { record, isProven } = openIncoming(engine, request);
     if (call.provenOnly && !isProven) throw notProven(record.transferId, record.peer);
@@ -90,11 +90,11 @@ export function apply(engine: Engine, request: ApplyRequest, call: Call): Promis
     const incoming = openIncoming(engine, request);
     const planned = await planIncoming(engine, incoming, {
       isHeld: (file) => call.hold?.(file) ?? false,
-      settle,
+      resolve,
       signal: call.signal,
     });
     const { plan } = planned;
-    if (plan.unsettled.length > 0) return { ...outcomeOf(plan), written: false };
+    if (plan.unresolved.length > 0) return { ...outcomeOf(plan), written: false };
     const step = await write(incoming, planned, call.signal);
     await markDownloaded(
       plan.edits.flatMap(({ file, after }) => (after ? path.join(dir, file) : [])),

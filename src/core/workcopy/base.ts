@@ -11,7 +11,7 @@ export type Base = Map<string, Known>;
 const hasFallen = (sent: TransferRecord) => ['cancelled', 'rejected', 'failed'].includes(stateOf(sent));
 
 /**
- * The steps that make up the base. A send is judged by its present state, so a cancel, a rejection or a resend needs
+ * The steps that make up the base. A send counts by its present state, so a cancel, a rejection or a resend needs
  * no bookkeeping. Changes that follow a fallen send fall with it, since the peer would refuse them.
  */
 export function standingSteps({ store, steps }: Copy): Step[] {

@@ -2,7 +2,7 @@ import { chmodSync, cpSync, renameSync, statSync, symlinkSync, utimesSync } from
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { keepsModes } from '../system/host';
-import { addPeer, pairedSides, settle } from '../testing/sides';
+import { addPeer, collectAll, pairedSides } from '../testing/sides';
 import { sharedProject, workingCopy } from './testing/project';
 
 vi.mock('../system/host', { spy: true });
@@ -73,7 +73,7 @@ test('a cancelled send is taken back with those that follow it, and a resend bri
 
 test('the base outlasts prune and delete, and a deleted send that never arrived stays taken back', async () => {
   const { mine, codex, hermes, first } = await sharedProject({ a: '1' });
-  await settle(codex, hermes);
+  await collectAll(codex, hermes);
   await codex.call('prune', { olderThanSeconds: 0 });
   await codex.call('delete', { id: first });
   mine.edit({ a: '2' });
@@ -146,7 +146,7 @@ test('a peer that is removed and added again keeps its base, and what can be und
   await mine.apply(reply);
   await codex.call('removePeer', { name: 'hermes' });
   await addPeer(codex, hermes);
-  await settle(codex, hermes);
+  await collectAll(codex, hermes);
 
   await mine.undo(reply);
   mine.edit({ b: 'new' });

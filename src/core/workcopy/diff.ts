@@ -90,7 +90,7 @@ async function asPlanned(engine: Engine, incoming: Incoming, call: Call) {
   const { dir } = incoming.copy;
   const policy = {
     isHeld: (file: string) => call.hold?.(file) ?? false,
-    settle: () => 'theirs' as const,
+    resolve: () => 'theirs' as const,
     signal: call.signal,
   };
   const { plan } = await planIncoming(engine, incoming, policy);

@@ -25,7 +25,7 @@ export interface Edit {
   before?: { sha256: string; mode: number; version: string };
   /** Without a mode, it gets that of the file that it is copied from. */
   after?: { sha256: string; mode?: number };
-  /** It settles a conflict, so `before` is the user's own work. */
+  /** It resolves a conflict, so `before` is the user's own work. */
   forced?: boolean;
 }
 
@@ -38,8 +38,8 @@ export interface Work {
 
 export interface Plan extends Work {
   conflicts: string[];
-  /** The conflicts that nothing has settled. With any, nothing may be written. */
-  unsettled: string[];
+  /** The conflicts that nothing has resolved. With any, nothing may be written. */
+  unresolved: string[];
   /** The conflicts where a link or a special file is in the way, which only the user may move. */
   immovable: string[];
   held: string[];
@@ -49,7 +49,7 @@ export interface Plan extends Work {
 
 export interface Policy {
   isHeld: (path: string) => boolean;
-  settle: (path: string) => 'theirs' | 'mine' | undefined;
+  resolve: (path: string) => 'theirs' | 'mine' | undefined;
   signal?: AbortSignal;
 }
 
@@ -61,14 +61,14 @@ function modeAfter({ mode, executable }: Change, present: number): number {
   return executable ? present | 0o100 | ((present & 0o044) >> 2) : present & ~0o111;
 }
 
-/** Judges each path alone against what is on disk, and changes nothing. `folders` are to exist even if empty. */
+/** Checks each path alone against what is on disk, and changes nothing. `folders` are to exist even if empty. */
 export async function planChanges(tree: Tree, changes: Change[], folders: string[], policy: Policy): Promise<Plan> {
   const plan: Plan = {
     edits: [],
     drop: [],
     make: [],
     conflicts: [],
-    unsettled: [],
+    unresolved: [],
     immovable: [],
     held: [],
     skipped: [],
@@ -95,10 +95,10 @@ export async function planChanges(tree: Tree, changes: Change[], folders: string
       plan.skipped.push(path);
       return false;
     }
-    const side = policy.settle(path);
+    const side = policy.resolve(path);
     plan.conflicts.push(path);
     if (!isMovable) plan.immovable.push(path);
-    if (!side || (side === 'theirs' && !isMovable)) plan.unsettled.push(path);
+    if (!side || (side === 'theirs' && !isMovable)) plan.unresolved.push(path);
     return side === 'theirs' && isMovable;
   }
 

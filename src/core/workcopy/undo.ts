@@ -59,7 +59,7 @@ export async function undoStep(store: Store, step: Step): Promise<Plan> {
     return { path, to: before?.sha256, from: [after?.sha256], mode: before?.mode };
   });
   const planHolding = (isHeld: Policy['isHeld']) =>
-    planChanges(new Tree(dir), changes, [], { isHeld, settle: () => 'mine' });
+    planChanges(new Tree(dir), changes, [], { isHeld, resolve: () => 'mine' });
   let plan = await planHolding(() => false);
   // Commits made since rest on the objects that came with the folder, so a `.git` that was used stays whole.
   if (plan.conflicts.some(isInGit) || gitHasGrown(dir, work)) plan = await planHolding(isInGit);

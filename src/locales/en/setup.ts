@@ -54,7 +54,7 @@ export const setup = {
     },
     ignore: 'Ignore',
   },
-  mend: {
+  fixAction: {
     init: 'Rename this side to {{name}}',
     addPeer: 'Add {{name}}',
     pairPeer: 'Pair again',

@@ -75,7 +75,7 @@ export const transfers = {
     editsAt: 'They are in {{dir}}.',
     rejected: '{{peer}} rejected it.',
     arrivedDamaged: 'It reached {{peer}} damaged.',
-    retryMends: 'Retry sends the same bytes again.',
+    retryHelps: 'Retry sends the same bytes again.',
     otherReason: 'The reason given is “{{reason}}”.',
     mayArrive: {
       lead: 'It may arrive all the same.',

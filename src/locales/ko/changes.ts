@@ -18,8 +18,8 @@ export const changes: Translation<typeof english> = {
   unproven: '보낸 쪽이 확인되지 않아, 여기서는 변경 사항을 읽을 수만 있고 적용할 수 없습니다.',
   none: '내 사본에 이미 모두 들어 있습니다.',
   conflicts_other: '해결할 충돌이 {{count}}개 있습니다.',
-  settleEach: '내 것을 둘지 상대 것을 받을지 고르세요. 되돌리면 내 것이 돌아옵니다.',
-  settle: '남길 버전',
+  resolveEach: '내 것을 둘지 상대 것을 받을지 고르세요. 되돌리면 내 것이 돌아옵니다.',
+  resolve: '남길 버전',
   side: { mine: '내 것 유지', theirs: '상대 것 받기' },
   all: { mine: '모두 내 것 유지', theirs: '모두 상대 것 받기' },
   tag: {

@@ -1,7 +1,7 @@
 import type { direct as english } from '../en/direct';
-import type { ProblemWords, Translation } from '../translation';
+import type { Translation } from '../translation';
 
-export const directProblems: ProblemWords = {
+export const directProblems = {
   'bad-fingerprint': {
     message: '완전한 지문이 아닙니다. 지문은 0-9와 a-f로 된 64자리입니다.',
     fix: '상대 쪽 Waybill에서 복사하세요.',

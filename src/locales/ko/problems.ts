@@ -1,3 +1,4 @@
+import type { WindowCode } from '../../core/system/codes';
 import { type ProblemWords, words } from '../translation';
 import { agentProblems } from './agents';
 import { directProblems } from './direct';
@@ -228,10 +229,10 @@ const general = {
     'Waybill 엔진이 계속 멈춰서 아무것도 보내거나 받지 못하고 있습니다.',
     '터미널에서 `waybill doctor`를 실행하세요. 문제를 찾지 못하면 Waybill을 다시 설치하세요.',
   ),
-  'already-mended': words('그사이에 상황이 바뀌었습니다.'),
+  'already-fixed': words('그사이에 상황이 바뀌었습니다.'),
 };
 
-export const problem: ProblemWords = {
+export const problem: ProblemWords & Record<WindowCode, { message: string }> = {
   ...setUp,
   ...workingCopies,
   ...tailscale,

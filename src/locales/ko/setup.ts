@@ -61,7 +61,7 @@ export const setup: Translation<typeof english> & { unavailable: Record<string, 
     },
     ignore: '무시',
   },
-  mend: {
+  fixAction: {
     init: '이쪽 이름 바꾸기: {{name}}',
     addPeer: '{{name}} 추가',
     pairPeer: '다시 페어링',

@@ -76,7 +76,7 @@ export const transfers: Translation<typeof english> & { omitted: Record<string, 
     editsAt: '위치: {{dir}}',
     rejected: '{{peer}}에서 거부했습니다.',
     arrivedDamaged: '{{peer}}에 손상된 채 도착했습니다.',
-    retryMends: '다시 보내기를 누르면 같은 내용을 그대로 보냅니다.',
+    retryHelps: '다시 보내기를 누르면 같은 내용을 그대로 보냅니다.',
     otherReason: '상대가 밝힌 이유: “{{reason}}”',
     mayArrive: {
       lead: '그래도 도착할 수 있습니다.',

@@ -6,7 +6,7 @@ import type { Contents, Draft, Sample } from './draft';
 type Invoke = <N extends OperationName>(
   name: N,
   input: Input<N>,
-  lent?: Pick<Call, 'transferId'>,
+  context?: Pick<Call, 'transferId'>,
 ) => Promise<Output<N>>;
 
 const LISTED = 20;

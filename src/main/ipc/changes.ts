@@ -50,12 +50,12 @@ async function pickCopy({ id }: { id: string }): Promise<void> {
   if (dir) picked.set(id, dir);
 }
 
-const Settled = ById.extend({ theirs: z.array(z.string()), mine: z.array(z.string()) });
+const Resolved = ById.extend({ theirs: z.array(z.string()), mine: z.array(z.string()) });
 
-async function applyChanges(settled: z.infer<typeof Settled>) {
-  const { identity, transferId, peer } = await call('details', { id: settled.id });
+async function applyChanges(resolved: z.infer<typeof Resolved>) {
+  const { identity, transferId, peer } = await call('details', { id: resolved.id });
   if (identity !== 'proven') throw notProven(transferId, peer);
-  return call('apply', { ...settled, dir: (await requireDestination(settled.id)).dir });
+  return call('apply', { ...resolved, dir: (await requireDestination(resolved.id)).dir });
 }
 
 async function undoChanges({ id }: { id: string }) {
@@ -68,6 +68,6 @@ export const changeRequests = {
   changesOf: request(ById.optional(), (asked) => asked && changesOf(asked)),
   patchOf: request(ByFile, patchOf),
   pickCopy: request(ById, pickCopy),
-  applyChanges: request(Settled, applyChanges),
+  applyChanges: request(Resolved, applyChanges),
   undoChanges: request(ById, undoChanges),
 };

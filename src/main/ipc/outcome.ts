@@ -1,4 +1,4 @@
-import { notYet, type Problem, problemOf, refused } from '../../core/system/errors';
+import { errorOf, type Problem, problemOf } from '../../core/system/errors';
 
 /** An error loses its code on the way between processes, so it travels as data. */
 export type Outcome<T> = { value: T } | { problem: Problem };
@@ -13,6 +13,5 @@ export async function outcomeOf<T>(work: () => T | Promise<T>): Promise<Outcome<
 
 export function valueOf<T>(outcome: Outcome<T>): T {
   if ('value' in outcome) return outcome.value;
-  const { code, message, temporary, ...advice } = outcome.problem;
-  throw (temporary ? notYet : refused)(code, message, advice);
+  throw errorOf(outcome.problem, outcome.problem.temporary ? 'notYet' : 'refused');
 }

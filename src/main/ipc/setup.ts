@@ -3,7 +3,7 @@ import { dialog, shell } from 'electron';
 import * as z from 'zod';
 import type { Input } from '../../core/api';
 import { ArrivalRule } from '../../core/settings/schema';
-import { type Mend, misuse, Problem } from '../../core/system/errors';
+import { type FixAction, misuse, Problem } from '../../core/system/errors';
 import { logFile } from '../../core/system/log';
 import { plainLine } from '../../core/text/plain';
 import { pickFolder } from '../files/pick';
@@ -18,9 +18,9 @@ import { Nothing, operation, request } from './request';
 const Named = z.strictObject({ name: z.string() });
 
 /** Runs a one-click fix as the engine gave it. The renderer only says which. */
-async function mend(fix?: Mend) {
-  if (!fix) throw misuse('already-mended', 'That has changed in the meantime.');
-  await call(fix.operation, fix.input as Input<Mend['operation']>);
+async function runFix(fix?: FixAction) {
+  if (!fix) throw misuse('already-fixed', 'That has changed in the meantime.');
+  await call(fix.operation, fix.input as Input<FixAction['operation']>);
 }
 
 /** `suggestion` counts into the folders that `survey` found; without it the person picks one. */
@@ -77,10 +77,12 @@ export const setupRequests = {
   removePeer: operation('removePeer', 'name'),
   ignoreRequest: operation('ignoreRequest', 'name', 'node'),
   acceptRequest: request(Named.extend({ node: z.string() }), ({ name, node }) =>
-    mend(status.getState().requests.find((asked) => asked.name === name && asked.node === node)?.mend),
+    runFix(status.getState().requests.find((asked) => asked.name === name && asked.node === node)?.mend),
   ),
-  mendProblem: request(Problem.pick({ code: true, params: true }), ({ code, params }) =>
-    mend(status.getState().problems.find((each) => each.code === code && isDeepStrictEqual(each.params, params))?.mend),
+  fixProblem: request(Problem.pick({ code: true, params: true }), ({ code, params }) =>
+    runFix(
+      status.getState().problems.find((each) => each.code === code && isDeepStrictEqual(each.params, params))?.mend,
+    ),
   ),
   watchFolder: request(Nothing, watchFolder),
   unwatchFolder: request(z.int(), (index) => changeWatched((watched) => watched.toSpliced(index, 1))),

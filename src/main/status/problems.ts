@@ -1,4 +1,4 @@
-import type { MendableProblem } from '../../core/system/errors';
+import { distinct, type FixableProblem } from '../../core/system/errors';
 
 /** These have a place of their own: first run, the peer's status, a pairing request, or a transfer's card. */
 const SHOWN_ELSEWHERE = [
@@ -15,8 +15,8 @@ const SHOWN_ELSEWHERE = [
 /** Until a peer is chosen nothing needs Tailscale, and the list of machines says what is wrong with it. */
 const ABOUT_TAILSCALE = /^(tail|not-operator)/;
 
-export function problemsToShow(found: MendableProblem[], hasPeer: boolean): MendableProblem[] {
-  return found
-    .filter(({ code }) => !SHOWN_ELSEWHERE.includes(code) && (hasPeer || !ABOUT_TAILSCALE.test(code)))
-    .filter(({ message }, index, all) => all.findIndex((other) => other.message === message) === index);
+export function problemsToShow(found: FixableProblem[], hasPeer: boolean): FixableProblem[] {
+  return distinct(
+    found.filter(({ code }) => !SHOWN_ELSEWHERE.includes(code) && (hasPeer || !ABOUT_TAILSCALE.test(code))),
+  );
 }

@@ -26,7 +26,7 @@ const SIDES: Side[] = ['mine', 'theirs'];
 
 export function ApplyAction({ transfer, changes }: Props) {
   const { t } = useTranslation();
-  const { folder, applied, lists, unsettled } = changes;
+  const { folder, applied, lists, unresolved } = changes;
   if (applied) return <Button onPress={changes.undo}>{t('changes.undoApply')}</Button>;
   if (!folder) {
     return (
@@ -36,7 +36,7 @@ export function ApplyAction({ transfer, changes }: Props) {
     );
   }
   const label = t('changes.applyTo', { folder: plainLine(folder) });
-  const isReady = lists && unsettled.length === 0 && transfer.identity === 'proven';
+  const isReady = lists && unresolved.length === 0 && transfer.identity === 'proven';
   return (
     <span className="apply">
       <Button look="primary" disabled={!isReady} onPress={changes.apply}>
@@ -49,18 +49,18 @@ export function ApplyAction({ transfer, changes }: Props) {
 /** Where things stand, with the one thing to do about it. */
 function Standing({ transfer, changes }: Props) {
   const { t } = useTranslation();
-  const { folder = '', applied, problem, unsettled } = changes;
+  const { folder = '', applied, problem, unresolved } = changes;
   const other = <Button onPress={changes.pick}>{t('changes.otherFolder')}</Button>;
   if (problem) return <ProblemCallout problem={problem}>{other}</ProblemCallout>;
   if (!folder) return <Callout tone="info" lead={t('changes.noFolder')} text={t('changes.pickToSee')} />;
   if (applied) return <Callout tone="good" lead={t('changes.appliedTo', { folder })} />;
   if (transfer.identity !== 'proven') return <Callout tone="warn" lead={t('changes.unproven')} />;
-  if (unsettled.length === 0) return null;
+  if (unresolved.length === 0) return null;
   return (
-    <Callout tone="warn" lead={t('changes.conflicts', { count: unsettled.length })} text={t('changes.settleEach')}>
-      {unsettled.length > 1 &&
+    <Callout tone="warn" lead={t('changes.conflicts', { count: unresolved.length })} text={t('changes.resolveEach')}>
+      {unresolved.length > 1 &&
         SIDES.map((side) => (
-          <Button key={side} onPress={() => changes.settle(unsettled, side)}>
+          <Button key={side} onPress={() => changes.resolve(unresolved, side)}>
             {t(`changes.all.${side}`)}
           </Button>
         ))}
@@ -153,10 +153,10 @@ function FileChange({ transfer, changes, path, list }: Props & { path: string; l
         </h3>
         {list === 'conflicts' && (
           <Tabs
-            label={t('changes.settle')}
+            label={t('changes.resolve')}
             tabs={patch?.label === 'immovable' ? SIDES.slice(0, 1) : SIDES}
             chosen={changes.sides.get(path)}
-            onChoose={(side) => changes.settle([path], side)}
+            onChoose={(side) => changes.resolve([path], side)}
           >
             {(side) => t(`changes.side.${side}`)}
           </Tabs>

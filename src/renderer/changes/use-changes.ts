@@ -40,8 +40,8 @@ export function useChanges(transfer: Transfer) {
     ...value,
     looks,
     sides,
-    unsettled: conflicts.filter((path) => !sides.has(path)),
-    settle: (paths: string[], side: Side) =>
+    unresolved: conflicts.filter((path) => !sides.has(path)),
+    resolve: (paths: string[], side: Side) =>
       setSides(new Map([...sides, ...paths.map((path) => [path, side] as const)])),
     undo,
     pick: async () => {

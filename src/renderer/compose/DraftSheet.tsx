@@ -39,7 +39,7 @@ function Editor({ draft, change }: Part) {
   const chosen = peers.filter((peer) => draft.to.includes(peer.id));
   // A field that waited for main's answer would lose its cursor, and break Korean input mid-syllable.
   const [note, setNote] = useState(draft.note);
-  // A secret or an obstacle has its switch here. Anything else may have been mended meanwhile, and can be tried.
+  // A secret or an obstacle has its switch here. Anything else may have been fixed meanwhile, and can be tried.
   const needsChoice =
     !!problem && (problem.code === 'secret' || (!!draft.contents?.obstacles.count && !draft.skipUnsendable));
   const canSend = chosen.length > 0 && !needsChoice && (items.length > 0 || !!note.trim());

@@ -51,7 +51,7 @@ export function Trouble({ transfer, now }: { transfer: Transfer; now: number }) 
         <Callout
           tone="bad"
           lead={t(rejection.damaged ? 'card.arrivedDamaged' : 'card.rejected', { peer })}
-          text={rejection.damaged ? t('card.retryMends') : reasonWords(t, rejection.reason)}
+          text={rejection.damaged ? t('card.retryHelps') : reasonWords(t, rejection.reason)}
         />
       )}
       {state === 'cancelled' && transfer.mayArrive && !sending && (

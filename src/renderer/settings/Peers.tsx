@@ -78,7 +78,9 @@ function PeerEntry({ peer }: { peer: Peer }) {
             {!peer.isDefault && (
               <Button onPress={() => act('updatePeer', { name, makeDefault: true })}>{t('peers.makeDefault')}</Button>
             )}
-            <Button onPress={() => act('pairPeer', { name })}>{t(isPlain ? 'plain.pair' : 'mend.pairPeer')}</Button>
+            <Button onPress={() => act('pairPeer', { name })}>
+              {t(isPlain ? 'plain.pair' : 'fixAction.pairPeer')}
+            </Button>
             <span className="grow" />
             <Button aria-expanded={removing} onPress={() => setRemoving(!removing)}>
               {t('peers.remove')}

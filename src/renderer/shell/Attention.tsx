@@ -6,7 +6,7 @@ import { useStatus } from '../state/status';
 import { Button } from '../ui/Button';
 import { Callout, ProblemCallout } from '../ui/Callout';
 
-/** Pairing requests and whatever `doctor` finds. Each goes away by itself once it is mended. */
+/** Pairing requests and whatever `doctor` finds. Each goes away by itself once it is fixed. */
 export function Attention({ except }: { except?: string }) {
   const { t } = useTranslation();
   const requests = useStatus((status) => status.requests);
@@ -35,8 +35,8 @@ export function Attention({ except }: { except?: string }) {
         .map(({ mend, ...problem }) => (
           <ProblemCallout key={problem.message} problem={problem}>
             {mend && (
-              <Button onPress={() => act('mendProblem', { code: problem.code, params: problem.params })}>
-                {t(`mend.${mend.operation}`, { replace: mend.input })}
+              <Button onPress={() => act('fixProblem', { code: problem.code, params: problem.params })}>
+                {t(`fixAction.${mend.operation}`, { replace: mend.input })}
               </Button>
             )}
           </ProblemCallout>

@@ -12,7 +12,7 @@ import { type Content, type FrameMessage, leavesFrame, type Showing } from './me
 const [TAKE_MS, DRAW_MS] = [4000, 8000];
 const DRAG_HANDOVER_MS = 500;
 
-/** Each host gets a process of its own, so moving to the next leaves a stuck one behind. */
+/** Each host gets a process of its own, so moving to the next leaves a hung one behind. */
 let stuckFrames = 0;
 const presentOrigin = () => `waybill://viewer-${stuckFrames}`;
 
@@ -28,7 +28,7 @@ interface Props {
 export function Frame({ content, read, onChoose }: Props) {
   const { t, i18n } = useTranslation();
   const frame = useRef<HTMLIFrameElement>(null);
-  const stuck = useRef<ReturnType<typeof setTimeout>>(undefined);
+  const hangTimer = useRef<ReturnType<typeof setTimeout>>(undefined);
   const hung = useRef<Content>(undefined);
   const ready = useRef(false);
   const [origin, setOrigin] = useState(presentOrigin);
@@ -46,10 +46,10 @@ export function Frame({ content, read, onChoose }: Props) {
     frame.current?.contentWindow?.postMessage(showing, origin);
   });
   const replaceAfter = useEffectEvent((ms: number, culprit?: Content) => {
-    clearTimeout(stuck.current);
+    clearTimeout(hangTimer.current);
     // Showing it as text is the last resort, so that is given all the time it needs.
     if (culprit && culprit === hung.current) return;
-    stuck.current = setTimeout(() => {
+    hangTimer.current = setTimeout(() => {
       [hung.current, ready.current] = [culprit, false];
       stuckFrames += 1;
       setOrigin(presentOrigin());
@@ -58,7 +58,7 @@ export function Frame({ content, read, onChoose }: Props) {
   useEffect(() => {
     if (ready.current) show();
     replaceAfter(TAKE_MS);
-    return () => clearTimeout(stuck.current);
+    return () => clearTimeout(hangTimer.current);
   }, [content, i18n.language]);
 
   const hear = useEffectEvent(({ source, data: message, ports }: MessageEvent<FrameMessage>) => {
@@ -72,7 +72,7 @@ export function Frame({ content, read, onChoose }: Props) {
         replaceAfter(DRAW_MS, content);
         break;
       case 'drawn':
-        clearTimeout(stuck.current);
+        clearTimeout(hangTimer.current);
         break;
       case 'read':
         void Promise.resolve(read?.(message.path)).then((bytes) => ports[0]?.postMessage(bytes));

@@ -19,7 +19,7 @@ const OTHER_METHODS: Partial<Record<number, string>> = {
   95: 'XZ',
 };
 
-/** Names that break the path rules through a tool's habit, which no renaming of files would mend. */
+/** Names that break the path rules through a tool's habit, which no renaming of files would fix. */
 const HABITS: [RegExp, string][] = [
   [/^payload\\/, "has backslashes between its folders, as Windows PowerShell's Compress-Archive writes them"],
   [/^\.\//, 'starts with "./", as tar writes it when given "."'],
@@ -114,7 +114,7 @@ function toEntry(record: yauzl.Entry): Entry {
   };
 }
 
-/** Payload names are judged as the manifest spells them, since that is the form that the limits count. */
+/** Payload names are checked as the manifest spells them, since that is the form that the limits count. */
 function checkName({ name }: Entry, names: Record<'payload' | 'other', PathTree>): void {
   for (const [pattern, habit] of HABITS) {
     if (pattern.test(name)) refuse('unsafe-path', `The entry ${quoted(name)} ${habit}. ${ZIP_BY_HAND}`, { path: name });

@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as TOML from 'smol-toml';
 import { isMap, isScalar, type Pair, parse, parseDocument, stringify } from 'yaml';
 import * as z from 'zod';
+import type { ErrorCode } from '../../system/codes';
 import { misuse } from '../../system/errors';
 import { makeFolder, unlessMissing } from '../../system/files';
 import { replaceFile } from '../../system/replace';
@@ -127,7 +128,7 @@ function understand(format: Format, text: string) {
 export function openConfig({ configFile: file, format: language }: Pick<AgentPlaces, 'configFile' | 'format'>) {
   const format = FORMATS[language];
   const bytes = unlessMissing(() => readFileSync(file));
-  const orElse = <T>(work: () => T, code: string, what: string, fix: string): T => {
+  const orElse = <T>(work: () => T, code: ErrorCode, what: string, fix: string): T => {
     try {
       return work();
     } catch {

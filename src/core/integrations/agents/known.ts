@@ -17,7 +17,7 @@ export const AgentStatus = z.object({
   state: z
     .enum(['absent', 'installed', 'outdated', 'unusable'])
     .describe(
-      '`outdated`: a part is missing, old, or names a program that has moved; installing again mends it. `unusable`: the agent can’t start the MCP server',
+      '`outdated`: a part is missing, old, or names a program that has moved; installing again fixes it. `unusable`: the agent can’t start the MCP server',
     ),
   skillFile: z.string(),
   configFile: z.string(),

@@ -47,7 +47,7 @@ async function withoutOutsideTools(server: AppServer, cwd: string) {
   return { mcp_servers: Object.fromEntries(servers), 'features.apps': false, 'features.plugins': false };
 }
 
-/** Without its sandbox, Codex on Windows can't read a file unasked, and would judge files that it never saw. */
+/** Without its sandbox, Codex on Windows can't read a file unasked, and would review files that it never saw. */
 async function requireWindowsSandbox(server: AppServer): Promise<void> {
   // A Codex too old to be asked gets the benefit of the doubt.
   const readiness = await server.request('windowsSandbox/readiness', undefined, SandboxReadiness).catch(() => null);

@@ -64,7 +64,7 @@ function createPoll(folder: string, hint: () => void) {
 const SILENT_ON_LINUX = [0x01021997, 0x53464846, 0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x65735546, 0x786f4256];
 /** chokidar starts with a stat of every file, ignored or not: half a second and 20 MB for 20,000. */
 const CROWDED = 1000;
-const WRITES_SETTLE_MS = 10;
+const WRITE_DEBOUNCE_MS = 10;
 
 /** An error, such as running out of inotify watches, closes it. */
 interface Events {
@@ -110,7 +110,7 @@ function listenInCrowd(folder: string, hint: () => void): Events {
     if (name && !parseEnvelopeName(name)) return;
     clearTimeout(writing);
     if (event === 'rename') hint();
-    else writing = setTimeout(hint, WRITES_SETTLE_MS);
+    else writing = setTimeout(hint, WRITE_DEBOUNCE_MS);
   });
   const close = () => {
     open = false;
