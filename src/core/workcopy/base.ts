@@ -3,7 +3,7 @@ import { loadRecord, readManifest, readReceipt, type TransferRecord } from '../s
 import { stateOf } from '../store/state';
 import type { Store } from '../store/store';
 import { addStep, allCopies, type Copy, filesOf, type Known, logStep, type Step } from './journal';
-import { contentsOf, isInGit } from './tree';
+import { contentsOf, isInGit, type Tree } from './tree';
 
 /** Every file that both sides are taken to have, by its path inside the folder. */
 export type Base = Map<string, Known>;
@@ -90,6 +90,10 @@ export function baseAt(store: Store, peerId: string, transferId: string): Base |
   }
   return undefined;
 }
+
+/** Whether a folder with no history passes for a copy of a base. Unrelated projects share a name or two. */
+export const holdsHalf = (tree: Tree, base: Base) =>
+  [...base.keys()].filter((file) => tree.find(file).found).length >= base.size / 2;
 
 /** Starts a folder's history from files that it got without `apply`. */
 export function adopt(copy: Copy, transferId: string, files: Known[]): void {

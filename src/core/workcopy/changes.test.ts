@@ -107,10 +107,26 @@ test('a note or a loose file is no base for a folder that has had none', async (
 });
 
 test('a reply from an unrelated folder is refused, not read as removing everything', async () => {
-  const { first, codex, hermes } = await sharedProject({ a: '1', b: '1' });
+  const { first, codex, hermes } = await sharedProject({ 'README.md': '1', a: '1', b: '1' });
   const other = workingCopy(hermes, codex, 'other');
-  other.edit({ z: '' });
+  other.edit({ 'README.md': 'another', z: '' });
   await expect(other.reply(first)).rejects.toMatchObject({ code: 'no-base' });
+});
+
+test('a reply from the saved files of a transfer of changes is refused, not read as removing the rest', async () => {
+  const { mine, theirs, codex, hermes } = await sharedProject({ a: '1', b: '1', c: '1' });
+  mine.edit({ a: '2' });
+  const id = await mine.sendChanges();
+  await theirs.apply(id);
+  await hermes.call('save', { id, dir: hermes.root });
+  await expect(workingCopy(hermes, codex, 'project').reply(id)).rejects.toMatchObject({ code: 'no-base' });
+});
+
+test('a reply from a copy that has kept its name may remove most of the files', async () => {
+  const { mine, first, codex, hermes } = await sharedProject({ a: '1', b: '1', c: '1' });
+  const copy = workingCopy(hermes, codex, 'project');
+  copy.edit({ a: '1' });
+  expect(await mine.apply(await copy.reply(first))).toMatchObject({ removed: ['b', 'c'] });
 });
 
 test('a folder that was moved takes up its history with the next changes that arrive', async () => {

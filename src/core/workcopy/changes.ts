@@ -5,9 +5,9 @@ import { refused } from '../system/errors';
 import { keepsModes } from '../system/host';
 import { shortId } from '../text/format';
 import { plainLine } from '../text/plain';
-import { type Base, baseAt, baseOf, standingSteps, tipOf } from './base';
+import { type Base, baseAt, baseOf, holdsHalf, standingSteps, storedWith, tipOf } from './base';
 import type { Copy } from './journal';
-import { hashOf, parentsOf, Tree } from './tree';
+import { contentsOf, hashOf, parentsOf, Tree } from './tree';
 
 /** What a folder's changes are measured from. */
 export interface Start {
@@ -36,10 +36,20 @@ export function startOf(copy: Copy, answers?: string): Start | undefined {
     return { transferId, base: baseOf(copy.store, steps), exclude, isBorrowed: false };
   }
   const base = answers === undefined ? undefined : baseAt(copy.store, copy.peerId, answers);
-  // From some unrelated folder, every file of the project would be reported as removed.
-  const tree = new Tree(copy.dir);
-  const isRelated = base && [...base.keys()].some((file) => tree.find(file).found);
-  return answers && isRelated ? { transferId: answers, base, exclude: [], isBorrowed: true } : undefined;
+  if (!answers || !base || !isCopyOf(copy, answers, base)) return undefined;
+  return { transferId: answers, base, exclude: [], isBorrowed: true };
+}
+
+/**
+ * From an unrelated folder, or from the few files of a transfer of changes, the rest of the project would be reported
+ * as removed. A copy of a whole folder that has kept its name may have been rearranged, so one file is enough there.
+ */
+function isCopyOf({ store, peerId, dir }: Copy, transferId: string, base: Base): boolean {
+  const tree = new Tree(dir);
+  if (![...base.keys()].some((file) => tree.find(file).found)) return false;
+  const manifest = storedWith(store, peerId, transferId)?.manifest;
+  const hasItsName = manifest && !manifest.base && contentsOf(manifest).top === path.basename(dir).normalize();
+  return hasItsName || holdsHalf(tree, base);
 }
 
 /** The base's files and their folders under `top`, which are looked at even where Git ignores them. */

@@ -12,7 +12,7 @@ import { keepsModes } from '../system/host';
 import { realPath } from '../system/links';
 import { shortId } from '../text/format';
 import { plainLine } from '../text/plain';
-import { type Base, baseAt, baseOf, copiesWith, standingSteps, storedWith } from './base';
+import { type Base, baseAt, baseOf, copiesWith, holdsHalf, standingSteps, storedWith } from './base';
 import { type Copy, filesOf, openCopy, peerIdOf, type Step } from './journal';
 import { type Change, planChanges, type Policy } from './plan';
 import { contentsOf, hashOf, isInGit, Tree } from './tree';
@@ -97,8 +97,7 @@ async function borrowedBase(incoming: Incoming, tree: Tree, baseId: string): Pro
     const now = found?.stats.isFile() ? await hashOf(path.join(tree.dir, found.file), found.stats.size) : undefined;
     if (now !== to && from.includes(now)) throw missingBase(incoming, baseId);
   }
-  const present = [...base.keys()].filter((file) => tree.find(file).found);
-  if (present.length < base.size / 2) throw missingBase(incoming, baseId);
+  if (!holdsHalf(tree, base)) throw missingBase(incoming, baseId);
   return base;
 }
 
