@@ -95,9 +95,18 @@ export function baseAt(store: Store, peerId: string, transferId: string): Base |
 export const holdsHalf = (tree: Tree, base: Base) =>
   [...base.keys()].filter((file) => tree.find(file).found).length >= base.size / 2;
 
+/** The globs that the whole folder was last sent without. */
+export const excludeOf = (steps: Step[]) => steps.findLast(({ base, exclude }) => !base && exclude)?.exclude ?? [];
+
+/** Those of the folders that had a transfer, since what was kept back must stay back after a move. */
+export const excludeAt = ({ store, peerId }: Copy, transferId: string) => [
+  ...new Set(copiesWith(store, peerId, transferId).map(standingSteps).flatMap(excludeOf)),
+];
+
 /** Starts a folder's history from files that it got without `apply`. */
 export function adopt(copy: Copy, transferId: string, files: Known[]): void {
-  addStep(copy, { kind: 'adopted', status: 'done', transferId, fresh: true }, files);
+  const exclude = excludeAt(copy, transferId);
+  addStep(copy, { kind: 'adopted', status: 'done', transferId, fresh: true, exclude }, files);
 }
 
 /** A whole folder that `save` wrote is a working copy from then on. `isSaved` takes a path of the manifest. */

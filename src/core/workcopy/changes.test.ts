@@ -58,6 +58,24 @@ test('what the whole folder went without stays out of its changes', async () => 
   expect(await mine.changes()).toMatchObject(NONE);
 });
 
+test('what the whole folder went without stays out after the folder is moved', async () => {
+  const { codex, hermes } = await pairedSides();
+  const [mine, theirs] = [workingCopy(codex, hermes, 'project'), workingCopy(hermes, codex, 'work')];
+  const [moved, movedAgain] = [workingCopy(codex, hermes, 'moved'), workingCopy(codex, hermes, 'again')];
+  mine.edit({ a: '1', 'private/diary': 'dear' });
+  await theirs.apply(await mine.send({ exclude: ['private'] }));
+  theirs.edit({ a: '2' });
+  const id = await theirs.sendChanges();
+
+  renameSync(mine.dir, moved.dir);
+  await moved.apply(id);
+  expect(await moved.changes()).toMatchObject(NONE);
+  renameSync(moved.dir, movedAgain.dir);
+  movedAgain.edit({ a: '3' });
+  await theirs.apply(await movedAgain.reply(id));
+  expect(theirs.files()).toEqual({ a: '3' });
+});
+
 test('a cancelled send is taken back with those that follow it, and a resend brings it back', async () => {
   const { mine, codex, hermes, first } = await sharedProject({ a: '1', b: '1' });
   mine.edit({ a: '2' });

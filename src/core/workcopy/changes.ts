@@ -5,7 +5,7 @@ import { refused } from '../system/errors';
 import { keepsModes } from '../system/host';
 import { shortId } from '../text/format';
 import { plainLine } from '../text/plain';
-import { type Base, baseAt, baseOf, holdsHalf, standingSteps, storedWith, tipOf } from './base';
+import { type Base, baseAt, baseOf, excludeAt, excludeOf, holdsHalf, standingSteps, storedWith, tipOf } from './base';
 import type { Copy } from './journal';
 import { contentsOf, hashOf, parentsOf, Tree } from './tree';
 
@@ -31,13 +31,10 @@ export function startOf(copy: Copy, answers?: string): Start | undefined {
   }
   const steps = standingSteps(copy);
   const transferId = tipOf(steps);
-  if (transferId) {
-    const exclude = steps.findLast(({ kind, base }) => kind === 'sent' && !base)?.exclude ?? [];
-    return { transferId, base: baseOf(copy.store, steps), exclude, isBorrowed: false };
-  }
+  if (transferId) return { transferId, base: baseOf(copy.store, steps), exclude: excludeOf(steps), isBorrowed: false };
   const base = answers === undefined ? undefined : baseAt(copy.store, copy.peerId, answers);
   if (!answers || !base || !isCopyOf(copy, answers, base)) return undefined;
-  return { transferId: answers, base, exclude: [], isBorrowed: true };
+  return { transferId: answers, base, exclude: excludeAt(copy, answers), isBorrowed: true };
 }
 
 /**
