@@ -79,6 +79,17 @@ test('a whole folder that answers nothing replaces only what was last applied fr
   expect(await mine.apply(await theirs.send())).toMatchObject({ conflicts: ['a'] });
 });
 
+test('applying an old transfer again takes back no later round unasked, and undoing that undoes only it', async () => {
+  const { mine, theirs, first } = await sharedProject({ changed: '1', removed: '1', same: '1' });
+  mine.edit({ changed: '2', removed: null });
+  await theirs.apply(await mine.sendChanges());
+  expect(await theirs.apply(first)).toMatchObject({ written: false, conflicts: ['changed', 'removed'] });
+  await theirs.apply(first, { conflicts: 'theirs' });
+  expect(theirs.files()).toEqual({ changed: '1', removed: '1', same: '1' });
+  await theirs.undo(first);
+  expect(theirs.files()).toEqual({ changed: '2', same: '1' });
+});
+
 test('.git goes only into a folder that apply creates, and undo removes that folder', async () => {
   const { theirs, first, hermes, codex } = await sharedProject({ '.git/HEAD': 'ref', 'sub/.GIT/x': '', a: '1' });
   expect(theirs.files()['.git/HEAD']).toBe('ref');

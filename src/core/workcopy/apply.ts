@@ -18,7 +18,7 @@ import { type Incoming, notProven, openIncoming, planIncoming } from './incoming
 import { allCopies, keyOf, type Known, logStep, newStep, type Step, stepDir, writePart } from './journal';
 import type { Edit, Plan } from './plan';
 import { isExecutable, isInGit } from './tree';
-import { canUndo, replacedDir, undoStep } from './undo';
+import { replacedDir, undoStep } from './undo';
 import { carryOut, saveReplaced } from './write';
 
 const Paths = z.array(z.string());
@@ -183,14 +183,19 @@ export function undo(engine: Engine, request: { id: string; dir: string }, call:
   const store = engine.store();
   const ending = request.id.toLowerCase().replace(/^inbox\//, '');
   return withFolder(store, request.dir, call, async (dir) => {
-    const steps = stepsIn(store, dir).filter((step) => canUndo(step) && step.transferId.endsWith(ending));
+    const history = stepsIn(store, dir).filter(({ status }) => status !== 'undone');
+    const isAsked = (step: Step) => step.kind === 'applied' && step.transferId.endsWith(ending);
+    const asked = history.filter(isAsked);
     const params = { id: plainLine(request.id), folder: plainLine(dir) };
-    if (steps.length === 0) throw misuse('not-applied', `${params.id} is not applied to ${params.folder}.`, { params });
-    if (new Set(steps.map(({ transferId }) => transferId)).size > 1) {
+    if (asked.length === 0) throw misuse('not-applied', `${params.id} is not applied to ${params.folder}.`, { params });
+    if (new Set(asked.map(({ transferId }) => transferId)).size > 1) {
       throw misuse('ambiguous-id', `Several transfers have an ID that ends in "${params.id}".`, {
         fix: 'Give more of the ID.',
       });
     }
+    // Applies in a row are undone as one. One from before other rounds may have made the whole folder, and stays.
+    const upToLast = history.slice(0, history.findLastIndex(isAsked) + 1);
+    const steps = upToLast.slice(upToLast.findLastIndex((step) => !isAsked(step)) + 1);
     await rollBackKilled(store, dir, steps);
     const all: Listed = { edits: [], conflicts: [], held: [] };
     let keptIn: string | undefined;

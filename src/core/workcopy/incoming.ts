@@ -131,6 +131,15 @@ function wholeChanges({ copy, manifest, contents }: Incoming, steps: Step[], isF
   });
 }
 
+/** Applying a transfer again must not take back unasked what later ones did, so those paths become conflicts. */
+function yieldingToLater({ copy, record }: Incoming, steps: Step[], changes: Change[]): Change[] {
+  const first = steps.findIndex(({ transferId }) => transferId === record.transferId);
+  if (first < 0) return changes;
+  const later = steps.slice(first).filter((step) => step.kind === 'applied' && step.transferId !== record.transferId);
+  const superseded = new Set(later.flatMap((step) => filesOf(copy.store, step)).map((file) => file.path));
+  return changes.map((change) => (superseded.has(change.path) ? { ...change, from: [] } : change));
+}
+
 /** What no `apply` writes: Git's own folder where one may be in use, Waybill's files, and names that the disk would refuse. */
 function alwaysHeld(
   engine: Engine,
@@ -171,7 +180,8 @@ export async function planIncoming(engine: Engine, incoming: Incoming, policy: P
     borrowed = await borrowedBase(incoming, tree, manifest.base);
   }
 
-  const asked = manifest.base ? changesOf(contents) : wholeChanges(incoming, steps, isFresh);
+  const sent = manifest.base ? changesOf(contents) : wholeChanges(incoming, steps, isFresh);
+  const asked = yieldingToLater(incoming, steps, sent);
   const hasModes = keepsModes(nearestExisting(copy.dir));
   const changes = isProven && hasModes ? asked : asked.map((change) => ({ ...change, executable: undefined }));
   const isAlwaysHeld = alwaysHeld(engine, incoming, { creates, hasModes });

@@ -33,8 +33,6 @@ export const replacedDir = (store: Store, step: Step) => path.join(stepDir(store
 /** Undefined once `prune` has removed it. */
 export const workOf = (store: Store, step: Step) => readPart(store, step, 'edits', Written);
 
-export const canUndo = ({ kind, status }: Step) => kind === 'applied' && status !== 'undone';
-
 /** Whether a `.git` that the apply made has a file that it didn't write. */
 function gitHasGrown(dir: string, { edits, make }: z.infer<typeof Written>): boolean {
   const [tree, written] = [new Tree(dir), new Set(edits.map(({ file }) => file))];
