@@ -33,6 +33,18 @@ test('cat prints the bytes that arrived or the note, and path says where a file 
   expect((await hermes.json('show', id)).state).toBe('read');
 });
 
+test('save says that changes are not the whole folder, and diff ends a Windows file’s last line cleanly', async () => {
+  const { codex, hermes, send } = await twoSides();
+  codex.write('site/a.txt', 'one\r\n');
+  const whole = await send('site');
+  codex.write('site/a.txt', 'two\r\n');
+  const changes = await send('site', '--changes');
+  await must(hermes, 'receive');
+  expect((await hermes.run(['save', whole, '.'])).stderr).toBe('');
+  expect((await hermes.run(['save', changes, 'part'])).stderr).toContain('only the files that changed');
+  expect((await hermes.run(['diff', changes, 'site'])).stdout).toMatch(/\n-one\n\+two\n$/);
+});
+
 test('each of several recipients gets a transfer of its own, and an unknown one stops them all', async () => {
   const { codex, hermes } = await twoSides();
   const claude = await startSide('claude');

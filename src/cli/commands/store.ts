@@ -50,6 +50,8 @@ export function addStoreCommands(program: Command, session: Session): void {
       const result = await session.call('save', { id, dir, paths });
       const renamed = renamedText(result.renamed.map(({ path, savedAs }) => ({ path, storedAs: savedAs })));
       session.print(result, lines(table(result.saved.map((file) => [file])) || 'That transfer has no files.', renamed));
+      const isPart = !session.json && paths.length === 0 && (await session.call('show', { id })).base;
+      if (isPart) process.stderr.write('These are only the files that changed. `waybill apply` updates your copy.\n');
     });
 
   program

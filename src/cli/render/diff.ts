@@ -22,7 +22,7 @@ function patchText({ path, before, after, hunks, label, executable }: Patch, isC
   return lines(
     remarks.length > 0 && `# ${name}: ${remarks.join('; ')}`,
     hunks &&
-      `--- ${before ? `a/${name}` : '/dev/null'}\n+++ ${after ? `b/${name}` : '/dev/null'}\n${hunks.slice(0, -1)}`,
+      `--- ${before ? `a/${name}` : '/dev/null'}\n+++ ${after ? `b/${name}` : '/dev/null'}\n${hunks.replace(/\r?\n$/, '')}`,
   );
 }
 

@@ -8,13 +8,13 @@ import { choosePeer } from '../peers/choose';
 import type { Peer } from '../settings/schema';
 import { readManifest } from '../store/record';
 import { misuse, refused } from '../system/errors';
-import { fullPath, unlessMissing } from '../system/files';
+import { fullPath, isWithin, unlessMissing } from '../system/files';
 import { realPath } from '../system/links';
 import { shortId } from '../text/format';
 import { plainLine } from '../text/plain';
-import { adopt, recordSend } from '../workcopy/base';
+import { adopt, recordSend, standingSteps } from '../workcopy/base';
 import { comparing, type Start, startOf, trackedPaths } from '../workcopy/changes';
-import { openCopy } from '../workcopy/journal';
+import { allCopies, openCopy } from '../workcopy/journal';
 import { contentsOf } from '../workcopy/tree';
 import { gatherPaths, type Parcel, Selection, survey } from './gather';
 
@@ -48,8 +48,13 @@ export async function gatherChanges(engine: Engine, peer: Peer, parcel: Parcel, 
   const start = startOf(copy, draft.inReplyTo);
   const params = { folder: plainLine(dir), peer: peer.name };
   if (!start) {
+    const around = allCopies(engine.store()).find(
+      (one) => one.peerId === peer.id && isWithin(one.dir, dir) && standingSteps(one).length > 0,
+    );
     throw misuse('no-base', `${params.folder} has not been sent to ${peer.name} or come from there.`, {
-      fix: 'Send the whole folder first.',
+      fix: around
+        ? `It is inside ${plainLine(around.dir)}, which has: name that whole folder.`
+        : 'Send the whole folder first.',
       params,
     });
   }

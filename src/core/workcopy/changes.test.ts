@@ -190,3 +190,11 @@ test('a peer that is removed and added again keeps its base, and what can be und
     { a: '2', b: 'new' },
   ]);
 });
+
+test('a subfolder or a mistyped folder is refused with the name of the working copy', async () => {
+  const { mine, theirs, hermes } = await sharedProject({ 'src/a': '1' });
+  await expect(mine.sendChanges({ paths: [mine.at('src')] })).rejects.toThrow(`It is inside ${mine.dir},`);
+  mine.edit({ 'src/a': '2' });
+  const applying = theirs.apply(await mine.sendChanges(), { dir: path.join(hermes.root, 'wrok') });
+  await expect(applying).rejects.toThrow(`Apply it to ${theirs.dir},`);
+});

@@ -73,8 +73,15 @@ export function destinationOf(engine: Engine, input: { id: string; dir?: string 
 
 function missingBase({ copy, record }: Incoming, baseId: string) {
   const params = { id: shortId(record.transferId), base: shortId(baseId), folder: plainLine(copy.dir) };
-  const [elsewhere] = copiesWith(copy.store, copy.peerId, baseId).filter(({ dir }) => dir !== copy.dir);
-  const fix = loadRecord(copy.store, `inbox/${baseId}`)
+  const elsewhere = copiesWith(copy.store, copy.peerId, baseId).find(
+    (other) =>
+      other.dir !== copy.dir &&
+      existsSync(other.dir) &&
+      standingSteps(other).some((step) => step.transferId === baseId),
+  );
+  // With no history here and some elsewhere, the folder is more likely mistyped than behind.
+  const isBehind = loadRecord(copy.store, `inbox/${baseId}`) && (copy.steps.length > 0 || !elsewhere);
+  const fix = isBehind
     ? `Apply ${params.base} first.`
     : elsewhere
       ? `Apply it to ${plainLine(elsewhere.dir)}, which has.`
