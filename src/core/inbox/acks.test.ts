@@ -30,4 +30,23 @@ describe('acknowledging', () => {
     expect((await hermes.receive()).received).toHaveLength(30);
     expect(route.mock.calls.length).toBeLessThan(6);
   });
+
+  it('does not try an absent peer again for each transfer that is read, and tells it of all once it is back', async () => {
+    const { codex, hermes } = await pairedSides();
+    const transferOf = async (file: string) => (await transferOne(codex, hermes, file)).id;
+    const [early, late] = [[await transferOf('a'), await transferOf('b')], await transferOf('c')];
+    renameSync(codex.downloads, `${codex.downloads}.away`);
+    vi.useFakeTimers({ toFake: ['performance'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const route = vi.spyOn(folderTransport, 'route').mockClear();
+    for (const id of early) await hermes.call('read', { id });
+    expect(route).toHaveBeenCalledOnce();
+
+    renameSync(`${codex.downloads}.away`, codex.downloads);
+    vi.advanceTimersByTime(60_000);
+    await hermes.call('read', { id: late });
+    vi.useRealTimers();
+    await codex.receive();
+    for (const id of [...early, late]) expect((await codex.call('show', { id })).state).toBe('read');
+  });
 });

@@ -58,9 +58,15 @@ async function sendOwed(engine: Engine, peer: Peer, reached: Reached): Promise<v
   });
 }
 
+/** Each try looks at all that is owed and may wait for the network, so reading many must not try an absent peer for each. */
+const BACKOFF_MS = 2000;
+const retryTimes = new WeakMap<Engine, Map<string, number>>();
+
 /** Tells the sender of what the user has just done. A watcher does that by itself, so then nobody waits for the network. */
 export async function acknowledge(engine: Engine, { peerId }: TransferRecord): Promise<void> {
-  if (peerId && !isWatched(engine)) await sendAcks(engine, peerId);
+  const retryAt = retryTimes.get(engine) ?? new Map<string, number>();
+  if (!peerId || isWatched(engine) || performance.now() < (retryAt.get(peerId) ?? 0)) return;
+  if (await sendAcks(engine, peerId)) retryTimes.set(engine, retryAt.set(peerId, performance.now() + BACKOFF_MS));
 }
 
 export async function markRead(engine: Engine, { id }: { id: string }): Promise<Transfer> {
