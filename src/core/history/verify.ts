@@ -3,6 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
+import { type Manifest, totalSize } from '../envelope/manifest';
 import { type EnvelopeName, parseEnvelopeName } from '../envelope/name';
 import { Identity, Refusal } from '../envelope/refusal';
 import { checkIntegrity } from '../envelope/verify';
@@ -10,11 +11,12 @@ import { BY_HAND, conflictWith, earlierWithId, REPLACED, senderOfManifest, verif
 import { arrivalOf } from '../inbox/quarantine';
 import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
-import { changedFiles, keptEnvelope } from '../store/payload';
+import { isIntact, keptEnvelope, payloadFiles } from '../store/payload';
 import { envelopeFacts, manualRef, type TransferRecord } from '../store/record';
 import { identityOf, isPlain } from '../store/state';
 import { misuse } from '../system/errors';
 import { fullPath } from '../system/files';
+import { meter, pacer } from '../system/pace';
 import { counted, shortId } from '../text/format';
 
 export const Checked = z.object({
@@ -49,6 +51,20 @@ async function verifyAsArrival(
   return { ok: true, transferId, identity: senderOfManifest(engine, manifest)?.identity ?? 'claimed', checks };
 }
 
+/** The paths of the unpacked files that have changed. It takes as long as checking the envelope did. */
+function checkPayload({ bus }: Engine, record: TransferRecord, manifest: Manifest, signal?: AbortSignal) {
+  return withOwnActivity(bus, record, 'verifying', async (onProgress) => {
+    const [advance, pause] = [meter(totalSize(manifest.files), onProgress), pacer(signal)];
+    const changed: string[] = [];
+    for (const file of payloadFiles(record, manifest)) {
+      if (!(await isIntact(file))) changed.push(file.path);
+      advance(file.size);
+      await pause();
+    }
+    return changed;
+  });
+}
+
 /** Who sent it was checked when it was stored, so this asks only whether the bytes are still the same. */
 async function verifyStored(engine: Engine, record: TransferRecord, signal?: AbortSignal): Promise<Checked> {
   const { transferId } = record;
@@ -61,8 +77,7 @@ async function verifyStored(engine: Engine, record: TransferRecord, signal?: Abo
     return { ok: false, transferId, ...REPLACED, expected, actual: verification.sha256 };
   if (record.area === 'quarantine' && !isPlain(record.events)) return { ok: false, transferId, ...BY_HAND };
   const identity = identityOf(record);
-  const changed =
-    record.area === 'inbox' ? (await changedFiles(record, verification.manifest)).map((file) => file.path) : [];
+  const changed = record.area === 'inbox' ? await checkPayload(engine, record, verification.manifest, signal) : [];
   const [first] = changed;
   if (first === undefined)
     return { ok: true, transferId, identity, checks: identity === 'unknown' ? [] : verification.checks };

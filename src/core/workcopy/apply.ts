@@ -5,6 +5,7 @@ import * as z from 'zod';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { totalSize } from '../envelope/manifest';
+import { withOwnActivity } from '../store/events';
 import { markDownloaded, storedPath, unpackAfresh } from '../store/payload';
 import { recordsDamaged } from '../store/record';
 import { lockOf, type Store, withStaging } from '../store/store';
@@ -14,7 +15,7 @@ import { realPath } from '../system/links';
 import { withLock } from '../system/lock';
 import { plainLine } from '../text/plain';
 import { adopt, baseOf } from './base';
-import { type Incoming, notProven, openIncoming, planIncoming } from './incoming';
+import { type Incoming, notProven, openIncoming, planIncoming, withProgress } from './incoming';
 import { allCopies, keyOf, type Known, logStep, newStep, type Step, stepDir, writePart } from './journal';
 import type { Edit, Plan } from './plan';
 import { isExecutable, isInGit } from './tree';
@@ -95,7 +96,7 @@ export function apply(engine: Engine, request: ApplyRequest, call: Call): Promis
     });
     const { plan } = planned;
     if (plan.unresolved.length > 0) return { ...outcomeOf(plan), written: false };
-    const step = await write(incoming, planned, call.signal);
+    const step = await write(engine, incoming, planned, call.signal);
     await markDownloaded(
       plan.edits.flatMap(({ file, after }) => (after ? path.join(dir, file) : [])),
       engine.log,
@@ -108,7 +109,7 @@ export function apply(engine: Engine, request: ApplyRequest, call: Call): Promis
 type Planned = Awaited<ReturnType<typeof planIncoming>>;
 
 /** Unpacks, saves what will be replaced, writes down the plan, and only then touches the folder. */
-async function write(incoming: Incoming, planned: Planned, signal?: AbortSignal) {
+async function write(engine: Engine, incoming: Incoming, planned: Planned, signal?: AbortSignal) {
   const { record, manifest, contents, copy, isProven } = incoming;
   const { store, dir } = copy;
   const { plan, borrowed, isFresh } = planned;
@@ -118,13 +119,16 @@ async function write(incoming: Incoming, planned: Planned, signal?: AbortSignal)
   return withStaging(store, async (staging) => {
     const sentAs = new Map(contents.files.map((file) => [file.path, file.sentAs]));
     const needed = new Set(plan.edits.map((edit) => edit.after && sentAs.get(edit.path)));
-    requireSpace(store.root, totalSize(manifest.files.filter((file) => needed.has(file.path))));
+    const newBytes = totalSize(manifest.files.filter((file) => needed.has(file.path)));
+    requireSpace(store.root, newBytes);
     const target = {
       dir: path.join(staging, 'files'),
       executables: isProven,
       only: (file: string) => needed.has(file),
     };
-    const { renamed, manifest: checked } = await unpackAfresh(record, target, signal);
+    const { renamed, manifest: checked } = await withOwnActivity(engine.bus, record, 'verifying', (onProgress) =>
+      unpackAfresh(record, target, signal, onProgress),
+    );
     // The plan was made from the stored manifest, which only the envelope vouches for.
     if (!isDeepStrictEqual([checked.files, checked.removed], [manifest.files, manifest.removed]))
       throw recordsDamaged(record.dir);
@@ -134,8 +138,11 @@ async function write(incoming: Incoming, planned: Planned, signal?: AbortSignal)
     if (borrowed && manifest.base) adopt(copy, manifest.base, [...borrowed.values()]);
     const { transferId, base } = manifest;
     const step = newStep(copy, { kind: 'applied', status: 'writing', transferId, base, fresh: isFresh });
+    const oldBytes = totalSize(plan.edits.flatMap(({ before }) => before ?? []));
     try {
-      await saveReplaced(dir, plan.edits, replacedDir(store, step));
+      await withProgress(engine, incoming, { phase: 'saving', total: oldBytes }, (advance) =>
+        saveReplaced(dir, plan.edits, replacedDir(store, step), { signal, advance }),
+      );
       writePart(store, step, 'edits', { edits: plan.edits, drop: plan.drop, make: plan.make });
     } catch (error) {
       await removeTree(stepDir(store, step));
@@ -143,7 +150,9 @@ async function write(incoming: Incoming, planned: Planned, signal?: AbortSignal)
     }
     logStep(store, step);
     try {
-      await carryOut(dir, plan, sourceOf, signal);
+      await withProgress(engine, incoming, { phase: 'saving', total: newBytes }, (advance) =>
+        carryOut(dir, plan, sourceOf, { signal, advance }),
+      );
       writePart(store, step, 'files', knownAfter(incoming, planned));
     } catch (error) {
       await undoStep(store, step);

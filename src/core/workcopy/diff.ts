@@ -8,8 +8,9 @@ import type { Engine } from '../engine';
 import { isIntact, payloadFiles, storedPath, unpackAfresh } from '../store/payload';
 import { withStaging } from '../store/store';
 import { dotfileNames } from '../system/links';
+import { pacer } from '../system/pace';
 import { Outcome, outcomeOf } from './apply';
-import { type Incoming, openIncoming, planIncoming } from './incoming';
+import { type Incoming, openIncoming, planIncoming, withProgress } from './incoming';
 import { isExecutable, Tree } from './tree';
 import { replacedDir, workOf } from './undo';
 import { savedAt } from './write';
@@ -53,7 +54,6 @@ function wholeHunk(sign: '+' | '-', text: string): string {
 }
 
 async function compare(before: string | undefined, after: string | undefined): Promise<Pick<Patch, 'hunks' | 'label'>> {
-  if ([before, after].some((file) => file && statSync(file).size > MOST_BYTES)) return { hunks: '', label: 'large' };
   const sides = [before, after].map((file) => (file ? readFileSync(file) : Buffer.alloc(0)));
   if (sides.some((bytes) => bytes.includes(0) || !isUtf8(bytes))) return { hunks: '', label: 'binary' };
   const [mine = '', theirs = ''] = sides.map(String);
@@ -66,11 +66,13 @@ async function compare(before: string | undefined, after: string | undefined): P
   return hunks === undefined ? { hunks: '', label: 'large' } : { hunks };
 }
 
+type FindTheirs = (file: string) => Promise<string | undefined>;
+
 /** Lends a way to find the sender's bytes: in the payload while that is as it arrived, and else unpacked afresh. */
 function withTheirFiles<T>(
   { record, manifest, contents, copy }: Incoming,
   { signal }: Call,
-  work: (find: (file: string) => Promise<string | undefined>) => Promise<T>,
+  work: (find: FindTheirs) => Promise<T>,
 ): Promise<T> {
   const entries = payloadFiles(record, manifest);
   const byPath = new Map(contents.files.map((file, index) => [file.path, entries[index]]));
@@ -126,24 +128,36 @@ export async function diff(
   const tree = new Tree(plan.root);
   const otherNames = dotfileNames(engine.env.HOME ?? homedir(), incoming.copy.dir);
   const isSecret = (file: string) => secretAt(file, otherNames(file)) !== undefined;
-  await withTheirFiles(incoming, call, async (findTheirs) => {
-    for (const { before, after, ...edit } of edits) {
-      call.signal?.throwIfAborted();
-      const mine = before && tree.find(edit.path).found ? savedAt(plan.root, edit) : undefined;
-      const body =
-        mine && [mine, path.join(incoming.copy.dir, edit.file)].some(isSecret)
-          ? { hunks: '', label: 'secret' as const }
-          : await compare(mine, after && (await findTheirs(edit.path)));
-      const mode = after?.mode;
-      const switched = before && mode !== undefined && isExecutable(before) !== isExecutable({ mode });
-      patches.push({
-        path: edit.path,
-        before: !!before,
-        after: !!after,
-        ...body,
-        ...(switched && { executable: !isExecutable(before) }),
-      });
-    }
-  });
+  const sizes = new Map(incoming.contents.files.map((file) => [file.path, file.size]));
+  const sizeOf = (edit: { path: string }) => sizes.get(edit.path) ?? 0;
+
+  async function patchOf({ before, after, ...edit }: (typeof edits)[number], findTheirs: FindTheirs): Promise<Patch> {
+    const mine = before && tree.find(edit.path).found ? savedAt(plan.root, edit) : undefined;
+    const mode = after?.mode;
+    const switched = before && mode !== undefined && isExecutable(before) !== isExecutable({ mode });
+    const facts = {
+      path: edit.path,
+      before: !!before,
+      after: !!after,
+      ...(switched && { executable: !isExecutable(before) }),
+    };
+    if (mine && [mine, path.join(incoming.copy.dir, edit.file)].some(isSecret))
+      return { ...facts, hunks: '', label: 'secret' };
+    // Asked first, since finding the sender's file hashes it.
+    if (Math.max(sizeOf(edit), mine ? statSync(mine).size : 0) > MOST_BYTES)
+      return { ...facts, hunks: '', label: 'large' };
+    return { ...facts, ...(await compare(mine, after && (await findTheirs(edit.path)))) };
+  }
+
+  const [total, pause] = [edits.reduce((sum, edit) => sum + sizeOf(edit), 0), pacer(call.signal)];
+  await withProgress(engine, incoming, { phase: 'verifying', total }, (advance) =>
+    withTheirFiles(incoming, call, async (findTheirs) => {
+      for (const edit of edits) {
+        patches.push(await patchOf(edit, findTheirs));
+        advance(sizeOf(edit));
+        await pause();
+      }
+    }),
+  );
   return { ...outcomeOf(plan), patches: patches.sort((a, b) => (a.path < b.path ? -1 : 1)) };
 }

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Engine } from '../engine';
-import type { Manifest } from '../envelope/manifest';
+import { type Manifest, totalSize } from '../envelope/manifest';
 import { portableName } from '../envelope/unpack';
+import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
 import { loadRecord, readReceipt, requireManifest, type TransferRecord } from '../store/record';
 import { identityOf } from '../store/state';
@@ -10,6 +11,7 @@ import { misuse, refused } from '../system/errors';
 import { fullPath, isWithin, namesIn } from '../system/files';
 import { keepsModes } from '../system/host';
 import { realPath } from '../system/links';
+import { meter } from '../system/pace';
 import { shortId } from '../text/format';
 import { plainLine } from '../text/plain';
 import { type Base, baseAt, baseOf, copiesWith, holdsHalf, standingSteps, storedWith } from './base';
@@ -170,6 +172,22 @@ function alwaysHeld(
 const nearestExisting = (dir: string): string =>
   existsSync(dir) || path.dirname(dir) === dir ? dir : nearestExisting(path.dirname(dir));
 
+/** The window asks for a diff at every click, and a quick one must not flash a bar. */
+const QUIET_MS = 200;
+
+/** Shows how much of `total` bytes `work` has done, once it has proved to be long. */
+export function withProgress<T>(
+  { bus }: Engine,
+  { record }: Incoming,
+  { phase, total }: { phase: 'verifying' | 'saving'; total: number },
+  work: (advance: (bytes: number) => void) => Promise<T>,
+): Promise<T> {
+  const quietUntil = performance.now() + QUIET_MS;
+  return withOwnActivity(bus, record, phase, (report) =>
+    work(meter(total, (progress) => performance.now() > quietUntil && report(progress))),
+  );
+}
+
 /** Works out what applying would do. It refuses changes that follow a transfer which the folder has not had. */
 export async function planIncoming(engine: Engine, incoming: Incoming, policy: Policy) {
   const { copy, manifest, contents, isProven } = incoming;
@@ -193,7 +211,12 @@ export async function planIncoming(engine: Engine, incoming: Incoming, policy: P
   const changes = isProven && hasModes ? asked : asked.map((change) => ({ ...change, executable: undefined }));
   const isAlwaysHeld = alwaysHeld(engine, incoming, { creates, hasModes });
   const isHeld = (file: string) => isAlwaysHeld(file) || policy.isHeld(file);
-  const plan = await planChanges(tree, changes, contents.folders, { ...policy, isHeld });
+  const sizes = new Map(contents.files.map((file) => [file.path, file.size]));
+  const checking = { phase: 'verifying', total: totalSize(manifest.files) } as const;
+  const plan = await withProgress(engine, incoming, checking, (advance) => {
+    const onChecked = (file: string) => advance(sizes.get(file) ?? 0);
+    return planChanges(tree, changes, contents.folders, { ...policy, isHeld, onChecked });
+  });
   const earlier = steps.filter(({ transferId }) => transferId === manifest.transferId);
   const recorded = new Set(earlier.flatMap((step) => filesOf(copy.store, step)).map((file) => file.path));
   return { plan, changes, steps, recorded, borrowed, isFresh };

@@ -22,7 +22,7 @@ export interface Change {
 export interface Edit {
   path: string;
   file: string;
-  before?: { sha256: string; mode: number; version: string };
+  before?: { sha256: string; size: number; mode: number; version: string };
   /** Without a mode, it gets that of the file that it is copied from. */
   after?: { sha256: string; mode?: number };
   /** It resolves a conflict, so `before` is the user's own work. */
@@ -51,6 +51,7 @@ export interface Policy {
   isHeld: (path: string) => boolean;
   resolve: (path: string) => 'theirs' | 'mine' | undefined;
   signal?: AbortSignal;
+  onChecked?: (path: string) => void;
 }
 
 const PERMISSIONS = 0o777;
@@ -79,7 +80,8 @@ export async function planChanges(tree: Tree, changes: Change[], folders: string
   const written = new Set(changes.flatMap((change) => (change.to ? change.path : [])));
 
   const stateOf = async ({ file, stats }: Entry) => ({
-    sha256: await hashOf(path.join(tree.dir, file), stats.size),
+    sha256: await hashOf(path.join(tree.dir, file), stats.size, policy.signal),
+    size: stats.size,
     mode: stats.mode & PERMISSIONS,
     version: versionOf(stats),
   });
@@ -149,6 +151,7 @@ export async function planChanges(tree: Tree, changes: Change[], folders: string
   // Removals go first, since one may clear the way for a write.
   for (const change of [...changes.filter(({ to }) => !to), ...changes.filter(({ to }) => to)]) {
     await (change.to ? judgeWrite(change, change.to) : judgeRemoval(change));
+    policy.onChecked?.(change.path);
     await pause();
   }
 

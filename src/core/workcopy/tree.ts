@@ -34,12 +34,12 @@ export function contentsOf(manifest: Pick<Manifest, 'files' | 'folders' | 'remov
   };
 }
 
-const READ_WHOLE_UP_TO = 2 ** 20;
+export const READ_WHOLE_UP_TO = 2 ** 20;
 let scratch: Buffer | undefined;
 
 /** Most of a project is small files, which one read hashes several times faster than a stream. */
-export function hashOf(file: string, size: number): string | Promise<string> {
-  if (size >= READ_WHOLE_UP_TO) return hashFile(file);
+export function hashOf(file: string, size: number, signal?: AbortSignal): string | Promise<string> {
+  if (size >= READ_WHOLE_UP_TO) return hashFile(file, signal);
   const fd = openToRead(file);
   try {
     return hash('sha256', readFully(fd, (scratch ??= Buffer.allocUnsafe(READ_WHOLE_UP_TO)), 0));

@@ -9,7 +9,7 @@ import {
   statSync,
   unlinkSync,
 } from 'node:fs';
-import { open, writeFile } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import { versionOf } from '../envelope/pack';
@@ -19,11 +19,16 @@ import { ifSupported, makeFolder, move, removeSync, syncFolder, unlessMissing, w
 import { plainLine } from '../text/plain';
 import { keyOf } from './journal';
 import type { Edit, Work } from './plan';
-import { hashOf, parentsOf, Tree } from './tree';
+import { hashOf, parentsOf, READ_WHOLE_UP_TO, Tree } from './tree';
 
 /** The disk makes many files durable in one go if they are synced side by side. */
 const AT_ONCE = 32;
-const READ_WHOLE_UP_TO = 2 ** 20;
+
+/** How long work is stopped, and says how many more bytes it has copied. */
+interface Copying {
+  signal?: AbortSignal;
+  advance?: (bytes: number) => void;
+}
 
 /** Waits for every task even after one has failed, so that nothing writes behind the back of a rollback. */
 async function forEach<T>(items: T[], task: (item: T) => Promise<void>): Promise<void> {
@@ -35,12 +40,23 @@ async function forEach<T>(items: T[], task: (item: T) => Promise<void>): Promise
 }
 
 /** Not `copyFile`, which fails on a disk without modes and can't sync. */
-async function copyDurably(from: string, to: string, like: { mode?: number; uid?: number; gid?: number }) {
+async function copyDurably(
+  from: string,
+  to: string,
+  like: { mode?: number; uid?: number; gid?: number },
+  { signal, advance }: Copying,
+) {
   const { mode, uid, gid = -1 } = like;
   const source = statSync(from);
   const handle = await open(to, 'wx', mode ?? source.mode);
   try {
-    await writeFile(handle, source.size > READ_WHOLE_UP_TO ? createReadStream(from) : readFileSync(from));
+    const chunks: AsyncIterable<Buffer> | Buffer[] =
+      source.size > READ_WHOLE_UP_TO ? createReadStream(from) : [readFileSync(from)];
+    for await (const chunk of chunks) {
+      signal?.throwIfAborted();
+      await handle.writeFile(chunk);
+      advance?.(chunk.length);
+    }
     if (uid !== undefined) ifSupported(() => fchownSync(handle.fd, uid, gid));
     if (mode !== undefined) ifSupported(() => fchmodSync(handle.fd, mode));
     await handle.sync();
@@ -76,13 +92,13 @@ function syncFolders(dir: string, files: string[]): void {
 export const savedAt = (replaced: string, { file }: Pick<Edit, 'file'>) => path.join(replaced, file);
 
 /** Puts a durable, checked copy of everything that the edits replace or remove under `replaced`. */
-export async function saveReplaced(dir: string, edits: Edit[], replaced: string): Promise<void> {
+export async function saveReplaced(dir: string, edits: Edit[], replaced: string, copying: Copying): Promise<void> {
   const replacing = edits.filter(({ before }) => before);
   await forEach(replacing, async (edit) => {
     const saved = savedAt(replaced, edit);
     checkUnchanged(dir, edit);
     makeFolder(path.dirname(saved));
-    await copyDurably(path.join(dir, edit.file), saved, { mode: 0o600 });
+    await copyDurably(path.join(dir, edit.file), saved, { mode: 0o600 }, copying);
     const isSame = (await hashOf(saved, statSync(saved).size)) === edit.before?.sha256;
     if (!isSame) throw changedMeanwhile(path.join(dir, edit.file));
   });
@@ -130,7 +146,7 @@ function dropIfEmpty(dir: string, folders: Work['drop']): void {
 }
 
 /** Carries a plan out. Each file is replaced by one rename, so at any moment it is whole, either old or new. */
-export async function carryOut(dir: string, work: Work, sourceOf: (edit: Edit) => string, signal?: AbortSignal) {
+export async function carryOut(dir: string, work: Work, sourceOf: (edit: Edit) => string, copying: Copying = {}) {
   const { edits, drop, make } = work;
   for (const edit of edits.filter(({ after }) => !after)) {
     checkUnchanged(dir, edit);
@@ -141,12 +157,11 @@ export async function carryOut(dir: string, work: Work, sourceOf: (edit: Edit) =
   for (const { file, mode } of make.toSorted((a, b) => a.file.length - b.file.length)) ensure(file, mode);
   const writes = edits.filter(({ after }) => after);
   await forEach(writes, async (edit) => {
-    signal?.throwIfAborted();
     const [target, part] = [path.join(dir, edit.file), path.join(dir, partOf(edit.file))];
     if (!ensure(parentOf(edit.file))) throw changedMeanwhile(target);
     const { uid, gid } = checkUnchanged(dir, edit) ?? {};
     try {
-      await copyDurably(sourceOf(edit), part, { mode: edit.after?.mode, uid, gid });
+      await copyDurably(sourceOf(edit), part, { mode: edit.after?.mode, uid, gid }, copying);
       checkUnchanged(dir, edit);
       await move(part, target);
     } catch (error) {
