@@ -14,7 +14,7 @@ import { withIncoming } from '../store/store';
 import { misuse, Problem, problemOf, refused } from '../system/errors';
 import { entriesUnder, removeSync } from '../system/files';
 import { pacer, type Pause } from '../system/pace';
-import { pruneReplaced } from '../workcopy/prune';
+import { pruneReplaced } from '../workcopy/undo';
 import { takeOut, undelete } from './trash';
 
 const Named = z.object({ transferId: z.string(), ref: z.string() });

@@ -88,7 +88,7 @@ export const ANSWER_SCHEMA = z.toJSONSchema(Answer, {
   },
 });
 
-export const failedVerdict = (summary: string): Verdict => ({ status: 'failed', summary, findings: [] });
+const failedVerdict = (summary: string): Verdict => ({ status: 'failed', summary, findings: [] });
 
 function parseJson(text: string): unknown {
   try {

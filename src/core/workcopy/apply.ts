@@ -19,7 +19,7 @@ import { type Incoming, notProven, openIncoming, planIncoming, withProgress } fr
 import { allCopies, keyOf, type Known, logStep, newStep, type Step, stepDir, writePart } from './journal';
 import type { Edit, Plan } from './plan';
 import { isExecutable, isInGit } from './tree';
-import { replacedDir, undoStep } from './undo';
+import { displacesWork, replacedDir, undoStep } from './undo';
 import { carryOut, saveReplaced } from './write';
 
 const Paths = z.array(z.string());
@@ -101,7 +101,7 @@ export function apply(engine: Engine, request: ApplyRequest, call: Call): Promis
       plan.edits.flatMap(({ file, after }) => (after ? path.join(dir, file) : [])),
       engine.log,
     );
-    const displaces = step && plan.edits.some(({ forced, before }) => forced && before);
+    const displaces = step && plan.edits.some(displacesWork);
     return { ...outcomeOf(plan), written: true, keptIn: displaces ? replacedDir(store, step) : undefined };
   });
 }

@@ -1,12 +1,12 @@
-import { statSync } from 'node:fs';
+import { lstatSync, statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { parentOf } from '../envelope/paths';
 import type { Store } from '../store/store';
 import { refused } from '../system/errors';
-import { removeTree } from '../system/files';
+import { entriesUnder, removeTree } from '../system/files';
 import { plainLine } from '../text/plain';
-import { logStep, readPart, type Step, stepDir } from './journal';
+import { allCopies, logStep, readPart, type Step, stepDir } from './journal';
 import { type Change, type Plan, planChanges, type Policy } from './plan';
 import { hashOf, isInGit, Tree } from './tree';
 import { carryOut, removeParts, savedAt } from './write';
@@ -32,6 +32,9 @@ export const replacedDir = (store: Store, step: Step) => path.join(stepDir(store
 
 /** Undefined once `prune` has removed it. */
 export const workOf = (store: Store, step: Step) => readPart(store, step, 'edits', Written);
+
+/** Whether an edit replaces or removes the user's own work, which no transfer has. */
+export const displacesWork = ({ forced, before }: { forced?: boolean; before?: object }) => forced && before;
 
 /** Whether a `.git` that the apply made has a file that it didn't write. */
 function gitHasGrown(dir: string, { edits, make }: z.infer<typeof Written>): boolean {
@@ -81,4 +84,21 @@ export async function undoStep(store: Store, step: Step): Promise<Plan> {
   logStep(store, { ...step, status: isWhole ? 'undone' : 'partlyUndone' });
   if (isWhole) await removeTree(replaced);
   return plan;
+}
+
+/**
+ * Gives up undoing the applies made before a time, and returns the bytes that this frees. Bases stay, and so does every
+ * apply that displaced the user's own work or is only partly undone.
+ */
+export async function pruneReplaced(store: Store, before: number, dryRun: boolean): Promise<number> {
+  let bytes = 0;
+  for (const step of allCopies(store).flatMap(({ steps }) => steps)) {
+    const edits = path.join(stepDir(store, step), 'edits.json');
+    const isOld =
+      step.status === 'done' && (lstatSync(edits, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) <= before;
+    if (!isOld || workOf(store, step)?.edits.some(displacesWork) !== false) continue;
+    for (const { file, isFile } of entriesUnder(replacedDir(store, step))) if (isFile) bytes += lstatSync(file).size;
+    if (!dryRun) for (const gone of [edits, replacedDir(store, step)]) await removeTree(gone);
+  }
+  return bytes;
 }

@@ -1,10 +1,12 @@
+import { readFileSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { thisHost } from '../../system/host';
+import type { Problem } from '../../system/errors';
+import { unlessMissing } from '../../system/files';
+import { type Host, thisHost, windowsFolder } from '../../system/host';
 import type { OwnCommand } from '../agents/own-command';
 import { type Manager, requireDone, runTool } from './manager';
-import { idleShutdown } from './wsl';
 
 const MANAGER_START = { tries: 150, pauseMs: 200 };
 /** Once Waybill or Node is uninstalled, the service ends with this status, and does not fail and restart for ever. */
@@ -83,5 +85,18 @@ export function systemd(name: string, given: NodeJS.ProcessEnv): Manager {
         fix: `${allowLingering}.`,
       };
     },
+  };
+}
+
+/** A service doesn't count as use, so WSL stops 15 s after its last terminal closes unless told never to. */
+async function idleShutdown(host: Host): Promise<Problem | undefined> {
+  if (host.system !== 'wsl') return undefined;
+  const profile = await windowsFolder(host, '$env:USERPROFILE');
+  const config = profile && unlessMissing(() => readFileSync(path.join(profile, '.wslconfig'), 'utf8'));
+  if (config && /^\s*\[general\][^[]*^\s*instanceIdleTimeout\s*=\s*-\d/im.test(config)) return undefined;
+  return {
+    code: 'service-ends-with-wsl',
+    message: 'WSL stops soon after its last terminal closes, and the service with it.',
+    fix: 'In Windows, put `instanceIdleTimeout=-1` under `[general]` in %USERPROFILE%\\.wslconfig, then run `wsl --shutdown`.',
   };
 }
