@@ -66,7 +66,7 @@ test('connecting never polls the bot unasked, and offers the chats that Hermes k
 test('only the files and folders named are posted, and none if a name is wrong', async () => {
   const { forward, names } = await setUp({ 'pictures/1.png': '1', 'pictures.txt': 'p', '구성안.md': 'o' });
   expect(await forward('post/pictures', 'post/2.png')).toMatchObject({ status: 2, error: { code: 'no-such-file' } });
-  expect(await forward('post/pictures/', 'post/구성안.md'.normalize('NFD'))).toMatchObject({ status: 0 });
+  expect(await forward('pictures/', 'post/구성안.md'.normalize('NFD'))).toMatchObject({ status: 0 });
   expect(names()).toEqual(['1.png', '구성안.md']);
 });
 

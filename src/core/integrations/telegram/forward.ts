@@ -5,12 +5,12 @@ import type { Call } from '../../api/operation';
 import type { Engine } from '../../engine';
 import { credentialKind } from '../../outbox/secrets';
 import { findRecord } from '../../store/find';
-import { isIntact, payloadFiles } from '../../store/payload';
+import { isIntact, pathsUnder, payloadFiles } from '../../store/payload';
 import { readManifest, type TransferRecord } from '../../store/record';
 import { happened } from '../../store/state';
 import { lockOf } from '../../store/store';
 import { addEvents } from '../../store/write';
-import { misuse, refused } from '../../system/errors';
+import { refused } from '../../system/errors';
 import { readJsonIfValid, writeJson } from '../../system/json';
 import { withLock } from '../../system/lock';
 import { formatBytes, shortId } from '../../text/format';
@@ -79,17 +79,9 @@ function documentOf({ chatId }: Account, file: File & { blob: Blob }, caption: s
 
 /** The files at or under `paths`, or all of them. */
 function chosenFiles(record: TransferRecord, paths: string[]): File[] {
-  const files = payloadFiles(record);
-  const asFolder = (name: string) => name.normalize().replace(/\/*$/, '/');
-  const covers = (typed: string, file: File) => asFolder(file.path).startsWith(asFolder(typed));
-  const stray = paths.find((typed) => !files.some((file) => covers(typed, file)));
-  if (stray !== undefined) {
-    throw misuse('no-such-file', `${shortId(record.transferId)} has no file "${plainLine(stray)}".`, {
-      fix: 'Nothing was posted. Give each path as the transfer lists it.',
-      params: { path: plainLine(stray) },
-    });
-  }
-  const chosen = files.filter((file) => paths.length === 0 || paths.some((typed) => covers(typed, file)));
+  const manifest = readManifest(record);
+  const named = new Set(paths.flatMap((typed) => pathsUnder(record, manifest, typed).paths));
+  const chosen = payloadFiles(record, manifest).filter((file) => paths.length === 0 || named.has(file.path));
   if (chosen.length > 0 && chosen.length <= MAX_FILES) return chosen;
   throw refused(
     'telegram-file-count',
