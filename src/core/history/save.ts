@@ -78,7 +78,7 @@ export async function save(
       recordSave(openCopy(engine.store(), peerIdOf(record), realPath(copy)), manifest, isSaved, target.executables);
     }
     const { transferId } = record;
-    const held = hold && [...isHeld.keys()].filter((entry) => isHeld.get(entry));
+    const held = hold && [...isHeld.keys()].filter((entry) => isHeld.get(entry)).sort();
     return { transferId, saved: [...places.values()], renamed: substitutes(renamed, places), held };
   } finally {
     await removeTree(staging);
