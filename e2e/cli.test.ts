@@ -119,7 +119,7 @@ describe('the command', () => {
       await must(side, 'peer', 'add', 'hermes', '--folder', side.downloads);
       const { dir } = await side.json('send', '--note', 'memo');
       expect(path.relative(side.root, dir)).toMatch(/^Waybill\/outbox\//);
-      expect(readdirSync(path.join(side.root, 'Waybill')).sort()).toEqual(['.index', '.work', 'outbox']);
+      expect(readdirSync(path.join(side.root, 'Waybill')).sort()).toEqual(['.index', '.work', 'outbox', 'store.json']);
       expect(statSync(path.dirname(dir)).mode & 0o077).toBe(0);
       expect(await side.json('config', 'watch')).toMatchObject({ watch: [side.downloads] });
     },

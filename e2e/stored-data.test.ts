@@ -1,68 +1,139 @@
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { must, openSide, treeOf } from './support/waybill';
+import { must, openSide, type Side, treeOf } from './support/waybill';
 
-/** Written by version 0.1.0 as hermes, with a key made for this test. Never write it again: add a folder per format. */
-const FORMAT_1 = path.join(import.meta.dirname, 'fixtures/format-1');
+/*
+ * Each fixture is a home that a release wrote as hermes, in /home/me, with a key made for this test: format 1 by 0.1.0
+ * and format 2 by 0.2.0. Beside it is the envelope of a transfer that it deleted. Never write one again: add a folder.
+ */
+const fixture = (format: number, ...names: string[]) =>
+  path.join(import.meta.dirname, `fixtures/format-${format}`, ...names);
 
-function openFixture() {
+function replaceIn(file: string, from: string, to: string): void {
+  writeFileSync(file, readFileSync(file, 'utf8').replaceAll(from, to));
+}
+
+function openHome(format: number) {
   const side = openSide('hermes');
   onTestFinished(side.close);
-  cpSync(path.join(FORMAT_1, 'home'), side.home, { recursive: true });
+  cpSync(fixture(format, 'home'), side.home, { recursive: true });
   // Its folders were another machine's, and no test may look outside its own.
-  const file = path.join(side.home, 'settings.json');
-  writeFileSync(file, readFileSync(file, 'utf8').replaceAll('/home/me', '~'));
+  replaceIn(path.join(side.home, 'settings.json'), '/home/me', '~');
   return side;
 }
 
-describe('a home of format 1', () => {
+const transfersOf = async (side: Side) => (await side.json<'list'>('list')).transfers;
+const idOf = async (side: Side, note: string) =>
+  (await transfersOf(side)).find((transfer) => transfer.note === note)?.transferId ?? '';
+
+/** Brings format 2's working copy along. Its history is filed under a hash of the peer's ID and the folder's path. */
+function moveWorkingCopy(side: Side): string {
+  const [dir, copies] = [path.join(side.root, 'client'), path.join(side.home, 'copies')];
+  cpSync(fixture(2, 'client'), dir, { recursive: true });
+  const [key = ''] = readdirSync(copies);
+  const steps = path.join(copies, key, 'steps.jsonl');
+  const [, peerId = ''] = /"peerId":"(.+?)"/.exec(readFileSync(steps, 'utf8')) ?? [];
+  replaceIn(steps, '"/home/me/client"', JSON.stringify(dir));
+  renameSync(path.join(copies, key), path.join(copies, hash('sha256', `${peerId}\0${dir}`).slice(0, 20)));
+  return dir;
+}
+
+describe.each([
+  {
+    format: 1,
+    settings: { language: 'ko' },
+    reviews: [{ round: 2, outcome: 'waiting' }],
+    peers: [{ name: 'codex', via: 'folder', aliases: ['builder'], identity: 'proven' }],
+    transfers: [
+      ['codex', 'queued', 'proven', 'Queued'],
+      ['codex', 'read', 'proven', null],
+      ['codex', 'verified', 'proven', 'Check the plan'],
+      ['codex', 'quarantined', 'malformed-zip', null],
+      ['codex', 'quarantined', 'manual', 'Held by hand'],
+      ['codex', 'unpacked', 'proven', 'Unread'],
+      ['codex', 'read', 'proven', 'Outline for the post'],
+    ],
+  },
+  {
+    format: 2,
+    settings: { language: 'ko', undoSeconds: 5 },
+    // A verdict that the lead has not seen comes before the next round.
+    reviews: [
+      { round: 1, outcome: 'changes' },
+      { round: 2, outcome: 'waiting' },
+    ],
+    peers: [
+      { name: 'codex', via: 'folder', aliases: ['builder'], identity: 'proven', onArrival: { action: 'hermes' } },
+      { name: 'phone', via: 'plain' },
+      { name: 'cloud', via: 'direct', port: 24456, identity: 'proven' },
+    ],
+    transfers: [
+      ['codex', 'queued', 'proven', 'Queued'],
+      ['phone', 'handedOff', 'claimed', null],
+      ['taildrop', 'unpacked', 'unknown', null],
+      ['codex', 'unpacked', 'proven', 'Name the risks'],
+      ['codex', 'verified', 'proven', 'Check the plan'],
+      ['codex', 'quarantined', 'malformed-zip', null],
+      ['codex', 'quarantined', 'manual', 'Held by hand'],
+      ['codex', 'unpacked', 'proven', 'Unread'],
+      ['codex', 'read', 'proven', 'Changes'],
+      ['codex', 'read', 'proven', 'The project'],
+    ],
+  },
+])('a home of format $format', ({ format, ...expected }) => {
   test('opens whole, and reading it changes nothing', async () => {
-    const side = openFixture();
+    const side = openHome(format);
     const records = () =>
-      ['inbox', 'outbox', 'quarantine', 'deleted', 'secrets'].map((area) => treeOf(path.join(side.home, area)));
+      ['inbox', 'outbox', 'quarantine', 'deleted', 'copies', 'secrets']
+        .map((area) => path.join(side.home, area))
+        .filter(existsSync)
+        .map(treeOf);
     const before = records();
-    const { transfers } = await side.json<'list'>('list');
-    expect(transfers.map(({ state, identity, note, refusal }) => [state, refusal?.reason ?? identity, note])).toEqual([
-      ['queued', 'proven', 'Queued'],
-      ['read', 'proven', null],
-      ['verified', 'proven', 'Check the plan'],
-      ['quarantined', 'malformed-zip', null],
-      ['quarantined', 'manual', 'Held by hand'],
-      ['unpacked', 'proven', 'Unread'],
-      ['read', 'proven', 'Outline for the post'],
-    ]);
+    const transfers = await transfersOf(side);
+    expect(
+      transfers.map(({ peer, state, identity, note, refusal }) => [peer, state, refusal?.reason ?? identity, note]),
+    ).toEqual(expected.transfers);
     for (const { transferId, dir } of transfers.filter(({ payloadDir }) => payloadDir)) {
       expect(await side.json<'verify'>('verify', transferId)).toMatchObject({ ok: true });
       const { events, receipt } = await side.json('show', transferId);
       expect(events).toHaveLength(readFileSync(path.join(dir, 'events.jsonl'), 'utf8').trim().split('\n').length);
-      expect(receipt).toMatchObject({ transferId, sender: { name: 'codex' } });
+      expect(receipt).toMatchObject({ transferId });
     }
-    expect((await side.json<'peers'>('peer', 'list')).peers).toMatchObject([
-      { name: 'codex', aliases: ['builder'], identity: 'proven' },
-    ]);
-    expect(await side.json('config', 'language')).toMatchObject({ language: 'ko' });
+    expect((await side.json<'peers'>('peer', 'list')).peers).toMatchObject(expected.peers);
+    for (const [key, value] of Object.entries(expected.settings))
+      expect(await side.json('config', key)).toMatchObject({ [key]: value });
     expect(records()).toEqual(before);
   });
 
   test('carries on where it stopped', async () => {
-    const side = openFixture();
+    const side = openHome(format);
     const shared = path.dirname(side.write('shared/.keep', ''));
-    const deleted = readdirSync(FORMAT_1).find((name) => name.endsWith('.zip')) ?? '';
-    cpSync(path.join(FORMAT_1, deleted), path.join(side.downloads, deleted));
+    const deleted = readdirSync(fixture(format)).find((name) => name.endsWith('.zip')) ?? '';
+    cpSync(fixture(format, deleted), path.join(side.downloads, deleted));
     expect(await side.json<'receive'>('receive')).toMatchObject({ received: [], duplicates: [deleted.slice(-40, -4)] });
 
-    const [queued, , round, , held] = (await side.json<'list'>('list')).transfers;
-    expect(readdirSync(shared)).toContain(`hermes-to-codex--${queued?.transferId ?? ''}.zip`);
-    await must(side, 'release', held?.transferId ?? '');
-    const next = await side.json<'review'>(
-      'review',
-      side.write('plan.md', 'revised'),
-      '--thread',
-      round?.transferId ?? '',
-      '--timeout',
-      '0',
-    );
-    expect(next).toMatchObject({ threadId: round?.transferId, round: 2, outcome: 'waiting' });
+    expect(readdirSync(shared)).toContain(`hermes-to-codex--${await idOf(side, 'Queued')}.zip`);
+    await must(side, 'release', await idOf(side, 'Held by hand'));
+    const threadId = await idOf(side, 'Check the plan');
+    const plan = side.write('plan.md', 'revised');
+    for (const outcome of expected.reviews)
+      expect(await side.json('review', plan, '--thread', threadId, '--timeout', '0')).toMatchObject({
+        threadId,
+        ...outcome,
+      });
+  });
+});
+
+test('a working copy of format 2 keeps its base, and its last apply can be undone', async () => {
+  const side = openHome(2);
+  const dir = moveWorkingCopy(side);
+  expect(await side.json('send', dir, '--changes')).toMatchObject({ sent: false });
+  await must(side, 'apply', await idOf(side, 'Changes'), dir, '--undo');
+  expect(treeOf(dir)).toEqual({
+    'README.md': Buffer.from('Client\n'),
+    'old.txt': Buffer.from('old\n'),
+    'src/구성안.md': Buffer.from('one\n'),
   });
 });
