@@ -30,13 +30,15 @@ function hashingThread({ fd, size, written, chunk }: Hashed & { chunk: number })
   process.getBuiltinModule('node:worker_threads').parentPort?.postMessage(hash.digest('hex'));
 }
 
-/** A file's SHA-256 in hex. */
-export const hashFile = (file: string, signal?: AbortSignal) => withSource(file, (source) => hashHere(source, signal));
+/** A file's SHA-256 in hex. `advance` is told the size of each piece as it is read. */
+export const hashFile = (file: string, signal?: AbortSignal, advance?: (bytes: number) => void) =>
+  withSource(file, (source) => hashHere(source, signal, advance));
 
-async function hashHere(source: Source, signal?: AbortSignal): Promise<string> {
+async function hashHere(source: Source, signal?: AbortSignal, advance?: (bytes: number) => void): Promise<string> {
   const [hash, pause] = [createHash('sha256'), pacer(signal)];
   for (const chunk of source.views(0, source.size)) {
     hash.update(chunk);
+    advance?.(chunk.length);
     await pause();
   }
   return hash.digest('hex');

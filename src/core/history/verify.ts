@@ -57,8 +57,7 @@ function checkPayload({ bus }: Engine, record: TransferRecord, manifest: Manifes
     const [advance, pause] = [meter(totalSize(manifest.files), onProgress), pacer(signal)];
     const changed: string[] = [];
     for (const file of payloadFiles(record, manifest)) {
-      if (!(await isIntact(file))) changed.push(file.path);
-      advance(file.size);
+      if (!(await isIntact(file, signal, advance))) changed.push(file.path);
       await pause();
     }
     return changed;

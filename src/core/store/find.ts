@@ -39,7 +39,9 @@ export function findCopies(store: Store, id: string): [TransferRecord, ...Transf
     .filter((record) => rank(record) >= 0)
     .sort((a, b) => rank(a) - rank(b) || arrivalTime(b) - arrivalTime(a));
   if (first) return [first, ...others];
-  throw misuse('unknown-id', `No transfer has an ID that ends in "${id}".`, { fix: 'See `waybill list`.' });
+  throw misuse('unknown-id', `No transfer has an ID that ends in "${id}".`, {
+    fix: 'See `waybill list`. If it has only just been sent here, run `waybill receive` first.',
+  });
 }
 
 /** The transfer that `id` names; with `area`, its copy there. An admitted copy goes before a quarantined one. */

@@ -31,9 +31,13 @@ export function payloadFiles(record: TransferRecord, manifest = readManifest(rec
   return files.map((entry) => ({ ...entry, file: path.join(payloadDir(record), storedPath(renamed, entry.path)) }));
 }
 
-export async function isIntact({ file, size, sha256 }: PayloadFile): Promise<boolean> {
+export async function isIntact(
+  { file, size, sha256 }: PayloadFile,
+  signal?: AbortSignal,
+  advance?: (bytes: number) => void,
+): Promise<boolean> {
   const stats = unlessMissing(() => lstatSync(file));
-  return !!stats?.isFile() && stats.size === size && (await hashFile(file)) === sha256;
+  return !!stats?.isFile() && stats.size === size && (await hashFile(file, signal, advance)) === sha256;
 }
 
 export async function changedFiles(record: TransferRecord, manifest?: Manifest): Promise<PayloadFile[]> {

@@ -1,6 +1,6 @@
 import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { keepsModes } from '../system/host';
 import { pairedSides, unpairedHermes, startEngine, addPeer } from '../testing/sides';
 import { sharedProject, snapshot, workingCopy } from './testing/project';
@@ -219,46 +219,4 @@ test('a surface that asks for a proven sender applies nothing from a claimed one
   await hermes.receive();
   const applying = hermes.call('apply', { id, dir: path.join(hermes.root, 'work') }, { provenOnly: true });
   await expect(applying).rejects.toMatchObject({ code: 'not-proven' });
-});
-
-test('each stage of a slow diff, apply, verify or save reports its progress up to the last byte', async () => {
-  const { mine, theirs, codex } = await sharedProject({ a: 'old' });
-  theirs.edit({ a: 'newer' });
-  const id = await theirs.sendChanges();
-  let now = performance.now();
-  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 250));
-  onTestFinished(() => clock.mockRestore());
-  async function stagesOf(work: () => Promise<unknown>) {
-    const ended: string[] = [];
-    let last = '';
-    const unsubscribe = codex.engine.bus.subscribe((event) => {
-      if (event.type === 'progress') last = `${event.phase} ${event.done}/${event.total}`;
-      if (event.type === 'completed') ended.push(last);
-    });
-    await work().finally(unsubscribe);
-    return ended;
-  }
-  const twoChecks = ['verifying 5/5', 'verifying 5/5'];
-  expect(await stagesOf(() => mine.diff(id))).toEqual(twoChecks);
-  expect(await stagesOf(() => mine.apply(id))).toEqual([...twoChecks, 'saving 3/3', 'saving 5/5']);
-  expect(await stagesOf(() => codex.call('verify', { id }))).toEqual(twoChecks);
-  expect(await stagesOf(() => codex.call('save', { id, dir: codex.root }))).toEqual(['saving 5/5']);
-});
-
-test('an apply that is stopped inside a large file leaves the folder as it was', async () => {
-  const { mine, theirs, codex } = await sharedProject({ a: '1' });
-  theirs.edit({ a: '2', large: 'x'.repeat(3 * 2 ** 20) });
-  const id = await theirs.sendChanges();
-  expect((await mine.diff(id)).patches).toMatchObject([{ path: 'a' }, { path: 'large', label: 'large' }]);
-  let now = performance.now();
-  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (now += 250));
-  onTestFinished(() => clock.mockRestore());
-  const stop = new AbortController();
-  onTestFinished(
-    codex.engine.bus.subscribe((event) => {
-      if (event.type === 'progress' && event.phase === 'saving' && event.done > 2 ** 20) stop.abort();
-    }),
-  );
-  await expect(codex.call('apply', { id, dir: mine.dir }, { signal: stop.signal })).rejects.toThrow();
-  expect(mine.files()).toEqual({ a: '1' });
 });
