@@ -24,7 +24,13 @@ async function setUp(files: Record<string, string | Buffer>, note = 'For you') {
   await connect(telegram.apiRoot, TOKEN, '--chat', CHAT_ID);
   const parent = randomUUID();
   for (const [name, content] of Object.entries(files)) there.write(`${parent}/post/${name}`, content);
-  const { transferId: id } = await there.json('send', path.join(there.root, parent, 'post'), '--note', note);
+  const { transferId: id } = await there.json(
+    'send',
+    path.join(there.root, parent, 'post'),
+    '--note',
+    note,
+    '--include-secrets',
+  );
   await must(here, 'receive');
   return {
     ...telegram,
