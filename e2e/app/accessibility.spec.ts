@@ -9,10 +9,6 @@ import { needs, test } from './fixtures';
 async function audit(screen: string, page: Page) {
   for (const colorScheme of ['light', 'dark'] as const) {
     await page.emulateMedia({ colorScheme });
-    if (process.env.SHOTS)
-      await page.screenshot({
-        path: `${process.env.SHOTS}/${screen}-${page.viewportSize()?.width}-${colorScheme}.png`,
-      }); // TMP
     // The viewer's frame answers no message from axe, and is checked as a page of its own.
     for (const frame of page.frames()) {
       if (!(await frame.evaluate(() => 'axe' in window))) await frame.evaluate(axe.source);

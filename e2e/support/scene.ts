@@ -62,7 +62,7 @@ export async function setScene(
 const REQUEST = `import { parse } from './parse';
 import { sleep } from './sleep';
 
-export export async function request(url: URL) {
+export async function request(url: URL) {
   await sleep(100);
   const response = await fetch(url);
   return parse(await response.text());

@@ -3,7 +3,7 @@ import { formatBytes } from '../core/text/format';
 import { plainLine } from '../core/text/plain';
 import type { Draft, Result } from '../main/drafts/draft';
 import type { Status } from '../main/status/status';
-import { problemWords } from './phrases';
+import { namesWords, problemWords } from './phrases';
 import { timeLeftWords } from './time';
 
 const TONES = { failed: 'bad', waiting: 'warn', sent: 'good', cancelled: 'plain' } as const;
@@ -15,19 +15,21 @@ function shortName(name: string): string {
   return letters.length > NAME_LENGTH ? `${letters.slice(0, 26).join('')}…${letters.slice(-12).join('')}` : name;
 }
 
-function whatOf(t: TFunction, { items }: Draft): string {
-  const [first, second] = items.map(({ name }) => plainLine(shortName(name)));
-  if (first === undefined) return t('draft.aNote');
-  if (second === undefined) return first;
-  return items.length === 2 ? t('draft.two', { first, second }) : t('draft.many', { first, count: items.length - 1 });
-}
+const whatOf = (t: TFunction, { items }: Draft) =>
+  items.length === 0
+    ? t('draft.aNote')
+    : namesWords(
+        t,
+        items.slice(0, 2).map(({ name }) => shortName(name)),
+        items.length,
+      );
 
 const lastPart = (path: string) => shortName(path.split(/[\\/]/).findLast(Boolean) ?? path);
 
 export function sizeWords(t: TFunction, { contents, changes, problem }: Draft): string {
   if (!contents) return problem ? '' : t('draft.looking');
   if (changes) return t('draft.changed', { count: contents.changed ?? 0 });
-  return `${t('draft.files', { count: contents.fileCount })} · ${formatBytes(contents.totalBytes)}`;
+  return `${t('card.files', { count: contents.fileCount })} · ${formatBytes(contents.totalBytes)}`;
 }
 
 /** `48 files · 2 MB · 1 secret left out (.env)`. */

@@ -1,9 +1,8 @@
 import { app } from 'electron';
-import { hasCode, type Problem } from '../../core/system/errors';
+import { distinct, type FixableProblem, hasCode, type Problem } from '../../core/system/errors';
 import { chooseLanguage } from '../../locales';
 import { call, onWorkerEvent } from '../worker/owner';
 import { coalesce } from './coalesce';
-import { problemsToShow } from './problems';
 import { report, status } from './status';
 import { SILENCE_MS, withEvent, withoutSilent, type Work } from './work';
 
@@ -34,6 +33,27 @@ export async function loadSetup(): Promise<void> {
   if (!status.getState().loaded) await loadRecent();
   const language = chooseLanguage(setup?.settings.language ?? 'system', app.getPreferredSystemLanguages());
   report({ loaded: true, setup, peers, requests, telegram, language });
+}
+
+/** These have a place of their own: first run, the peer's status, a pairing request, or a transfer's card. */
+const SHOWN_ELSEWHERE = [
+  'not-set-up',
+  'no-peer',
+  'peer-offline',
+  'new-key',
+  'other-name',
+  'direct-unconfirmed',
+  'direct-wrong-key',
+  'last-rule-failed',
+  'no-reply',
+];
+/** Until a peer is chosen nothing needs Tailscale, and the list of machines says what is wrong with it. */
+const ABOUT_TAILSCALE = /^(tail|not-operator)/;
+
+function problemsToShow(found: FixableProblem[], hasPeer: boolean): FixableProblem[] {
+  return distinct(
+    found.filter(({ code }) => !SHOWN_ELSEWHERE.includes(code) && (hasPeer || !ABOUT_TAILSCALE.test(code))),
+  );
 }
 
 let watcherProblems: Problem[] = [];

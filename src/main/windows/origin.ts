@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
+import { Readable } from 'node:stream';
 import {
   app,
   BrowserWindow,
@@ -10,9 +11,11 @@ import {
   protocol,
   session,
 } from 'electron';
-import { fileResponse } from '../files/bytes';
+import fs from 'original-fs';
+import type { Input } from '../../core/api';
 import { builtFile } from '../places';
 import { wording } from '../status/language';
+import { call } from '../worker/owner';
 
 export const ORIGIN = 'waybill://app';
 export type Page = 'inbox' | 'drop-target' | 'drafts' | 'toast';
@@ -60,6 +63,20 @@ export function serveOrigin(): void {
   // The spell checker would fetch dictionaries from the internet.
   session.defaultSession.setSpellCheckerLanguages([]);
   protocol.handle('waybill', ({ url }) => respond(new URL(url)).catch(() => new Response(null, { status: 404 })));
+}
+
+/** A received file as it is on disk now. The window checks what it got against the manifest before drawing any of it. */
+async function fileResponse(which: Input<'place'>): Promise<Response> {
+  const { file, entry } = await call('place', which);
+  const stats = await fs.promises.lstat(file);
+  if (!stats.isFile() || stats.size !== entry?.size) return new Response(null, { status: 404 });
+  return new Response(Readable.toWeb(fs.createReadStream(file, { highWaterMark: 2 ** 20 })) as ReadableStream, {
+    headers: {
+      'Content-Type': 'application/octet-stream',
+      'X-Content-Type-Options': 'nosniff',
+      'Cache-Control': 'no-store',
+    },
+  });
 }
 
 async function respond({ host, pathname, searchParams }: URL): Promise<Response> {

@@ -1,4 +1,5 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
+import { CheckCheck, Inbox, Search, Send, ShieldCheck } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
@@ -10,8 +11,8 @@ import { useClock } from '../state/clock';
 import { useLatestOnly } from '../state/requests';
 import { keyOf, select, useSelection } from '../state/selection';
 import { useStatus } from '../state/status';
-import type { Filter } from '../state/view';
-import { Empty } from './Empty';
+import { type Filter, useView } from '../state/view';
+import { Button } from '../ui/Button';
 import { listInput, type Page } from './input';
 
 const CARD_HEIGHT = 82;
@@ -138,5 +139,24 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
         </div>
       )}
     </>
+  );
+}
+
+const ICONS = { all: Inbox, unread: CheckCheck, sent: Send, quarantine: ShieldCheck, search: Search };
+
+function Empty({ filter, search }: { filter: Filter; search: string }) {
+  const { t } = useTranslation();
+  const kind = search ? 'search' : filter;
+  const isNarrowed = !!search && filter !== 'all';
+  const Icon = ICONS[kind];
+  return (
+    <div className="empty stack tight" role="status">
+      <Icon />
+      <h2>
+        {t(isNarrowed ? 'inbox.noneHere' : `inbox.empty.${kind}.lead`, { search, tab: t(`inbox.filter.${filter}`) })}
+      </h2>
+      <p className="muted">{t(`inbox.empty.${kind}.text`)}</p>
+      {isNarrowed && <Button onPress={() => useView.setState({ filter: 'all' })}>{t('inbox.searchAll')}</Button>}
+    </div>
   );
 }

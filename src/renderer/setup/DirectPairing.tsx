@@ -1,4 +1,3 @@
-import './direct.css';
 import { useTranslation } from 'react-i18next';
 import { plainLine } from '../../core/text/plain';
 import { copyText } from '../card/perform';

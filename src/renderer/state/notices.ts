@@ -9,7 +9,7 @@ export type Notice = ({ tone: 'good' | 'warn'; text: string } | { tone: 'bad'; p
 
 const GOOD_NEWS_MS = 4000;
 /** How long good news offers its action. */
-export const OFFER_MS = 8000;
+const OFFER_MS = 8000;
 
 export const useNotice = create<{ notice?: Notice }>(() => ({}));
 export const dismissNotice = () => useNotice.setState({ notice: undefined });

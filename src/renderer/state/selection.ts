@@ -43,7 +43,7 @@ export function keyOf(transfer: Transfer): string {
 }
 
 /** What the list is showing. */
-export function presentQuery() {
+function presentQuery() {
   const { filter, search } = useView.getState();
   return { filter, search: search.trim(), cards: true };
 }
