@@ -3,13 +3,10 @@ import { randomBytes } from 'node:crypto';
 import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
-import { type App, cardOf, cardsOf, choose, drop, paneOf } from '../support/app';
+import { cardOf, cardsOf, choose, drop, paneOf, workerPid } from '../support/app';
 import { sendDamaged } from '../support/scene';
 import { must } from '../support/waybill';
 import { button, needs, step, test } from './fixtures';
-
-const workerPid = ({ electron }: App) =>
-  electron.evaluate(({ app }) => app.getAppMetrics().find(({ name }) => name === 'Waybill engine')?.pid);
 
 test('with the window closed an arrival notifies, and a click opens its card @main', async ({
   sides: { codex, hermes },

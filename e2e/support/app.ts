@@ -106,3 +106,6 @@ export async function watchShell({ electron }: App): Promise<() => Promise<strin
   });
   return () => calls.evaluate((seen) => seen.splice(0));
 }
+
+export const workerPid = ({ electron }: App) =>
+  electron.evaluate(({ app }) => app.getAppMetrics().find(({ name }) => name === 'Waybill engine')?.pid);

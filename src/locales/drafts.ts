@@ -3,8 +3,7 @@ import { formatBytes } from '../core/text/format';
 import { plainLine } from '../core/text/plain';
 import type { Draft, Result } from '../main/drafts/draft';
 import type { Status } from '../main/status/status';
-import { namesWords, problemWords } from './phrases';
-import { timeLeftWords } from './time';
+import { namesWords, problemWords, progressWords } from './phrases';
 
 const TONES = { failed: 'bad', waiting: 'warn', sent: 'good', cancelled: 'plain' } as const;
 const NAME_LENGTH = 40;
@@ -58,12 +57,10 @@ const resultOf = ({ sends }: Draft) =>
 
 /** The share of a draft's bytes that is done in the present phase, and words for that. */
 function progressOf(t: TFunction, { sends }: Draft, work: Status['work']) {
-  const { progress, secondsLeft } =
-    work.find((each) => sends.some((send) => send.transferId === each.transferId)) ?? {};
-  if (!progress?.total) return undefined;
-  const bytes = t('step.bytes', { done: formatBytes(progress.done), total: formatBytes(progress.total) });
-  const words = [t(`step.${progress.phase}`), bytes, ...(secondsLeft ? [timeLeftWords(t, secondsLeft)] : [])];
-  return { share: progress.done / progress.total, detail: words.join(' · ') };
+  const found = work.find((each) => sends.some((send) => send.transferId === each.transferId));
+  if (!found?.progress?.total) return undefined;
+  const { phase, done, total } = found.progress;
+  return { share: done / total, detail: `${t(`step.${phase}`)} · ${progressWords(t, found)}` };
 }
 
 interface Bar {

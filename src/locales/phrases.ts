@@ -5,6 +5,8 @@ import type { Transfer } from '../core/store/transfer';
 import type { Problem } from '../core/system/errors';
 import { formatBytes, shortId } from '../core/text/format';
 import { plainLine } from '../core/text/plain';
+import type { Work } from '../main/status/work';
+import { timeLeftWords } from './time';
 
 const TITLE_LENGTH = 200;
 const PAIRING_WORDS = { done: 'peers.proven', waiting: 'peers.waiting', none: 'plain.peer' } as const;
@@ -35,6 +37,13 @@ export function titleOf(t: TFunction, { note, roots, rootCount, transferId, stat
 
 /** Where a transfer stands, in a word or two. */
 export const stateWords = (t: TFunction, { state }: Transfer): string => t(`state.${state}`);
+
+/** `1.2 GB of 4 GB · about 10 s`, or as much of that as is known. */
+export function progressWords(t: TFunction, { progress, secondsLeft }: Work): string {
+  if (!progress) return '';
+  const bytes = t('step.bytes', { done: formatBytes(progress.done), total: formatBytes(progress.total) });
+  return secondsLeft === undefined ? bytes : `${bytes} · ${timeLeftWords(t, secondsLeft)}`;
+}
 
 /** `hermes on server`, or the one word if a side is named after its machine. */
 export const partyWords = (t: TFunction, name: string, node: string) =>

@@ -113,6 +113,16 @@ export const transfers = {
     delete: 'Delete',
     more: 'More actions',
   },
+  task: {
+    save: 'Saving…',
+    verify: 'Verifying…',
+    compare: 'Comparing with your copy…',
+    apply: 'Applying the changes…',
+    undo: 'Putting your copy back…',
+    telegram: 'Posting to Telegram…',
+    markRead: 'Marking as read…',
+    delete: 'Deleting…',
+  },
   done: {
     verified: 'Verified again: every byte is as it arrived.',
     releasable: 'It passes every check, and can be released.',

@@ -4,6 +4,7 @@ import { pick } from '../files/pick';
 import { appFile, log } from '../places';
 import { wording } from '../status/language';
 import { report, status, whenLoaded } from '../status/status';
+import { asTask } from '../status/tasks';
 import { inboxWindow, showInbox } from '../windows/inbox';
 import { call, onWorkerEvent } from '../worker/owner';
 import type { Surface } from './draft';
@@ -112,7 +113,7 @@ export async function draftForward(ids: string[]): Promise<void> {
     const dir = opened().files.dirOf(draft, 'forwarded');
     const copies: string[] = [];
     for (const { ref, rootCount } of transfers) {
-      if (rootCount > 0) copies.push(...(await call('save', { id: ref, dir })).saved);
+      if (rootCount > 0) copies.push(...(await asTask('save', [ref], () => call('save', { id: ref, dir }))).saved);
     }
     return copies;
   });

@@ -2,6 +2,7 @@ import { clipboard, nativeImage, shell } from 'electron';
 import type { Input } from '../../core/api';
 import { problemOf, type Problem, refused } from '../../core/system/errors';
 import { builtFile } from '../places';
+import { asTask } from '../status/tasks';
 import { inboxWindow } from '../windows/inbox';
 import { call } from '../worker/owner';
 import { isPlainDocument } from './kinds';
@@ -12,15 +13,17 @@ type Target = Input<'place'>;
 
 let draggedOut: string | undefined;
 
+export const verify = ({ id }: { id: string }) => asTask('verify', [id], () => call('verify', { id }));
+
 /** Marks the transfer read and opens a document. Anything else could execute, a folder too, and is only revealed. */
 export async function open(target: Target) {
   const { ref: id } = await call('read', { id: target.id });
   const { file, toReveal, entry } = await call('place', { id, path: target.path });
   if (!entry) {
     shell.showItemInFolder(toReveal);
-    return { revealed: false, changed: !(await call('verify', { id })).ok };
+    return { revealed: false, changed: !(await verify({ id })).ok };
   }
-  const { changed } = await call('locate', { id, path: entry.path });
+  const { changed } = await asTask('verify', [id], () => call('locate', { id, path: entry.path }));
   const revealed = !isPlainDocument(entry);
   if (revealed) shell.showItemInFolder(file);
   const detail = revealed ? '' : await shell.openPath(file);
@@ -43,15 +46,18 @@ async function forEach(ids: string[], work: (id: string) => Promise<unknown>) {
   return { done: ids.length - problems.length, failed: problems.length, problem: problems[0] };
 }
 
-export const markRead = (ids: string[]) => forEach(ids, (id) => call('read', { id }));
+export const markRead = (ids: string[]) => asTask('markRead', [], () => forEach(ids, (id) => call('read', { id })));
 
-export const deleteCards = async (refs: string[]) =>
-  call('deleteMany', { ids: (await call('wholeCards', { refs })).refs, undoable: true });
+export const deleteCards = (refs: string[]) =>
+  asTask('delete', [], async () =>
+    call('deleteMany', { ids: (await call('wholeCards', { refs })).refs, undoable: true }),
+  );
 
 export async function saveTo(ids: string[]) {
   const dir = await pickFolder();
   if (!dir) return null;
-  return { dir, ...(await forEach(ids, (id) => call('save', { id, dir }).then(() => call('read', { id })))) };
+  const save = (id: string) => call('save', { id, dir }).then(() => call('read', { id }));
+  return { dir, ...(await asTask('save', ids, () => forEach(ids, save))) };
 }
 
 export async function dragOut(which: Required<Target>): Promise<void> {

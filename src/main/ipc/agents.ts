@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { asTask } from '../status/tasks';
 import { call } from '../worker/owner';
 import { ById, Nothing, operation, request } from './request';
 
@@ -18,5 +19,5 @@ export const agentRequests = {
 
   connectTelegram: operation('connectTelegram', 'token', 'chatId', 'findChat'),
   disconnectTelegram: request(Nothing, () => call('disconnectTelegram', {})),
-  forward: operation('forward', 'id'),
+  forward: request(ById, ({ id }) => asTask('telegram', [id], () => call('forward', { id }))),
 };

@@ -5,10 +5,11 @@ import { isWithin } from '../../core/system/files';
 import { misuse, type Problem } from '../../core/system/errors';
 import type { Outcome } from '../../core/workcopy/apply';
 import { notProven } from '../../core/workcopy/incoming';
+import { pickFolder } from '../files/pick';
+import { asTask } from '../status/tasks';
+import { call } from '../worker/owner';
 import { outcomeOf } from './outcome';
 import { ByFile, ById, request } from './request';
-import { call } from '../worker/owner';
-import { pickFolder } from '../files/pick';
 
 /** The folders that the person has picked, by transfer. The page never names one. */
 const picked = new Map<string, string>();
@@ -36,7 +37,7 @@ interface ChangesView {
 async function changesOf({ id }: { id: string }): Promise<ChangesView> {
   const { dir, applied } = await destinationOf(id);
   if (dir === null) return { id };
-  const outcome = await outcomeOf(() => call('diff', { id, dir, asApplied: applied }));
+  const outcome = await outcomeOf(() => asTask('compare', [id], () => call('diff', { id, dir, asApplied: applied })));
   return { id, folder: fromHome(dir), applied, ...('value' in outcome ? { lists: outcome.value } : outcome) };
 }
 
@@ -68,6 +69,6 @@ export const changeRequests = {
   changesOf: request(ById.optional(), (asked) => asked && changesOf(asked)),
   patchOf: request(ByFile, patchOf),
   pickCopy: request(ById, pickCopy),
-  applyChanges: request(Resolved, applyChanges),
-  undoChanges: request(ById, undoChanges),
+  applyChanges: request(Resolved, (resolved) => asTask('apply', [resolved.id], () => applyChanges(resolved))),
+  undoChanges: request(ById, (which) => asTask('undo', [], () => undoChanges(which))),
 };

@@ -1,8 +1,9 @@
 import { clipboard, shell } from 'electron';
 import * as z from 'zod';
-import { copyPath, deleteCards, dragOut, markRead, open, reveal, saveTo } from '../files/received';
+import { copyPath, deleteCards, dragOut, markRead, open, reveal, saveTo, verify } from '../files/received';
+import { asTask } from '../status/tasks';
 import { call } from '../worker/owner';
-import { ByFile, Nothing, operation, request } from './request';
+import { ByFile, ById, Nothing, operation, request } from './request';
 
 const Ids = z.array(z.string());
 /** Any other scheme could start a program, or reach a file or a share. */
@@ -18,9 +19,9 @@ export const transferRequests = {
   markRead: request(Ids, markRead),
   takePlain: operation('takePlain', 'locations'),
   dismissPlain: operation('dismissPlain', 'locations'),
-  verify: operation('verify', 'id'),
+  verify: request(ById, verify),
   quarantine: operation('quarantine', 'id'),
-  release: operation('release', 'id'),
+  release: request(ById, ({ id }) => asTask('verify', [id], () => call('release', { id }))),
   resend: operation('resend', 'id'),
   cancel: operation('cancel', 'id'),
   stopPacking: operation('stopPacking', 'transferId'),

@@ -4,6 +4,7 @@ import { chooseLanguage } from '../../locales';
 import { call, onWorkerEvent } from '../worker/owner';
 import { coalesce } from './coalesce';
 import { report, status } from './status';
+import { claimForTask } from './tasks';
 import { SILENCE_MS, withEvent, withoutSilent, type Work } from './work';
 
 const RECENT = 5;
@@ -98,6 +99,7 @@ export function followEngine(): void {
       case 'started':
       case 'progress':
       case 'completed':
+        if (claimForTask(event)) break;
         if (work.length === 0) forgetSilent.refresh();
         work = withEvent(work, event, Date.now());
         reportWork();

@@ -6,6 +6,7 @@ import type { Transfer } from '../../core/store/transfer';
 import type { Problem } from '../../core/system/errors';
 import type { Language } from '../../locales';
 import type { Draft } from '../drafts/draft';
+import type { Task } from './tasks';
 import type { Work } from './work';
 
 /** What the engine last reported. The tray, the drop target and the window are all drawn from it. */
@@ -23,6 +24,7 @@ export interface Status {
   counts: Output<'list'>['counts'];
   recent: Transfer[];
   work: Work[];
+  tasks: Task[];
   /** Files with no envelope that wait to be taken in. */
   plain: PlainBatch[];
   drafts: Draft[];
@@ -45,6 +47,7 @@ export const status = createStore<Status>(() => ({
   counts: { unread: 0, quarantine: 0 },
   recent: [],
   work: [],
+  tasks: [],
   plain: [],
   drafts: [],
   revision: 0,

@@ -9,7 +9,7 @@ export interface Work extends Activity {
   since?: { at: number; done: number };
 }
 
-type WorkEvent = Extract<EngineEvent, { type: 'started' | 'progress' | 'completed' }>;
+export type WorkEvent = Extract<EngineEvent, { type: 'started' | 'progress' | 'completed' }>;
 
 const ESTIMATE_AFTER_MS = 1000;
 export const SILENCE_MS = 30_000;

@@ -1,7 +1,6 @@
 import type { TFunction } from 'i18next';
 import type { Transfer } from '../../core/store/transfer';
-import { formatBytes } from '../../core/text/format';
-import { timeLeftWords } from '../../locales/time';
+import { progressWords } from '../../locales/phrases';
 import type { Work } from '../../main/status/work';
 
 export interface Step {
@@ -28,11 +27,9 @@ const notReached = (t: TFunction, name: Name): Step => ({
   detail: t(name.endsWith('There') ? 'step.notKnown' : 'step.notYet'),
 });
 
-function underWay(t: TFunction, { direction, progress, secondsLeft }: Work): Step {
-  const phase = progress?.phase ?? (direction === 'in' ? 'receiving' : 'packing');
-  const bytes = progress && t('step.bytes', { done: formatBytes(progress.done), total: formatBytes(progress.total) });
-  const left = secondsLeft === undefined ? undefined : timeLeftWords(t, secondsLeft);
-  return { label: t(`step.${phase}`), mark: 'active', detail: [bytes, left].filter(Boolean).join(' · ') };
+function underWay(t: TFunction, work: Work): Step {
+  const phase = work.progress?.phase ?? (work.direction === 'in' ? 'receiving' : 'packing');
+  return { label: t(`step.${phase}`), mark: 'active', detail: progressWords(t, work) };
 }
 
 /** The steps of a transfer that has no record yet. */
@@ -48,11 +45,10 @@ export function stepsOfWork(t: TFunction, work: Work): Step[] {
 
 /** A step is done only if the timeline says so, or says something later that implies it. */
 export function stepsOf(t: TFunction, transfer: Transfer, work?: Work): Step[] {
-  const { direction, problem, sending } = transfer;
-  const { state } = transfer;
+  const { direction, state, problem, sending } = transfer;
   const names = NAMES[direction];
   const last = names.findLastIndex(
-    (name) => timeOf(transfer, stateOf(name)) ?? (name === 'handedOff' && transfer.state === 'rejected'),
+    (name) => timeOf(transfer, stateOf(name)) ?? (name === 'handedOff' && state === 'rejected'),
   );
   // A plain peer confirms nothing, so its timeline has no steps that it could never reach.
   const steps = (direction === 'out' && transfer.plain ? names.slice(0, 2) : names).map((name, index): Step => {

@@ -1,6 +1,7 @@
 import { X } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
-import { problemWords } from '../../locales/phrases';
+import { problemWords, progressWords } from '../../locales/phrases';
+import type { Task } from '../../main/status/tasks';
 import { DraftBar } from '../compose/DraftBar';
 import { dismissNotice, type Notice, takeOffer, useNotice } from '../state/notices';
 import { useStatus } from '../state/status';
@@ -31,10 +32,11 @@ function watchBars(bars: HTMLDivElement) {
   };
 }
 
-/** The drafts and the result of the last action, in one corner whatever the list shows. */
+/** The drafts, the tasks under way and the result of the last action, in one corner whatever the list shows. */
 export function NoticeBar() {
   const { notice } = useNotice();
   const drafts = useStatus((status) => status.drafts);
+  const tasks = useStatus((status) => status.tasks);
   const wait = useStatus((status) => status.wait);
   const sheet = useView((view) => view.sheet);
   // A draft that waits belongs in the inbox, wherever it began, but not on top of a dialog.
@@ -45,9 +47,29 @@ export function NoticeBar() {
         {shown.map((draft) => (
           <DraftBar key={draft.id} draft={draft} />
         ))}
+        {tasks.map((task) => (
+          <TaskBar key={task.id} task={task} />
+        ))}
         {wait && <Told notice={{ tone: 'bad', problem: wait }} lasts />}
         {notice && <Told notice={notice} />}
       </div>
+    </div>
+  );
+}
+
+function TaskBar({ task: { kind, work } }: { task: Task }) {
+  const { t } = useTranslation();
+  const lead = t(`task.${kind}`);
+  const { done = 0, total = 0 } = work?.progress ?? {};
+  return (
+    <div className="bar" role="group" aria-label={lead} data-tone="plain">
+      <p className="bar-lead">{lead}</p>
+      {work && (
+        <p className="bar-detail" aria-live="off">
+          {progressWords(t, work)}
+        </p>
+      )}
+      <progress value={total > 0 ? done / total : undefined} aria-label={lead} aria-live="off" />
     </div>
   );
 }
