@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
+import { tryLock } from '../../src/core/system/lock';
 import { answerPicker, cardOf, choose, drop, paneOf, viewerOf } from '../support/app';
 import { must, openSide, startSide } from '../support/waybill';
 import { button, needs, step, test } from './fixtures';
@@ -35,6 +36,16 @@ test('the trial makes a real round trip without Tailscale, and leaving it remove
   await expect(page.getByText('Welcome to Waybill')).toBeVisible();
   const left = readdirSync(side.root, { recursive: true, encoding: 'utf8' });
   expect(left.filter((file) => /trial|echo|settings\.json|key\.pem|envelope/.test(file))).toEqual([]);
+});
+
+test('starting the trial lets what was just asked for finish', async ({ sides: { codex }, launch }) => {
+  const page = await (await launch(codex)).page();
+  await expect(button(page, 'Settings')).toBeVisible();
+  const release = tryLock(path.join(codex.home, 'run/locks/settings.json'));
+  const asked = page.evaluate(`window.waybill.request('configure', { notifications: false })`);
+  await page.evaluate(`void window.waybill.request('startTrial')`);
+  await expect(page.getByText('This is a trial.')).toBeVisible().finally(release);
+  expect(await asked).not.toHaveProperty('problem');
 });
 
 test('an agent on this computer is paired through a folder, and a wrong name is fixed with one click', async ({

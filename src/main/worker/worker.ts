@@ -39,9 +39,15 @@ main.addMethod('watch', async ({ trialDir }) => {
   playPeer(trial);
 });
 
-main.addMethod('invoke', ({ name, input, transferId }) =>
-  outcomeOf(() => invoke(engine, name, input as Input<OperationName>, { transferId }).then(withShortLists)),
-);
+const answering = new Set<Promise<unknown>>();
+
+main.addMethod('invoke', ({ name, input, transferId }) => {
+  const answer = outcomeOf(() =>
+    invoke(engine, name, input as Input<OperationName>, { transferId }).then(withShortLists),
+  );
+  answering.add(answer);
+  return answer.finally(() => answering.delete(answer));
+});
 
 main.addMethod('rescan', () => {
   for (const { watcher } of watchers) watcher.rescan();
@@ -49,6 +55,8 @@ main.addMethod('rescan', () => {
 
 main.addMethod('stop', async () => {
   await Promise.all(watchers.flatMap((each) => [each.watcher.stop(), each.engine.scheduler.stop()]));
+  // What the person has just asked for gets to finish, for as long as main will wait.
+  await Promise.all(answering);
 });
 
 // A utility process only warns of these. Ending lets main start a worker whose state can be trusted.
