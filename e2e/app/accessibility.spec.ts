@@ -20,7 +20,11 @@ async function audit(screen: string, page: Page) {
     }
   }
   const overflowing = await page.evaluate(() =>
-    [...document.querySelectorAll('article, .card, .pane-head, .file-bar, header, dialog, .sheet-body, main')]
+    [
+      ...document.querySelectorAll(
+        'article, .card, .standing, .pane-head, .file-bar, header, dialog, dialog .one-line:not(h2), .sheet-body, main',
+      ),
+    ]
       .filter((element) => element.scrollWidth > element.clientWidth)
       .map((element) => element.className),
   );

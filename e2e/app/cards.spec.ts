@@ -86,7 +86,7 @@ test('a quarantined card says what was wrong, and offers no way in @main', async
 }) => {
   const page = await (await launch(codex)).page();
   await sendDamaged(hermes, codex, 'report.pdf');
-  await expect(cardOf(page, 'report.pdf')).toContainText('Quarantined: A file is not the one that was packed.');
+  await expect(cardOf(page, 'report.pdf')).toContainText('Quarantined: contents differ');
   const card = await choose(page, 'report.pdf');
   await expect(card).toContainText('report.pdf is not the file that was packed.');
   await expect(card).toContainText('hermes has been told.');

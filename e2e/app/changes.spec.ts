@@ -19,6 +19,7 @@ test('changes show against my copy, and are applied once each conflict is resolv
   const pane = await choose(page, 'client/ · 4 changes');
   const apply = pane.getByRole('button', { name: /^Apply to .*client$/ });
 
+  await expect(button(pane, 'In reply to “Add retries to the client”')).toBeVisible();
   await expect(pane).toContainText('2 conflicts to resolve.');
   await expect(viewerOf(page)).toContainText('# My client');
   await expect(apply).toBeDisabled();

@@ -124,6 +124,8 @@ test('settings are saved as they are changed', async ({ sides: { codex }, launch
 
   await button(settings, 'Agents').click();
   const agent = settings.getByRole('group', { name: 'Claude Code' });
+  await expect(agent).toContainText('Not found here.');
+  await expect(button(agent, 'Connect')).toBeHidden();
   codex.write('.claude/history.jsonl', '');
   await button(agent, 'Connect').click();
   await expect(agent).toContainText('Connected');

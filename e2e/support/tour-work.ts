@@ -72,6 +72,7 @@ export async function tourWork(desktop: Desktop, language: Language, width: numb
 
     await button(t('action.hand')).click();
     await button(t('codex.start')).click();
+    await page.getByText(t('codex.defaultPrompt')).waitFor();
     await show('codex-asking', button(t('codex.approve')));
     await button(t('codex.approve')).click();
     await show('codex-answer', page.getByLabel(t('codex.followUp')));

@@ -102,6 +102,9 @@ export const noReplyWords = (t: TFunction, cause: Problem) =>
 export const reasonWords = (t: TFunction, reason: string) =>
   lookUp(t, `reason.${reason}.lead`) ?? t('card.otherReason', { reason: reason.slice(0, 80) });
 
+export const shortReasonWords = (t: TFunction, reason: string) =>
+  lookUp(t, `reason.${reason}.short`) ?? reasonWords(t, reason);
+
 const shortened = (value: string) => (/^[0-9a-f]{64}$/.test(value) ? `${value.slice(0, 6)}…${value.slice(-4)}` : value);
 
 export function refusalWords(t: TFunction, { reason, path, expected, actual, limit }: Refusal, peer: string) {

@@ -32,7 +32,7 @@ export const agentWork = {
     state: {
       idle: 'read-only unless you approve',
       running: 'working…',
-      asking: 'waiting for your approval',
+      asking: 'needs approval',
       elsewhere: 'working, started outside this window',
     },
     kind: { command: 'Command', fileChange: 'File change', tool: 'Tool' },
@@ -46,6 +46,7 @@ export const agentWork = {
     },
     reason: 'Codex says: “{{reason}}”',
     firstPrompt: 'What should Codex do with it? (optional)',
+    defaultPrompt: 'Look at this transfer. Say what it holds, and answer its note as far as reading allows.',
     followUp: 'Ask a follow-up',
     start: 'Start',
     ask: 'Ask',

@@ -35,7 +35,7 @@ export const changes = {
     added: 'Your copy doesn’t have this file yet.',
     changed: 'Against your copy, which is as {{peer}} had it.',
     removed: '{{peer}} removed it, and your copy is as they had it.',
-    conflicts: 'Your copy (−) isn’t as {{peer}} had it before making theirs (+).',
+    conflicts: 'Your copy differs from the one that {{peer}} started from. Yours is −, theirs is +.',
     held: 'This is never applied: it belongs to Git or to Waybill, or this disk can’t have its name.',
     applied: 'Against your copy as it was before.',
   },

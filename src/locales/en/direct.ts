@@ -9,5 +9,6 @@ export const direct = {
   compare: 'Does Waybill on {{node}} show this as its own fingerprint?',
   same: 'It is the same',
   paste: 'Paste the line or the fingerprint that {{node}} gives you',
+  orPaste: 'Or paste the line or the fingerprint that {{node}} gives you',
   confirm: 'Confirm',
 };

@@ -43,6 +43,7 @@ export const agentWork: Translation<typeof english> = {
     },
     reason: 'Codex가 밝힌 이유: “{{reason}}”',
     firstPrompt: 'Codex에 무엇을 시킬까요? (선택)',
+    defaultPrompt: '이 전송을 살펴봐 주세요. 무엇이 들어 있는지 알려 주고, 읽어서 알 수 있는 만큼 메모에 답해 주세요.',
     followUp: '이어서 물어보기',
     start: '시작',
     ask: '묻기',

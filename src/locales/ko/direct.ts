@@ -65,5 +65,6 @@ export const direct: Translation<typeof english> = {
   compare: '{{node}}의 Waybill이 보여 주는 자기 지문과 같습니까?',
   same: '같습니다',
   paste: '{{node}}에서 알려 준 명령이나 지문을 붙여 넣으세요',
+  orPaste: '또는 {{node}}에서 알려 준 명령이나 지문을 붙여 넣으세요',
   confirm: '확인',
 };

@@ -10,7 +10,7 @@ export const plain = {
   final: {
     lead: '이후 일은 알 수 없습니다.',
     text: '{{peer}}에는 Waybill이 없어 일반 파일로 받고, 받았다는 확인을 보내지 않습니다.',
-    short: '전달됨, 이후는 알 수 없음',
+    short: '넘김, 이후는 알 수 없음',
   },
   sentAs: '다른 이름으로 보냄:',
   note: '메모',

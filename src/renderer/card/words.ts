@@ -2,7 +2,7 @@ import type { TFunction } from 'i18next';
 import type { Transfer } from '../../core/store/transfer';
 import { formatBytes } from '../../core/text/format';
 import { plainLine } from '../../core/text/plain';
-import { reasonWords, titleOf } from '../../locales/phrases';
+import { shortReasonWords, titleOf } from '../../locales/phrases';
 import type { Tone } from '../ui/Callout';
 import type { Step } from './steps';
 
@@ -44,7 +44,7 @@ export function standingOf(t: TFunction, steps: Step[], transfer?: Transfer): St
   const { label = '', mark, detail } = steps.findLast((step) => step.mark !== 'open') ?? {};
   const reason = (transfer?.refusal ?? transfer?.rejection)?.reason;
   if (mark === 'failed') {
-    const why = reason && reason !== 'manual' ? reasonWords(t, reason) : detail;
+    const why = reason && reason !== 'manual' ? shortReasonWords(t, reason) : detail;
     return { text: [label, why].filter(Boolean).join(': '), tone: transfer?.state === 'cancelled' ? undefined : 'bad' };
   }
   if (transfer?.sending && transfer.problem)

@@ -57,7 +57,7 @@ function Controls({ conversation, peer }: { conversation: Conversation; peer: st
 
   const hand = async () => {
     setPrompt('');
-    const outcome = await window.waybill.request('hand', { id, prompt: prompt.trim() || undefined });
+    const outcome = await window.waybill.request('hand', { id, prompt: prompt.trim() || t('codex.defaultPrompt') });
     await loadConversation(id);
     // Most failures are the conversation's last item already.
     const shown = useConversations.getState().byId[id]?.items.at(-1)?.problem?.code;

@@ -32,7 +32,7 @@ export function Many({ refs, means }: { refs: ReadonlySet<string>; means: Means 
           </Button>
         ))}
       </div>
-      {received > 0 && received < refs.size && <p className="muted">{t('pane.onlyReceived', { count: received })}</p>}
+      {received > 0 && received < refs.size && <p className="muted">{t('pane.onlyReceived')}</p>}
     </div>
   );
 }

@@ -2,6 +2,7 @@ import { useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { AgentName, AgentStatus } from '../../core/integrations/agents/known';
 import { problemWords } from '../../locales/phrases';
+import { useClock } from '../state/clock';
 import { tell } from '../state/notices';
 import { act, useAnswer } from '../state/requests';
 import { Button } from '../ui/Button';
@@ -13,7 +14,9 @@ export function Agents({ settings }: PageProps) {
   const { t } = useTranslation();
   // What an install answers says more than the list does, since it also has the agent try the connection.
   const [changed, setChanged] = useState<Partial<Record<AgentName, AgentStatus>>>({});
-  const agents = (useAnswer('agents', []).value?.agents ?? []).map((each) => changed[each.agent] ?? each);
+  const agents = (useAnswer('agents', [], useClock(3000)).value?.agents ?? []).map(
+    (each) => changed[each.agent] ?? each,
+  );
   const change = async (request: 'installAgent' | 'uninstallAgent', { agent, title }: AgentStatus) => {
     const status = (await act(request, { agent }))?.value;
     if (!status) return;
@@ -32,7 +35,7 @@ export function Agents({ settings }: PageProps) {
           {agents.map((each) => (
             <div key={each.agent} className="row" role="group" aria-label={each.title}>
               <Caption label={each.title} hint={hintOf(each)} />
-              {each.state !== 'installed' && (
+              {(each.state === 'absent' ? each.found : each.state !== 'installed') && (
                 <Button onPress={() => change('installAgent', each)}>
                   {t(each.state === 'outdated' ? 'agents.update' : 'agents.install')}
                 </Button>

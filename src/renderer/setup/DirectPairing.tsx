@@ -43,7 +43,12 @@ export function DirectPairing({ peer }: { peer: Peer }) {
       )}
       {(!fingerprint || isChanged) && (
         <Form className="row bottom" onSubmit={(field) => pinTyped(field('fingerprint'))}>
-          <TextField name="fingerprint" label={t('direct.paste', words)} required spellCheck={false} />
+          <TextField
+            name="fingerprint"
+            label={t(shownFingerprint ? 'direct.orPaste' : 'direct.paste', words)}
+            required
+            spellCheck={false}
+          />
           <Button type="submit">{t('direct.confirm')}</Button>
         </Form>
       )}

@@ -18,7 +18,7 @@ export function PeerStatus({ peer }: { peer: Peer }) {
   return (
     <>
       <PresenceDot peer={peer} />
-      <span className="one-line">
+      <span>
         <strong>{peer.name}</strong> <span className="muted">{peerWords(t, peer)}</span>
       </span>
     </>
