@@ -44,7 +44,8 @@ test('starting the trial lets what was just asked for finish', async ({ sides: {
   const release = tryLock(path.join(codex.home, 'run/locks/settings.json'));
   const asked = page.evaluate(`window.waybill.request('configure', { notifications: false })`);
   await page.evaluate(`void window.waybill.request('startTrial')`);
-  await expect(page.getByText('This is a trial.')).toBeVisible().finally(release);
+  await page.waitForTimeout(500).finally(release);
+  await expect(page.getByText('This is a trial.')).toBeVisible();
   expect(await asked).not.toHaveProperty('problem');
 });
 

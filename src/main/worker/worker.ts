@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Input, invoke, type OperationName } from '../../core/api';
 import { startWatching } from '../../core/daemon/watch';
 import { createEngine, type Engine } from '../../core/engine';
@@ -57,6 +58,8 @@ main.addMethod('stop', async () => {
   await Promise.all(watchers.flatMap((each) => [each.watcher.stop(), each.engine.scheduler.stop()]));
   // What the person has just asked for gets to finish, for as long as main will wait.
   await Promise.all(answering);
+  // Main kills this process on hearing that it has stopped, so those answers must leave first.
+  await nextTurn();
 });
 
 // A utility process only warns of these. Ending lets main start a worker whose state can be trusted.
