@@ -81,22 +81,19 @@ test('a second round tells its reviewer the task, the findings and what changed'
   );
 });
 
-test('a reviewer who keeps a copy of the project can still give a verdict', async ({ sides, launch }) => {
+test('a verdict that brings edits offers to apply them to the folder under review', async ({ sides, launch }) => {
   const { codex, hermes } = sides;
-  const ask = () => hermes.json<'review'>('review', 'plan', '--timeout', '0');
-  for (const name of ['2.md', '10.md']) hermes.write(`plan/${name}`, 'TODO');
-  const { transferId } = await ask();
-  await must(codex, 'receive');
-  await must(codex, 'apply', transferId, 'plan');
-  codex.write('plan/2.md', 'Like this');
-  await must(codex, 'reply', transferId, 'plan', '--verdict', 'changes', '--finding', 'major: See my edit');
-  await ask();
-  for (const name of ['2.md', '10.md']) hermes.write(`plan/${name}`, 'Done');
-  await ask();
+  for (const name of ['2.md', '10.md']) codex.write(`plan/${name}`, 'TODO');
+  const { transferId } = await codex.json<'review'>('review', 'plan', '--timeout', '0');
+  await must(hermes, 'receive');
+  for (const name of ['2.md', '10.md']) hermes.write(`plan/${name}`, 'Like this');
+  await must(hermes, 'reply', transferId, 'plan', '--verdict', 'changes', '--finding', 'major: See my edits');
   await must(codex, 'receive');
   const pane = await choose(await (await launch(codex)).page(), 'plan/');
-  await expect(pane.getByRole('button', { name: /^Apply to / })).toBeVisible();
-  await expect(button(pane, 'Give a verdict…')).toBeVisible();
-  await button(pane, 'Changes').click();
   await expect(pane.getByRole('treeitem')).toHaveText([/^2\.md/, /^10\.md/]);
+  await pane.getByRole('button', { name: /^Apply to .*plan$/ }).click();
+  await expect(button(pane, 'Undo apply')).toBeVisible();
+  expect(treeOf(path.join(codex.root, 'plan'))).toEqual(treeOf(path.join(hermes.root, 'plan')));
+  await button(pane, 'Rounds').click();
+  await expect(pane).toContainText('See my edits');
 });
