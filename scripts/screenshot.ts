@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { Page } from 'playwright';
 import { type App, choose, startApp, viewerOf } from '../e2e/support/app';
 import { startDesktop } from '../e2e/support/desktop';
-import { PICTURE, setScene } from '../e2e/support/scene';
+import { PICTURE, roundTrip, setScene } from '../e2e/support/scene';
 import { startTailnet } from '../e2e/support/tailnet';
 import { tourFirstRun, tourInbox } from '../e2e/support/tour';
 import { tourWork } from '../e2e/support/tour-work';
@@ -58,9 +58,11 @@ try {
     }
   } else {
     mkdirSync('docs/images', { recursive: true });
+    await roundTrip(codex, hermes);
     await withApp(codex, 'en', WIDE, async (app) => {
       const page = await app.page();
-      const pane = await choose(page, 'client/');
+      const pane = await choose(page, '4 changes');
+      await pane.getByRole('treeitem', { name: 'request.ts' }).click();
       await viewerOf(page).locator('ins .hljs-keyword').first().waitFor();
       await pane.locator('[data-mark=open]').waitFor({ state: 'detached' });
       await page.screenshot({ path: 'docs/images/inbox.png' });

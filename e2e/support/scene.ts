@@ -50,8 +50,8 @@ export async function setScene(
     'send',
     them.write('invoice-for-the-fourth-quarter-as-agreed-v2.pdf', pdfOf(['Invoice 2026-114', 'Terms'])),
   );
-  for (const [name, text] of Object.entries(CLIENT)) them.write(`client/${name}`, text);
-  await must(them, 'send', 'client', '--note', 'Retries added, tests pass. The pause now doubles, up to 30 s.');
+  for (const [name, text] of Object.entries(CLIENT)) them.write(`retries/${name}`, text);
+  await must(them, 'send', 'retries', '--note', 'A first sketch. The pause doubles after each try, up to 30 s.');
   await must(us, 'receive');
 
   const images = Object.entries(pictures).map(([name, bytes]) => them.write(name, bytes));

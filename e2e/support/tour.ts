@@ -45,7 +45,7 @@ export async function tourInbox(app: App, side: Side, language: Language, visit:
   await press(t('action.more'));
   await stop('checks-and-menu', t('details.checks'));
   await page.keyboard.press('Escape');
-  await open('client/');
+  await open('retries/');
   await show('diff', viewer.locator('ins .hljs-keyword'));
   await openFile('retry.ts');
   await show('code', viewer.locator('.line:not([data-kind]) .hljs-keyword'));
