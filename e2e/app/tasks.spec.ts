@@ -1,23 +1,19 @@
 import { randomBytes } from 'node:crypto';
 import { expect, type Locator } from '@playwright/test';
-import { answerPicker, type App, choose, workerPid } from '../support/app';
+import { answerPicker, type App, choose, whilePaused } from '../support/app';
 import { roundTrip } from '../support/scene';
 import { must } from '../support/waybill';
 import { bar, button, test } from './fixtures';
 
 test.skip(process.platform === 'win32', 'a process is paused by a signal');
 
-/** Makes a task long by pausing the engine until its bar shows. */
 async function pressAndSee(app: App, control: Locator, lead: string) {
-  const [pid = NaN, shown] = [await workerPid(app), bar(control.page(), lead)];
+  const shown = bar(control.page(), lead);
   await expect(control).toBeEnabled();
-  process.kill(pid, 'SIGSTOP');
-  try {
+  await whilePaused(app, async () => {
     await control.click();
     await expect(shown.getByRole('progressbar')).toBeVisible();
-  } finally {
-    process.kill(pid, 'SIGCONT');
-  }
+  });
   await expect(shown).toBeHidden();
 }
 

@@ -109,3 +109,10 @@ export async function watchShell({ electron }: App): Promise<() => Promise<strin
 
 export const workerPid = ({ electron }: App) =>
   electron.evaluate(({ app }) => app.getAppMetrics().find(({ name }) => name === 'Waybill engine')?.pid);
+
+/** Pauses the engine, so that whatever is asked of it meanwhile takes long. */
+export async function whilePaused(app: App, meanwhile: () => Promise<void>): Promise<void> {
+  const pid = (await workerPid(app)) ?? NaN;
+  process.kill(pid, 'SIGSTOP');
+  await meanwhile().finally(() => process.kill(pid, 'SIGCONT'));
+}

@@ -1,6 +1,6 @@
 import type { Locator } from 'playwright';
 import { createTranslator, type Language } from '../../src/locales';
-import { cardOf, choose, startApp, viewerOf } from './app';
+import { cardOf, choose, startApp, viewerOf, whilePaused } from './app';
 import { startCodex } from './codex';
 import type { Desktop } from './desktop';
 import { freePort, pastedLine, startInsideTailnet } from './direct';
@@ -61,7 +61,10 @@ export async function tourWork(desktop: Desktop, language: Language, width: numb
     await open('Retries added');
     await show('changes-conflict', viewerOf(page).getByText('My client'));
     await button(t('changes.all.theirs')).click();
-    await page.locator('.apply button').click();
+    await whilePaused(app, async () => {
+      await page.locator('.apply button').click();
+      await show('changes-applying', page.getByRole('progressbar'));
+    });
     await show('changes-applied', button(t('changes.undoApply')));
 
     await open('plan.md');
