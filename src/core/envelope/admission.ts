@@ -65,7 +65,7 @@ export function checkTotalSize(files: { size: number }[], most: number): void {
   if (actual <= most) return;
   refuse(
     'too-large',
-    `The files come to ${formatBytes(actual)}, and the limit is ${formatBytes(most)}. Send less at once, or raise maxUnpackedBytes in the settings.`,
+    `The files come to ${formatBytes(actual)}, and the limit is ${formatBytes(most)}. Send less at once, or raise the limit with \`waybill config maxUnpackedBytes SIZE\`.`,
     { expected: `at most ${most}`, actual, limit: 'total' },
   );
 }

@@ -96,7 +96,7 @@ const upTo = (room: number, name: string) =>
       if (size > room) {
         const params = { path: plainLine(name), expected: `at most ${room}` };
         throw refused('too-large', `${params.path} went past the ${formatBytes(room)} that the size limit leaves.`, {
-          fix: 'Send less at once, or raise maxUnpackedBytes in the settings.',
+          fix: 'Send less at once, or raise the limit with `waybill config maxUnpackedBytes SIZE`.',
           params,
         });
       }
