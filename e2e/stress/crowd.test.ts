@@ -11,7 +11,7 @@ import { loadKey } from '../../src/core/peers/trust';
 import { keyFileOf } from '../../src/core/settings/places';
 import { readReceipt } from '../../src/core/store/record';
 import { unlessMissing } from '../../src/core/system/files';
-import { startApp } from '../support/app';
+import { cardsOf, startApp } from '../support/app';
 import { startDesktop } from '../support/desktop';
 import { available } from '../support/needs';
 import { useTailnet } from '../support/network';
@@ -107,7 +107,7 @@ describe.skipIf(!available('tailnet') || !available('tray'))('a crowd of envelop
     const watchPeakMiB = Math.round(
       Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${watcher.pid}/status`, 'utf8'))?.[1]) / 1024,
     );
-    await page.getByRole('article').first().waitFor();
+    await cardsOf(page).first().waitFor();
     await Promise.all([watcher.stop(), app.close(), racer.kill() && once(racer, 'exit')]);
     expect(reports.flatMap(({ error, problems }) => error ?? problems)).toEqual([]);
     const received = reports.flatMap((each) => each.received.map(({ transferId }) => transferId));
