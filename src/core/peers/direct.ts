@@ -53,6 +53,7 @@ export function directHome(
   };
   return {
     network: tailnetOf(tailscale),
+    name: () => settings.read().name,
     key: engine.key,
     peers: () => settings.read().peers.flatMap((peer) => (peer.via === 'direct' ? withKey(peer) : [])),
     port: () => settings.read().directPort,

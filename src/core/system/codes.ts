@@ -45,7 +45,7 @@ type Tailscale =
 
 type Direct =
   | `direct-${'closed' | 'blocked' | 'silent' | 'not-waybill' | 'port-taken' | 'cut'}`
-  | `direct-${'unconfirmed' | 'wrong-key' | 'refused' | 'too-large' | 'peer-full' | 'peer-failed'}`
+  | `direct-${'misnamed' | 'unconfirmed' | 'wrong-key' | 'refused' | 'too-large' | 'peer-full' | 'peer-failed'}`
   | 'bad-fingerprint'
   | 'own-fingerprint';
 

@@ -39,6 +39,10 @@ export const directProblems = {
     message: '{{peer}}에서 이 기기의 키를 받아들이지 않습니다.',
     fix: '그쪽에서 이쪽 지문으로 이쪽을 추가하세요.',
   },
+  'direct-misnamed': {
+    message: '{{node}}의 Waybill은 이름이 {{name}}인데, 이쪽에서는 {{peer}}(으)로 부르고 있습니다.',
+    fix: '`waybill peer rename {{peer}} {{name}}`을 실행하세요.',
+  },
   'direct-cut': { message: '{{peer}} 연결이 끊어졌습니다.', fix: '다음 시도는 멈춘 곳부터 이어집니다.' },
   'direct-peer-full': {
     message: '{{peer}}의 디스크 공간이 모자랍니다. 전송 크기의 두 배가 필요합니다.',

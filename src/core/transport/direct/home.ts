@@ -40,6 +40,7 @@ export interface Network {
 /** What this route needs of the installation. What may change is a function. */
 export interface Home {
   network: Network;
+  name: () => string;
   key: () => KeyObject;
   peers: () => DirectPeer[];
   port: () => number;

@@ -5,6 +5,7 @@ import type { Duplex } from 'node:stream';
 
 export const PATHS = { ping: '/v1', envelopes: '/v1/envelopes/', call: '/v1/call', borrow: '/v1/borrow' };
 export const UPGRADE = { connection: 'upgrade', upgrade: 'waybill' };
+export const NAME_HEADER = 'waybill-name';
 
 const MAX_HEAD_BYTES = 2048;
 

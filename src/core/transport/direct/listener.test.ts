@@ -121,6 +121,7 @@ describe('a proven peer', () => {
     'a deletion': [head(`DELETE /v1/envelopes/${envelopeName()}`), 404],
     'a path for a name': [putHead(2, {}, `../${envelopeName()}`), 400],
     'a name that is no envelope’s': [putHead(2, {}, 'photo.jpg'), 400],
+    'an envelope for another name': [putHead(2, {}, envelopeName().replace('hermes', 'claude')), 421],
     'a path for a tag': [putHead(2, { 'upload-tag': '../x' }), 400],
     'a negative size': [putHead(2, { 'upload-length': -2 }), 400],
     'more body than was announced': [putHead(2, { 'content-length': 3 }), 400],

@@ -42,7 +42,7 @@ export const unconfirmed = (peer: DirectPeer) =>
 
 export const wrongKey = (peer: DirectPeer) =>
   notYet('direct-wrong-key', `${peer.node} shows another key than the one pinned for ${peer.name}.`, {
-    fix: `If you reinstalled it, read its fingerprint with \`waybill peer list\` there, then run \`waybill peer pair ${peer.name} --fingerprint FINGERPRINT\` here.`,
+    fix: `If it was reinstalled or you mistyped, read its fingerprint with \`waybill peer list\` there, then run \`waybill peer pair ${peer.name} --fingerprint FINGERPRINT\` here.`,
     params: about(peer),
   });
 
@@ -50,6 +50,12 @@ export const notAccepted = (peer: DirectPeer) =>
   notYet('direct-refused', `${peer.name} does not accept this side's key from this node.`, {
     fix: 'Add this side there with its fingerprint, which `waybill peer list` shows here.',
     params: about(peer),
+  });
+
+export const misnamed = (peer: DirectPeer, name: string) =>
+  notYet('direct-misnamed', `The Waybill on ${peer.node} calls itself ${name}, but this side calls it ${peer.name}.`, {
+    fix: `Run \`waybill peer rename ${peer.name} ${name}\`.`,
+    params: { ...about(peer), name },
   });
 
 export const connectionCut = (peer: DirectPeer) =>
@@ -76,7 +82,16 @@ const peerFailed = (peer: DirectPeer, status: number) =>
     params: { ...about(peer), status: String(status) },
   });
 
-export const STATUS = { malformed: 400, refused: 403, unknown: 404, busy: 409, tooLarge: 413, failed: 500, full: 507 };
+export const STATUS = {
+  malformed: 400,
+  refused: 403,
+  unknown: 404,
+  busy: 409,
+  tooLarge: 413,
+  misaddressed: 421,
+  failed: 500,
+  full: 507,
+};
 
 /** What an answer other than the one hoped for means. Only its number is used, so a peer can put no words here. */
 export function answerFault(peer: DirectPeer, status: number) {

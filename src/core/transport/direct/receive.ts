@@ -5,7 +5,7 @@ import { formatEnvelopeName, parseEnvelopeName } from '../../envelope/name';
 import { explain } from '../../system/errors';
 import { tryLock } from '../../system/lock';
 import type { DirectPeer, Home } from './home';
-import { type Handlers, PATHS } from './http';
+import { type Handlers, NAME_HEADER, PATHS } from './http';
 import { STATUS } from './problems';
 import { fill, resumeAt, type Slot, slotFor } from './spool';
 
@@ -31,13 +31,18 @@ export function receiver(home: Home, peer: DirectPeer, onArrival: () => void): N
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<number> {
     const { method, url = '', headers } = request;
     if (method !== 'PUT' && (headers['transfer-encoding'] ?? headers['content-length'])) return STATUS.malformed;
-    if (method === 'GET' && url === PATHS.ping) return 204;
+    if (method === 'GET' && url === PATHS.ping) {
+      response.setHeader(NAME_HEADER, home.name());
+      return 204;
+    }
     if (!url.startsWith(PATHS.envelopes) || (method !== 'HEAD' && method !== 'PUT')) return STATUS.unknown;
 
     const name = url.slice(PATHS.envelopes.length);
     const parts = parseEnvelopeName(name);
     const announced = Announcement.safeParse(headers).data;
     if (!parts || formatEnvelopeName(parts) !== name || !announced) return STATUS.malformed;
+    // The intake leaves an envelope for another name alone, and in the spool nobody would ever find it.
+    if (parts.recipient !== home.name()) return STATUS.misaddressed;
     const { 'upload-length': size, 'upload-tag': tag } = announced;
     if (size > largestEnvelope(home)) return STATUS.tooLarge;
 

@@ -200,6 +200,12 @@ describe('each way of failing has its own code', () => {
     }
   });
 
+  test('the other side has another name than this side calls it', async () => {
+    const { laptop, server, toServer } = await pairedSides();
+    await server.listen();
+    expect(await codeOf(laptop, { ...toServer, name: 'build-1' })).toBe('direct-misnamed');
+  });
+
   test('a peer that cannot be dialled calls with another key', async () => {
     const { server, toLaptop } = await oneWay();
     const reinstalled = await openSide('laptop');

@@ -1,13 +1,14 @@
 import { stat } from 'node:fs/promises';
 import { Agent, type RequestOptions } from 'node:http';
 import type { Duplex } from 'node:stream';
+import { Name } from '../../envelope/name';
 import { hasCode } from '../../system/errors';
 import { pumpInto } from '../upload';
 import type { Route, Upload } from '../transport';
 import { borrow, connectionFault, dial } from './dialer';
 import { type DirectPeer, type Home, type Machine, shownKeyNote } from './home';
-import { ask, PATHS } from './http';
-import { answerFault, STATUS, tooLarge, unconfirmed, wrongKey } from './problems';
+import { ask, NAME_HEADER, PATHS } from './http';
+import { answerFault, misnamed, STATUS, tooLarge, unconfirmed, wrongKey } from './problems';
 
 /** Long enough for a run of acks to share one connection. A peer's `receive` waits for it to close. */
 const LINGER_MS = 200;
@@ -34,7 +35,7 @@ function poolOf(open: () => Promise<Duplex>): Agent {
   return Object.assign(new Agent({ keepAlive: true, timeout: LINGER_MS }), { createConnection });
 }
 
-/** Fails unless the peer answers now and accepts our key. */
+/** Fails unless the peer answers now, accepts our key and has the name that we call it. */
 export async function openRoute(home: Home, peer: DirectPeer): Promise<Route> {
   const machine = await home.network.find(peer);
   const agent = poolOf(() => connect(home, peer, machine));
@@ -72,6 +73,7 @@ export async function openRoute(home: Home, peer: DirectPeer): Promise<Route> {
     await request({ ...about, method: 'PUT', headers: { ...headers, ...rest } }, { ...upload, start });
   }
 
-  await request({ path: PATHS.ping });
+  const name = Name.safeParse((await request({ path: PATHS.ping }))[NAME_HEADER]).data;
+  if (name && name !== peer.name) throw misnamed(peer, name);
   return { node: { node: machine.node, nodeId: machine.nodeId }, deliver };
 }

@@ -20,6 +20,9 @@ import { scratch } from './scratch';
 
 export const LOOPBACK = '127.0.0.1';
 
+/** Sides differ by node here. Each has the name that a test's envelopes are addressed to, so that they can go either way. */
+const RECIPIENT = 'hermes';
+
 /** Which node each local port dialled from, for `whois`. */
 const callers = new Map<number, string>();
 
@@ -90,6 +93,7 @@ export async function openSide(name: string, patienceMs = 20_000) {
         return Promise.resolve(node ? { node, nodeId: node } : undefined);
       },
     },
+    name: () => RECIPIENT,
     key: () => privateKey,
     peers: () => peers,
     port: () => port,
@@ -129,7 +133,7 @@ export async function openSide(name: string, patienceMs = 20_000) {
     add(other: { name: string; port: number; key: string | undefined }): DirectPeer {
       const peer = {
         id: randomUUID(),
-        name: other.name,
+        name: RECIPIENT,
         node: other.name,
         nodeId: other.name,
         port: other.port,
