@@ -5,7 +5,7 @@ import { publicKeyOf } from '../../envelope/signature';
 import { forLater, orAbort, withAnySignal } from '../../system/abort';
 import { hasCode, WaybillError } from '../../system/errors';
 import { blockedNote, checkKey, type DirectPeer, type Home, isServed, listenerNote, type Machine } from './home';
-import { askUpgrade, PATHS, serveHttp, Silence } from './http';
+import { askUpgrade, limited, MOST_CONNECTIONS, PATHS, serveHttp, Silence } from './http';
 import * as problems from './problems';
 import { receiver } from './receive';
 import { contextOf, secureOutgoing } from './tls';
@@ -107,6 +107,7 @@ interface Calling {
 /** Calls a peer so that it can deliver to us. See relay.ts for the other end. */
 export async function call(home: Home, peer: DirectPeer, { stay, signal, onArrival }: Calling): Promise<void> {
   const machine = await home.network.find(peer);
+  const taken = limited(MOST_CONNECTIONS.perPeer);
   for (let first = true; ; first = false) {
     const socket = await dial(home, peer, machine, { signal, patient: stay });
     const hangUp = () => void socket.destroy();
@@ -121,6 +122,7 @@ export async function call(home: Home, peer: DirectPeer, { stay, signal, onArriv
     if (status !== 101) hangUp();
     if (status === 204) return;
     if (status !== 101) throw problems.answerFault(peer, status);
+    taken.add(socket);
     serveHttp(socket, home.patienceMs, { request: receiver(home, peer, onArrival) });
   }
 }

@@ -9,6 +9,19 @@ export const NAME_HEADER = 'waybill-name';
 
 const MAX_HEAD_BYTES = 2048;
 
+export const MOST_CONNECTIONS = { unproven: 64, perPeer: 32 };
+
+/** Connections with a limit. The oldest makes room, so those who sit and wait can't keep a newcomer out. */
+export function limited(most: number) {
+  const sockets = new Set<Duplex>();
+  const remove = (socket: Duplex) => void sockets.delete(socket);
+  function add(socket: Duplex): void {
+    const [oldest] = sockets.add(socket.once('close', () => remove(socket)));
+    if (oldest && sockets.size > most) remove(oldest.destroy());
+  }
+  return { add, remove };
+}
+
 export interface Handlers {
   /** Must end the response, and never throw. */
   request?: (request: IncomingMessage, response: ServerResponse) => Promise<void>;

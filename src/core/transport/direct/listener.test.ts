@@ -1,15 +1,17 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { connect } from 'node:tls';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import * as files from '../../system/files';
-import { connectFrom, openSide, pairedSides, type Side } from '../testing/direct';
+import { callOnce, connectFrom, LOOPBACK, openSide, pairedSides, type Side } from '../testing/direct';
 import { envelopeName, uploadOf } from '../testing/scratch';
 import { blockedNote, listenerNote } from './home';
-import { MOST_CONNECTIONS } from './listener';
+import { answerHead, MOST_CONNECTIONS } from './http';
 import { openRoute } from './send';
-import { contextOf, secureOutgoing } from './tls';
+import { contextOf, secureIncoming, secureOutgoing } from './tls';
 
 const MiB = 2 ** 20;
 /** For the tests that wait for a time limit. The others have limits too long to be what ends them. */
@@ -256,4 +258,39 @@ test('an upload is not called delivered when the caller takes the connection and
   });
   const route = await openRoute(server.home, toLaptop);
   await expect(route.deliver(uploadOf('lost'))).rejects.toMatchObject({ code: 'direct-silent', kind: 'notYet' });
+});
+
+test('a caller that froze in the middle of a download does not hold up the next call', async () => {
+  const { laptop, server, toLaptop, toServer, open, sendOwed } = await listening(SHORT_MS);
+  server.link.blocked = true;
+  const frozen = await open();
+  frozen.write(upgradeHead('/v1/call?first&stay'));
+  await expect.poll(() => sendOwed).toHaveBeenCalled();
+  frozen.on('data', (chunk: Buffer) => {
+    if (/^(GET|HEAD) /m.test(chunk.toString())) frozen.write('HTTP/1.1 204 -\r\nupload-offset: 0\r\n\r\n');
+    else if (/^PUT /m.test(chunk.toString())) frozen.pause();
+  });
+  const route = await openRoute(server.home, toLaptop);
+  // More than the system's buffers hold, so the sender's hanging up is stuck behind it.
+  await expect(route.deliver(uploadOf(Buffer.alloc(32 * MiB)))).rejects.toMatchObject({ code: 'direct-silent' });
+  await expect(callOnce(laptop, toServer, AbortSignal.timeout(5 * SHORT_MS))).resolves.toBeUndefined();
+});
+
+test('a listener that takes every call and sends nothing is left only so many connections', async () => {
+  const { laptop, server, toServer } = await pairedSides(LONG_MS);
+  const context = await contextOf(server.home);
+  const counts = { taken: 0, closed: 0 };
+  async function take(raw: Socket) {
+    onTestFinished(() => void raw.destroy());
+    const { socket } = await secureIncoming(raw, context);
+    await once(socket, 'data');
+    const isLast = counts.taken++ === MOST_CONNECTIONS.perPeer + 5;
+    if (!isLast) socket.on('close', () => counts.closed++);
+    socket.write(answerHead(isLast ? 204 : 101));
+  }
+  const greedy = createServer((raw) => void take(raw)).listen(server.port, LOOPBACK);
+  onTestFinished(() => void greedy.close());
+  await once(greedy, 'listening');
+  await callOnce(laptop, toServer);
+  await expect.poll(() => counts.closed, { timeout: 10_000 }).toBe(5);
 });

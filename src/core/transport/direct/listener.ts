@@ -7,30 +7,17 @@ import pLimit from 'p-limit';
 import { publicKeyOf } from '../../envelope/signature';
 import { hasCode } from '../../system/errors';
 import { checkKey, type DirectPeer, type Home } from './home';
-import { answerAndClose, PATHS, serveHttp } from './http';
+import { answerAndClose, limited, MOST_CONNECTIONS, PATHS, serveHttp } from './http';
 import { portTaken, STATUS } from './problems';
 import { receiver } from './receive';
 import { createRelay } from './relay';
 import { contextOf, secureIncoming } from './tls';
-
-export const MOST_CONNECTIONS = { unproven: 64, perPeer: 32 };
 
 export interface Hooks {
   /** An envelope has arrived, or listening has begun or failed. */
   onChange: () => void;
   /** A peer has called: send it whatever waits for it. */
   sendOwed: (peer: DirectPeer) => Promise<unknown>;
-}
-
-/** Connections with a limit. The oldest makes room, so those who sit and wait can't keep a newcomer out. */
-function limited(most: number) {
-  const sockets = new Set<Socket>();
-  const remove = (socket: Socket) => void sockets.delete(socket);
-  function add(socket: Socket): void {
-    const [oldest] = sockets.add(socket.once('close', () => remove(socket)));
-    if (oldest && sockets.size > most) remove(oldest.destroy());
-  }
-  return { add, remove };
 }
 
 export async function bind(server: Server, address: string, port: number): Promise<void> {

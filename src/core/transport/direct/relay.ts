@@ -35,7 +35,13 @@ export function createRelay(patienceMs: number) {
     borrowers.delete(borrower);
     expectCall(patienceMs / 2);
     busy++;
-    call.once('close', endWork);
+    // A caller that stops reading holds back the borrower's hanging up too, so only its own silence shows it.
+    const silence = setTimeout(() => call.destroy(), patienceMs * 1.5).unref();
+    call.on('data', () => silence.refresh());
+    call.once('close', () => {
+      clearTimeout(silence);
+      endWork();
+    });
     for (const [from, to] of [
       [call, borrower],
       [borrower, call],

@@ -5,18 +5,15 @@ import { createServer } from 'node:http';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { namesIn } from '../../system/files';
-import { LOOPBACK, openSide, pairedSides, type Side } from '../testing/direct';
+import { callOnce, LOOPBACK, openSide, pairedSides, type Side } from '../testing/direct';
 import { put, uploadOf } from '../testing/scratch';
 import type { Upload } from '../transport';
-import { call } from './dialer';
 import { blockedNote, type DirectPeer, listenerNote, shownKeyNote } from './home';
 import { openRoute } from './send';
 import { tryListening } from './service';
 
 const MiB = 2 ** 20;
 const deliver = async (from: Side, to: DirectPeer, upload: Upload) => (await openRoute(from.home, to)).deliver(upload);
-const callOnce = (from: Side, to: DirectPeer) =>
-  call(from.home, to, { stay: false, signal: new AbortController().signal, onArrival: () => undefined });
 
 /** Access rules let the laptop reach the server, and the server has found that it can't dial back. */
 async function oneWay() {

@@ -7,6 +7,7 @@ import { Duplex, PassThrough, Transform } from 'node:stream';
 import { expect, onTestFinished } from 'vitest';
 import { publicKeyOf } from '../../envelope/signature';
 import { namesIn } from '../../system/files';
+import { call } from '../direct/dialer';
 import { type DirectPeer, type Home, listenerNote } from '../direct/home';
 import type { Hooks } from '../direct/listener';
 import { serve } from '../direct/service';
@@ -154,6 +155,10 @@ export async function openSide(name: string, patienceMs = 20_000) {
     },
   };
 }
+
+/** Calls as `receive` does. */
+export const callOnce = (from: Side, to: DirectPeer, signal = new AbortController().signal) =>
+  call(from.home, to, { stay: false, signal, onArrival: () => undefined });
 
 /** Each has the other's key. `toServer` is the laptop's record of the server. */
 export async function pairedSides(patienceMs?: number) {
