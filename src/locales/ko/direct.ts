@@ -24,7 +24,7 @@ export const directProblems = {
     fix: '다른 프로그램이 그 포트를 쓰고 있다면 그쪽 `directPort`를 바꾸고, 여기서 `waybill peer add {{peer}} --port N`을 실행하세요.',
   },
   'direct-port-taken': {
-    message: '이 컴퓨터의 {{port}} 포트를 다른 프로그램이 쓰고 있어, 직접 연결 상대가 이쪽으로 연결할 수 없습니다.',
+    message: '이 컴퓨터의 {{port}} 포트가 사용 중이거나 예약되어 있어, 직접 연결 상대가 이쪽으로 연결할 수 없습니다.',
     fix: '`waybill config directPort N`으로 다른 포트를 고르고, 상대 쪽에서 `peer add --port N`으로 알려 주세요.',
   },
   'direct-unconfirmed': {

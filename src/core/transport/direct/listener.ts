@@ -22,7 +22,8 @@ export interface Hooks {
 
 export async function bind(server: Server, address: string, port: number): Promise<void> {
   await once(server.listen({ host: address, port, exclusive: true }), 'listening').catch((error: unknown) => {
-    throw hasCode(error, 'EADDRINUSE') ? portTaken(port) : error;
+    // EACCES is a port below 1024 on Linux, or one of the ranges that Windows sets aside for Hyper-V and WSL.
+    throw hasCode(error, 'EADDRINUSE', 'EACCES') ? portTaken(port) : error;
   });
 }
 

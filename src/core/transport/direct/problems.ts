@@ -29,7 +29,7 @@ export const notWaybill = (peer: DirectPeer) =>
   });
 
 export const portTaken = (port: number) =>
-  misuse('direct-port-taken', `Another program has port ${port} here, so no direct peer can call this side.`, {
+  misuse('direct-port-taken', `Port ${port} is taken or reserved here, so no direct peer can call this side.`, {
     fix: 'Choose another with `waybill config directPort N`, and give it on the other side with `peer add --port N`.',
     params: { port: String(port) },
   });

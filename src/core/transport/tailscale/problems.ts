@@ -115,6 +115,8 @@ export function uploadFault(node: string, answer: string, system: System): Waybi
 
 /** Why a dial failed, from an answer such as `502 Bad Gateway: dial failure: connection was refused`. */
 export function dialFault(answer: string, system: System): Error {
-  if (/dial failure: .*refused/.test(answer)) return Object.assign(new Error(answer), { code: 'ECONNREFUSED' });
+  // Windows may give its reason in the user's language, but it names the call, and only a refusal fails that early.
+  if (/dial failure: .*(refused|connectex: )/.test(answer))
+    return Object.assign(new Error(answer), { code: 'ECONNREFUSED' });
   return localFault(answer, system) ?? unexpectedAnswer(answer);
 }

@@ -6,6 +6,7 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { Host } from '../../system/host';
 import { put, putProgram, scratch } from '../testing/scratch';
+import { dialFault } from './problems';
 import { connectTailscale } from './tailscale';
 
 const machine = (name: string, rest = {}) => ({ ID: `id-${name}`, DNSName: `${name}.ts.net.`, UserID: 1, ...rest });
@@ -110,4 +111,12 @@ describe.skipIf(process.platform === 'win32')('finding the daemon', () => {
       ['tv', 'node-unsupported'],
     ]);
   });
+});
+
+test.each([
+  'connect tcp 100.64.0.2:24455: connection was refused',
+  'dial tcp 100.64.0.2:24455: connect: connection refused',
+  'dial tcp 100.64.0.2:24455: connectex: 대상 컴퓨터에서 연결을 거부했으므로 연결하지 못했습니다.',
+])('a closed port is known by "%s"', (reason) => {
+  expect(dialFault(`502 Bad Gateway: dial failure: ${reason}`, 'windows')).toMatchObject({ code: 'ECONNREFUSED' });
 });
