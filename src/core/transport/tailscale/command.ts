@@ -43,13 +43,18 @@ export function tailscaleCommand(program: string, host: Host): Daemon {
   const cache = new Map<string, { until: number; answer: Promise<unknown> }>();
   const state = { listeners: 0, uploads: 0, hasDebug: true };
 
-  const start = (args: string[], signal?: AbortSignal) =>
-    spawn(program, [...(socket ? [`--socket=${socket}`] : []), ...args], {
+  function start(args: string[], signal?: AbortSignal) {
+    const child = spawn(program, [...(socket ? [`--socket=${socket}`] : []), ...args], {
       env: host.env,
       signal,
       killSignal: 'SIGKILL',
       windowsHide: true,
     });
+    // A command that is killed as it starts may leave its console host behind, which keeps the pipes open for good.
+    return child.once('exit', () => {
+      if (child.killed) for (const pipe of child.stdio) pipe?.destroy();
+    });
+  }
 
   /** What the command prints. Without a `signal` to end it, it may be silent only so long. */
   async function* run(args: string[], signal?: AbortSignal, input?: Upload): AsyncGenerator<Buffer> {
@@ -63,10 +68,14 @@ export function tailscaleCommand(program: string, host: Host): Daemon {
     else child.stdin.end();
     try {
       let opening: Buffer | undefined;
-      for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
-        opening ??= chunk;
-        yield chunk;
-        silence?.refresh();
+      try {
+        for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
+          opening ??= chunk;
+          yield chunk;
+          silence?.refresh();
+        }
+      } catch (error) {
+        if (!child.killed) throw error;
       }
       const failure = await ended;
       signal?.throwIfAborted();

@@ -1,11 +1,12 @@
 import { once } from 'node:events';
-import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo, ListenOptions } from 'node:net';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { Host } from '../../system/host';
 import { put, putProgram, scratch } from '../testing/scratch';
+import { tailscaleCommand } from './command';
 import { dialFault } from './problems';
 import { connectTailscale } from './tailscale';
 
@@ -120,3 +121,23 @@ test.each([
 ])('a closed port is known by "%s"', (reason) => {
   expect(dialFault(`502 Bad Gateway: dial failure: ${reason}`, 'windows')).toMatchObject({ code: 'ECONNREFUSED' });
 });
+
+test.skipIf(process.platform === 'win32')(
+  'a killed command is not waited for, whoever still holds its pipes',
+  async () => {
+    const root = scratch();
+    const holder = path.join(root, 'holder');
+    const program = putProgram(
+      path.join(root, 'tailscale.exe'),
+      `sleep 600 & echo $! > ${holder}.new; mv ${holder}.new ${holder}; wait`,
+    );
+    const stop = new AbortController();
+    const daemon = tailscaleCommand(program, { system: 'windows', env: { PATH: process.env.PATH }, root });
+    const listening = daemon.listen(() => undefined, stop.signal);
+    await expect.poll(() => existsSync(holder)).toBe(true);
+    const pid = Number(readFileSync(holder, 'utf8'));
+    onTestFinished(() => void process.kill(pid));
+    stop.abort();
+    await expect(listening).rejects.toMatchObject({ name: 'AbortError' });
+  },
+);
