@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { Input } from '../../core/api';
 import { unreadyAgents } from '../../core/daemon/rule-checks';
 import { AgentName } from '../../core/integrations/agents/known';
+import { guessedNameOf } from '../../core/peers/direct';
 import type { PeerView } from '../../core/peers/overview';
 import type { ArrivalRule } from '../../core/settings/schema';
 import { misuse } from '../../core/system/errors';
@@ -13,8 +14,8 @@ import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
 import type { Session } from '../session';
 
-function placeOf({ via, node, folder }: PeerView): string {
-  if (via === 'direct') return `on ${node}, by direct connection`;
+function placeOf({ via, node, folder, port }: PeerView): string {
+  if (via === 'direct') return `on ${node}, by direct connection${port ? ` to port ${port}` : ''}`;
   return folder ? `on ${node}, through ${folder}` : `on ${node}`;
 }
 
@@ -41,18 +42,31 @@ const shownText = ({ name, node, shownFingerprint }: PeerView) =>
 /** What is to be expected until both sides have pasted their lines and one is listening. */
 const PART_OF_PAIRING = ['direct-unconfirmed', 'direct-closed', 'direct-refused', 'direct-blocked'];
 
+function whoListensText({ node, problem }: PeerView): string {
+  const keep = 'the app or `waybill watch` running';
+  if (problem?.code === 'direct-blocked')
+    return `Access rules keep this side from ${node}, so ${node} must connect to it. Keep ${keep} here.`;
+  if (problem?.code === 'direct-closed')
+    return `Nothing listens on ${node} yet. Keep ${keep} there, or here if it can reach this side.`;
+  if (!problem) return `Pairing completes when this side next collects, with ${keep} or on \`waybill receive\`.`;
+  return `Keep ${keep} on a side that the other can reach. One is enough.`;
+}
+
 function directGreetingText(peer: PeerView & { whyDirect?: string }): string {
   const { name, node, whyDirect, fingerprint, toAddUs, problem } = peer;
-  const isExpected = toAddUs && PART_OF_PAIRING.includes(problem?.code ?? '');
+  const isInTheWay = problem && !(peer.pairing === 'waiting' && PART_OF_PAIRING.includes(problem.code));
+  // A peer that is merely away still needs its line, but one that answers as someone else needs its fix first.
+  const isMistaken = problem?.code === 'direct-wrong-key' || problem?.code === 'direct-misnamed';
+  const steps = lines(
+    toAddUs && `Unless you have done so, run this on ${node}:\n\n  ${toAddUs}\n`,
+    !fingerprint && 'It prints a line like that one, with its own fingerprint. Run that here.',
+    peer.pairing === 'done' ? 'It is paired.' : whoListensText(peer),
+  );
   return lines(
     `${name} is a peer ${placeOf(peer)}.`,
     whyDirect && `Taildrop can never reach it: ${whyDirect}`,
-    problem && !isExpected && problemText(problem),
-    toAddUs && `Unless you have done so, run this on ${node}:\n\n  ${toAddUs}\n`,
-    !fingerprint && 'It prints a line like that one, with its own fingerprint. Run that here.',
-    peer.pairing === 'done'
-      ? 'It is paired.'
-      : 'Keep the app or `waybill watch` running on a side that the other can reach. One is enough.',
+    isInTheWay && problemText(problem),
+    !isMistaken && steps,
   );
 }
 
@@ -113,6 +127,13 @@ export function addPeerCommands(program: Command, session: Session): void {
     .option('--port <port>', "a direct peer's `directPort`", wholeNumber)
     .option('--alias <alias>', 'another word for it (repeatable)', repeated)
     .action(async (name: string, { alias, ...place }: Omit<Input<'addPeer'>, 'name'> & { alias?: string[] }) => {
+      const guessed = guessedNameOf(session.engine, { ...place, name });
+      if (guessed) {
+        await session.call('updatePeer', { name: guessed, rename: name });
+        process.stderr.write(
+          `The peer that you added as ${guessed} calls itself ${name}, and now has that name here.\n`,
+        );
+      }
       const added = await session.call('addPeer', { ...place, name, aliases: alias });
       const confirmed = added.fingerprint ? undefined : await confirmFingerprint(session, added);
       greeted(confirmed ? Object.assign(confirmed, { whyDirect: added.whyDirect }) : added);

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { pairedSides, type Side, startEngine } from '../testing/sides';
 import { tailnetOf } from '../transport/direct/network';
 import { type Daemon, parseStatus } from '../transport/tailscale/daemon';
-import { fingerprintOf, keyFromFingerprint, whyDirect } from './direct';
+import { fingerprintOf, guessedNameOf, keyFromFingerprint, whyDirect } from './direct';
 import { greetDirect, hearAnswer } from './handshake';
 import type { Trust } from './trust';
 
@@ -65,6 +65,19 @@ describe('a direct peer’s key', () => {
     expect(trust.pairings[0]?.key).toBe(key);
     expect(hearAnswer(trust, peer, ack, 'pinned')).toBe(key !== undefined);
   });
+});
+
+it('takes a pasted line for an earlier peer only if that is unconfirmed, and on the same node and port', async () => {
+  const [codex, hermes] = await twoSides();
+  await codex.call('addPeer', { name: 'server', direct: true });
+  const line = { name: 'hermes', node: 'server', fingerprint: await fingerprint(hermes) };
+  const guessed = (change = {}) => guessedNameOf(codex.engine, { ...line, ...change });
+  expect([guessed(), guessed({ port: 24455 })]).toEqual(['server', 'server']);
+  for (const change of [{ port: 7000 }, { node: 'nas' }, { name: 'server' }, { fingerprint: undefined }])
+    expect(guessed(change)).toBeUndefined();
+  expect(() => guessed({ fingerprint: 'abc' })).toThrow('not a whole fingerprint');
+  await codex.call('addPeer', { name: 'server', fingerprint: line.fingerprint });
+  expect(guessed()).toBeUndefined();
 });
 
 it('chooses the direct route only where Taildrop is closed and Waybill can run', () => {

@@ -6,7 +6,7 @@ import { DEFAULT_PREFERENCES, type Peer } from '../settings/schema';
 import { misuse } from '../system/errors';
 import type { Home } from '../transport/direct/home';
 import { tailnetOf } from '../transport/direct/network';
-import { isHandheld } from './choose';
+import { isHandheld, peerNamed } from './choose';
 import { pairingWith } from './trust';
 
 /* Direct peers: which nodes need that route, the fingerprints that they are pinned from, and what the route is given. */
@@ -37,6 +37,8 @@ export function keyFromFingerprint(engine: Pick<Engine, 'key'>, typed: string): 
   return key;
 }
 
+const portOf = ({ port = DEFAULT_PREFERENCES.directPort }: { port?: number }) => port;
+
 /** What the other side must give `peer add` to reach this one directly. */
 export function directFlags(engine: Engine): string {
   const { directPort } = engine.settings.read();
@@ -44,12 +46,33 @@ export function directFlags(engine: Engine): string {
   return `--direct${port} --fingerprint ${ownFingerprint(engine)}`;
 }
 
+/**
+ * The name under which the side that printed this line was added before, as in `peer add build-1`, if that was a guess.
+ * One port of a node is one Waybill, and a peer that has a pinned key is never taken for another.
+ */
+export function guessedNameOf(
+  engine: Pick<Engine, 'settings' | 'trust' | 'key'>,
+  line: { name: string; node?: string; port?: number; fingerprint?: string },
+): string | undefined {
+  const settings = engine.settings.read();
+  if (line.fingerprint === undefined || peerNamed(settings, line.name)) return undefined;
+  // A line that will be refused must rename nobody.
+  keyFromFingerprint(engine, line.fingerprint);
+  return settings.peers.find(
+    (peer) =>
+      peer.via === 'direct' &&
+      peer.node === line.node &&
+      portOf(peer) === portOf(line) &&
+      !pairingWith(engine.trust.read(), peer.id)?.key,
+  )?.name;
+}
+
 export function directHome(
   engine: Pick<Engine, 'configDir' | 'settings' | 'trust' | 'key' | 'store' | 'tailscale' | 'bus' | 'log'>,
 ): Home {
   const { settings, trust, tailscale } = engine;
-  const withKey = ({ id, name, node, nodeId, port = DEFAULT_PREFERENCES.directPort }: Peer) => {
-    return { id, name, node, nodeId, port, key: pairingWith(trust.read(), id)?.key };
+  const withKey = ({ id, name, node, nodeId, port }: Peer) => {
+    return { id, name, node, nodeId, port: portOf({ port }), key: pairingWith(trust.read(), id)?.key };
   };
   return {
     network: tailnetOf(tailscale),
