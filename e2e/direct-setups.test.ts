@@ -8,9 +8,10 @@ import { directHome } from '../src/core/peers/direct';
 import { openDirect } from '../src/core/transport/direct';
 import { connectTailscale } from '../src/core/transport/tailscale/tailscale';
 import { putProgram } from '../src/core/transport/testing/scratch';
-import { type DirectSide, pairDirectly } from './support/direct';
+import { type DirectSide, pairDirectly, startAsOrdinaryUser } from './support/direct';
 import { available } from './support/needs';
 import { useTailnet } from './support/network';
+import { must } from './support/waybill';
 
 describe.skipIf(!available('tailnet'))('the direct route where Tailscale differs', { timeout: 180_000 }, () => {
   const network = useTailnet();
@@ -51,6 +52,33 @@ describe.skipIf(!available('tailnet'))('the direct route where Tailscale differs
     expect(await whois('127.0.0.1:1234')).toBeUndefined();
     await server.node.cli('set', '--shields-up');
     expect(await problem()).toBe('direct-blocked');
+  });
+
+  test('needs no operator rights on either side', async () => {
+    async function ordinary(name: string, port: string, tagged: boolean) {
+      const node = await network.node(name, { tagged });
+      const side = await startAsOrdinaryUser(network, name, node);
+      onTestFinished(side.close);
+      await must(side, 'config', 'directPort', port);
+      return { ...side, node };
+    }
+    const [laptop, server] = [await ordinary('laptop', '21001', false), await ordinary('server', '21002', true)];
+    const codesOnLaptop = async () => (await laptop.json<'doctor'>('doctor')).problems.map(({ code }) => code);
+    expect(await codesOnLaptop()).toContain('not-operator');
+    await laptop.node.cli('set', '--shields-up');
+    await pairDirectly(laptop, server);
+    const watcher = await server.watch();
+
+    const sent = await laptop.json('send', laptop.write('plan.md', '# Plan'), '--wait');
+    expect(sent).toMatchObject({ status: 0, state: 'verified' });
+    await server.run(['reply', sent.transferId, '--note', 'Looks good']);
+    const received = await laptop.json<'receive'>('receive');
+    expect(received).toMatchObject({ status: 0, received: [{ note: 'Looks good' }], problems: [] });
+    expect(await codesOnLaptop()).toEqual([]);
+    expect(JSON.stringify(watcher.events)).not.toContain('not-operator');
+
+    await must(laptop, 'config', 'directPort', '443');
+    expect(await codesOnLaptop()).toEqual(['direct-port-taken']);
   });
 
   test('is chosen when the admin has turned Taildrop off', async () => {

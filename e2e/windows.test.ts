@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { pairDirectly, startInsideTailnet } from './support/direct';
 import { connectAgent } from './support/mcp';
 import { available } from './support/needs';
 import { startTailnet, type Tailnet, type TailnetNode } from './support/tailnet';
@@ -129,6 +130,46 @@ describe.skipIf(!available('wine'))('a Windows side, under Wine', { timeout: 240
     expect(await windows.json<'peers'>('peer', 'list')).toEqual(before);
     expect(treeOf(path.join(config, 'secrets'))).toEqual(secrets);
     expect(existsSync(path.join(old, 'secrets/key.pem'))).toBe(false);
+  });
+
+  describe('with a tagged server as a direct peer', () => {
+    let cloud: Awaited<ReturnType<typeof startInsideTailnet>>;
+    beforeAll(async () => {
+      cloud = await startInsideTailnet(tailnet, 'cloud', await tailnet.addNode('cloud', { tagged: true }), 20_001);
+      await pairDirectly(windows, cloud);
+    }, 240_000);
+    afterAll(() => cloud.close());
+
+    const problemOn = async (side: Side, name: string) =>
+      (await side.json<'peers'>('peer', 'list')).peers.find((peer) => peer.name === name)?.problem?.code;
+
+    test('dials through tailscale.exe, and collects the reply over its own connection', async () => {
+      await desk.cli('set', '--shields-up');
+      onTestFinished(async () => void (await desk.cli('set', '--shields-up=false')));
+      expect(await problemOn(windows, 'cloud')).toBe('direct-closed');
+      onTestFinished((await cloud.watch()).stop);
+
+      const files = project(windows, '직접', 4 * 2 ** 20);
+      const sent = await windows.json('send', '직접', '--to', 'cloud', '--wait');
+      expect(sent).toMatchObject({ status: 0, state: 'verified' });
+      expect(isSameTree(treeOf(path.join(cloud.home, 'inbox', sent.transferId, 'payload/직접')), files)).toBe(true);
+
+      const answer = project(cloud, '답', 4 * 2 ** 20);
+      const reply = await cloud.json('reply', sent.transferId, '답');
+      expect(reply).toMatchObject({ state: 'queued' });
+      expect(isSameTree(await receivedOnWindows('답'), answer)).toBe(true);
+      await expect.poll(() => cloud.json('show', reply.transferId)).toMatchObject({ state: 'verified' });
+    });
+
+    test('listens, and asks tailscale.exe who is calling', async () => {
+      await cloud.node.cli('set', '--shields-up');
+      expect(await problemOn(windows, 'cloud')).toBe('direct-blocked');
+      onTestFinished((await windows.watch()).stop);
+      const sent = await cloud.json('send', '--note', '들려?', '--wait');
+      expect(sent).toMatchObject({ status: 0, state: 'verified' });
+      expect(await windows.json('show', sent.transferId)).toMatchObject({ note: '들려?', identity: 'proven' });
+      expect(windows.pipeCalls().join()).toContain('/whois');
+    });
   });
 });
 

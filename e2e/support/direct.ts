@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
-import { existsSync, writeFileSync } from 'node:fs';
+import { chownSync, cpSync, existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Tailnet, TailnetNode } from './tailnet';
-import { CLI, must, type Side, startSide } from './waybill';
+import { CLI, must, openSide, type Side, startSide } from './waybill';
 
 export type DirectSide = Side & { node: TailnetNode; port: number };
 
@@ -15,10 +15,15 @@ export function pastedLine(printed: string): string[] {
 }
 
 /** Has `side` add `other`, and then each paste the line that the other printed. */
-export async function pairDirectly(side: DirectSide, other: DirectSide): Promise<void> {
+export async function pairDirectly(side: Side, other: Side & { node: TailnetNode }): Promise<void> {
   const first = await side.run(['peer', 'add', other.name, '--node', other.node.name]);
   const second = await other.run(pastedLine(first.stdout + first.stderr));
   await must(side, ...pastedLine(second.stdout + second.stderr));
+}
+
+function launcher(file: string, words: string[]): string {
+  writeFileSync(file, `#!/bin/sh\nexec ${words.map((word) => `'${word}'`).join(' ')} "$@"\n`, { mode: 0o755 });
+  return file;
 }
 
 /**
@@ -32,11 +37,29 @@ export async function startInsideTailnet(
   port: number,
 ): Promise<DirectSide> {
   const program = path.join(path.dirname(node.socket), 'waybill');
-  const words = tailnet.command([process.execPath, CLI]).map((word) => `'${word}'`);
-  if (!existsSync(program)) writeFileSync(program, `#!/bin/sh\nexec ${words.join(' ')} "$@"\n`, { mode: 0o755 });
+  if (!existsSync(program)) launcher(program, tailnet.command([process.execPath, CLI]));
   const side = await startSide(name, { socket: node.socket, program });
   await must(side, 'config', 'directPort', String(port));
   return { ...side, node, port };
+}
+
+/** The same, run by a user who is neither root nor Tailscale's operator. */
+export async function startAsOrdinaryUser(
+  tailnet: Pick<Tailnet, 'command'>,
+  name: string,
+  node: TailnetNode,
+): Promise<Side> {
+  // `daemon`, which every Linux has. Tailscale runs as `nobody`.
+  const user = 1;
+  // That user may not be able to read this checkout.
+  const copy = path.join(path.dirname(node.socket), 'cli');
+  cpSync(path.dirname(CLI), copy, { recursive: true });
+  const asUser = ['setpriv', `--reuid=${user}`, `--regid=${user}`, '--clear-groups'];
+  const words = tailnet.command([...asUser, process.execPath, path.join(copy, path.basename(CLI))]);
+  const side = openSide(name, { socket: node.socket, program: launcher(path.join(copy, 'waybill'), words) });
+  for (const folder of [side.root, side.downloads]) chownSync(folder, user, user);
+  await must(side, 'init', '--name', name, '--watch', side.downloads);
+  return side;
 }
 
 export async function freePort(): Promise<number> {

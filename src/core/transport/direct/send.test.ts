@@ -124,6 +124,20 @@ describe('a side that can only dial', () => {
     expect(await laptop.collect()).toEqual({});
   });
 
+  test('is no fault where the tailnet’s address is not this system’s, as under WSL', async () => {
+    const { laptop, server, toLaptop } = await oneWay();
+    // Set aside for documentation, so no machine can listen on it.
+    vi.spyOn(laptop.home.network, 'ownAddress').mockResolvedValue('192.0.2.1');
+    const sendOwed = vi.fn(() => Promise.resolve());
+    await server.listen({ sendOwed });
+    await tryListening(laptop.home);
+    laptop.start();
+    await expect.poll(() => sendOwed).toHaveBeenCalled();
+    await deliver(server, toLaptop, uploadOf('reply'));
+    expect(Object.values(await laptop.collect()).map(String)).toEqual(['reply']);
+    expect(listenerNote(laptop.home).read()).toBeUndefined();
+  });
+
   test('calls again by itself when the other side has restarted', async () => {
     const { laptop, server } = await oneWay();
     const [before, after] = [vi.fn(() => Promise.resolve()), vi.fn(() => Promise.resolve())];
