@@ -145,7 +145,9 @@ describe.skipIf(!available('wine'))('a Windows side, under Wine', { timeout: 240
 
     test('dials through tailscale.exe, and collects the reply over its own connection', async () => {
       await desk.cli('set', '--shields-up');
-      onTestFinished(async () => void (await desk.cli('set', '--shields-up=false')));
+      onTestFinished(async () => {
+        await desk.cli('set', '--shields-up=false');
+      });
       expect(await problemOn(windows, 'cloud')).toBe('direct-closed');
       onTestFinished((await cloud.watch()).stop);
 

@@ -99,7 +99,9 @@ export async function startWindows(tailnet: Tailnet, node: TailnetNode, name: st
 
   const [relay, ...relayArgs] = tailnet.command([process.execPath, '-e', PORT_TO_SOCKET, node.socket]);
   const port = await firstLine(spawn(relay, relayArgs).stdout, 'The relay');
-  await firstLine(spawn(windowsNode, ['C:\\node\\pipe.cjs', PIPE, port, 'C:\\pipe.log']).stdout, 'The pipe');
+  const pipe = spawn(windowsNode, ['C:\\node\\pipe.cjs', PIPE, port, 'C:\\pipe.log']);
+  pipe.stderr.pipe(process.stderr);
+  await firstLine(pipe.stdout, 'The pipe');
 
   const program = launcher('waybill', `${PROFILE}\\npm\\waybill\\waybill.cjs`);
   return {
