@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import path from 'node:path';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { pairDirectly, startInsideTailnet } from './support/direct';
 import { connectAgent } from './support/mcp';
 import { available } from './support/needs';
@@ -9,25 +9,35 @@ import { startTailnet, type Tailnet, type TailnetNode } from './support/tailnet'
 import { must, pair, type Side, startSide, treeOf } from './support/waybill';
 import { PIPE, PROFILE, startWindows } from './support/windows';
 
-describe.skipIf(!available('wine'))('a Windows side, under Wine', { timeout: 240_000 }, () => {
+/** The Windows computer that the tests share, until a crash of Wine itself calls for a new one and another try. */
+let booted: { hasCrashed: () => boolean } | undefined;
+const retry = { count: 3, condition: () => booted?.hasCrashed() ?? false };
+
+describe.skipIf(!available('wine'))('a Windows side, under Wine', { timeout: 240_000, retry }, () => {
   let tailnet: Tailnet;
   let desk: TailnetNode;
   let server: TailnetNode;
   let windows: Awaited<ReturnType<typeof startWindows>>;
   let linux: Side;
 
-  beforeAll(async () => {
+  async function shutDown() {
+    if (!booted) return;
+    await Promise.all([windows.close(), linux.close()]);
+    await tailnet.close();
+  }
+
+  beforeEach(async () => {
+    if (booted && !booted.hasCrashed()) return;
+    await shutDown();
     tailnet = await startTailnet();
     [desk, server] = [await tailnet.addNode('desk'), await tailnet.addNode('server')];
     windows = await startWindows(tailnet, desk, 'codex');
     linux = await startSide('hermes', { socket: server.socket });
+    booted = windows;
     await must(windows, 'init', '--name', 'codex');
     await pair(windows, linux);
   }, 900_000);
-  afterAll(async () => {
-    await Promise.all([windows.close(), linux.close()]);
-    await tailnet.close();
-  });
+  afterAll(shutDown);
 
   function project(side: Pick<Side, 'write' | 'root'>, name: string, size = 1000) {
     side.write(`${name}/계획.md`, `# ${name}`);
@@ -133,12 +143,22 @@ describe.skipIf(!available('wine'))('a Windows side, under Wine', { timeout: 240
   });
 
   describe('with a tagged server as a direct peer', () => {
+    let made = 0;
     let cloud: Awaited<ReturnType<typeof startInsideTailnet>>;
-    beforeAll(async () => {
-      cloud = await startInsideTailnet(tailnet, 'cloud', await tailnet.addNode('cloud', { tagged: true }), 20_001);
+    beforeEach(async () => {
+      cloud = await startInsideTailnet(
+        tailnet,
+        'cloud',
+        await tailnet.addNode(`cloud-${++made}`, { tagged: true }),
+        20_001,
+      );
+      onTestFinished(async () => {
+        await cloud.close();
+        await cloud.node.stop();
+        if (!windows.hasCrashed()) await windows.run(['peer', 'remove', 'cloud']);
+      });
       await pairDirectly(windows, cloud);
     }, 240_000);
-    afterAll(() => cloud.close());
 
     const problemOn = async (side: Side, name: string) =>
       (await side.json<'peers'>('peer', 'list')).peers.find((peer) => peer.name === name)?.problem?.code;

@@ -4,10 +4,12 @@ import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { ensureWindows } from '../../scripts/setup/windows';
+import type { OperationName } from '../../src/core/api';
+import { forLater, orAbort } from '../../src/core/system/abort';
 import { put, putProgram } from '../../src/core/transport/testing/scratch';
 import { firstLine } from './lifetime';
 import type { Tailnet, TailnetNode } from './tailnet';
-import { CLI, openSide } from './waybill';
+import { CLI, openSide, type Side } from './waybill';
 
 const USER = '홍 길동';
 export const PROFILE = `C:\\users\\${USER}`;
@@ -65,7 +67,11 @@ export async function startWindows(tailnet: Tailnet, node: TailnetNode, name: st
     await once(spawn(program, args, { env, stdio: 'ignore' }), 'exit');
   };
   mkdirSync(env.WINEPREFIX);
-  await inside('wineserver', '--persistent');
+  const [server, ...serverArgs] = tailnet.command(['wineserver', '--persistent']);
+  const starter = spawn(server, serverArgs, { env, stdio: ['ignore', 'ignore', 'pipe'] });
+  const crash = new AbortController();
+  starter.stderr.on('data', (said: Buffer) => said.includes('crashed') && crash.abort(new Error(said.toString())));
+  await once(starter, 'exit');
   await inside('wine', 'wineboot', '--init');
   await inside('wine', 'winecfg', '-v', 'win10');
 
@@ -104,8 +110,18 @@ export async function startWindows(tailnet: Tailnet, node: TailnetNode, name: st
   await firstLine(pipe.stdout, 'The pipe');
 
   const program = launcher('waybill', `${PROFILE}\\npm\\waybill\\waybill.cjs`);
+  const side = openSide(name, { program, socket: node.socket });
+  const unlessCrashed = <T>(work: Promise<T>) => orAbort(forLater(work), crash.signal);
+  const guarded: Pick<Side, 'run' | 'json' | 'watch'> = {
+    run: (...args) => unlessCrashed(side.run(...args)),
+    json: <N extends OperationName>(...args: string[]) => unlessCrashed(side.json<N>(...args)),
+    watch: () => unlessCrashed(side.watch()),
+  };
   return {
-    ...openSide(name, { program, socket: node.socket }),
+    ...side,
+    ...guarded,
+    /** Wine 8's server crashes now and then when several programs use the pipe at once. They then hang, or just end. */
+    hasCrashed: () => crash.signal.aborted,
     program,
     root: profile,
     downloads,
