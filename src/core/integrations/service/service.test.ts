@@ -11,7 +11,10 @@ import { put, putProgram } from '../../transport/testing/scratch';
 import { installService, serviceStatus, uninstallService } from './service';
 
 const kernel = vi.hoisted(() => ({ release: '6.8.0-generic' }));
-vi.mock('node:os', async (original) => ({ ...(await original<object>()), release: () => kernel.release }));
+vi.mock('node:os', async (original) => {
+  const os = await original<typeof import('node:os')>();
+  return { ...os, release: () => kernel.release, userInfo: vi.fn(os.userInfo) };
+});
 
 const ODD = String.raw`o'b "q" \ $HOME %h <&> 한`;
 
@@ -156,5 +159,15 @@ describe.skipIf(!available('posix'))('the service', () => {
     const { stdout: parsed } = verify('debug');
     expect(parsed).toContain(`Environment: PATH=${env.PATH}\n`);
     expect(parsed).toContain(` "${script.replace(/["\\$]/g, '\\$&')}" watch\n`);
+  });
+});
+
+test('a user with no name, as in a container, is told that no service is installed', async () => {
+  const { engine } = await startEngine('hermes', 'server');
+  const noName = () => {
+    throw new Error('uv_os_get_passwd returned ENOENT');
+  };
+  await vi.mocked(userInfo).withImplementation(noName, async () => {
+    expect(await serviceStatus(engine, 'linux')).toMatchObject({ state: 'absent' });
   });
 });

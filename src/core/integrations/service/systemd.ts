@@ -45,16 +45,22 @@ WantedBy=default.target
 }
 
 export function systemd(name: string, given: NodeJS.ProcessEnv): Manager {
-  const { uid, username } = userInfo();
+  // Asked only when needed: in a container the user may have no name, and `doctor` comes here too.
+  const username = () => userInfo().username;
   // systemctl finds the user's manager by these, which `su` and `sudo` leave unset or pointing at the last user's.
-  const env = { ...given, XDG_RUNTIME_DIR: `/run/user/${uid}`, DBUS_SESSION_BUS_ADDRESS: undefined };
+  const env = {
+    ...given,
+    XDG_RUNTIME_DIR: `/run/user/${String(process.getuid?.())}`,
+    DBUS_SESSION_BUS_ADDRESS: undefined,
+  };
   const service = `${name}.service`;
   const file = path.join(given.HOME ?? homedir(), '.config/systemd/user', service);
   const systemctl = (...args: string[]) => runTool(env, 'systemctl', ['--user', ...args]);
-  const loginctl = (...args: string[]) => runTool(env, 'loginctl', ['--no-ask-password', ...args, username]);
+  const loginctl = (...args: string[]) => runTool(env, 'loginctl', ['--no-ask-password', ...args, username()]);
   const lingers = async () => (await loginctl('show-user', '--property=Linger', '--value')).output === 'yes';
-  const allowLingering = `Run \`sudo loginctl enable-linger ${username}\``;
-  const fix = `${allowLingering} and try again. Without systemd, have your own supervisor run \`waybill watch\`.`;
+  const allowLingering = () => `Run \`sudo loginctl enable-linger ${username()}\``;
+  const fix = () =>
+    `${allowLingering()} and try again. Without systemd, have your own supervisor run \`waybill watch\`.`;
 
   /** Lingering starts the manager of a user with no session, but `loginctl` returns before that manager listens. */
   async function waitForManager() {
@@ -72,17 +78,17 @@ export function systemd(name: string, given: NodeJS.ProcessEnv): Manager {
       await loginctl('enable-linger');
       if (await lingers()) await waitForManager();
       // By path, so that a manager that looks in another folder finds it too.
-      requireDone(await systemctl('enable', file), fix);
-      requireDone(await systemctl('restart', service), fix);
+      requireDone(await systemctl('enable', file), fix());
+      requireDone(await systemctl('restart', service), fix());
     },
-    stop: async () => requireDone(await systemctl('disable', '--now', service), fix),
+    stop: async () => requireDone(await systemctl('disable', '--now', service), fix()),
     isRunning: async () => (await systemctl('is-active', service)).ok,
     async problem() {
       if (await lingers()) return idleShutdown(thisHost(given));
       return {
         code: 'service-ends-at-logout',
         message: 'The service will stop when you log out.',
-        fix: `${allowLingering}.`,
+        fix: `${allowLingering()}.`,
       };
     },
   };
