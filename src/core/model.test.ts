@@ -18,6 +18,7 @@ describe('any sequence of commands over three sides', () => {
     ['a transfer is quarantined after its ack', 'send, deliverAll 1, deliverAll, quarantine'],
     ['acks overtake each other', 'send, deliverAll 1, quarantine, release, deliverOne 0 2, deliverOne 0 1, repeat 0 1'],
     ['this side is renamed before a release', 'send, deliverAll 1, quarantine, renameSelf 1 3, release'],
+    ['an ack is lost and a repeat arrives damaged', 'send, repeat 1, lose, damage 1'],
     ['a peer is removed and added again', 'send, deliverAll 1, removePeer, deliverAll, addPeer'],
   ])('keeps its promises when %s', async (_, steps) => {
     expect(await checkModel({ seed: 1, numRuns: 1, examples: [script(steps)] })).toBe(1);

@@ -3,6 +3,7 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
+import { namesIn } from '../system/files';
 import type { Letter } from './sides';
 import { deliverAll, FIRST_NAMES, type Machine, prepareWorld, SIDES, type World } from './world';
 
@@ -187,6 +188,8 @@ class Model {
       );
       const [sent, arrived] = [await it.from.try('show', { id: it.id }), await it.to.try('show', { id: it.id })];
       it.admitted ||= holds;
+      // A damaged repeat is refused even beside a good copy.
+      it.refused ||= namesIn(path.join(store, 'quarantine')).some((name) => name.startsWith(it.id));
       it.refused ||= arrived?.events.some(({ event }) => event === 'quarantined');
       const happened = {
         handedOff: it.left,
