@@ -3,10 +3,11 @@ import { Agent, type RequestOptions } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { Name } from '../../envelope/name';
 import { hasCode } from '../../system/errors';
+import { isLarge } from '../../system/scheduler';
 import { pumpInto } from '../upload';
 import type { Route, Upload } from '../transport';
 import { borrow, connectionFault, dial } from './dialer';
-import { type DirectPeer, type Home, type Machine, shownKeyNote } from './home';
+import { blockedNote, type DirectPeer, type Home, type Machine, shownKeyNote } from './home';
 import { ask, NAME_HEADER, PATHS } from './http';
 import { answerFault, misnamed, STATUS, tooLarge, unconfirmed, wrongKey } from './problems';
 
@@ -29,6 +30,12 @@ async function connect(home: Home, peer: DirectPeer, machine: Machine): Promise<
   }
 }
 
+/** A borrowed connection passes through our listener, which decrypts and encrypts each byte again: a large upload dials if it may. */
+function connectForLarge(home: Home, peer: DirectPeer, machine: Machine): Promise<Duplex> {
+  if (blockedNote(home, peer).read() !== undefined) return connect(home, peer, machine);
+  return dial(home, peer, machine).catch(() => connect(home, peer, machine));
+}
+
 function poolOf(open: () => Promise<Duplex>): Agent {
   const createConnection = (_: unknown, done: (error: unknown, socket?: Duplex) => void) =>
     void open().then((socket) => done(null, socket), done);
@@ -39,9 +46,10 @@ function poolOf(open: () => Promise<Duplex>): Agent {
 export async function openRoute(home: Home, peer: DirectPeer): Promise<Route> {
   const machine = await home.network.find(peer);
   const agent = poolOf(() => connect(home, peer, machine));
+  const agentForLarge = poolOf(() => connectForLarge(home, peer, machine));
 
   async function request(options: RequestOptions, body?: Upload & { start: number }) {
-    const { outgoing, answer } = ask({ ...options, agent }, home.patienceMs);
+    const { outgoing, answer } = ask({ agent, ...options }, home.patienceMs);
     const answered = answer.then(
       ({ statusCode = 0, headers }) => {
         if (statusCode === 204) return headers;
@@ -66,7 +74,11 @@ export async function openRoute(home: Home, peer: DirectPeer): Promise<Route> {
     const { size, ino, mtimeNs } = await stat(upload.file, { bigint: true });
     const length = Number(size);
     const headers = { 'upload-length': length, 'upload-tag': `${ino}-${mtimeNs}` };
-    const about = { path: PATHS.envelopes + upload.name, signal: upload.signal };
+    const about = {
+      path: PATHS.envelopes + upload.name,
+      signal: upload.signal,
+      agent: isLarge(length) ? agentForLarge : agent,
+    };
     const start = Number((await request({ ...about, method: 'HEAD', headers }))['upload-offset']);
     if (!(Number.isInteger(start) && start >= 0 && start <= length)) throw answerFault(peer, STATUS.malformed);
     const rest = { 'upload-offset': start, 'content-length': length - start };

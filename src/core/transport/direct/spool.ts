@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { constants, existsSync, statSync } from 'node:fs';
 import { copyFile, link, open, rm } from 'node:fs/promises';
 import path from 'node:path';
+import { forLater } from '../../system/abort';
 import { makeFolder, move, namesIn, removeSync, requireSpace, syncAsWritten, syncFolder } from '../../system/files';
 import type { Arrival } from '../transport';
 
@@ -51,13 +52,20 @@ export async function fill(slot: Slot, offset: number, body: AsyncIterable<Buffe
   if (existsSync(slot.whole)) return;
   const handle = await open(slot.part, 'a', 0o600);
   let [held, batch, batchBytes] = [offset, [] as Buffer[], 0];
-  async function flush() {
-    const bytes = Buffer.concat(batch);
-    [batch, batchBytes] = [[], 0];
+  let appending = Promise.resolve();
+  async function append(chunks: Buffer[], bytes: number) {
     // Others write to this disk too.
     requireRoom(slot, held);
-    await handle.appendFile(bytes);
-    held += bytes.length;
+    const { bytesWritten } = await handle.writev(chunks);
+    // A write that fails part-way reports only its count. Writing the rest brings the error.
+    if (bytesWritten < bytes) await handle.appendFile(Buffer.concat(chunks).subarray(bytesWritten));
+    held += bytes;
+  }
+  /** One batch is written while the next arrives. */
+  async function flush() {
+    await appending;
+    appending = forLater(append(batch, batchBytes));
+    [batch, batchBytes] = [[], 0];
   }
   async function write() {
     try {
@@ -66,7 +74,9 @@ export async function fill(slot: Slot, offset: number, body: AsyncIterable<Buffe
         if ((batchBytes += chunk.length) >= BATCH_BYTES) await flush();
       }
     } finally {
-      await flush().finally(() => handle.close());
+      await flush()
+        .then(() => appending)
+        .finally(() => handle.close());
     }
   }
   if (offset === 0) dropOldParts(slot.dir);
