@@ -1,5 +1,6 @@
 import type { Bus } from '../core/store/bus';
 import type { Progress } from '../core/store/events';
+import type { Progress as Amount } from '../core/system/pace';
 import { formatBytes } from '../core/text/format';
 
 const PHASES: Record<Progress['phase'], string> = {
@@ -10,20 +11,36 @@ const PHASES: Record<Progress['phase'], string> = {
   saving: 'Saving',
 };
 const BAR_WIDTH = 20;
+/** A count that ends sooner is not worth a line. */
+const COUNT_AFTER_MS = 500;
 
-export function progressLine({ phase, done, total }: Progress, elapsedMs: number): string {
+function bar(label: string, { done, total }: Amount, elapsedMs: number, show: (amount: number) => string): string {
   const filled = Math.round((BAR_WIDTH * Math.min(done, total)) / (total || 1));
   const seconds = Math.ceil((elapsedMs * (total - done)) / done / 1000);
   const left = seconds < 90 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
-  const amount = `${formatBytes(done)} of ${formatBytes(total)}${elapsedMs > 1000 && done > 0 ? `, about ${left} left` : ''}`;
-  return `${PHASES[phase].padEnd(11)} [${'#'.repeat(filled).padEnd(BAR_WIDTH)}] ${amount}`;
+  const amount = `${show(done)} of ${show(total)}${elapsedMs > 1000 && done > 0 ? `, about ${left} left` : ''}`;
+  return `${label.padEnd(11)} [${'#'.repeat(filled).padEnd(BAR_WIDTH)}] ${amount}`;
+}
+
+export const progressLine = (progress: Progress, elapsedMs: number) =>
+  bar(PHASES[progress.phase], progress, elapsedMs, formatBytes);
+
+const draw = (line: string) => process.stderr.write(`\r${line.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
+
+/** Keeps one line on stderr while an operation goes through many transfers, and clears it at the last. */
+export function showCount(): (amount: Amount) => void {
+  const since = performance.now();
+  return (amount) => {
+    const elapsedMs = performance.now() - since;
+    if (elapsedMs > COUNT_AFTER_MS) draw(amount.done < amount.total ? bar('Transfers', amount, elapsedMs, String) : '');
+  };
 }
 
 /** Keeps one line on stderr for the first transfer under way, until the returned function is called. */
 export function showProgress(bus: Bus): () => void {
   let shown: { transferId: string; phase: string; since: number } | undefined;
   const clear = () => {
-    if (shown) process.stderr.write('\r\x1b[K');
+    if (shown) draw('');
     shown = undefined;
   };
   const unsubscribe = bus.subscribe((event) => {
@@ -34,9 +51,7 @@ export function showProgress(bus: Bus): () => void {
       return;
     }
     if (shown?.phase !== event.phase) shown = { ...event, since: performance.now() };
-    process.stderr.write(
-      `\r${progressLine(event, performance.now() - shown.since).slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`,
-    );
+    draw(progressLine(event, performance.now() - shown.since));
   });
   return () => {
     unsubscribe();

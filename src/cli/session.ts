@@ -5,7 +5,7 @@ import type { Listener } from '../core/store/bus';
 import { STATUS_OF } from '../core/system/errors';
 import { longWaits } from '../core/system/lock';
 import { escapedJson, plainText } from '../core/text/plain';
-import { showProgress } from './progress';
+import { showCount, showProgress } from './progress';
 import { withoutVerdictText } from './render/event';
 import { problemText } from './render/problem';
 
@@ -60,7 +60,7 @@ export function openSession(): Session {
     async call(name, input, call) {
       const hide = process.stderr.isTTY ? showProgress(engine.bus) : undefined;
       const stopWarning = ['wait', 'next', 'review'].includes(name) ? engine.bus.subscribe(warnOfProblems) : undefined;
-      return invoke(engine, name, input, { signal: interrupted.signal, ...call })
+      return invoke(engine, name, input, { signal: interrupted.signal, onProgress: hide && showCount(), ...call })
         .finally(hide)
         .finally(stopWarning);
     },

@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import type { ReviewOutcome } from '../review/rounds';
+import type { Progress } from '../system/pace';
 
 /** What the surface making a call gives it, beside the input. None of it can come from outside the process. */
 export interface Call {
@@ -20,6 +21,8 @@ export interface Call {
   transferId?: string;
   /** Has another process make the large uploads that `receive` doesn't wait for, where this one is about to end. */
   retryLater?: () => void;
+  /** Told how many transfers `prune`, `deleteMany` or `undelete` has been through. */
+  onProgress?: (progress: Progress) => void;
   /** Makes `review` run the whole loop: called with each `changes` outcome, before the next round is sent. */
   revise?: (outcome: ReviewOutcome) => Promise<void>;
 }

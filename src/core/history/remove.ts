@@ -13,7 +13,7 @@ import { happened, hasOpenJob, isPlain, isSending, isConfirmed, noReplyOf } from
 import { withIncoming } from '../store/store';
 import { misuse, Problem, problemOf, refused } from '../system/errors';
 import { entriesUnder, removeSync } from '../system/files';
-import { pacer, type Pause } from '../system/pace';
+import { meter, pacer, type Pause } from '../system/pace';
 import { pruneReplaced } from '../workcopy/undo';
 import { takeOut, undelete } from './trash';
 
@@ -23,15 +23,18 @@ const Failures = z
   .describe('Each that could not be done, and why');
 
 /** Does all that it can: one that fails stops no other. */
-async function forEach<T>(ids: string[], { signal }: Call, work: (id: string) => Promise<T>) {
+async function forEach<T>(ids: string[], { signal, onProgress }: Call, work: (id: string) => Promise<T>) {
   const [done, failed]: [T[], z.infer<typeof Failures>] = [[], []];
-  for (const id of new Set(ids)) {
+  const unique = new Set(ids);
+  const advance = meter(unique.size, onProgress);
+  for (const id of unique) {
     try {
       signal?.throwIfAborted();
       done.push(await work(id));
     } catch (error) {
       failed.push({ id, problem: problemOf(error) });
     }
+    advance(1);
   }
   return { done, failed };
 }

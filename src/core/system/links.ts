@@ -1,4 +1,4 @@
-import { readdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 
 /** As many links as Linux follows in one path. */
@@ -15,10 +15,12 @@ function unlessFailing<T>(read: () => T): T | undefined {
 
 /** Where a path really leads, even if its last parts, or what a link points at, don't exist yet. */
 export function realPath(file: string, linksLeft = MOST_LINKS): string {
-  const real = unlessFailing(() => realpathSync.native(file));
+  // Asked first, since a call that throws costs several times as much, and a save asks about each file to come.
+  const real = existsSync(file) ? unlessFailing(() => realpathSync.native(file)) : undefined;
   if (real !== undefined || path.dirname(file) === file) return real ?? file;
   const parent = realPath(path.dirname(file), linksLeft);
-  const target = linksLeft > 0 ? unlessFailing(() => readlinkSync(file)) : undefined;
+  const isLink = linksLeft > 0 && unlessFailing(() => lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink());
+  const target = isLink && unlessFailing(() => readlinkSync(file));
   return target ? realPath(path.resolve(parent, target), linksLeft - 1) : path.join(parent, path.basename(file));
 }
 
