@@ -3,10 +3,9 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
-import type { ManifestDraft } from '../envelope/manifest';
+import type { Manifest, ManifestDraft } from '../envelope/manifest';
 import { choosePeer } from '../peers/choose';
 import type { Peer } from '../settings/schema';
-import { readManifest } from '../store/record';
 import { misuse, refused } from '../system/errors';
 import { fullPath, isWithin, unlessMissing } from '../system/files';
 import { realPath } from '../system/links';
@@ -75,10 +74,9 @@ export async function gatherChanges(engine: Engine, peer: Peer, parcel: Parcel, 
 }
 
 /** Any folder that goes out alone may come back, so each is entered in its history. Nothing comes back from a phone. */
-export function recordFolder(engine: Engine, peer: Peer, parcel: Parcel, packedIn: string): void {
+export function recordFolder(engine: Engine, peer: Peer, parcel: Parcel, manifest: Manifest): void {
   const folder = peer.via === 'plain' ? undefined : folderOf(parcel);
-  const manifest = folder && readManifest({ dir: packedIn });
-  if (!folder || !manifest || contentsOf(manifest).top !== folder.top) return;
+  if (!folder || contentsOf(manifest).top !== folder.top) return;
   recordSend(openCopy(engine.store(), peer.id, folder.dir), manifest, parcel.exclude);
 }
 

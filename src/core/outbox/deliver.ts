@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import type { Engine } from '../engine';
+import type { Manifest } from '../envelope/manifest';
 import { formatEnvelopeName } from '../envelope/name';
 import { requirePeerOf } from '../peers/choose';
 import { type Reached, reach } from '../peers/reach';
@@ -31,6 +32,8 @@ export interface Prepared {
   reporter?: Reporter;
   reached?: Reached;
   early?: EarlyUpload;
+  /** As just packed. Reading one of 100,000 files again takes a second and 100 MiB. */
+  manifest?: Manifest;
 }
 
 const sizeOf = ({ events }: TransferRecord) => lastEvent(events, 'packed', 'readdressed')?.envelopeBytes ?? 0;
@@ -43,7 +46,7 @@ function stillSending(engine: Engine, { ref }: TransferRecord): TransferRecord |
 }
 
 async function upload(engine: Engine, stored: TransferRecord, signal: AbortSignal, prepared: Prepared) {
-  const { reporter, reached, early } = prepared;
+  const { reporter, reached, early, manifest } = prepared;
   const peer = requirePeerOf(engine.settings.read(), stored);
   const isFresh = reached && performance.now() - reached.at < ROUTE_FRESH_MS;
   const { route, sender, recipient } = isFresh ? reached : await reach(engine, peer);
@@ -55,7 +58,7 @@ async function upload(engine: Engine, stored: TransferRecord, signal: AbortSigna
         addEvents(engine.store(), stored, { event: 'handedOff', plain: true });
       return;
     }
-    const packed = await readdressed(engine, stored, { sender, recipient }, { reporter, signal });
+    const packed = await readdressed(engine, stored, { sender, recipient }, { reporter, signal }, manifest);
     const record = addEvents(engine.store(), packed.record, { event: 'uploading' });
     // A cancel either sees this event and says that bytes may arrive, or is seen here and none leave.
     if (!isSending(record)) return;

@@ -43,7 +43,8 @@ export async function seal(
   const packed = await packAll(contents);
   writeDurably(manifestFile({ dir }), packed.manifestBytes);
 
-  return { peer: draft.recipient.name, envelopeSha256: packed.sha256, envelopeBytes: packed.size };
+  const facts = { peer: draft.recipient.name, envelopeSha256: packed.sha256, envelopeBytes: packed.size };
+  return { facts, manifest: packed.manifest };
 }
 
 /**
@@ -55,8 +56,8 @@ export async function readdressed(
   record: TransferRecord,
   parties: Parties,
   how: { reporter: Reporter; signal: AbortSignal },
+  stored = readManifest(record),
 ): Promise<{ record: TransferRecord; sender: Party }> {
-  const stored = readManifest(record);
   if (!stored) return { record, sender: parties.sender };
   // Other bytes under an ID that the peer may hold already would be refused as a conflict.
   const mayHoldIt = happened(eventsSince(record.events, 'rejected', 'readdressed'), 'uploading');
@@ -70,7 +71,7 @@ export async function readdressed(
     if (kept.transferId !== record.transferId)
       throw refused('record-damaged', `${envelopeFile(record)} is another transfer's envelope.`);
     const sources = files.map((file) => ({ ...file, source: path.join(unpacked, storedPath(renamed, file.path)) }));
-    const facts = await seal(
+    const { facts } = await seal(
       engine,
       dir,
       { draft: { ...kept, ...parties }, contents: { files: sources, folders, omitted } },

@@ -15,7 +15,7 @@ import type { Peer } from '../settings/schema';
 import { isWatched } from '../store/bus';
 import { type Reporter, withActivity } from '../store/events';
 import { findRecord } from '../store/find';
-import { envelopeFile, readManifest, type TransferRecord } from '../store/record';
+import { envelopeFile, type TransferRecord } from '../store/record';
 import { withStaging } from '../store/store';
 import type { ReviewStep } from '../store/timeline';
 import { describeTransfer, Transfer } from '../store/transfer';
@@ -56,29 +56,35 @@ export async function dispatch(engine: Engine, order: Dispatch, call: Call): Pro
   const draft = draftOf(engine, { ...order, transferId }, reached ?? partiesWith(engine, peer));
   let early: EarlyUpload | undefined;
 
-  async function packAndCommit(staging: string, reporter: Reporter, signal: AbortSignal): Promise<TransferRecord> {
+  async function packAndCommit(staging: string, reporter: Reporter, signal: AbortSignal) {
     const what = parcel.changes
       ? await gatherChanges(engine, peer, parcel, draft, { ...call, signal })
       : { draft, contents: await gather(engine, parcel, staging, { ...call, signal }) };
     const dir = folderToPackIn(staging);
     const route = peer.via === 'plain' ? undefined : reached?.route;
     early = prepareEarlyUpload(engine.store(), route, { file: envelopeFile({ dir }), ...what });
-    const facts = await seal(engine, dir, what, { reporter, signal, onWriting: early?.start });
+    const { facts, manifest } = await seal(engine, dir, what, { reporter, signal, onWriting: early?.start });
     signal.throwIfAborted();
-    recordFolder(engine, peer, parcel, dir);
+    recordFolder(engine, peer, parcel, manifest);
     const identity: Identity = pairingWith(engine.trust.read(), peer.id)?.key ? 'proven' : 'claimed';
     const events = [{ event: 'packed' as const, ...facts, peerId: peer.id, identity, review }];
-    return commit(engine.store(), { dir, ref: `outbox/${transferId}`, events, threadId: fields?.thread?.id });
+    const record = await commit(engine.store(), {
+      dir,
+      ref: `outbox/${transferId}`,
+      events,
+      threadId: fields?.thread?.id,
+    });
+    return { record, manifest };
   }
 
   return withActivity(engine.bus, activityOf(transferId, peer, parcel), async (reporter) => {
-    const record = await whileStoppable(transferId, call.signal, (signal) =>
+    const { record, manifest } = await whileStoppable(transferId, call.signal, (signal) =>
       withStaging(engine.store(), (staging) => packAndCommit(staging, reporter, signal)),
     ).catch(async (error: unknown) => {
       await early?.close();
       throw error;
     });
-    return deliverAndReport(engine, record, call, { reporter, reached, early });
+    return deliverAndReport(engine, record, call, { reporter, reached, early, manifest });
   });
 }
 
@@ -120,7 +126,7 @@ export async function deliverAndReport(
   prepared?: Prepared,
 ): Promise<Sent> {
   await unlessAborted(deliverNow(engine, record, prepared), call.signal);
-  const transfer = describeTransfer(engine.store(), findRecord(engine.store(), record.ref));
+  const transfer = describeTransfer(engine.store(), findRecord(engine.store(), record.ref), prepared?.manifest);
   const { state, problem } = transfer;
   if (state === 'failed' && problem) {
     const kept = `It is kept: \`waybill resend ${shortId(record.transferId)}\` tries again.`;
@@ -146,10 +152,10 @@ export function packOnly(engine: Engine, { to, out, ...parcel }: Parcel & { to?:
     withStaging(engine.store(), async (staging) => {
       const contents = await gather(engine, parcel, staging, call);
       const dir = folderToPackIn(staging);
-      await seal(engine, dir, { draft, contents }, { reporter, signal: call.signal });
+      const { manifest } = await seal(engine, dir, { draft, contents }, { reporter, signal: call.signal });
       makeDestination(path.dirname(envelope));
       await moveAcrossDisks(envelopeFile({ dir }), envelope);
-      return { transferId, envelope, omitted: readManifest({ dir })?.omitted ?? [] };
+      return { transferId, envelope, omitted: manifest.omitted ?? [] };
     }),
   );
 }
