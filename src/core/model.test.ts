@@ -13,6 +13,10 @@ describe('any sequence of commands over three sides', () => {
     ['a name is reused while a send is queued', 'goAway 1, send, renamePeer 0 6, renameSelf 1 3, renamePeer 0 3'],
     ['a peer is renamed with an ack outstanding', 'send, deliverAll 1, renameSelf 1 3, followRename, deliverAll 1'],
     ['this side is renamed with an ack outstanding', 'send, deliverAll 1, deliverAll, read, renameSelf 0 3'],
+    [
+      'this side takes the name of a peer that owes it an ack',
+      'send 0 1, renamePeer 0 15, deliverAll, read, deliverOne, renameSelf 0 14',
+    ],
     ['a cancelled send is resent', 'goAway 1, send, cancel, comeBack 1, resend'],
     ['what was quarantined is deleted', 'send, deliverAll 1, quarantine, lose, deliverAll, delete'],
     ['a transfer is quarantined after its ack', 'send, deliverAll 1, deliverAll, quarantine'],

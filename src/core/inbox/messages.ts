@@ -88,7 +88,7 @@ export async function checkMisaddressed(
   const collectsHere = named?.folder
     ? isWithin(fullPath(named.folder), arrival.location)
     : named?.node === settings.node;
-  if (collectsHere || sender === settings.name || earlierWithId(store, transferId)) return undefined;
+  if (collectsHere || earlierWithId(store, transferId)) return undefined;
   // It may be another user's, which we can't read, and that must not stop our own.
   const message = await readMessage(engine, arrival).catch(() => undefined);
   if (typeof message === 'object' && message.ack) {
@@ -97,7 +97,7 @@ export async function checkMisaddressed(
       await arrival.remove().catch(() => undefined);
     }
   }
-  if (message ?? named ?? isForThirdSide(engine, arrival, sender)) return undefined;
+  if (sender === settings.name || (message ?? named ?? isForThirdSide(engine, arrival, sender))) return undefined;
 
   // Anyone can name a file, so only a peer's word, or the first before there is a peer, is a reason to rename this side.
   const mayRename = settings.peers.length === 0 || !!peerNamed(settings, sender);
