@@ -166,6 +166,10 @@ describe.skipIf(!available('tailnet'))('the direct route on a real tailnet', { t
       await network.throttle('200mbit');
       const before = await sender.node.txBytesTo(receiver.node);
       const sending = sender.spawn('send', sender.write('disk.img', content));
+      // Bytes leave before the send is recorded, and until then a kill ends it for good.
+      await expect
+        .poll(() => namesIn(path.join(sender.home, 'outbox')), { interval: 10, timeout: 60_000 })
+        .toHaveLength(1);
       const reach = (share: number) =>
         expect
           .poll(() => spooledBytes(receiver), { interval: 10, timeout: 90_000 })

@@ -29,16 +29,20 @@ export function prepareEarlyUpload(
   route: Route | undefined,
   { file, draft, contents }: { file: string; draft: ManifestDraft; contents: Contents },
 ): EarlyUpload | undefined {
+  const unpackedBytes = totalSize(contents.files);
   // Skipping a file that changes means packing again, and a name is never reused for other bytes.
-  if (!route?.followsGrowingFile || contents.skipUnsendable || totalSize(contents.files) < WORTHWHILE_BYTES)
-    return undefined;
+  if (!route?.followsGrowingFile || contents.skipUnsendable || unpackedBytes < WORTHWHILE_BYTES) return undefined;
   const { transferId, sender, recipient } = draft;
   const unlock = tryLock(sendLock(store, transferId));
   const name = formatEnvelopeName({ sender: sender.name, recipient: recipient.name, transferId });
-  return unlock && follow(route, { file, name }, unlock);
+  return unlock && follow(route, { file, name, unpackedBytes }, unlock);
 }
 
-function follow(route: Route, { file, name }: Pick<Upload, 'file' | 'name'>, unlock: () => void): EarlyUpload {
+function follow(
+  route: Route,
+  { file, name, unpackedBytes }: { file: string; name: string; unpackedBytes: number },
+  unlock: () => void,
+): EarlyUpload {
   const cut = new AbortController();
   let sending: Promise<void> | undefined;
   let finishing: Pick<Upload, 'onProgress'> | undefined;
@@ -47,7 +51,7 @@ function follow(route: Route, { file, name }: Pick<Upload, 'file' | 'name'>, unl
   async function send(): Promise<void> {
     // Opened now, since the commit moves the file.
     const handle = await open(file);
-    const growing = { handle, isWhole: () => finishing !== undefined };
+    const growing = { handle, unpackedBytes, isWhole: () => finishing !== undefined };
     const onProgress = (bytes: number) => finishing?.onProgress?.(bytes);
     await route.deliver({ file, name, growing, onProgress, signal: cut.signal }).finally(() => handle.close());
   }

@@ -16,8 +16,8 @@ export interface Upload {
   name: string;
   /** What the next attempt will have in common with this one, if not its name: each try of an ack has a new ID. */
   series?: string;
-  /** For a file that is still being written. Its end must wait until it is whole; an abort before that must leave nothing. */
-  growing?: { handle: FileHandle; isWhole: () => boolean };
+  /** For a file that is still being written. Its end must wait until it is whole; an abort before that must show nothing. */
+  growing?: { handle: FileHandle; unpackedBytes: number; isWhole: () => boolean };
   signal?: AbortSignal | undefined;
   onProgress?: ((bytes: number) => void) | undefined;
 }

@@ -176,6 +176,20 @@ describe('a proven peer', () => {
     await stillWorks();
   });
 
+  test('can make nothing arrive with the start of an envelope, and is cut off soon after its announced size', async () => {
+    const { server, open, stillWorks } = await listening();
+    const start = () =>
+      head(`PATCH /v1/envelopes/${envelopeName()}`, {
+        ...announce(5),
+        'transfer-encoding': 'chunked',
+        connection: 'close',
+      });
+    expect(await answersTo(await open(), `${start()}5\r\nhello\r\n0\r\n\r\n`)).toEqual([204]);
+    expect(await flood(await open(), start(), `10000\r\n${'a'.repeat(65_536)}\r\n`)).toBeLessThan(32 * MiB);
+    expect(server.heldBytes()).toBeLessThan(2 * MiB);
+    await stillWorks();
+  });
+
   test('cannot fill the disk, before or during an upload', async () => {
     const { laptop, server, toServer, spooled } = await listening();
     const dir = server.home.spoolDir();
@@ -270,9 +284,11 @@ test('a caller that froze in the middle of a download does not hold up the next 
     if (/^(GET|HEAD) /m.test(chunk.toString())) frozen.write('HTTP/1.1 204 -\r\nupload-offset: 0\r\n\r\n');
     else if (/^PUT /m.test(chunk.toString())) frozen.pause();
   });
-  const route = await openRoute(server.home, toLaptop);
   // More than the system's buffers hold, so the sender's hanging up is stuck behind it.
-  await expect(route.deliver(uploadOf(Buffer.alloc(32 * MiB)))).rejects.toMatchObject({ code: 'direct-silent' });
+  const upload = uploadOf(Buffer.alloc(32 * MiB));
+  blockedNote(server.home, toLaptop).write(Date.now());
+  const route = await openRoute(server.home, toLaptop);
+  await expect(route.deliver(upload)).rejects.toMatchObject({ code: 'direct-silent' });
   await expect(callOnce(laptop, toServer, AbortSignal.timeout(5 * SHORT_MS))).resolves.toBeUndefined();
 });
 

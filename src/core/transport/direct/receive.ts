@@ -7,7 +7,7 @@ import { tryLock } from '../../system/lock';
 import type { DirectPeer, Home } from './home';
 import { type Handlers, NAME_HEADER, PATHS } from './http';
 import { STATUS } from './problems';
-import { fill, resumeAt, type Slot, slotFor } from './spool';
+import { complete, fill, resumeAt, type Slot, slotFor } from './spool';
 
 const LOOKS_PER_PATIENCE = 4;
 /** An upload that brings less than this in the time allowed is cut. It can resume. */
@@ -21,7 +21,9 @@ const Announcement = z.object({ 'upload-length': Count, 'upload-tag': z.string()
 const Continuation = z.object({ 'upload-offset': Count, 'content-length': Count });
 
 /** An envelope is a little larger than its files. */
-const largestEnvelope = (home: Home) => home.maxUnpackedBytes() * 1.01 + 2 ** 20;
+const largestEnvelope = (unpackedBytes: number) => unpackedBytes * 1.01 + 2 ** 20;
+
+const METHODS_WITH_BODY = ['PUT', 'PATCH'];
 
 /** The uploads under way in this process, by slot. */
 const running = new Map<string, { cut: () => void; ended: Promise<unknown> }>();
@@ -29,13 +31,14 @@ const running = new Map<string, { cut: () => void; ended: Promise<unknown> }>();
 /** Takes a proven peer's uploads, whichever side opened the connection. */
 export function receiver(home: Home, peer: DirectPeer, onArrival: () => void): NonNullable<Handlers['request']> {
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<number> {
-    const { method, url = '', headers } = request;
-    if (method !== 'PUT' && (headers['transfer-encoding'] ?? headers['content-length'])) return STATUS.malformed;
+    const { method = '', url = '', headers } = request;
+    const mayHaveBody = METHODS_WITH_BODY.includes(method);
+    if (!mayHaveBody && (headers['transfer-encoding'] ?? headers['content-length'])) return STATUS.malformed;
     if (method === 'GET' && url === PATHS.ping) {
       response.setHeader(NAME_HEADER, home.name());
       return 204;
     }
-    if (!url.startsWith(PATHS.envelopes) || (method !== 'HEAD' && method !== 'PUT')) return STATUS.unknown;
+    if (!url.startsWith(PATHS.envelopes) || (method !== 'HEAD' && !mayHaveBody)) return STATUS.unknown;
 
     const name = url.slice(PATHS.envelopes.length);
     const parts = parseEnvelopeName(name);
@@ -44,7 +47,7 @@ export function receiver(home: Home, peer: DirectPeer, onArrival: () => void): N
     // The intake leaves an envelope for another name alone, and in the spool nobody would ever find it.
     if (parts.recipient !== home.name()) return STATUS.misaddressed;
     const { 'upload-length': size, 'upload-tag': tag } = announced;
-    if (size > largestEnvelope(home)) return STATUS.tooLarge;
+    if (size > largestEnvelope(home.maxUnpackedBytes())) return STATUS.tooLarge;
 
     const slot = slotFor(home.spoolDir(), peer.id, { name, size, tag });
     return aloneInSlot(home, slot, request, async () => {
@@ -53,10 +56,17 @@ export function receiver(home: Home, peer: DirectPeer, onArrival: () => void): N
         response.setHeader('upload-offset', offset);
         return 204;
       }
+      // The start of an envelope that is still being packed. Only a PUT, which knows the length, can complete it.
+      if (method === 'PATCH') {
+        if (offset !== 0) return STATUS.busy;
+        await atPace(request, response, home.patienceMs, () => fill(slot, 0, upTo(largestEnvelope(size), request)));
+        return 204;
+      }
       const rest = Continuation.safeParse(headers).data;
       if (!rest || rest['upload-offset'] + rest['content-length'] !== size) return STATUS.malformed;
       if (rest['upload-offset'] !== offset) return STATUS.busy;
       await atPace(request, response, home.patienceMs, () => fill(slot, offset, request));
+      await complete(slot);
       onArrival();
       return 204;
     });
@@ -71,6 +81,14 @@ export function receiver(home: Home, peer: DirectPeer, onArrival: () => void): N
     // Closing is what stops a refused body.
     response.writeHead(status, status === 204 ? {} : { connection: 'close' }).end();
   };
+}
+
+async function* upTo(limit: number, body: AsyncIterable<Buffer>) {
+  let bytes = 0;
+  for await (const chunk of body) {
+    if ((bytes += chunk.length) > limit) throw new Error('It went past the size that was announced');
+    yield chunk;
+  }
 }
 
 /** The sender has given up on an earlier attempt that still runs here, so the new one takes over. */

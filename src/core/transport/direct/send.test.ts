@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { renameSync } from 'node:fs';
+import { appendFileSync, renameSync } from 'node:fs';
+import { open as openFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -21,6 +22,20 @@ async function oneWay() {
   sides.server.link.blocked = true;
   blockedNote(sides.server.home, sides.toLaptop).write(Date.now());
   return sides;
+}
+
+/** An upload whose file holds the first half of `content` until `finishPacking`. */
+async function halfPacked(content: Buffer, unpackedBytes = content.length) {
+  const plain = uploadOf(content.subarray(0, content.length / 2));
+  const [handle, cut] = [await openFile(plain.file), new AbortController()];
+  onTestFinished(() => handle.close());
+  let isWhole = false;
+  function finishPacking() {
+    appendFileSync(plain.file, content.subarray(content.length / 2));
+    isWhole = true;
+  }
+  const early = { ...plain, signal: cut.signal, growing: { handle, unpackedBytes, isWhole: () => isWhole } };
+  return { plain, early, cut, finishPacking };
 }
 
 const WAYS = {
@@ -69,6 +84,47 @@ describe.each(Object.entries(WAYS))('an upload %s', (_, open) => {
       expect(link.bytes - before).toBeLessThan(content.length - held + 50_000);
     });
     await fc.assert(property, { seed: 18, numRuns: 4 });
+  });
+
+  test('leaves while it is packed, and shows only once it is whole', async () => {
+    const { sender, receiver, peer, link } = await open();
+    const content = randomBytes(8 * MiB);
+    const { early, finishPacking } = await halfPacked(content);
+    const sending = deliver(sender, peer, early);
+    await expect.poll(receiver.heldBytes).toBeGreaterThan(2 * MiB);
+    expect(await receiver.collect()).toEqual({});
+    finishPacking();
+    await sending;
+    expect((await receiver.collect())[early.name]?.equals(content)).toBe(true);
+    expect(link.bytes).toBeLessThan(content.length + 100_000);
+  });
+
+  test('that was cut while it was packed shows nothing, and an ordinary one goes on from there', async () => {
+    const { sender, receiver, peer, link } = await open();
+    const content = randomBytes(8 * MiB);
+    const { plain, early, cut, finishPacking } = await halfPacked(content);
+    const sending = deliver(sender, peer, early);
+    await expect.poll(receiver.heldBytes).toBeGreaterThan(2 * MiB);
+    cut.abort();
+    await expect(sending).rejects.toMatchObject({ name: 'AbortError' });
+    expect(await receiver.collect()).toEqual({});
+    finishPacking();
+    const before = link.bytes;
+    await deliver(sender, peer, plain);
+    expect((await receiver.collect())[plain.name]?.equals(content)).toBe(true);
+    expect(link.bytes - before).toBeLessThan(6 * MiB);
+  });
+
+  test.each([
+    ['far above', 2 ** 50],
+    ['far below', 1],
+  ])('arrives though the estimate of its size was %s it', async (_, estimate) => {
+    const { sender, receiver, peer } = await open();
+    const content = randomBytes(4 * MiB);
+    const { early, finishPacking } = await halfPacked(content, estimate);
+    finishPacking();
+    await deliver(sender, peer, early);
+    expect((await receiver.collect())[early.name]?.equals(content)).toBe(true);
   });
 
   test('starts again when the envelope was replaced after a cut', async () => {

@@ -30,12 +30,6 @@ async function connect(home: Home, peer: DirectPeer, machine: Machine): Promise<
   }
 }
 
-/** A borrowed connection passes through our listener, which decrypts and encrypts each byte again: a large upload dials if it may. */
-function connectForLarge(home: Home, peer: DirectPeer, machine: Machine): Promise<Duplex> {
-  if (blockedNote(home, peer).read() !== undefined) return connect(home, peer, machine);
-  return dial(home, peer, machine).catch(() => connect(home, peer, machine));
-}
-
 function poolOf(open: () => Promise<Duplex>): Agent {
   const createConnection = (_: unknown, done: (error: unknown, socket?: Duplex) => void) =>
     void open().then((socket) => done(null, socket), done);
@@ -46,9 +40,12 @@ function poolOf(open: () => Promise<Duplex>): Agent {
 export async function openRoute(home: Home, peer: DirectPeer): Promise<Route> {
   const machine = await home.network.find(peer);
   const agent = poolOf(() => connect(home, peer, machine));
-  const agentForLarge = poolOf(() => connectForLarge(home, peer, machine));
+  const dialling = poolOf(() => dial(home, peer, machine).catch(() => connect(home, peer, machine)));
+  // A borrowed connection passes through our listener, which decrypts and encrypts each byte again.
+  const agentFor = (bytes: number) =>
+    isLarge(bytes) && blockedNote(home, peer).read() === undefined ? dialling : agent;
 
-  async function request(options: RequestOptions, body?: Upload & { start: number }) {
+  async function request(options: RequestOptions, body?: Upload & { start?: number }) {
     const { outgoing, answer } = ask({ agent, ...options }, home.patienceMs);
     const answered = answer.then(
       ({ statusCode = 0, headers }) => {
@@ -69,23 +66,37 @@ export async function openRoute(home: Home, peer: DirectPeer): Promise<Route> {
     }
   }
 
-  async function deliver(upload: Upload): Promise<void> {
-    // An envelope is replaced and never rewritten, so these change whenever its bytes do.
-    const { size, ino, mtimeNs } = await stat(upload.file, { bigint: true });
-    const length = Number(size);
-    const headers = { 'upload-length': length, 'upload-tag': `${ino}-${mtimeNs}` };
-    const about = {
-      path: PATHS.envelopes + upload.name,
-      signal: upload.signal,
-      agent: isLarge(length) ? agentForLarge : agent,
-    };
-    const start = Number((await request({ ...about, method: 'HEAD', headers }))['upload-offset']);
+  async function describe({ file, name, growing, signal }: Upload, length?: number) {
+    const { size, ino, birthtimeNs } = await (growing?.handle.stat({ bigint: true }) ?? stat(file, { bigint: true }));
+    length ??= Number(size);
+    // An envelope grows or is replaced, and is never rewritten, so one tag never stands for other bytes.
+    const headers = { 'upload-length': length, 'upload-tag': `${ino}-${birthtimeNs}` };
+    return { path: PATHS.envelopes + name, signal, headers, agent: agentFor(length) };
+  }
+
+  /** Sends what the peer lacks, which may be nothing, and has it take the envelope as whole. */
+  async function finish(upload: Upload): Promise<void> {
+    const about = await describe(upload);
+    const length = about.headers['upload-length'];
+    const start = Number((await request({ ...about, method: 'HEAD' }))['upload-offset']);
     if (!(Number.isInteger(start) && start >= 0 && start <= length)) throw answerFault(peer, STATUS.malformed);
     const rest = { 'upload-offset': start, 'content-length': length - start };
-    await request({ ...about, method: 'PUT', headers: { ...headers, ...rest } }, { ...upload, start });
+    await request({ ...about, method: 'PUT', headers: { ...about.headers, ...rest } }, { ...upload, start });
+  }
+
+  async function deliver(upload: Upload): Promise<void> {
+    const { growing } = upload;
+    if (growing) {
+      const about = await describe(upload, growing.unpackedBytes);
+      await request({ ...about, method: 'PATCH' }, upload).catch((error: unknown) => {
+        // A refusal that rested on the estimate may not hold for the real length.
+        if (!growing.isWhole()) throw error;
+      });
+    }
+    await finish(upload);
   }
 
   const name = Name.safeParse((await request({ path: PATHS.ping }))[NAME_HEADER]).data;
   if (name && name !== peer.name) throw misnamed(peer, name);
-  return { node: { node: machine.node, nodeId: machine.nodeId }, deliver };
+  return { node: { node: machine.node, nodeId: machine.nodeId }, followsGrowingFile: true, deliver };
 }

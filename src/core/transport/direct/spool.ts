@@ -28,7 +28,7 @@ export type Slot = ReturnType<typeof slotFor>;
 /** Each peer has slots of its own, so none can add to another's upload or learn of it. */
 export function slotFor(dir: string, peerId: string, { name, size, tag }: Announced) {
   const id = createHash('sha256')
-    .update(JSON.stringify([peerId, name, size, tag]))
+    .update(JSON.stringify([peerId, name, tag]))
     .digest('hex')
     .slice(0, 32);
   return { id, dir, size, part: path.join(dir, `${id}.${PART}`), whole: path.join(dir, `${id}.${name}`) };
@@ -47,7 +47,7 @@ export function resumeAt(slot: Slot): number {
 
 const requireRoom = ({ dir, size }: Slot, held: number) => requireSpace(dir, size - held + size);
 
-/** Adds the rest of an upload at `offset`, and makes it durable. If `body` breaks off, what came is kept. */
+/** Adds to an upload at `offset`, durably. If `body` breaks off, what came is kept. */
 export async function fill(slot: Slot, offset: number, body: AsyncIterable<Buffer>): Promise<void> {
   if (existsSync(slot.whole)) return;
   const handle = await open(slot.part, 'a', 0o600);
@@ -82,6 +82,11 @@ export async function fill(slot: Slot, offset: number, body: AsyncIterable<Buffe
   if (offset === 0) dropOldParts(slot.dir);
   const written = write();
   await syncAsWritten(slot.part, written).finally(() => written);
+}
+
+/** Turns a filled slot into an arrival. */
+export async function complete(slot: Slot): Promise<void> {
+  if (existsSync(slot.whole)) return;
   if (statOf(slot.part)?.size !== slot.size) throw new Error('The upload did not come to its size');
   await move(slot.part, slot.whole);
   syncFolder(slot.dir);
