@@ -102,7 +102,7 @@ describe.each([
       expect(receipt).toMatchObject({ transferId });
     }
     expect((await side.json<'peers'>('peer', 'list')).peers).toMatchObject(expected.peers);
-    for (const [key, value] of Object.entries(expected.settings))
+    for (const [key, value] of Object.entries<unknown>(expected.settings))
       expect(await side.json('config', key)).toMatchObject({ [key]: value });
     expect(records()).toEqual(before);
   });

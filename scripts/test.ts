@@ -28,8 +28,9 @@ const read = (file: string): unknown => (existsSync(file) ? JSON.parse(readFileS
 
 async function engineAndCommand(): Promise<Tally[]> {
   const report = join(reports, 'vitest.json');
-  const projects = all ? '' : '--project unit --project e2e';
-  const ok = await start(`vitest run ${projects} --reporter=default --reporter=json --outputFile.json="${report}"`);
+  // The quick checks beside it end early, and the core that Vitest keeps spare would then sit idle.
+  const options = all ? '' : '--project unit --project e2e --maxWorkers=100%';
+  const ok = await start(`vitest run ${options} --reporter=default --reporter=json --outputFile.json="${report}"`);
   return [runnerTally(ok, VitestReport.safeParse(read(report)).data)];
 }
 
