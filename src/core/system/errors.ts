@@ -37,6 +37,9 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return typeof error === 'object' && error !== null && 'code' in error && codes.some((code) => code === error.code);
 }
 
+/** A missing program gives EACCES too, if the PATH has a folder that this user can't search, as it may after `su`. */
+export const isUnrunnable = (error: unknown) => hasCode(error, 'ENOENT', 'EACCES');
+
 /** The same codes mean something else from a socket or a child process. */
 const isFromDisk = (error: unknown) =>
   error instanceof Error && 'syscall' in error && !/^(spawn|connect|listen|bind|kill)/.test(String(error.syscall));

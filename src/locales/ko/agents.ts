@@ -90,7 +90,7 @@ export const agentProblems = {
   'answer-sent': words('이미 보낸 답입니다.'),
   'not-asked': words('Codex가 더는 그 승인을 기다리지 않습니다.'),
   'rule-missing': words(
-    '규칙의 명령({{command}})을 찾을 수 없습니다.',
+    '규칙의 명령({{command}})을 찾을 수 없거나 실행할 권한이 없습니다.',
     '프로그램의 전체 경로로 규칙을 다시 설정하세요.',
   ),
   'rule-failed': words('규칙의 명령이 실패했습니다: {{detail}}', '터미널에서 직접 실행해 보세요.'),

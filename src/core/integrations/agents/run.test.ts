@@ -31,6 +31,10 @@ describe('a rule’s command', () => {
     await expect(node('', { command: 'no-such-agent chat' })).rejects.toMatchObject({ code: 'rule-missing' });
   });
 
+  it.skipIf(process.platform === 'win32')('is reported by name when it is no program', async () => {
+    await expect(node('', { command: import.meta.filename })).rejects.toMatchObject({ code: 'rule-missing' });
+  });
+
   it('is stopped when it hangs', async () => {
     await expect(node(FOR_EVER, { timeoutSeconds: 0.1 })).rejects.toThrow('stopped after 0.1 seconds');
   });

@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { spawn } from 'cross-spawn';
 import * as z from 'zod';
 import { withAnySignal } from '../../system/abort';
-import { hasCode, misuse, refused, type WaybillError } from '../../system/errors';
+import { isUnrunnable, misuse, refused, type WaybillError } from '../../system/errors';
 import { parseLines } from '../../system/json';
 import { killTree } from '../../system/kill';
 import { formatBytes } from '../../text/format';
@@ -67,7 +67,7 @@ async function runProgram({ command, args, env, cwd, ...run }: Run, { missing, f
     killTree(child, 'SIGKILL', { detached });
     if (tooMuch.signal.aborted) throw failed(`printed more than ${formatBytes(OUTPUT_BYTES)}.`);
     if (timeout.aborted) throw failed(`was stopped after ${run.timeoutSeconds} seconds.`);
-    throw hasCode(error, 'ENOENT') ? missing(command) : error;
+    throw isUnrunnable(error) ? missing(command) : error;
   } finally {
     for (const pipe of [child.stdout, child.stderr]) pipe.destroy();
   }
@@ -82,7 +82,7 @@ function endedWith(ending: string, said: string): string {
 
 const COMMAND: Failures = {
   missing: (command) =>
-    misuse('rule-missing', `The rule's command \`${command}\` was not found.`, {
+    misuse('rule-missing', `The rule's command \`${command}\` was not found, or may not be run.`, {
       fix: 'Set the rule again with the program’s full path, and each argument as a word of its own.',
       params: { command },
     }),

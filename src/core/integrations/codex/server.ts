@@ -5,7 +5,7 @@ import { spawn } from 'cross-spawn';
 import { createJSONRPCErrorResponse, JSONRPCClient, JSONRPCErrorCode, type JSONRPCResponse } from 'json-rpc-2.0';
 import * as z from 'zod';
 import { forLater } from '../../system/abort';
-import { hasCode, refused } from '../../system/errors';
+import { isUnrunnable, refused } from '../../system/errors';
 import { describeIssue, parseLines } from '../../system/json';
 import { killTree } from '../../system/kill';
 import { agentMissing } from '../agents/program';
@@ -48,7 +48,7 @@ export function startAppServer(command: string, env: NodeJS.ProcessEnv, listener
   /** Why Codex is gone, once it is. */
   const ended = new Promise<Error>((resolve) => {
     child.on('error', (error) =>
-      resolve(hasCode(error, 'ENOENT') ? agentMissing('codex', command) : codexFailed(error.message)),
+      resolve(isUnrunnable(error) ? agentMissing('codex', command) : codexFailed(error.message)),
     );
     child.on('close', (code, signal) => {
       const words = stripVTControlCharacters(lastWords).trim();

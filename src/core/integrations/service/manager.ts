@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { misuse, type Problem } from '../../system/errors';
+import { isUnrunnable, misuse, type Problem } from '../../system/errors';
 import type { OwnCommand } from '../agents/own-command';
 
 /** One system's way to keep a program running. */
@@ -26,7 +26,7 @@ interface Outcome {
 export function runTool(env: NodeJS.ProcessEnv, program: string, args: string[]): Promise<Outcome> {
   return new Promise((resolve) => {
     execFile(program, args, { env }, (error, stdout, stderr) => {
-      const why = error?.code === 'ENOENT' ? `${program} is not installed` : stderr || error?.message;
+      const why = isUnrunnable(error) ? `${program} is not installed` : stderr || error?.message;
       resolve({ ok: !error, output: (error ? (why ?? '') : stdout).trim() });
     });
   });
