@@ -93,6 +93,7 @@ test('several cards are read, saved, forwarded and deleted at once', async ({ si
   mkdirSync(copies);
   await answerPicker(app, [copies]);
   await cardOf(page, 'c.txt').click({ button: 'right' });
+  await expect(page.getByRole('menuitem').first()).toBeFocused();
   await page.getByRole('menuitem', { name: 'Save to…' }).click();
   await expect(page.getByText('Saved to')).toBeVisible();
   expect(treeOf(copies)).toEqual({ 'a.txt': Buffer.from('inside a.txt'), 'c.txt': Buffer.from('inside c.txt') });

@@ -36,6 +36,7 @@ test('removing a peer says what it will cancel, and history stays in view withou
   await codex.run(['send', codex.write('plan.md', 'plan')]);
   const page = await (await launch(codex)).page();
   await chip(page, 'hermes').click();
+  await expect(page.getByRole('menuitem').first()).toBeFocused();
   await page.getByRole('menuitem', { name: 'Manage peers…' }).click();
   await button(page, 'Edit').click();
   await button(page, 'Remove peer…').click();

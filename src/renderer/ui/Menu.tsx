@@ -1,4 +1,4 @@
-import { type ComponentProps, type MouseEvent, useEffect, useId, useRef, useState } from 'react';
+import { type ComponentProps, type MouseEvent, useId, useLayoutEffect, useRef, useState } from 'react';
 import { create } from 'zustand';
 import { focusNeighbour } from './focus';
 
@@ -7,7 +7,10 @@ export interface MenuItem {
   run: () => unknown;
 }
 
-function Items({ items, onToggle, ...popover }: { items: MenuItem[] } & ComponentProps<'div'>) {
+/** The browser then moves the focus as the popover opens, before a quick key can land elsewhere. React's prop won't do. */
+const focusOnOpening = (button: HTMLElement | null) => button?.setAttribute('autofocus', '');
+
+function Items({ items, ...popover }: { items: MenuItem[] } & ComponentProps<'div'>) {
   const choose = ({ run }: MenuItem, button: HTMLElement) => {
     button.parentElement?.hidePopover();
     run();
@@ -21,14 +24,16 @@ function Items({ items, onToggle, ...popover }: { items: MenuItem[] } & Componen
         if (event.key === 'Escape') event.currentTarget.hidePopover();
         focusNeighbour(event, event.currentTarget.querySelectorAll('button'));
       }}
-      onToggle={(event) => {
-        onToggle?.(event);
-        if (event.newState === 'open') event.currentTarget.querySelector('button')?.focus();
-      }}
       {...popover}
     >
-      {items.map((item) => (
-        <button key={item.label} type="button" role="menuitem" onClick={(event) => choose(item, event.currentTarget)}>
+      {items.map((item, index) => (
+        <button
+          key={item.label}
+          ref={index === 0 ? focusOnOpening : undefined}
+          type="button"
+          role="menuitem"
+          onClick={(event) => choose(item, event.currentTarget)}
+        >
           {item.label}
         </button>
       ))}
@@ -62,7 +67,7 @@ export function openContextMenu(event: MouseEvent, items: MenuItem[]): void {
 export function ContextMenu() {
   const { menu } = useContextMenu();
   const popover = useRef<HTMLDivElement>(null);
-  useEffect(() => void popover.current?.togglePopover(true), [menu]);
+  useLayoutEffect(() => void popover.current?.togglePopover(true), [menu]);
   if (!menu) return null;
   return (
     <>
