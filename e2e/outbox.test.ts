@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { available } from './support/needs';
 import { useTailnet } from './support/network';
 import { must } from './support/waybill';
@@ -18,8 +18,9 @@ describe.skipIf(!available('tailnet'))('the outbox on a real tailnet', { timeout
     await network.throttle('40mbit');
     const sending = codex.spawn('send', codex.write('disk.img', bytes));
     const crossed = () => codex.node.txBytesTo(hermes.node);
+    // Bytes leave before the send is recorded.
+    const id = await vi.waitUntil(async () => (await codex.json<'list'>('list')).transfers[0]?.transferId, 60_000);
     await expect.poll(crossed, { timeout: 90_000 }).toBeGreaterThan(SIZE * part);
-    const id = (await codex.json<'list'>('list')).transfers[0]?.transferId ?? '';
     return { codex, hermes, bytes, sending, crossed, id };
   }
 
