@@ -11,12 +11,12 @@ import { BY_HAND, conflictWith, earlierWithId, REPLACED, senderOfManifest, verif
 import { arrivalOf } from '../inbox/quarantine';
 import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
-import { isIntact, keptEnvelope, payloadFiles } from '../store/payload';
+import { changedFiles, keptEnvelope } from '../store/payload';
 import { envelopeFacts, manualRef, type TransferRecord } from '../store/record';
 import { identityOf, isPlain } from '../store/state';
 import { misuse } from '../system/errors';
 import { fullPath } from '../system/files';
-import { meter, pacer } from '../system/pace';
+import { meter } from '../system/pace';
 import { counted, shortId } from '../text/format';
 
 export const Checked = z.object({
@@ -54,13 +54,8 @@ async function verifyAsArrival(
 /** The paths of the unpacked files that have changed. It takes as long as checking the envelope did. */
 function checkPayload({ bus }: Engine, record: TransferRecord, manifest: Manifest, signal?: AbortSignal) {
   return withOwnActivity(bus, record, 'verifying', async (onProgress) => {
-    const [advance, pause] = [meter(totalSize(manifest.files), onProgress), pacer(signal)];
-    const changed: string[] = [];
-    for (const file of payloadFiles(record, manifest)) {
-      if (!(await isIntact(file, signal, advance))) changed.push(file.path);
-      await pause();
-    }
-    return changed;
+    const changed = await changedFiles(record, manifest, signal, meter(totalSize(manifest.files), onProgress));
+    return changed.map((file) => file.path);
   });
 }
 

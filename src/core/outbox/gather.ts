@@ -11,6 +11,7 @@ import { asSendError, type Contents, fileChanged, reading, type SourceFile, vers
 import { checkLimit } from '../envelope/refusal';
 import { explain, hasCode, misuse, Problem, problemOf, refused, WaybillError } from '../system/errors';
 import { fullPath, openToRead } from '../system/files';
+import { upTo } from '../system/limit';
 import { formatBytes } from '../text/format';
 import { plainLine } from '../text/plain';
 import { guardFor } from './guard';
@@ -63,7 +64,8 @@ export async function gather(engine: Engine, parcel: Parcel, staging: string, ca
   for (const [index, { path: name, typed, open }] of (await streamsOf(parcel, contents.pipes, call)).entries()) {
     const source = path.join(staging, `input-${index}`);
     const room = engine.settings.read().maxUnpackedBytes - totalSize(contents.files);
-    await pipeline(open(), upTo(room, name), createWriteStream(source, { mode: 0o600 }), { signal: call.signal });
+    const limited = (chunks: AsyncIterable<Buffer>) => upTo(room, chunks, () => pastRoom(room, name));
+    await pipeline(open(), limited, createWriteStream(source, { mode: 0o600 }), { signal: call.signal });
     const stats = statSync(source);
     const { error } = guardOf(engine, parcel, call).check({ typed, source: typed }, stats, source);
     if (error) throw error;
@@ -88,21 +90,13 @@ async function streamsOf({ stdinName }: Parcel, pipes: Item[], { stdin }: Call) 
   return streams;
 }
 
-const upTo = (room: number, name: string) =>
-  async function* (chunks: AsyncIterable<Buffer>) {
-    let size = 0;
-    for await (const chunk of chunks) {
-      size += chunk.length;
-      if (size > room) {
-        const params = { path: plainLine(name), expected: `at most ${room}` };
-        throw refused('too-large', `${params.path} went past the ${formatBytes(room)} that the size limit leaves.`, {
-          fix: 'Send less at once, or raise the limit with `waybill config maxUnpackedBytes SIZE`.',
-          params,
-        });
-      }
-      yield chunk;
-    }
-  };
+function pastRoom(room: number, name: string) {
+  const params = { path: plainLine(name), expected: `at most ${room}` };
+  return refused('too-large', `${params.path} went past the ${formatBytes(room)} that the size limit leaves.`, {
+    fix: 'Send less at once, or raise the limit with `waybill config maxUnpackedBytes SIZE`.',
+    params,
+  });
+}
 
 function checkSendable(engine: Engine, { files, folders, pipes, omitted }: Survey, parcel: Parcel): void {
   // A folder of nothing but secrets would arrive empty.

@@ -9,7 +9,7 @@ import { checkIntegrity, type UnpackTarget } from '../envelope/verify';
 import { explain, misuse, refused } from '../system/errors';
 import { entriesUnder, namesIn, unlessMissing } from '../system/files';
 import type { Log } from '../system/log';
-import type { Progress } from '../system/pace';
+import { pacer, type Progress } from '../system/pace';
 import { shortId } from '../text/format';
 import { findRecord } from './find';
 import { envelopeFacts, envelopeFile, payloadDir, readManifest, readReceipt, type TransferRecord } from './record';
@@ -40,9 +40,17 @@ export async function isIntact(
   return !!stats?.isFile() && stats.size === size && (await hashFile(file, signal, advance)) === sha256;
 }
 
-export async function changedFiles(record: TransferRecord, manifest?: Manifest): Promise<PayloadFile[]> {
-  const changed: PayloadFile[] = [];
-  for (const entry of payloadFiles(record, manifest)) if (!(await isIntact(entry))) changed.push(entry);
+export async function changedFiles(
+  record: TransferRecord,
+  manifest?: Manifest,
+  signal?: AbortSignal,
+  advance?: (bytes: number) => void,
+): Promise<PayloadFile[]> {
+  const [changed, pause] = [[] as PayloadFile[], pacer(signal)];
+  for (const entry of payloadFiles(record, manifest)) {
+    if (!(await isIntact(entry, signal, advance))) changed.push(entry);
+    await pause();
+  }
   return changed;
 }
 

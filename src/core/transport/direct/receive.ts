@@ -3,6 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { formatEnvelopeName, parseEnvelopeName } from '../../envelope/name';
 import { explain } from '../../system/errors';
+import { upTo } from '../../system/limit';
 import { tryLock } from '../../system/lock';
 import type { DirectPeer, Home } from './home';
 import { type Handlers, NAME_HEADER, PATHS } from './http';
@@ -59,7 +60,8 @@ export function receiver(home: Home, peer: DirectPeer, onArrival: () => void): N
       // The start of an envelope that is still being packed. Only a PUT, which knows the length, can complete it.
       if (method === 'PATCH') {
         if (offset !== 0) return STATUS.busy;
-        await atPace(request, response, home.patienceMs, () => fill(slot, 0, upTo(largestEnvelope(size), request)));
+        const body = upTo(largestEnvelope(size), request, () => new Error('It went past the size that was announced'));
+        await atPace(request, response, home.patienceMs, () => fill(slot, 0, body));
         return 204;
       }
       const rest = Continuation.safeParse(headers).data;
@@ -81,14 +83,6 @@ export function receiver(home: Home, peer: DirectPeer, onArrival: () => void): N
     // Closing is what stops a refused body.
     response.writeHead(status, status === 204 ? {} : { connection: 'close' }).end();
   };
-}
-
-async function* upTo(limit: number, body: AsyncIterable<Buffer>) {
-  let bytes = 0;
-  for await (const chunk of body) {
-    if ((bytes += chunk.length) > limit) throw new Error('It went past the size that was announced');
-    yield chunk;
-  }
 }
 
 /** The sender has given up on an earlier attempt that still runs here, so the new one takes over. */
