@@ -95,11 +95,11 @@ describe.each([
     expect(
       transfers.map(({ peer, state, identity, note, refusal }) => [peer, state, refusal?.reason ?? identity, note]),
     ).toEqual(expected.transfers);
-    for (const { transferId, dir } of transfers.filter(({ payloadDir }) => payloadDir)) {
+    for (const { transferId, dir, peer } of transfers.filter(({ payloadDir }) => payloadDir)) {
       expect(await side.json<'verify'>('verify', transferId)).toMatchObject({ ok: true });
       const { events, receipt } = await side.json('show', transferId);
       expect(events).toHaveLength(readFileSync(path.join(dir, 'events.jsonl'), 'utf8').trim().split('\n').length);
-      expect(receipt).toMatchObject({ transferId });
+      expect(receipt).toMatchObject({ transferId, sender: { name: peer } });
     }
     expect((await side.json<'peers'>('peer', 'list')).peers).toMatchObject(expected.peers);
     for (const [key, value] of Object.entries<unknown>(expected.settings))
