@@ -6,8 +6,9 @@ import { taildropSource } from '../src/core/transport/taildrop/source';
 import { connectTailscale } from '../src/core/transport/tailscale/tailscale';
 import { follow, put, putProgram, scratch, uploadOf } from '../src/core/transport/testing/scratch';
 import { available } from './support/needs';
-import { expectArrived, on, route, send, throttleForTest } from './support/taildrop';
-import { startTailnet, type Tailnet, type TailnetNode } from './support/tailnet';
+import { throttleForTest } from './support/network';
+import { expectArrived, on, route, send, startDeskAndServer } from './support/taildrop';
+import type { Tailnet, TailnetNode } from './support/tailnet';
 
 const MiB = 2 ** 20;
 
@@ -17,9 +18,7 @@ describe.skipIf(!available('tailnet'))('Taildrop through Tailscale’s command, 
   let server: TailnetNode;
 
   beforeAll(async () => {
-    tailnet = await startTailnet();
-    desk = await tailnet.addNode('desk');
-    server = await tailnet.addNode('server');
+    ({ tailnet, desk, server } = await startDeskAndServer());
   }, 600_000);
   afterAll(() => tailnet.close());
 

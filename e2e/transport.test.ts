@@ -9,7 +9,8 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { follow, scratch, uploadOf } from '../src/core/transport/testing/scratch';
 import { waitUntil } from './support/lifetime';
 import { available } from './support/needs';
-import { expectArrived, inbox, on, route, send, throttleForTest } from './support/taildrop';
+import { throttleForTest } from './support/network';
+import { expectArrived, inbox, on, route, send, startDeskAndServer } from './support/taildrop';
 import { startTailnet, type Tailnet, type TailnetNode } from './support/tailnet';
 
 const MiB = 2 ** 20;
@@ -20,9 +21,7 @@ describe.skipIf(!available('tailnet'))('Taildrop on a real tailnet', () => {
   let server: TailnetNode;
 
   beforeAll(async () => {
-    tailnet = await startTailnet();
-    desk = await tailnet.addNode('desk');
-    server = await tailnet.addNode('server');
+    ({ tailnet, desk, server } = await startDeskAndServer());
   }, 600_000);
   afterAll(() => tailnet.close());
 

@@ -4,7 +4,8 @@ import path from 'node:path';
 import { connect } from 'node:tls';
 import { expect } from '@playwright/test';
 import { cardOf, choose, drop, viewerOf } from '../support/app';
-import { freePort, pastedLine, startInsideTailnet } from '../support/direct';
+import { pastedLine, startInsideTailnet } from '../support/direct';
+import { freePort } from '../support/port';
 import { must, startSide } from '../support/waybill';
 import { button, step, test } from './fixtures';
 

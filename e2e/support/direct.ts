@@ -1,5 +1,3 @@
-import { once } from 'node:events';
-import { type AddressInfo, createServer } from 'node:net';
 import { chownSync, cpSync, existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Tailnet, TailnetNode } from './tailnet';
@@ -60,12 +58,4 @@ export async function startAsOrdinaryUser(
   for (const folder of [side.root, side.downloads]) chownSync(folder, user, user);
   await must(side, 'init', '--name', name, '--watch', side.downloads);
   return side;
-}
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }

@@ -3,6 +3,11 @@ import { startInsideTailnet } from './direct';
 import { startTailnet, type Tailnet, type TailnetNode } from './tailnet';
 import { pair, type Side, startSide } from './waybill';
 
+export async function throttleForTest(tailnet: Tailnet, rate: string | undefined) {
+  await tailnet.throttle(rate);
+  onTestFinished(() => tailnet.throttle(undefined));
+}
+
 /** One tailnet for a suite. Each test gets nodes and installations of its own, which end with it. */
 export function useTailnet() {
   let tailnet: Tailnet;
@@ -52,9 +57,6 @@ export function useTailnet() {
       await pair(both.codex, both.hermes);
       return both;
     },
-    async throttle(rate: string | undefined) {
-      await tailnet.throttle(rate);
-      onTestFinished(() => tailnet.throttle(undefined));
-    },
+    throttle: (rate: string | undefined) => throttleForTest(tailnet, rate),
   };
 }

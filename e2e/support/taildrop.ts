@@ -1,14 +1,19 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect } from 'vitest';
 import { taildropSource } from '../../src/core/transport/taildrop/source';
 import { taildropTransport } from '../../src/core/transport/taildrop/transport';
 import { connectTailscale, type Tailscale } from '../../src/core/transport/tailscale/tailscale';
 import { scratch } from '../../src/core/transport/testing/scratch';
 import type { Upload } from '../../src/core/transport/transport';
-import type { Tailnet, TailnetNode } from './tailnet';
+import { startTailnet, type TailnetNode } from './tailnet';
 
 /* The Taildrop transport on its own, without an engine above it, on a node of the test tailnet. */
+
+export async function startDeskAndServer() {
+  const tailnet = await startTailnet();
+  return { tailnet, desk: await tailnet.addNode('desk'), server: await tailnet.addNode('server') };
+}
 
 export const on = (node: TailnetNode, env = {}) => connectTailscale({ WAYBILL_TAILSCALE_SOCKET: node.socket, ...env });
 export const inbox = (node: TailnetNode) => taildropSource(on(node));
@@ -23,9 +28,4 @@ export async function expectArrived(node: TailnetNode, { name, file }: Upload) {
   expect(await arrival?.copyTo(copy)).toBe(true);
   expect(readFileSync(copy).equals(readFileSync(file))).toBe(true);
   await arrival?.remove();
-}
-
-export async function throttleForTest(tailnet: Tailnet, rate: string) {
-  await tailnet.throttle(rate);
-  onTestFinished(() => tailnet.throttle(undefined));
 }

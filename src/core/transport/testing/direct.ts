@@ -1,10 +1,11 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
-import { type AddressInfo, connect, createServer } from 'node:net';
+import { connect } from 'node:net';
 import path from 'node:path';
 import { Duplex, PassThrough, Transform } from 'node:stream';
 import { expect, onTestFinished } from 'vitest';
+import { freePort } from '../../../../e2e/support/port';
 import { publicKeyOf } from '../../envelope/signature';
 import { namesIn } from '../../system/files';
 import { call } from '../direct/dialer';
@@ -26,14 +27,6 @@ const RECIPIENT = 'hermes';
 
 /** Which node each local port dialled from, for `whois`. */
 const callers = new Map<number, string>();
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, LOOPBACK);
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
-}
 
 /** Connects as `node` would over the tailnet, or with no node as a local process. */
 export async function connectFrom(node: string | undefined, port: number) {
