@@ -15,11 +15,12 @@ const brokenOnWindows = {
 const only = (names) => ({ regex: folder(names), message: 'This import goes against the layers.' });
 const typesOf = (names) => ({ ...only(names), allowTypeImports: true, message: 'Only types may cross here.' });
 
-/** The engine's folders, lowest first. Each takes values only from those before it, so there are no cycles. */
-const engine = `text system envelope transport settings store peers workcopy outbox inbox history integrations review
-  daemon api`.split(/\s+/);
+/** The engine's folders, lowest first. Each imports only from those before it, types included. `engine` is an interface. */
+const engine =
+  `text system envelope compact transport settings store engine peers selection workcopy outbox inbox history
+  shares integrations review tasks daemon api`.split(/\s+/);
 const surfaces = only('cli|main|preload|renderer|locales');
-const above = (index) => typesOf(['engine', ...engine.slice(index + 1)].join('|'));
+const above = (index) => only(['create-engine', ...engine.slice(index + 1)].join('|'));
 
 /** What each layer may not import. `core/text` is pure, so every layer may use it. */
 const layers = {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { invoke } from '../src/core/api';
-import { createEngine } from '../src/core/engine';
+import { createEngine } from '../src/core/create-engine';
 import { askToRun, hang, run, say } from './support/model';
 import { available } from './support/needs';
 import { deliver, sidesWithCodex } from './support/sides-with-codex';

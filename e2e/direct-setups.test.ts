@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { invoke } from '../src/core/api';
-import { createEngine } from '../src/core/engine';
+import { createEngine } from '../src/core/create-engine';
 import { directHome } from '../src/core/peers/direct';
 import { openDirect } from '../src/core/transport/direct';
 import { connectTailscale } from '../src/core/transport/tailscale/tailscale';

@@ -4,7 +4,7 @@ import { appendFileSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { invoke } from '../src/core/api';
-import { createEngine } from '../src/core/engine';
+import { createEngine } from '../src/core/create-engine';
 import { available } from './support/needs';
 import { useTailnet } from './support/network';
 import { must } from './support/waybill';

@@ -4,7 +4,7 @@ import https from 'node:https';
 import path from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { invoke } from '../src/core/api';
-import { createEngine } from '../src/core/engine';
+import { createEngine } from '../src/core/create-engine';
 import { CHAT_ID, startBotServer, TOKEN } from './support/telegram';
 import { must, pair, type Side, startSide, treeOf } from './support/waybill';
 

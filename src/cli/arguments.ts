@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Call } from '../core/api/operation';
 import { builtInName } from '../core/peers/choose';
+import type { Call } from '../core/system/call';
 import { misuse } from '../core/system/errors';
 import { expandWildcards } from './wildcards';
 

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { explain, misuse } from '../core/system/errors';
-import { plainLine } from '../core/text/plain';
+import { printableLine } from '../core/text/printable';
 import { refuseRepeats } from './arguments';
 import { addAgentCommands } from './commands/agents';
 import { addCodexCommands } from './commands/codex';
@@ -79,7 +79,7 @@ function report(session: Session, thrown: unknown): void {
   if (thrown instanceof CommanderError && thrown.exitCode === 0) return;
   const { kind, code, message, advice } = thrown instanceof CommanderError ? usageError(thrown) : explain(thrown);
   if (session.json) session.print({ error: { code, message, ...advice } }, '');
-  else process.stderr.write(`waybill: ${[message, ...(advice.details ?? [])].map(plainLine).join('\n  ')}\n`);
+  else process.stderr.write(`waybill: ${[message, ...(advice.details ?? [])].map(printableLine).join('\n  ')}\n`);
   session.ending = kind;
 }
 

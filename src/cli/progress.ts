@@ -1,5 +1,4 @@
-import type { Bus } from '../core/store/bus';
-import type { Progress } from '../core/store/events';
+import type { Bus, Progress } from '../core/store/events';
 import type { Progress as Amount } from '../core/system/pace';
 import { formatBytes } from '../core/text/format';
 

@@ -1,10 +1,11 @@
 import { type Input, invoke, type OperationName, type Output } from '../core/api';
-import type { Call } from '../core/api/operation';
-import { createEngine, type Engine } from '../core/engine';
-import type { Listener } from '../core/store/bus';
+import { createEngine } from '../core/create-engine';
+import type { Engine } from '../core/engine';
+import type { ReviewCall } from '../core/review/review';
+import type { Listener } from '../core/store/events';
 import { STATUS_OF } from '../core/system/errors';
 import { longWaits } from '../core/system/lock';
-import { escapedJson, plainText } from '../core/text/plain';
+import { escapedJson, printable } from '../core/text/printable';
 import { showCount, showProgress } from './progress';
 import { withoutVerdictText } from './render/event';
 import { problemText } from './render/problem';
@@ -22,7 +23,7 @@ export interface Session {
   signal: AbortSignal;
   ending: Ending;
   /** Runs an operation, with its progress on the terminal. */
-  call: <N extends OperationName>(name: N, input: Input<N>, call?: Call) => Promise<Output<N>>;
+  call: <N extends OperationName>(name: N, input: Input<N>, call?: ReviewCall) => Promise<Output<N>>;
   /** Prints `value` as one line of JSON, or else `text`, whose control characters are spelled out. */
   print: (value: unknown, text: string, ending?: Ending) => void;
 }
@@ -50,7 +51,7 @@ export function openSession(): Session {
   // As in `waybill list | head`: the reader has left, which is no error.
   process.stdout.on('error', interrupt);
   longWaits.signal = interrupted.signal;
-  longWaits.report = ({ message }) => process.stderr.write(`Waiting: ${plainText(message)}\n`);
+  longWaits.report = ({ message }) => process.stderr.write(`Waiting: ${printable(message)}\n`);
 
   const session: Session = {
     engine,
@@ -65,7 +66,7 @@ export function openSession(): Session {
         .finally(stopWarning);
     },
     print(value, text, ending = 'done') {
-      const output = session.json ? asciiJson(value) : plainText(text);
+      const output = session.json ? asciiJson(value) : printable(text);
       if (output) process.stdout.write(`${output}\n`);
       session.ending = ending;
     },

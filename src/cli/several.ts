@@ -1,5 +1,5 @@
 import { explain, type Problem, problemOf } from '../core/system/errors';
-import { plainLine } from '../core/text/plain';
+import { printableLine } from '../core/text/printable';
 import { type Ending, EXIT, type Session } from './session';
 
 export interface Result {
@@ -33,7 +33,7 @@ export async function forSeveral<T extends string | undefined>(
     work(item).catch((error: unknown): Result => {
       const { kind, message } = explain(error);
       failed.push({ [key]: item, problem: problemOf(error) });
-      if (!session.json) process.stderr.write(`waybill: ${plainLine(`${item}: ${message}`)}\n`);
+      if (!session.json) process.stderr.write(`waybill: ${printableLine(`${item}: ${message}`)}\n`);
       return { value: undefined, text: '', ending: kind };
     });
   const results: Result[] = atOnce ? await Promise.all(items.map(attempt)) : [];

@@ -1,7 +1,8 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { invoke } from './api';
-import { createEngine, type Engine } from './engine';
+import { createEngine } from './create-engine';
+import type { Engine } from './engine';
 
 /* Two real sides in a scratch folder, each the other's folder peer, for trying Waybill with no second machine. */
 

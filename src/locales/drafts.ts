@@ -1,6 +1,6 @@
 import type { TFunction } from 'i18next';
 import { formatBytes } from '../core/text/format';
-import { plainLine } from '../core/text/plain';
+import { printableLine } from '../core/text/printable';
 import type { Draft, Result } from '../main/drafts/draft';
 import type { Status } from '../main/status/status';
 import { namesWords, problemWords, progressWords } from './phrases';
@@ -90,7 +90,11 @@ export function barOf(t: TFunction, draft: Draft, { peers, work }: Pick<Status, 
     case 'held':
       if (!values.peers) return { ...plain, lead: t('draft.forNobody', values), detail: t('draft.choosePeer') };
       if (trouble) return { ...trouble, lead: t('draft.result.failed', values) };
-      return { ...plain, lead: t('draft.held', values), detail: plainLine(draft.note.slice(0, 80)) || plain.detail };
+      return {
+        ...plain,
+        lead: t('draft.held', values),
+        detail: printableLine(draft.note.slice(0, 80)) || plain.detail,
+      };
     case 'done': {
       const result = resultOf(draft) ?? 'sent';
       const those = namesOf(draft.sends.flatMap((send) => (send.result === result ? send.to : [])));

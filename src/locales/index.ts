@@ -1,5 +1,5 @@
 import { createInstance, type i18n } from 'i18next';
-import { plainLine } from '../core/text/plain';
+import { printableLine } from '../core/text/printable';
 import { en } from './en';
 import { ko } from './ko';
 
@@ -27,7 +27,7 @@ export function createTranslator(): i18n {
     initAsync: false,
     showSupportNotice: false,
     // Any value may have come from a peer. Nothing here is drawn as markup, so plain text is all the escaping needed.
-    interpolation: { escape: plainLine },
+    interpolation: { escape: printableLine },
   });
   return translator;
 }

@@ -4,7 +4,7 @@ import type { PeerView } from '../core/peers/overview';
 import type { Transfer } from '../core/store/transfer';
 import type { Problem } from '../core/system/errors';
 import { formatBytes, shortId } from '../core/text/format';
-import { plainLine } from '../core/text/plain';
+import { printableLine } from '../core/text/printable';
 import type { Work } from '../main/status/work';
 import { timeLeftWords } from './time';
 
@@ -19,11 +19,11 @@ function lookUp(t: TFunction, key: string, values: Record<string, string> = {}):
 
 /** Words for a code that a peer or a newer Waybill may have made up. */
 export const codeWords = (t: TFunction, kind: 'check' | 'omitted' | 'unavailable', code: string, otherwise = code) =>
-  lookUp(t, `${kind}.${code}`) ?? plainLine(otherwise);
+  lookUp(t, `${kind}.${code}`) ?? printableLine(otherwise);
 
 /** `a.jpg`, `a.jpg and b.jpg`, or `a.jpg and 4 more`. */
 export function namesWords(t: TFunction, [first = '', ...others]: string[], count = others.length + 1): string {
-  if (count === 1) return plainLine(first);
+  if (count === 1) return printableLine(first);
   return count === 2 ? t('card.two', { first, second: others[0] }) : t('card.many', { first, count: count - 1 });
 }
 
@@ -31,7 +31,7 @@ export function namesWords(t: TFunction, [first = '', ...others]: string[], coun
 export function titleOf(t: TFunction, { note, roots, rootCount, transferId, state }: Transfer): string {
   // A refused envelope's note has passed no check, so it gets no say in its own headline.
   const firstLine = state === 'quarantined' ? undefined : note?.trim().split(/\r?\n/, 1)[0];
-  if (firstLine) return plainLine(firstLine.slice(0, TITLE_LENGTH));
+  if (firstLine) return printableLine(firstLine.slice(0, TITLE_LENGTH));
   return rootCount === 0 ? t('card.untitled', { id: shortId(transferId) }) : namesWords(t, roots, rootCount);
 }
 
@@ -47,7 +47,7 @@ export function progressWords(t: TFunction, { progress, secondsLeft }: Work): st
 
 /** `hermes on server`, or the one word if a side is named after its machine. */
 export const partyWords = (t: TFunction, name: string, node: string) =>
-  name === node ? plainLine(name) : t('peers.party', { name, node });
+  name === node ? printableLine(name) : t('peers.party', { name, node });
 
 /** A direct peer's machine may be online while no connection to it can be made. */
 export const absenceWords = (t: TFunction, { problem }: PeerView) =>
@@ -85,18 +85,18 @@ export function problemWords(t: TFunction, { code, message, fix = '', params }: 
   const values = { detail: message, ...params };
   const own = (key: string) => lookUp(t, `problem.${code}.${key}`, values);
   const otherwise = lookUp(t, 'problem.failed.message', { detail: message });
-  if (!otherwise) return { message: plainLine(message), fix: own('fix') ?? plainLine(withoutFlags(fix)) };
+  if (!otherwise) return { message: printableLine(message), fix: own('fix') ?? printableLine(withoutFlags(fix)) };
 
   const lead = own('message') ?? lookUp(t, `reason.${code}.lead`);
   const facts = !own('message') && (limitWords(t, values) ?? lookUp(t, `reason.${code}.facts`, values));
   // Words that we lack are given in English rather than lost.
-  if (!lead) return { message: otherwise, fix: own('fix') ?? plainLine(withoutFlags(fix)) };
+  if (!lead) return { message: otherwise, fix: own('fix') ?? printableLine(withoutFlags(fix)) };
   return { message: facts ? `${lead} ${facts}` : lead, fix: own('fix') ?? '' };
 }
 
 /** Why a peer says that no reply is coming. Most causes quote a program, and come only in the peer's own words. */
 export const noReplyWords = (t: TFunction, cause: Problem) =>
-  ['deleted', 'automatic'].includes(cause.code) ? problemWords(t, cause).message : plainLine(cause.message);
+  ['deleted', 'automatic'].includes(cause.code) ? problemWords(t, cause).message : printableLine(cause.message);
 
 /** `reason` may be a peer's word, and so anything. */
 export const reasonWords = (t: TFunction, reason: string) =>

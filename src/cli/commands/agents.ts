@@ -1,5 +1,6 @@
 import { Argument, type Command } from 'commander';
-import { AgentName, type AgentStatus } from '../../core/integrations/agents/known';
+import type { AgentStatus } from '../../core/integrations/agents/known';
+import { AgentName } from '../../core/settings/agents';
 import { formatJson } from '../../core/system/json';
 import { shortId } from '../../core/text/format';
 import { nameOf } from '../arguments';

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Query } from '../../core/history/list';
-import { isWatched } from '../../core/store/bus';
 import type { Transfer } from '../../core/store/transfer';
+import { isWatched } from '../../core/store/watchers';
 import { wholeNumber } from '../arguments';
 import { lines } from '../render/layout';
 import { transferTable, transferText } from '../render/transfer';

@@ -2,13 +2,13 @@ import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import type { Input } from '../../core/api';
 import { unreadyAgents } from '../../core/daemon/rule-checks';
-import { AgentName } from '../../core/integrations/agents/known';
 import { guessedNameOf } from '../../core/peers/direct';
 import type { PeerView } from '../../core/peers/overview';
+import { AgentName } from '../../core/settings/agents';
 import type { ArrivalRule } from '../../core/settings/schema';
 import { misuse } from '../../core/system/errors';
 import { counted, partyName } from '../../core/text/format';
-import { plainText } from '../../core/text/plain';
+import { printable } from '../../core/text/printable';
 import { nameOf, onOrOff, repeated, wholeNumber } from '../arguments';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
@@ -76,7 +76,7 @@ async function confirmFingerprint(session: Session, peer: PeerView): Promise<Pee
   if (!fingerprint || session.json || !process.stdin.isTTY || !process.stderr.isTTY) return undefined;
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const question = `${shownText(peer) ?? ''}\nDoes \`waybill peer list\` on ${node} show the same, digit for digit? [y/N] `;
-  const answer = await terminal.question(plainText(question), { signal: session.signal }).catch(() => '');
+  const answer = await terminal.question(printable(question), { signal: session.signal }).catch(() => '');
   terminal.close();
   return /^\s*y(es)?\s*$/i.test(answer) ? session.call('pairPeer', { name, fingerprint }) : undefined;
 }

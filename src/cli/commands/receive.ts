@@ -7,7 +7,7 @@ import { startWatching } from '../../core/daemon/watch';
 import { loadAdmitted, parseRef } from '../../core/store/record';
 import type { Store } from '../../core/store/store';
 import { counted, shortId } from '../../core/text/format';
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 import { narrate } from '../render/event';
 import { lines } from '../render/layout';
 import { problemText } from '../render/problem';
@@ -31,7 +31,7 @@ function receivedText(store: Store, report: Received, news: string[]): string {
     ...news,
     ...received.map(arrivalText),
     ...quarantined.map(
-      ({ transferId, reason, detail }) => `Quarantined ${shortId(transferId)} (${reason}): ${plainLine(detail)}`,
+      ({ transferId, reason, detail }) => `Quarantined ${shortId(transferId)} (${reason}): ${printableLine(detail)}`,
     ),
     ...duplicates.map((id) => duplicateText(store, id)),
     ...pending.map((file) => `Still arriving: ${file}`),
@@ -131,7 +131,7 @@ export function addReceiveCommands(program: Command, session: Session): void {
       const { ok, identity, reason = '', detail = '' } = checked;
       const isOurs = ok && !isFile && (await session.call('show', { id: target })).direction === 'out';
       const passed = isOurs ? 'The copy kept here is intact. That says nothing of what arrived.' : passedText(identity);
-      session.print(checked, ok ? passed : `Failed (${reason}): ${plainLine(detail)}`, ok ? 'done' : 'refused');
+      session.print(checked, ok ? passed : `Failed (${reason}): ${printableLine(detail)}`, ok ? 'done' : 'refused');
     });
 
   program

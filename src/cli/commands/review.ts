@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import type { ReviewOutcome } from '../../core/review/rounds';
 import { refused } from '../../core/system/errors';
 import { shortId } from '../../core/text/format';
-import { plainLine, plainText } from '../../core/text/plain';
+import { printableLine, printable } from '../../core/text/printable';
 import { filtersOf, type ParcelOptions, wholeNumber, withFilters, withRecipient, withTimeout } from '../arguments';
 import { lines } from '../render/layout';
 import { findingsText } from '../render/verdict';
@@ -25,13 +25,14 @@ function outcomeText(result: ReviewOutcome): string {
     findingsText(result),
     repliesWithoutVerdict &&
       `Replies that give no verdict, and so leave it open: ${repliesWithoutVerdict.map(shortId).join(', ')}`,
-    changed.length > 0 && `Changed since this round was packed, and so not reviewed: ${plainLine(changed.join(', '))}`,
+    changed.length > 0 &&
+      `Changed since this round was packed, and so not reviewed: ${printableLine(changed.join(', '))}`,
   );
 }
 
 /** The command is the user's own and goes to their shell. The findings are a peer's, and go only to its stdin. */
 async function runRevision(command: string, result: ReviewOutcome, signal: AbortSignal): Promise<void> {
-  process.stderr.write(`Round ${result.round} asks for changes.\n${plainText(findingsText(result))}\nRevising…\n`);
+  process.stderr.write(`Round ${result.round} asks for changes.\n${printable(findingsText(result))}\nRevising…\n`);
   const { spawn } = await import('node:child_process');
   const child = spawn(command, { shell: true, stdio: ['pipe', process.stderr, process.stderr], signal });
   child.stdin.on('error', () => undefined).end(`${asciiJson(result)}\n`);

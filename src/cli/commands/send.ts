@@ -5,7 +5,7 @@ import type { Sent } from '../../core/outbox/send';
 import { choosePeer } from '../../core/peers/choose';
 import { explain, misuse, refused } from '../../core/system/errors';
 import { shortId } from '../../core/text/format';
-import { plainText } from '../../core/text/plain';
+import { printable } from '../../core/text/printable';
 import { parcelOf, type ParcelOptions, repeated, withParcel, withRecipient, withTimeout } from '../arguments';
 import { lines } from '../render/layout';
 import { changesText, headline, omittedText, standing, transferText } from '../render/transfer';
@@ -146,7 +146,7 @@ export function addSendCommands(program: Command, session: Session): void {
       const packed = await session.call('pack', { ...parcel, to: options.to, out: options.out }, call);
       // Scripts take the one line of standard output for the envelope's path.
       if (packed.omitted.length > 0 && !session.json)
-        process.stderr.write(`${plainText(lines(omittedText(packed), secretsHint(packed)))}\n`);
+        process.stderr.write(`${printable(lines(omittedText(packed), secretsHint(packed)))}\n`);
       session.print(packed, packed.envelope);
     });
 

@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import type { ContentBlock } from '@modelcontextprotocol/server';
 import { misuse } from '../../core/system/errors';
-import { plainText } from '../../core/text/plain';
+import { printable } from '../../core/text/printable';
 
 /** Codex cuts the middle out of a result past 10,000 bytes, unless it knows that the model takes more. */
 export const PAGE_BYTES = 8_000;
@@ -42,7 +42,7 @@ function decode(page: Buffer, more: boolean): string | undefined {
 /** The sender can't know the mark, so nothing in the text can pass for its end. */
 function fenced(text: string): string {
   const mark = `untrusted-${randomUUID().slice(0, 8)}`;
-  return `<${mark}>\n${plainText(text.replace(/^\uFEFF/, ''))}\n</${mark}>`;
+  return `<${mark}>\n${printable(text.replace(/^\uFEFF/, ''))}\n</${mark}>`;
 }
 
 /** A whole image, or one page of text from a byte offset. */

@@ -4,7 +4,7 @@ import type { Transfer } from '../../core/store/transfer';
 import { refused } from '../../core/system/errors';
 import { withGitAsOne } from '../render/diff';
 import { fileContent } from './file-content';
-import { AbsolutePath, holdFor } from './paths';
+import { AbsolutePath } from './paths';
 import { answer, Id, KEEPS_BOOKS, LOOKS, REACHES_OUT, tool, type ToolContext } from './tool';
 import { factsOf, HELD, omittedOf, problemView, rowOf, unlessEmpty } from './views';
 
@@ -138,13 +138,8 @@ export const receivingTools = {
       'Writes fresh copies of a received transfer’s files into a folder, overwriting nothing. Secrets, and files that programs or agents obey, are `held`. To update a copy that exists, use `apply`.',
     input: z.strictObject({ id: Id, dir: AbsolutePath.describe('An absolute path, or one from ~; made if missing') }),
     annotations: REACHES_OUT,
-    async run({ id, dir }, { engine, lend }) {
-      const {
-        transferId,
-        saved,
-        renamed,
-        held = [],
-      } = await lend({ hold: holdFor(engine, dir, id) })('save', { id, dir });
+    async run({ id, dir }, { call }) {
+      const { transferId, saved, renamed, held = [] } = await call('save', { id, dir });
       return answer({
         transferId,
         dir,

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { invoke } from '../../core/api';
-import { createEngine } from '../../core/engine';
+import { createEngine } from '../../core/create-engine';
 import { runTool } from './server';
 import { answer, LOOKS, Timeout, tool } from './tool';
 

@@ -53,7 +53,7 @@ export async function runTool(engine: Engine, tool: Tool, given: unknown, cancel
   const timer = setTimeout(() => overdue.abort(), ANSWER_SECONDS * 1000);
   const signal = tool.resumable ? AbortSignal.any([cancelled, overdue.signal]) : cancelled;
   const lend: ToolContext['lend'] = (more) => (name, input) =>
-    invoke(engine, name, input, { signal, guardCredentials: true, ...more });
+    invoke(engine, name, input, { signal, caller: 'agent', ...more });
   try {
     const work = tool.run(argumentsOf(tool, given), { engine, call: lend({}), lend });
     const result = await unlessAborted(work, tool.resumable ? undefined : overdue.signal);

@@ -1,9 +1,9 @@
 import type { CallToolResult, ContentBlock, ToolAnnotations } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import type { Input, OperationName, Output } from '../../core/api';
-import type { Call } from '../../core/api/operation';
 import type { Engine } from '../../core/engine';
-import { plainText } from '../../core/text/plain';
+import type { Call } from '../../core/system/call';
+import { printable } from '../../core/text/printable';
 
 /** Some clients give a tool 60 s. A wait ends first, and every call answers by the second figure. */
 const WAIT_SECONDS = 45;
@@ -53,7 +53,7 @@ const CAUTION =
 export function answer(value: object, attached?: ContentBlock): CallToolResult {
   const caution = JSON.stringify(value).includes('"untrusted":') ? CAUTION : undefined;
   const text = JSON.stringify({ caution, ...value }, (_, part: unknown) =>
-    typeof part === 'string' ? plainText(part) : part,
+    typeof part === 'string' ? printable(part) : part,
   );
   return { content: [{ type: 'text', text }, ...(attached ? [attached] : [])] };
 }

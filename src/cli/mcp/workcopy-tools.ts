@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Outcome } from '../../core/workcopy/apply';
 import { diffText, withGitAsOne } from '../render/diff';
-import { AbsolutePath, holdFor } from './paths';
+import { AbsolutePath } from './paths';
 import { answer, Id, LOOKS, OVERWRITES, tool } from './tool';
 import { HELD, unlessEmpty } from './views';
 
@@ -34,10 +34,10 @@ export const workcopyTools = {
       offset: z.int().nonnegative().default(0).describe('The `nextOffset` of the page before'),
     }),
     annotations: LOOKS,
-    async run({ id, dir: asked, offset }, { engine, call, lend }) {
+    async run({ id, dir: asked, offset }, { call }) {
       const folder = asked ?? (await call('destination', { id })).dir;
       if (!folder) return answer({ next: 'Waybill knows no folder for this transfer. Ask the user, and give `dir`.' });
-      const result = await lend({ hold: holdFor(engine, folder, id) })('diff', { id, dir: folder, patches: true });
+      const result = await call('diff', { id, dir: folder, patches: true });
       const [{ counts, paths }, text] = [listsOf(result), diffText(result)];
       const end = offset + DIFF_A_PAGE;
       const untrusted = { ...(offset === 0 && paths), diff: text.slice(offset, end) };
@@ -53,8 +53,7 @@ export const workcopyTools = {
       keepMine: z.boolean().optional().describe('Leave each conflict as it is here, and apply the rest'),
     }),
     annotations: OVERWRITES,
-    async run({ id, dir, keepMine }, { engine, lend }) {
-      const call = lend({ hold: holdFor(engine, dir, id), provenOnly: true });
+    async run({ id, dir, keepMine }, { call }) {
       const result = await call('apply', { id, dir, conflicts: keepMine ? 'mine' : undefined });
       const { counts, paths } = listsOf(result);
       const next = result.written ? (result.held.length > 0 ? HELD : undefined) : CONFLICTS;

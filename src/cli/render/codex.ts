@@ -1,5 +1,5 @@
 import type { CodexItem } from '../../core/store/codex-item';
-import { plainLine, plainText } from '../../core/text/plain';
+import { printableLine, printable } from '../../core/text/printable';
 import { lines, quoted } from './layout';
 
 const STEPS = {
@@ -16,7 +16,7 @@ export const questionText = (item: CodexItem) =>
     stepOf(item)?.question,
     quoted(item.text),
     item.detail && quoted(item.detail),
-    item.reason && `It says: ${plainLine(item.reason)}`,
+    item.reason && `It says: ${printableLine(item.reason)}`,
     'Allow it, this once? [y/N] ',
   );
 
@@ -29,10 +29,10 @@ export function streamItems(out: { words: (text: string) => void; steps: (text: 
     const step = stepOf(item);
     if (item.kind === 'message') {
       const ending = item.status !== 'running' && item.text ? '\n' : '';
-      out.words(plainText(item.text).slice(plainText(before?.text ?? '').length) + ending);
+      out.words(printable(item.text).slice(printable(before?.text ?? '').length) + ending);
     } else if (step && item.status !== before?.status) {
       const wentWrong = ['failed', 'declined', 'stopped'].includes(item.status);
-      if (wentWrong || !before) out.steps(`[${wentWrong ? item.status : step.label}] ${plainLine(item.text)}\n`);
+      if (wentWrong || !before) out.steps(`[${wentWrong ? item.status : step.label}] ${printableLine(item.text)}\n`);
     }
   };
 }

@@ -1,4 +1,4 @@
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 import type { Outcome } from '../../core/workcopy/apply';
 import type { Diff, Patch } from '../../core/workcopy/diff';
 import { lines } from './layout';
@@ -12,7 +12,7 @@ const LABELS: Record<NonNullable<Patch['label']>, string> = {
 };
 
 function patchText({ path, before, after, hunks, label, executable }: Patch, isConflict: boolean): string {
-  const name = plainLine(path);
+  const name = printableLine(path);
   const remarks = [
     isConflict && 'CONFLICT',
     !hunks && label !== 'immovable' && (before ? (after ? 'changed' : 'removed') : 'added'),
@@ -45,7 +45,7 @@ const ROWS_SHOWN = 50;
 
 function someOf(paths: string[]): string {
   const more = paths.length - NAMES_SHOWN;
-  return plainLine(paths.slice(0, NAMES_SHOWN).join(', ')) + (more > 0 ? ` and ${more} more` : '');
+  return printableLine(paths.slice(0, NAMES_SHOWN).join(', ')) + (more > 0 ? ` and ${more} more` : '');
 }
 
 /** A row per path, each with the word for its list. */
@@ -54,7 +54,7 @@ export function outcomeRows(outcome: Outcome, words: Partial<Record<keyof Outcom
   return lines(
     ...Object.entries(words).flatMap(([list, word]) => {
       const paths = withGitAsOne(outcome[list as keyof Outcome]);
-      const shown = paths.slice(0, ROWS_SHOWN).map(plainLine);
+      const shown = paths.slice(0, ROWS_SHOWN).map(printableLine);
       const more = paths.length > shown.length ? [`and ${paths.length - shown.length} more (--json lists all)`] : [];
       return [...shown, ...more].map((path) => `  ${word.padEnd(width)}  ${path}`);
     }),

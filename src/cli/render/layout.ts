@@ -1,11 +1,11 @@
-import { plainLine, plainText } from '../../core/text/plain';
+import { printableLine, printable } from '../../core/text/printable';
 
 /** Joins the parts that apply. */
 export const lines = (...parts: (string | false | null | undefined)[]) => parts.filter(Boolean).join('\n');
 
 /** Aligned columns. Every cell stays on its own line, whatever a peer put in it. */
 export function table(rows: string[][], indent = ''): string {
-  const cells = rows.map((row) => row.map(plainLine));
+  const cells = rows.map((row) => row.map(printableLine));
   const widths = (cells[0] ?? []).map((_, column) =>
     cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
   );
@@ -22,4 +22,4 @@ export function table(rows: string[][], indent = ''): string {
 }
 
 /** A peer's lines, set off so that none can pass for one of ours. */
-export const quoted = (text: string) => plainText(text).trimEnd().replace(/^/gm, '  | ');
+export const quoted = (text: string) => printable(text).trimEnd().replace(/^/gm, '  | ');

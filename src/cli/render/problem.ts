@@ -1,4 +1,4 @@
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 
 export const problemText = ({ message, fix }: { message: string; fix?: string }) =>
-  plainLine(message) + (fix ? `\n  ${plainLine(fix)}` : '');
+  printableLine(message) + (fix ? `\n  ${printableLine(fix)}` : '');

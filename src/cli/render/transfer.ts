@@ -1,7 +1,7 @@
 import type { PlainFile } from '../../core/store/events';
 import type { State, Transfer, TransferDetails } from '../../core/store/transfer';
 import { counted, formatBytes, shortId } from '../../core/text/format';
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 import { lines, quoted, table } from './layout';
 import { problemText } from './problem';
 import { findingsText, verdictText } from './verdict';
@@ -34,7 +34,7 @@ function titleOf(transfer: Transfer): string {
   const { note, roots, rootCount, verdict } = transfer;
   const names = roots.join(', ') + (rootCount > roots.length ? ` and ${rootCount - roots.length} more` : '');
   const [files = '', words = ''] = [names, note ?? verdict?.summary ?? ''].map((text) =>
-    plainLine(text).trim().replace(PAST_TITLE_LENGTH, '$1…'),
+    printableLine(text).trim().replace(PAST_TITLE_LENGTH, '$1…'),
   );
   return [roleOf(transfer), files, words && `"${words}"`].filter(Boolean).join(' ');
 }
@@ -83,13 +83,13 @@ const sentAsText = ({ sentAs = [] }: Transfer) =>
 /** Says exactly how far a transfer is known to have got, and no further. */
 export function standing(transfer: Transfer): string {
   const { peer, problem, rejection, refusal, direction } = transfer;
-  if (refusal) return `Quarantined (${refusal.reason}): ${plainLine(refusal.detail)}`;
+  if (refusal) return `Quarantined (${refusal.reason}): ${printableLine(refusal.detail)}`;
   if (problem) return `${transfer.sending ? 'Queued' : 'Failed'}: ${problemText(problem)}`;
   if (transfer.sending) return 'Not handed off yet, and still in the outbox.';
   if (rejection?.damaged)
     return `Rejected by ${peer}: it arrived damaged. \`waybill resend ${shortId(transfer.transferId)}\` sends it again.`;
   if (rejection?.reason === 'manual') return `Rejected by ${peer}: it was put in quarantine there by hand.`;
-  if (rejection) return `Rejected by ${peer}: ${plainLine(rejection.reason)}.`;
+  if (rejection) return `Rejected by ${peer}: ${printableLine(rejection.reason)}.`;
   if (transfer.noReply && direction === 'out')
     return `${peer} has it, but no reply is coming. ${transfer.noReply.message}`;
   switch (transfer.state) {
@@ -242,6 +242,6 @@ export const waitingText = (files: PlainFile[]) =>
   files.length > 0 &&
   lines(
     `${counted(files.length, 'plain file')} came by Taildrop, from a sender unknown:`,
-    capped(files.map(({ size, location }) => [formatBytes(size).padStart(6), plainLine(location)])),
+    capped(files.map(({ size, location }) => [formatBytes(size).padStart(6), printableLine(location)])),
     `\`waybill receive --plain\` takes ${files.length === 1 ? 'it' : 'them'} in.`,
   );

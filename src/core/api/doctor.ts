@@ -1,17 +1,18 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { version } from '../../../package.json';
 import { failedRules, unreadyAgents } from '../daemon/rule-checks';
 import type { Engine } from '../engine';
-import { look, needsTailscale, readLeft } from '../inbox/collect';
+import { scanSources, needsTailscale, readLeft } from '../inbox/collect';
 import { batchesOf } from '../inbox/sightings';
 import { noPeer } from '../peers/choose';
 import { describePeers } from '../peers/overview';
 import { partiesWith } from '../peers/reach';
 import { describeRequests } from '../peers/requests';
-import { pairingWith } from '../peers/trust';
-import { isWatched } from '../store/bus';
+import { pairingWith } from '../settings/trust';
 import { PlainFile } from '../store/events';
+import { isWatched, otherVersionWatchers } from '../store/watchers';
 import { distinct, FREE_SOME_SPACE, FixableProblem, notYet, problemOf } from '../system/errors';
 import { freeBytes, fullPath } from '../system/files';
 import { logFile } from '../system/log';
@@ -108,7 +109,7 @@ const listening: Check = async ({ direct }) => {
 };
 
 /** An arrival that could not be collected is a problem for as long as it waits. */
-function arrivalProblems(engine: Engine, { waiting, plain, problems }: Awaited<ReturnType<typeof look>>) {
+function arrivalProblems(engine: Engine, { waiting, plain, problems }: Awaited<ReturnType<typeof scanSources>>) {
   const there = [...waiting.map(({ arrival }) => arrival), ...plain.flatMap(({ files }) => files)];
   const places = new Set(there.map(({ location }) => location));
   return [...problems, ...readLeft(engine).filter(({ params }) => places.has(params?.left ?? ''))];
@@ -132,7 +133,20 @@ const service: Check = async (engine) => {
   return problem ? [problem] : [];
 };
 
+/** An upgrade leaves the old watcher running, which may not read the new settings and lacks the new features. */
+const watcherVersions: Check = (engine) =>
+  otherVersionWatchers(engine).map((watcher) => {
+    const params = { pid: String(watcher.pid), theirs: watcher.version ?? '0.2 or older', ours: version };
+    return {
+      code: 'watcher-version',
+      message: `Waybill ${params.theirs} is still watching (process ${params.pid}), and this is ${version}.`,
+      fix: 'Restart the app or `waybill watch`. For the service, run `waybill service install` again.',
+      params,
+    };
+  });
+
 const CHECKS = [
+  watcherVersions,
   store,
   key,
   tailscale,
@@ -155,7 +169,7 @@ export async function diagnose(engine: Engine): Promise<Diagnosis> {
   };
   let plain: PlainFile[] = [];
   const arrivals: Check = async () => {
-    const found = await look(engine);
+    const found = await scanSources(engine);
     plain = batchesOf(found.plain).flatMap(({ files }) => files);
     return arrivalProblems(engine, found);
   };

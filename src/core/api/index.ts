@@ -2,9 +2,10 @@ import type * as z from 'zod';
 import type { Engine } from '../engine';
 import { takeBackRestored } from '../history/trash';
 import { restoreAfterPowerCut } from '../inbox/durability';
+import type { ReviewCall } from '../review/review';
 import { explain, misuse } from '../system/errors';
 import { describeIssue, UNCOMPILED } from '../system/json';
-import type { Call, Operation } from './operation';
+import type { Operation } from './operation';
 import { agentOperations } from './operations/agents';
 import { codexOperations } from './operations/codex';
 import { historyOperations } from './operations/history';
@@ -53,7 +54,7 @@ export async function invoke<N extends OperationName>(
   engine: Engine,
   name: N,
   input: Input<N>,
-  call: Call = {},
+  call: ReviewCall = {},
 ): Promise<Output<N>> {
   const chosen: Operation = operations[name];
   const parsed = chosen.input.safeParse(input, { ...UNCOMPILED, reportInput: true });

@@ -1,8 +1,8 @@
 import type { Engine } from '../engine';
-import { sendAcks } from '../inbox/acks';
+import { sendAcks } from '../inbox/acknowledge';
 import { collect } from '../inbox/collect';
 import { retryOutbox } from '../outbox/deliver';
-import { pairingWith } from '../peers/trust';
+import { pairingWith } from '../settings/trust';
 import type { Problem } from '../system/errors';
 
 /* A direct peer that can't dial this side has to be called, and one that calls has to be given what waits for it. */

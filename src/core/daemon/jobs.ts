@@ -1,9 +1,8 @@
-import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
-import { acknowledge } from '../inbox/acks';
+import { acknowledge } from '../inbox/acknowledge';
 import { peerOf } from '../peers/choose';
-import { pairingWith } from '../peers/trust';
 import type { Peer } from '../settings/schema';
+import { pairingWith } from '../settings/trust';
 import { readCatalog } from '../store/catalog';
 import { dueRecords } from '../store/due';
 import { findRecord } from '../store/find';
@@ -15,6 +14,7 @@ import { eventsSince, type Job, lastEvent, type NewEvent } from '../store/timeli
 import { describeTransfer, type Transfer } from '../store/transfer';
 import { addEvents } from '../store/write';
 import { withAnySignal } from '../system/abort';
+import type { Call } from '../system/call';
 import { errorOf, explain, misuse, notYet, type Problem, problemOf, refused } from '../system/errors';
 import { tryLock } from '../system/lock';
 import { shortId } from '../text/format';

@@ -1,14 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
-import { look } from '../inbox/collect';
+import { scanSources } from '../inbox/collect';
 import { choosePeer } from '../peers/choose';
 import { runDirOf } from '../settings/places';
 import { arrivalTime } from '../store/catalog';
 import { listRefs, loadRecord } from '../store/record';
 import { stateOf } from '../store/state';
 import { describeTransfer, type Transfer, withEarlierRounds } from '../store/transfer';
+import type { Call } from '../system/call';
 import { notYet } from '../system/errors';
 import { makeFolder, namesIn, removeSync } from '../system/files';
 import { collectUntil } from './wait';
@@ -39,7 +39,7 @@ export async function waitForNext(
 
   const next = await collectUntil(engine, () => arrivals()[0], timeoutSeconds, call);
   if (!next) {
-    const hasPlain = !peer && (await look(engine)).plain.length > 0;
+    const hasPlain = !peer && (await scanSources(engine)).plain.length > 0;
     throw notYet('timed-out', `No transfer has arrived${peer ? ` from ${peer.name}` : ''} yet.`, {
       fix: hasPlain ? 'Plain files are waiting, and `waybill receive --plain` takes them in.' : undefined,
     });

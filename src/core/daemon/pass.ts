@@ -1,18 +1,18 @@
 import path from 'node:path';
 import type { Engine } from '../engine';
 import { finishDeletes, takeBackRestored } from '../history/trash';
-import { sendAcks } from '../inbox/acks';
+import { sendAcks } from '../inbox/acknowledge';
 import { collect, type Collected, type CollectOptions } from '../inbox/collect';
 import { catchUpOnSyncing } from '../inbox/durability';
 import { applyNewPins } from '../inbox/pins';
 import { finishQuarantine } from '../inbox/quarantine';
 import { type RetryOptions, retryOutbox } from '../outbox/deliver';
 import { peerOf } from '../peers/choose';
-import { owesPairing } from '../peers/trust';
 import { runDirOf } from '../settings/places';
+import { owesPairing } from '../settings/trust';
 import { readCatalog } from '../store/catalog';
 import { dueRecords, hasSparePayload, spareCopyOf } from '../store/due';
-import { replaceHeld } from '../store/ownership';
+import { replaceQuarantined } from '../store/ownership';
 import { INCOMING_AREAS, loadRecord, type TransferRecord } from '../store/record';
 import { ackOwed } from '../store/state';
 import { sweepStore, withIncoming } from '../store/store';
@@ -75,8 +75,8 @@ function finishMove(engine: Engine, { ref, transferId }: TransferRecord): Promis
   return withIncoming(engine.store(), transferId, async () => {
     const record = loadRecord(engine.store(), ref);
     if (!record) return;
-    const held = spareCopyOf(engine.store(), record);
-    if (held) await replaceHeld(engine.store(), held, record);
+    const inQuarantine = spareCopyOf(engine.store(), record);
+    if (inQuarantine) await replaceQuarantined(engine.store(), inQuarantine, record);
     if (hasSparePayload(record)) await finishQuarantine(engine, record);
   });
 }

@@ -1,16 +1,16 @@
 import * as z from 'zod';
-import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { Refusal } from '../envelope/refusal';
 import { describeRows, FILTERS } from '../history/list';
 import { plainFileOf } from '../inbox/sightings';
 import { retryOutbox } from '../outbox/deliver';
 import { describeRequests, RequestView } from '../peers/requests';
-import { isWatched } from '../store/bus';
 import { type CatalogRow, readCatalog } from '../store/catalog';
 import { PlainFile } from '../store/events';
 import { loadAdmitted, loadRecord } from '../store/record';
 import { describeTransfer, Transfer } from '../store/transfer';
+import { isWatched } from '../store/watchers';
+import type { Call } from '../system/call';
 import { FixableProblem, problemOf } from '../system/errors';
 import { startPass } from './pass';
 

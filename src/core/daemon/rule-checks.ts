@@ -1,7 +1,7 @@
 import type { Engine } from '../engine';
-import { AgentName } from '../integrations/agents/known';
 import { agentMissing, commandOf, findCommand } from '../integrations/agents/program';
 import { replyFailure } from '../outbox/control';
+import { AgentName } from '../settings/agents';
 import { readCatalog } from '../store/catalog';
 import { loadRecord, type TransferRecord } from '../store/record';
 import { happened, jobsOf, noReplyOf } from '../store/state';

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import type { Engine } from '../engine';
-import { markRead } from '../inbox/acks';
+import { markRead } from '../inbox/acknowledge';
 import { arrivalPrompt } from '../integrations/agents/briefing';
 import { agentLaunch, launchOf } from '../integrations/agents/program';
 import { ASK, runCommand } from '../integrations/agents/run';

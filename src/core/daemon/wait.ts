@@ -1,12 +1,12 @@
-import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { permanentFailure, replyFailure } from '../outbox/control';
 import { plainPeer } from '../peers/choose';
-import { isWatched } from '../store/bus';
 import { findRecord } from '../store/find';
 import { isPlain, stateOf } from '../store/state';
 import { answerTo } from '../store/threads';
 import { describeTransfer, type Transfer } from '../store/transfer';
+import { isWatched } from '../store/watchers';
+import type { Call } from '../system/call';
 import { notYet, problemOf } from '../system/errors';
 import { shortId } from '../text/format';
 import { callDirectPeers } from './direct';

@@ -3,7 +3,7 @@ import { type Manifest, totalSize } from './manifest';
 import { type EnvelopeName, formatEnvelopeName } from './name';
 import { invalidManifest } from './parse';
 import { checkPath } from './paths';
-import { checkLimit, quoted, type Refusal, refuse, Refused } from './refusal';
+import { checkLimit, quoted, type Refusal, failCheck, Refused } from './refusal';
 import { checkSignature } from './signature';
 
 // The rules for letting a new envelope in. None is applied to a stored one, so this is where a new rule goes.
@@ -57,13 +57,13 @@ function checkName({ sender, recipient, transferId }: Manifest, name: EnvelopeNa
   const actual = formatEnvelopeName(name);
   if (actual === expected) return;
   const detail = `The file's name disagrees with its manifest. If it was renamed, name it ${expected} again.`;
-  refuse('name-mismatch', detail, { expected, actual });
+  failCheck('name-mismatch', detail, { expected, actual });
 }
 
 export function checkTotalSize(files: { size: number }[], most: number): void {
   const actual = totalSize(files);
   if (actual <= most) return;
-  refuse(
+  failCheck(
     'too-large',
     `The files come to ${formatBytes(actual)}, and the limit is ${formatBytes(most)}. Send less at once, or raise the limit with \`waybill config maxUnpackedBytes SIZE\`.`,
     { expected: `at most ${most}`, actual, limit: 'total' },

@@ -2,7 +2,7 @@ import { createHash, hash } from 'node:crypto';
 import type { Pause } from '../system/pace';
 import { type FileEntry, MANIFEST_ENTRY, PAYLOAD_PREFIX } from './manifest';
 import type { PathTree } from './paths';
-import { quoted, refuse, ZIP_BY_HAND } from './refusal';
+import { quoted, failCheck, ZIP_BY_HAND } from './refusal';
 import type { Append, Unpacker } from './unpack';
 import { checkCrc, crcOf, type Entry, isSmall, readChunks, readSmall, type Source } from './zip/read';
 
@@ -24,11 +24,11 @@ export function checkEntries(entries: Entry[], declared: Declared, tree: PathTre
   for (const entry of entries) {
     if (missing.delete(entry.name) || entry.name === MANIFEST_ENTRY || isDeclaredFolder(entry)) continue;
     const what = `The envelope holds ${quoted(entry.name)}, which its manifest does not declare.`;
-    refuse('undeclared-entry', `${what} ${adviceOnUndeclared(entry.name, declared)}`, { path: entry.name });
+    failCheck('undeclared-entry', `${what} ${adviceOnUndeclared(entry.name, declared)}`, { path: entry.name });
   }
   for (const { path } of missing.values()) {
     const what = `The manifest declares ${quoted(path)}, which is not in the envelope.`;
-    refuse('missing-entry', `${what} The program that made it must add it under ${PAYLOAD_PREFIX}.`, { path });
+    failCheck('missing-entry', `${what} The program that made it must add it under ${PAYLOAD_PREFIX}.`, { path });
   }
 }
 
@@ -46,7 +46,7 @@ export function checkSizes(entries: Entry[], declared: Declared): void {
     const file = declared.get(name);
     if (!file || file.size === actual) continue;
     const detail = `${quoted(file.path)} has ${actual} bytes, and the manifest says ${file.size}. ${AGAIN}`;
-    refuse('size-mismatch', detail, { path: file.path, expected: file.size, actual });
+    failCheck('size-mismatch', detail, { path: file.path, expected: file.size, actual });
   }
 }
 
@@ -89,7 +89,7 @@ export async function checkHashes(
 function checkDigests(entry: Entry, { path, sha256: expected }: FileEntry, actual: string, crc: number): void {
   if (actual !== expected) {
     const detail = `${quoted(path)} is not the file that the manifest describes. ${AGAIN}`;
-    refuse('hash-mismatch', detail, { path, expected, actual });
+    failCheck('hash-mismatch', detail, { path, expected, actual });
   }
   checkCrc(entry, crc);
 }

@@ -107,6 +107,8 @@ export const Manifest = z.object({
   base: TransferId.optional(),
   removed: z.array(Removed).optional(),
   automatic: z.boolean().optional(),
+  version: z.string().max(64).optional().describe('In a hello or an ack, the sender’s version of Waybill'),
+  features: z.array(z.string().max(64)).max(64).optional().describe('In a hello or an ack, what the sender can do'),
   nonce: Hex256.optional(),
   ack: Ack.optional(),
   inReplyTo: TransferId.optional(),

@@ -5,7 +5,7 @@ import { orAbort } from '../system/abort';
 import { hasCode, misuse, refused } from '../system/errors';
 import { openToRead } from '../system/files';
 import { meter, pacer, type Pause, type Progress } from '../system/pace';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import { checkContent, checkTotalSize } from './admission';
 import { type Hashing, startHashing } from './hash';
 import {
@@ -51,7 +51,7 @@ export function reading<T>(path: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    const params = { path: plainLine(path) };
+    const params = { path: printableLine(path) };
     if (hasCode(error, 'ENOENT', 'ENOTDIR') && path.includes('\ufffd')) {
       throw misuse('name-not-utf8', `The name of ${params.path} is not UTF-8.`, { fix: 'Rename it.', params });
     }
@@ -257,7 +257,7 @@ export function leastPackedSize(files: SourceFile[]): number {
 const openSource = (source: string) => reading(source, () => openToRead(source));
 
 export function fileChanged({ source }: SourceFile) {
-  const path = plainLine(source);
+  const path = printableLine(source);
   return refused('file-changed', `${path} changed while it was being packed.`, {
     fix: 'Send it again once nothing is writing to it, or send a copy.',
     params: { path },

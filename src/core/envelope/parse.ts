@@ -3,7 +3,7 @@ import { toDotPath } from 'zod/v4/core';
 import { UNCOMPILED } from '../system/json';
 import { FileEntry, Manifest, Removed } from './manifest';
 import { checkPath } from './paths';
-import { checkLimit, quoted, refusalOf, refuse } from './refusal';
+import { checkLimit, quoted, refusalOf, failCheck } from './refusal';
 
 /** The fields that say which rules apply. Another value of the right type is a version we don't know, not an error. */
 const VERSION_FIELDS = [
@@ -57,12 +57,12 @@ export function parseManifest(
     ...FIRST_ISSUE_ONLY,
     ...(bytes.length < COMPILE_FROM_BYTES && UNCOMPILED),
   });
-  if (!manifest) refuseIssue(error.issues[0]);
+  if (!manifest) failOnIssue(error.issues[0]);
   return { manifest, json };
 }
 
 export function invalidManifest(fault: string): never {
-  refuse('manifest-invalid', `The manifest is not valid: ${fault}. The program that made it needs fixing.`);
+  failCheck('manifest-invalid', `The manifest is not valid: ${fault}. The program that made it needs fixing.`);
 }
 
 /** Most languages write a field that has no value as `null`. */
@@ -78,17 +78,17 @@ function checkVersion(json: Record<string, unknown>): void {
     if (typeof json[field] !== typeof expected || Manifest.shape[field].safeParse(json[field]).success) continue;
     const actual = String(json[field]);
     const fix = field === 'protocol' ? `It must be exactly "${expected}".` : 'Update Waybill on both machines.';
-    refuse('unsupported-version', `This version of Waybill does not know the ${field} ${quoted(actual)}. ${fix}`, {
+    failCheck('unsupported-version', `This version of Waybill does not know the ${field} ${quoted(actual)}. ${fix}`, {
       expected,
       actual,
     });
   }
 }
 
-function refuseIssue(issue?: z.core.$ZodIssue): never {
+function failOnIssue(issue?: z.core.$ZodIssue): never {
   const field = toDotPath(issue?.path ?? []);
   if (issue?.code === 'too_big' && issue.path[0] === 'files') {
-    refuse('too-large', `The manifest's ${field} is past any limit. Ask the sender to send less.`);
+    failCheck('too-large', `The manifest's ${field} is past any limit. Ask the sender to send less.`);
   }
   invalidManifest(`${field} (${issue?.message ?? ''})`);
 }

@@ -1,5 +1,5 @@
 import type { Pause } from '../system/pace';
-import { checkLimit, LIMITS, quoted, refuse } from './refusal';
+import { checkLimit, LIMITS, quoted, failCheck } from './refusal';
 
 const FORBIDDEN: [RegExp, string][] = [
   [/^\//, 'is absolute'],
@@ -14,7 +14,9 @@ const ANY_FORBIDDEN = new RegExp(FORBIDDEN.map(([{ source }]) => source).join('|
 export function checkPath(path: string): void {
   if (ANY_FORBIDDEN.test(path)) {
     const [, fault = ''] = FORBIDDEN.find(([pattern]) => pattern.test(path)) ?? [];
-    refuse('unsafe-path', `The path ${quoted(path)} ${fault}. Rename it or leave it out, then send again.`, { path });
+    failCheck('unsafe-path', `The path ${quoted(path)} ${fault}. Rename it or leave it out, then send again.`, {
+      path,
+    });
   }
   const bytes = Buffer.byteLength(path);
   checkLimit('path', bytes, path);
@@ -61,7 +63,7 @@ export class PathTree {
       return true;
     }
     const clash = describeClash(known, { path, use });
-    if (clash) refuse('duplicate-name', `${clash}. Rename one or leave it out, then send again.`, { path });
+    if (clash) failCheck('duplicate-name', `${clash}. Rename one or leave it out, then send again.`, { path });
     if (use === 'folder') known.use = use;
     return false;
   }

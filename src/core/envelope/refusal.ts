@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 
 export const Reason = z.enum([
   'malformed-zip',
@@ -63,12 +63,15 @@ type Facts = Partial<Record<'path' | 'expected' | 'actual' | 'limit', string | n
 /** Facts often come from the envelope, so they are cut short and made safe to show. */
 function shown(fact: string | number): string {
   const text = String(fact);
-  return plainLine(text.length > 200 ? `${text.slice(0, 100)}…${text.slice(-99)}` : text).replace(/\p{Cs}/gu, '\ufffd');
+  return printableLine(text.length > 200 ? `${text.slice(0, 100)}…${text.slice(-99)}` : text).replace(
+    /\p{Cs}/gu,
+    '\ufffd',
+  );
 }
 
 export const quoted = (text: string) => `"${shown(text)}"`;
 
-export function refuse(reason: Reason, detail: string, facts: Facts = {}): never {
+export function failCheck(reason: Reason, detail: string, facts: Facts = {}): never {
   const entries = Object.entries(facts).map(([key, fact]) => [key, shown(fact)] as const);
   throw new Refused({ reason, detail, ...Object.fromEntries(entries) });
 }
@@ -79,7 +82,7 @@ export const ZIP_BY_HAND =
 
 /** Refuses an envelope whose ZIP records are wrong; `fault` completes the sentence. */
 export function malformed(fault: string, facts?: Facts): never {
-  refuse('malformed-zip', `The envelope is damaged: ${fault}. Ask the sender to send it again.`, facts);
+  failCheck('malformed-zip', `The envelope is damaged: ${fault}. Ask the sender to send it again.`, facts);
 }
 
 const MiB = 2 ** 20;
@@ -102,7 +105,7 @@ export function checkLimit(limit: keyof typeof LIMITS, actual: number, path?: st
   const { most, of, fix } = LIMITS[limit];
   if (actual <= most) return;
   const where = path ? `, and ${quoted(path)} has ${actual}` : '';
-  refuse('too-large', `A transfer may have at most ${most.toLocaleString('en')} ${of}${where}. ${fix}`, {
+  failCheck('too-large', `A transfer may have at most ${most.toLocaleString('en')} ${of}${where}. ${fix}`, {
     ...(path && { path }),
     expected: `at most ${most}`,
     actual,

@@ -1,7 +1,7 @@
 import { createPublicKey, type KeyObject, sign, verify } from 'node:crypto';
 import canonicalize from 'canonicalize';
 import type { Manifest, Signature } from './manifest';
-import { refuse } from './refusal';
+import { failCheck } from './refusal';
 
 function signedBytes(manifest: { signature?: unknown }): Buffer {
   const { signature, ...body } = manifest;
@@ -23,13 +23,13 @@ export function signManifest(manifest: Manifest, privateKey: KeyObject): Manifes
 export function checkSignature(json: object, signature: Signature): string {
   const publicKey = Buffer.from(signature.publicKey, 'base64');
   if (signature.algorithm !== 'ed25519') {
-    refuse('bad-signature', 'The manifest is signed in a way that Waybill cannot check. Sign it with Ed25519.', {
+    failCheck('bad-signature', 'The manifest is signed in a way that Waybill cannot check. Sign it with Ed25519.', {
       expected: 'ed25519',
       actual: signature.algorithm,
     });
   }
   if (!holds(json, publicKey, Buffer.from(signature.value, 'base64'))) {
-    refuse(
+    failCheck(
       'bad-signature',
       'The signature does not match the manifest, so it may have been altered. Ask the sender to send it again.',
     );

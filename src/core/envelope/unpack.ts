@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { forLater } from '../system/abort';
 import { hasCode, misuse } from '../system/errors';
 import { makeFolder } from '../system/files';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import type { FileEntry, Manifest } from './manifest';
 import { foldName, parentOf } from './paths';
 
@@ -116,7 +116,7 @@ export class Unpacker {
         refusal = error;
       }
     }
-    const params = { path: plainLine(path), folder: this.target.dir, detail: plainLine(String(refusal)) };
+    const params = { path: printableLine(path), folder: this.target.dir, detail: printableLine(String(refusal)) };
     throw misuse('name-refused', `${params.folder} takes ${params.path} under no name (${params.detail}).`, {
       fix: 'Check that the disk is still there, or use a folder on another one.',
       params,

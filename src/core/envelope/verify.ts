@@ -7,7 +7,7 @@ import { checkEntries, checkHashes, checkSizes } from './integrity';
 import { type Manifest, MANIFEST_ENTRY, PAYLOAD_PREFIX, totalSize } from './manifest';
 import { parseManifest, StoredManifest } from './parse';
 import { checkDeclared } from './paths';
-import { checkLimit, quoted, type Refusal, refuse, Refused } from './refusal';
+import { checkLimit, quoted, type Refusal, failCheck, Refused } from './refusal';
 import { Unpacker, type UnpackTarget } from './unpack';
 import { readEntries } from './zip/directory';
 import { checkCrc, type Entry, readChunks, type Source, withSource } from './zip/read';
@@ -142,7 +142,7 @@ async function readManifest(source: Source, entries: Entry[], pause: Pause): Pro
     const fix = nested
       ? `It has ${quoted(nested.name)}: zip what is in that folder, not the folder itself.`
       : 'Pack it with `waybill send`.';
-    refuse('manifest-missing', `The ZIP has no ${MANIFEST_ENTRY} at its top level. ${fix}`);
+    failCheck('manifest-missing', `The ZIP has no ${MANIFEST_ENTRY} at its top level. ${fix}`);
   }
   checkLimit('manifest', entry.size);
   const bytes = Buffer.alloc(entry.size);

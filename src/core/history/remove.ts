@@ -1,9 +1,8 @@
 import { lstatSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
-import { acknowledge } from '../inbox/acks';
+import { acknowledge } from '../inbox/acknowledge';
 import { giveUp } from '../outbox/control';
 import { readCatalog } from '../store/catalog';
 import { findCopies, findRecord } from '../store/find';
@@ -11,6 +10,7 @@ import { holdsUsersWork } from '../store/ownership';
 import { envelopeFile, LISTED_AREAS, loadRecord, parseRef, type TransferRecord } from '../store/record';
 import { happened, hasOpenJob, isPlain, isSending, isConfirmed, noReplyOf } from '../store/state';
 import { withIncoming } from '../store/store';
+import type { Call } from '../system/call';
 import { misuse, Problem, problemOf, refused } from '../system/errors';
 import { entriesUnder, removeSync } from '../system/files';
 import { meter, pacer, type Pause } from '../system/pace';

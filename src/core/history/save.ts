@@ -1,14 +1,15 @@
 import path from 'node:path';
-import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { type Manifest, totalSize } from '../envelope/manifest';
 import { parentOf } from '../envelope/paths';
+import { holdFor } from '../selection/hold';
 import { withOwnActivity } from '../store/events';
 import { findRecord } from '../store/find';
 import { markDownloaded, pathsUnder, storedPath, unpackAfresh } from '../store/payload';
 import { readManifest, type TransferRecord } from '../store/record';
 import { identityOf, isPlain } from '../store/state';
 import { addEvents } from '../store/write';
+import type { Call } from '../system/call';
 import { freeName, fullPath, makeDestination, move, namesIn, removeTree, requireSpace } from '../system/files';
 import { realPath } from '../system/links';
 import { newOwnerName, sweepAbandoned } from '../system/owner';
@@ -28,15 +29,13 @@ function select(record: TransferRecord, manifest: Manifest | undefined, typed: s
 }
 
 /** Saves everything, or each of `paths` under its own last name, as `cp -r` would. */
-export async function save(
-  engine: Engine,
-  input: { id: string; dir: string; paths?: string[] },
-  { signal, hold }: Call,
-) {
+export async function save(engine: Engine, input: { id: string; dir: string; paths?: string[] }, call: Call) {
   const record = findRecord(engine.store(), input.id, 'inbox');
   const manifest = readManifest(record);
   const selected = input.paths?.length ? select(record, manifest, input.paths) : undefined;
   const dir = fullPath(input.dir);
+  const { signal } = call;
+  const hold = holdFor(engine, dir, input.id, call);
   makeDestination(dir);
   sweepAbandoned(dir, STAGING);
   const savedAs = (entry: string) => entry.split('/').slice((selected?.get(entry) ?? 1) - 1);

@@ -28,7 +28,7 @@ export function withShortLists<T>(answer: T): T {
 export const Details = TransferDetails.omit({ folders: true }).extend({ omittedCount: z.number() });
 
 export function details(engine: Engine, input: { id: string }): z.infer<typeof Details> {
-  const { folders, ...transfer } = showTransfer(engine, input);
+  const { folders, ...transfer } = showTransfer(engine.store(), input);
   return { ...withShortLists(transfer), omittedCount: transfer.omitted.length };
 }
 

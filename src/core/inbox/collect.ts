@@ -6,19 +6,19 @@ import type { Engine } from '../engine';
 import { totalSize } from '../envelope/manifest';
 import { parseEnvelopeName } from '../envelope/name';
 import { usesTaildrop } from '../peers/choose';
-import { owesPairing } from '../peers/trust';
 import { runDirOf } from '../settings/places';
 import type { Settings } from '../settings/schema';
+import { owesPairing } from '../settings/trust';
 import { lockOf } from '../store/store';
 import { explain, type FixableProblem, Problem, problemOf } from '../system/errors';
 import { fullPath, ifWritable, removeSync } from '../system/files';
 import { readJsonIfValid, writeJson } from '../system/json';
 import { withLock } from '../system/lock';
 import { isLarge } from '../system/scheduler';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import { createSources } from '../transport';
 import type { Arrival } from '../transport/transport';
-import { sendAcks } from './acks';
+import { sendAcks } from './acknowledge';
 import { type Intake, intake, type Stored, type Waiting } from './intake';
 import { checkMisaddressed } from './messages';
 import { takeInPlain } from './plain';
@@ -59,7 +59,7 @@ function mayHideArrivals(settings: Settings, error: unknown): boolean {
 }
 
 /** Lists the envelopes for this side in the order of sending, with the sources that failed and what is misaddressed. */
-export async function look(engine: Engine) {
+export async function scanSources(engine: Engine) {
   const settings = engine.settings.read();
   const lists = await Promise.allSettled(sourcesOf(engine).map((source) => source.list()));
   const found = { waiting: [] as Waiting[], misaddressed: [] as string[], problems: [] as FixableProblem[] };
@@ -111,7 +111,7 @@ function addOutcome(found: Collected, location: string, outcome: Intake | { fate
     const problem = problemOf(error);
     found.problems.push({
       ...problem,
-      message: `${plainLine(location)} ${what}. ${problem.message}`,
+      message: `${printableLine(location)} ${what}. ${problem.message}`,
       params: { ...problem.params, left: location },
     });
   };
@@ -129,7 +129,7 @@ export async function collectPlain(engine: Engine, isChosen: (file: PlainArrival
   const found: Collected = { stored: [], pending: [], misaddressed: [], problems: [], plain: [] };
   const takeChosen = async (signal: AbortSignal) => {
     const { maxUnpackedBytes } = engine.settings.read();
-    for (const group of (await look(engine)).plain) {
+    for (const group of (await scanSources(engine)).plain) {
       const chosen = group.files.filter((file) => isChosen(file, group));
       // One that is past the limit must not keep the others out.
       for (const files of totalSize(chosen) > maxUnpackedBytes ? chosen.map((file) => [file]) : [chosen]) {
@@ -144,7 +144,7 @@ export async function collectPlain(engine: Engine, isChosen: (file: PlainArrival
     withLock(lockOf(engine.store(), 'plain'), () => takeChosen(signal), signal),
   );
   if (found.stored.length > 0) engine.bus.publish({ type: 'rescan' });
-  return { ...found, plain: (await look(engine)).plain };
+  return { ...found, plain: (await scanSources(engine)).plain };
 }
 
 export interface CollectOptions {
@@ -184,7 +184,7 @@ function recordLeft(engine: Engine, problems: Problem[]): void {
  */
 export async function collect(engine: Engine, options: CollectOptions = {}): Promise<Collected> {
   const { large, small, acks } = await engine.scheduler.run({ key: 'collect', lane: 'collect' }, async (signal) => {
-    const { waiting, ...seen } = await look(engine);
+    const { waiting, ...seen } = await scanSources(engine);
     const [small, acks] = [{ stored: [], pending: [], ...seen }, openAcks(engine)];
     // The ack that pins a key must be heard before what that key signed next.
     const isPairing = engine.trust.read().pairings.some(({ hello }) => hello);

@@ -5,8 +5,8 @@ import { type EnvelopeName, formatEnvelopeName } from '../envelope/name';
 import type { Identity } from '../envelope/refusal';
 import type { Verification } from '../envelope/verify';
 import { peerNamed, peerOf } from '../peers/choose';
-import { pairingWith } from '../peers/trust';
 import type { Peer } from '../settings/schema';
+import { pairingWith } from '../settings/trust';
 import { markDownloaded } from '../store/payload';
 import {
   envelopeFile,
@@ -30,8 +30,9 @@ import { addEvents, commit, writeDurably } from '../store/write';
 import { syncFile } from '../system/files';
 import { formatJson, writeJson } from '../system/json';
 import { withLock } from '../system/lock';
-import { contentIdOf, senderOfManifest } from './admission';
+import { contentIdOf } from './duplicates';
 import { makeDurable } from './durability';
+import { senderOfManifest } from './parties';
 
 /** A private copy of an envelope, as `envelope.zip` in a staging folder. */
 export interface Staged {
@@ -56,12 +57,12 @@ function receivedEvent(staged: Staged, envelopeSha256: string, peerId: string | 
   return { event: 'received', at, peer: name.sender, peerId, envelopeSha256, envelopeBytes, plain };
 }
 
-/** Commits a verified transfer to the inbox. `held` is its earlier stay in quarantine, whose timeline it continues. */
+/** Commits a verified transfer to the inbox. `inQuarantine` is its earlier stay in quarantine, whose timeline it continues. */
 export async function admit(
   engine: Engine,
   staged: Staged,
   verification: Verification & { ok: true },
-  held?: TransferRecord,
+  inQuarantine?: TransferRecord,
 ) {
   const { manifest, signer, checks, renamed, sha256: envelopeSha256 } = verification;
   const { transferId, sender, recipient } = manifest;
@@ -69,7 +70,7 @@ export async function admit(
   const from = plain ? undefined : senderOfManifest(engine, manifest);
   const { peer, identity = plain ? 'unknown' : 'claimed' } = from ?? {};
   // A transfer that was once admitted stays with its peer, also one that has been removed.
-  const peerId = (held && happened(held.events, 'unpacked') ? held.peerId : peer?.id) ?? null;
+  const peerId = (inQuarantine && happened(inQuarantine.events, 'unpacked') ? inQuarantine.peerId : peer?.id) ?? null;
   const identityNote = IDENTITY_NOTES[identity];
   const receipt: Receipt = {
     transferId,
@@ -88,7 +89,7 @@ export async function admit(
   await markDownloaded(payloadDir(staged), engine.log);
   await makeDurable(engine.store(), staged, manifest);
 
-  const earlier = held?.events ?? [];
+  const earlier = inQuarantine?.events ?? [];
   if (earlier.length > 0) appendTimeline(dir, earlier);
   const jobs = identity === 'proven' && !happened(earlier, 'unpacked') ? jobEvents(peer, manifest) : [];
   const record = await withReplyLabel(engine.store(), manifest, peer, (replyLabel) =>
@@ -109,7 +110,7 @@ export async function admit(
 }
 
 /** Commits a refused envelope to quarantine. The same bytes refused again are one copy, with a fresh report. */
-export async function refuse(
+export async function commitToQuarantine(
   engine: Engine,
   staged: Staged,
   { sha256: envelopeSha256, refusal, manifest, signer }: Omit<Verification & { ok: false }, 'ok'>,

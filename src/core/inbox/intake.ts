@@ -8,7 +8,7 @@ import type { EnvelopeName } from '../envelope/name';
 import { checkIntegrity, type Verification } from '../envelope/verify';
 import { peerOf } from '../peers/choose';
 import { type Reporter, withActivity } from '../store/events';
-import { replaceHeld } from '../store/ownership';
+import { replaceQuarantined } from '../store/ownership';
 import { hasGoodEnvelope } from '../store/payload';
 import { envelopeFacts, envelopeFile, loadRecord, payloadDir, refusedRef, type TransferRecord } from '../store/record';
 import { incomingLock, type Store, withStaging } from '../store/store';
@@ -18,10 +18,11 @@ import { freeBytes, makeFolder, removeSync, requireSpace } from '../system/files
 import { withLock } from '../system/lock';
 import { isLarge } from '../system/scheduler';
 import type { Arrival } from '../transport/transport';
-import { conflictWith, earlierWithId, senderOfManifest, verifyArrival } from './admission';
-import { admit, refuse, type Staged } from './commit';
+import { admit, commitToQuarantine, type Staged } from './commit';
+import { conflictWith, earlierWithId } from './duplicates';
 import { repairCopy } from './durability';
 import { hearMessage } from './messages';
+import { senderOfManifest, verifyArrival } from './parties';
 
 /** An envelope for this side, where it landed. */
 export interface Waiting {
@@ -137,17 +138,18 @@ export async function commitStaged(engine: Engine, staged: Staged, verification:
 
   const outcome = conflict ? ({ ...verification, ok: false, refusal: conflict } as const) : verification;
   if (!outcome.ok) {
-    if (outcome.manifest?.kind !== 'ack') return { fate: 'quarantined', record: await refuse(engine, staged, outcome) };
+    if (outcome.manifest?.kind !== 'ack')
+      return { fate: 'quarantined', record: await commitToQuarantine(engine, staged, outcome) };
     // An ack is never acked, and so never quarantined.
     engine.log(`Dropped an ack from ${staged.name.sender}: ${outcome.refusal.reason}`);
     return { fate: 'message' };
   }
 
   const { manifest, sha256 } = outcome;
-  const held = loadRecord(store, refusedRef(transferId, sha256));
-  const record = isTransfer(manifest) ? await admit(engine, staged, outcome, held) : undefined;
+  const inQuarantine = loadRecord(store, refusedRef(transferId, sha256));
+  const record = isTransfer(manifest) ? await admit(engine, staged, outcome, inQuarantine) : undefined;
   if (!record) await hearMessage(engine, staged, outcome);
-  if (held) await replaceHeld(store, held, record);
+  if (inQuarantine) await replaceQuarantined(store, inQuarantine, record);
   return record ? { fate: 'received', record, manifest } : { fate: 'message' };
 }
 

@@ -5,24 +5,28 @@ import type { EnvelopeName } from '../envelope/name';
 import { type Verification, verifyEnvelope } from '../envelope/verify';
 import { quotesHash, recordAck } from '../outbox/acks';
 import { peerAt, peerNamed } from '../peers/choose';
+import { recordAnnouncement } from '../peers/features';
 import { hearAnswer, hearHello, peerAnsweredBy } from '../peers/handshake';
-import { pairingWith } from '../peers/trust';
+import { pairingWith } from '../settings/trust';
 import { envelopeFile, loadRecord } from '../store/record';
 import { withStaging } from '../store/store';
 import type { FixableProblem } from '../system/errors';
 import { fullPath, isWithin } from '../system/files';
 import type { Arrival } from '../transport/transport';
-import { earlierWithId, senderOfManifest } from './admission';
 import type { Staged } from './commit';
+import { earlierWithId } from './duplicates';
+import { senderOfManifest } from './parties';
 
 /* Arrivals that don't become transfers: hellos, acks, and envelopes for another name. */
 
 const MAX_MESSAGE_BYTES = 4096;
 
-export function hearMessage(engine: Engine, staged: Staged, message: Verification & { ok: true }): Promise<void> {
-  return message.manifest.kind === 'hello'
-    ? receiveHello(engine, staged, message)
-    : receiveAck(engine, message.manifest);
+export async function hearMessage(engine: Engine, staged: Staged, message: Verification & { ok: true }): Promise<void> {
+  const { manifest } = message;
+  await (manifest.kind === 'hello' ? receiveHello(engine, staged, message) : receiveAck(engine, manifest));
+  // Last, since this very ack may have pinned its sender's key.
+  const from = senderOfManifest(engine, manifest);
+  if (from) await engine.trust.update((draft) => recordAnnouncement(draft, from.peer.id, manifest));
 }
 
 async function receiveHello(engine: Engine, { source, receivedAt }: Staged, hello: Verification & { ok: true }) {

@@ -1,8 +1,8 @@
 import type { Engine } from '../engine';
 import { resendUnanswered } from '../outbox/control';
 import { peerOf } from '../peers/choose';
-import { editPairing } from '../peers/trust';
 import type { Peer } from '../settings/schema';
+import { editPairing } from '../settings/trust';
 import { listRefs, loadRecord, readManifest, readReport } from '../store/record';
 import { withIncoming } from '../store/store';
 import { explain } from '../system/errors';

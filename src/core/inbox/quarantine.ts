@@ -7,7 +7,7 @@ import { arrivalTime } from '../store/catalog';
 import { spareCopyOf } from '../store/due';
 import { findRecord } from '../store/find';
 import { whileUnused } from '../store/in-use';
-import { replaceHeld, removeUnpacked } from '../store/ownership';
+import { replaceQuarantined, removeUnpacked } from '../store/ownership';
 import { keptEnvelope } from '../store/payload';
 import {
   envelopeFacts,
@@ -29,10 +29,10 @@ import { addEvents, announceRemoval, commit } from '../store/write';
 import { refused } from '../system/errors';
 import { freeName, move, requireSpace } from '../system/files';
 import { writeJson } from '../system/json';
-import { acknowledge } from './acks';
-import { BY_HAND, REPLACED } from './admission';
+import { acknowledge } from './acknowledge';
 import { admit, type Staged } from './commit';
 import { commitStaged, type Stored, verifyStaged } from './intake';
+import { BY_HAND, REPLACED } from './parties';
 
 /** How a stored envelope first arrived. */
 export function arrivalOf(engine: Engine, record: TransferRecord): Omit<Staged, 'dir'> {
@@ -72,7 +72,7 @@ export async function quarantineByHand(engine: Engine, { id }: { id: string }): 
   const held = await withIncoming(engine.store(), transferId, async () => {
     const record = findRecord(store, transferId, 'inbox');
     const spare = spareCopyOf(store, record);
-    if (spare) await replaceHeld(store, spare, record);
+    if (spare) await replaceQuarantined(store, spare, record);
     const moved = await whileUnused(store, record, () =>
       commit(store, { dir: record.dir, ref: manualRef(transferId), events: [] }),
     );
@@ -96,7 +96,7 @@ async function undoByHand(engine: Engine, staged: Staged, held: TransferRecord):
   const record =
     loadRecord(engine.store(), `inbox/${held.transferId}`) ??
     (await admit(engine, staged, { ...verification, signer, checks }, held));
-  await replaceHeld(engine.store(), held, record);
+  await replaceQuarantined(engine.store(), held, record);
   return { fate: 'received', record };
 }
 
@@ -115,7 +115,7 @@ export async function readmit(engine: Engine, { ref, transferId }: TransferRecor
           ? await undoByHand(engine, staged, held)
           : await commitStaged(engine, staged, await verifyStaged(engine, staged));
       if (intake.fate !== 'quarantined' && loadRecord(store, ref))
-        await replaceHeld(store, held, intake.fate === 'message' ? undefined : intake.record);
+        await replaceQuarantined(store, held, intake.fate === 'message' ? undefined : intake.record);
       return intake;
     }),
   );

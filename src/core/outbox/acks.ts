@@ -8,7 +8,7 @@ import type { Store } from '../store/store';
 import type { NewEvent, TimelineEvent } from '../store/timeline';
 import { addEvents } from '../store/write';
 import { removeSync } from '../system/files';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 
 const MAX_REASON_LENGTH = 80;
 const MAX_MESSAGE_LENGTH = 800;
@@ -37,8 +37,8 @@ export function eventsForAck(events: TimelineEvent[], ack: HeardAck, identity: I
   }
   const implied = ack.state === 'read' && !happened(events, 'verified') ? (['verified'] as const) : [];
   const noReply = ack.noReply && {
-    code: plainLine(ack.noReply.code.slice(0, MAX_REASON_LENGTH)),
-    message: plainLine(ack.noReply.message.slice(0, MAX_MESSAGE_LENGTH)),
+    code: printableLine(ack.noReply.code.slice(0, MAX_REASON_LENGTH)),
+    message: printableLine(ack.noReply.message.slice(0, MAX_MESSAGE_LENGTH)),
   };
   const steps = [...implied, ack.state].map((event) => ({ event, identity, sequence, ...(noReply && { noReply }) }));
   // Every later ack repeats the cause, which is news only once.

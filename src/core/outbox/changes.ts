@@ -1,16 +1,16 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import type { Manifest, ManifestDraft } from '../envelope/manifest';
 import { choosePeer } from '../peers/choose';
 import type { Peer } from '../settings/schema';
+import type { Call } from '../system/call';
 import { misuse, refused } from '../system/errors';
 import { fullPath, isWithin, unlessMissing } from '../system/files';
 import { realPath } from '../system/links';
 import { shortId } from '../text/format';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import { adopt, recordSend, standingSteps } from '../workcopy/base';
 import { comparing, type Start, startOf, trackedPaths } from '../workcopy/changes';
 import { allCopies, openCopy } from '../workcopy/journal';
@@ -45,14 +45,14 @@ export async function gatherChanges(engine: Engine, peer: Peer, parcel: Parcel, 
   const { dir, top } = requireFolder(parcel);
   const copy = openCopy(engine.store(), peer.id, dir);
   const start = startOf(copy, draft.inReplyTo);
-  const params = { folder: plainLine(dir), peer: peer.name };
+  const params = { folder: printableLine(dir), peer: peer.name };
   if (!start) {
     const around = allCopies(engine.store()).find(
       (one) => one.peerId === peer.id && isWithin(one.dir, dir) && standingSteps(one).length > 0,
     );
     throw misuse('no-base', `${params.folder} has not been sent to ${peer.name} or come from there.`, {
       fix: around
-        ? `It is inside ${plainLine(around.dir)}, which has: name that whole folder.`
+        ? `It is inside ${printableLine(around.dir)}, which has: name that whole folder.`
         : 'Send the whole folder first.',
       params,
     });

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { formatEnvelopeName } from '../envelope/name';
 import { peerOf, requirePeerOf } from '../peers/choose';
@@ -15,6 +14,7 @@ import { answerTo, reviewStepOf } from '../store/threads';
 import { lastEvent } from '../store/timeline';
 import { describeTransfer, type Transfer } from '../store/transfer';
 import { addEvents } from '../store/write';
+import type { Call } from '../system/call';
 import { errorOf, explain, refused, type WaybillError } from '../system/errors';
 import { shortId } from '../text/format';
 import { deliverAndReport, type Sent } from './send';

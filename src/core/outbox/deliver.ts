@@ -15,8 +15,8 @@ import { type Problem, problemOf } from '../system/errors';
 import { tryLock, withLock } from '../system/lock';
 import { isLarge, laneFor } from '../system/scheduler';
 import { dropSpareEnvelope } from './acks';
+import { deliverPlain } from './deliver-plain';
 import type { EarlyUpload } from './early-upload';
-import { deliverPlain } from './plain';
 import { readdressed } from './seal';
 
 /* Getting a committed envelope to its peer: one attempt, and the retries of a queue. */

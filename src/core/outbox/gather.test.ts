@@ -78,7 +78,7 @@ describe('secrets', () => {
 
   test('go for an agent by the setting alone, which says nothing for a person', async () => {
     const { codex, at } = await withSite(PROJECT);
-    const [paths, agent] = [[at('.env')], { guardCredentials: true }];
+    const [paths, agent] = [[at('.env')], { caller: 'agent' as const }];
     await expect(codex.call('send', { paths, includeSecrets: true }, agent)).rejects.toMatchObject({
       code: 'withheld',
     });

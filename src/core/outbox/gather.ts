@@ -3,17 +3,17 @@ import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import * as z from 'zod';
-import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { checkTotalSize } from '../envelope/admission';
 import { Omitted, totalSize } from '../envelope/manifest';
 import { asSendError, type Contents, fileChanged, reading, type SourceFile, versionOf } from '../envelope/pack';
 import { checkLimit } from '../envelope/refusal';
+import { type Call, isByPerson } from '../system/call';
 import { explain, hasCode, misuse, Problem, problemOf, refused, WaybillError } from '../system/errors';
 import { fullPath, openToRead } from '../system/files';
 import { upTo } from '../system/limit';
 import { formatBytes } from '../text/format';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import { guardFor } from './guard';
 import type { Item } from './roots';
 import { type Obstacle, obstacleOf, type Survey, walk, type WalkOptions } from './walk';
@@ -43,7 +43,7 @@ export const Parcel = Selection.extend({
 export type Parcel = z.infer<typeof Parcel>;
 
 const guardOf = (engine: Engine, { includeSecrets }: Selection, call: Call) =>
-  guardFor(engine, { includeSecrets, byAgent: call.guardCredentials });
+  guardFor(engine, { includeSecrets, byAgent: !isByPerson(call) });
 
 /** What these paths hold. It lists obstacles, and refuses nothing over them. */
 export function survey(engine: Engine, selection: Selection, call: Call): Promise<Survey> {
@@ -91,7 +91,7 @@ async function streamsOf({ stdinName }: Parcel, pipes: Item[], { stdin }: Call) 
 }
 
 function pastRoom(room: number, name: string) {
-  const params = { path: plainLine(name), expected: `at most ${room}` };
+  const params = { path: printableLine(name), expected: `at most ${room}` };
   return refused('too-large', `${params.path} went past the ${formatBytes(room)} that the size limit leaves.`, {
     fix: 'Send less at once, or raise the limit with `waybill config maxUnpackedBytes SIZE`.',
     params,
@@ -148,7 +148,7 @@ export function withoutChanged(contents: Contents, thrown: unknown): Contents {
   const culprit = explain(thrown).advice.params?.path;
   const obstacles = new Map<SourceFile, Obstacle>();
   for (const file of contents.files) {
-    if (plainLine(file.source) === culprit) obstacles.set(file, obstacleOf(file.path, thrown));
+    if (printableLine(file.source) === culprit) obstacles.set(file, obstacleOf(file.path, thrown));
     else if (hasChanged(file)) obstacles.set(file, obstacleOf(file.path, fileChanged(file)));
   }
   const files = contents.files.filter((file) => !obstacles.has(file));

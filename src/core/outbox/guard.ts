@@ -7,7 +7,7 @@ import { runDirOf, secretsDirOf } from '../settings/places';
 import { refused, type WaybillError } from '../system/errors';
 import { isWithin, namesIn, unlessMissing } from '../system/files';
 import { dotfileNames, realPath } from '../system/links';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import type { Item } from './roots';
 import { credentialKind, sampleOf, secretIn } from './secrets';
 
@@ -84,12 +84,12 @@ function contentsOf(folder: string): string[] {
 }
 
 function never(file: string, why: string): Finding {
-  const params = { path: plainLine(file), why };
+  const params = { path: printableLine(file), why };
   return { why, error: refused('withheld', `${params.path} stays here: ${why}.`, { fix: 'Leave it out.', params }) };
 }
 
 function secretRefusal(file: string, kind: string, byAgent = false): WaybillError {
-  const params = { path: plainLine(file), why: kind };
+  const params = { path: printableLine(file), why: kind };
   const what = `${params.path} looks like ${kind}`;
   return byAgent
     ? refused('withheld', `${what}, and agents may not send credentials.`, { fix: 'Leave it out.', params })

@@ -1,5 +1,4 @@
 import { Readable } from 'node:stream';
-import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { settledVerdict, type Verdict } from '../envelope/manifest';
 import { LIMITS } from '../envelope/refusal';
@@ -8,6 +7,7 @@ import { findRecord } from '../store/find';
 import { loadRecord, readManifest, type TransferRecord } from '../store/record';
 import { isPlain } from '../store/state';
 import { addEvents } from '../store/write';
+import type { Call } from '../system/call';
 import { misuse } from '../system/errors';
 import { shortId } from '../text/format';
 import { Parcel } from './gather';

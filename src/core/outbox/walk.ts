@@ -7,7 +7,7 @@ import { isWithin } from '../system/files';
 import { keepsModes } from '../system/host';
 import { realPath } from '../system/links';
 import { pacer } from '../system/pace';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import type { GitRules } from './gitignore';
 import type { Guard } from './guard';
 import { type Item, nameRoots } from './roots';
@@ -70,7 +70,7 @@ const WHY_SKIPPED: Partial<Record<string, string>> = {
 
 export function obstacleOf(path: string, thrown: unknown): Obstacle {
   const error = explain(asSendError(thrown));
-  return { path: plainLine(path), why: WHY_SKIPPED[error.code], error };
+  return { path: printableLine(path), why: WHY_SKIPPED[error.code], error };
 }
 
 /** Works out what sending these files and folders would pack, and all that is in the way. */
@@ -86,7 +86,7 @@ export async function walk(paths: string[], options: WalkOptions = {}): Promise<
 
   /** Each of these functions says whether the item went in. */
   function omit({ path }: Item, why: string): false {
-    found.omitted.push({ path: plainLine(path), why });
+    found.omitted.push({ path: printableLine(path), why });
     return false;
   }
 
@@ -141,7 +141,7 @@ export async function walk(paths: string[], options: WalkOptions = {}): Promise<
     const { path, source } = item;
     if (!stats.isFile() && !stats.isDirectory()) {
       if (item !== level.root) return omit(item, 'special file');
-      const params = { path: plainLine(item.typed) };
+      const params = { path: printableLine(item.typed) };
       throw misuse('not-a-file', `${params.path} is not a file or a folder.`, {
         fix: 'Save its data to a file.',
         params,
@@ -178,9 +178,9 @@ export async function walk(paths: string[], options: WalkOptions = {}): Promise<
 
   function isWithheld(item: Item, stats: Stats, isRoot: boolean): boolean {
     const { kind, why, error } = guard?.check(item, stats) ?? {};
-    if (kind) found.secrets.push({ path: plainLine(item.path), kind });
+    if (kind) found.secrets.push({ path: printableLine(item.path), kind });
     if (!why || !error) return false;
-    if (isRoot) found.obstacles.push({ path: plainLine(item.path), why, error });
+    if (isRoot) found.obstacles.push({ path: printableLine(item.path), why, error });
     else omit(item, why);
     if (kind) secretsKept.push(item.source);
     return true;
@@ -191,7 +191,7 @@ export async function walk(paths: string[], options: WalkOptions = {}): Promise<
     const top = dirname(source);
     const inside = secretsKept.filter((secret) => isWithin(top, secret));
     const holds = inside.length > 0 && (await import('./gitignore')).isInHistory(top, inside, env);
-    if (holds) found.secrets.push({ path: plainLine(path), kind: 'Git history that holds a secret' });
+    if (holds) found.secrets.push({ path: printableLine(path), kind: 'Git history that holds a secret' });
     return holds;
   }
 
@@ -239,7 +239,7 @@ async function globMatcher(globs: string[]): Promise<(spellings: string[], isFol
   const matchers = globs.map((given) => {
     const glob = (process.platform === 'win32' ? given.replaceAll('\\', '/') : given).normalize('NFC');
     const bare = glob.replace(/^\.?\/|\/$/g, '');
-    if (!bare) throw misuse('bad-glob', `"${plainLine(given)}" is not a glob.`, { fix: 'Use one like "*.log".' });
+    if (!bare) throw misuse('bad-glob', `"${printableLine(given)}" is not a glob.`, { fix: 'Use one like "*.log".' });
     return { matches: picomatch(bare, { dot: true }), anyDepth: !/\/./.test(glob), foldersOnly: glob.endsWith('/') };
   });
   return (spellings, isFolder) =>

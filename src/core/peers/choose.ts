@@ -1,8 +1,8 @@
 import { type Party, sameParty } from '../envelope/manifest';
 import type { Identity } from '../envelope/refusal';
 import { type Peer, peerWithId, type Settings } from '../settings/schema';
+import { pairingWith, type Trust } from '../settings/trust';
 import { misuse } from '../system/errors';
-import { pairingWith, type Trust } from './trust';
 
 /* Which peer is meant: by what a person typed, by a stored transfer, or by an envelope. */
 

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import type { Trust } from '../settings/trust';
 import { pairedSides, type Side, startEngine } from '../testing/sides';
 import { tailnetOf } from '../transport/direct/network';
 import { type Daemon, parseStatus } from '../transport/tailscale/daemon';
 import { fingerprintOf, guessedNameOf, keyFromFingerprint, whyDirect } from './direct';
 import { greetDirect, hearAnswer } from './handshake';
-import type { Trust } from './trust';
 
 const fingerprint = async (side: Side) => (await side.call('peers', {})).self.fingerprint;
 const twoSides = () => Promise.all([startEngine('codex', 'desk'), startEngine('hermes', 'server')]);

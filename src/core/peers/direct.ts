@@ -3,11 +3,11 @@ import type { Engine } from '../engine';
 import { publicKeyOf } from '../envelope/signature';
 import { runDirOf } from '../settings/places';
 import { DEFAULT_PREFERENCES, type Peer } from '../settings/schema';
+import { pairingWith } from '../settings/trust';
 import { misuse } from '../system/errors';
 import type { Home } from '../transport/direct/home';
 import { tailnetOf } from '../transport/direct/network';
 import { isHandheld, peerNamed } from './choose';
-import { pairingWith } from './trust';
 
 /* Direct peers: which nodes need that route, the fingerprints that they are pinned from, and what the route is given. */
 

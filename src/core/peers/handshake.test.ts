@@ -5,9 +5,9 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { available } from '../../../e2e/support/needs';
 import { buildEnvelope, sha256Of } from '../envelope/testing/build';
+import type { Trust } from '../settings/trust';
 import { addPeer, collectAll, type Letter, pairedSides, type Side, startEngine } from '../testing/sides';
 import { hearHello, liveRequests } from './handshake';
-import type { Trust } from './trust';
 
 const twoSides = () => Promise.all([startEngine('codex', 'desk'), startEngine('hermes', 'server')]);
 const peersOf = async (side: Side) => (await side.call('peers', {})).peers;

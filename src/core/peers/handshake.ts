@@ -1,7 +1,15 @@
 import { v7 as uuid } from 'uuid';
 import { type Ack, type Manifest, sameParty } from '../envelope/manifest';
 import type { Peer, Settings } from '../settings/schema';
-import { editPairing, type HelloRef, type Pairing, pairingWith, type Request, type Trust } from './trust';
+import {
+  editPairing,
+  type HelloRef,
+  type Pairing,
+  pairingWith,
+  type Request,
+  THIS_VERSION,
+  type Trust,
+} from '../settings/trust';
 
 /* The rules of pairing, as edits to a draft of the trust file. Each is saved in one write. */
 
@@ -31,6 +39,7 @@ export function sayHello(draft: Trust, peer: Peer, { replacesPin = false } = {})
   }
   const pairing = editPairing(draft, peer.id);
   pairing.hello = { transferId: uuid(), due: true, replacesPin: replacesPin || !!pairing.hello?.replacesPin };
+  pairing.greetedAs = THIS_VERSION;
   if (replacesPin) pairing.seen = [];
   const isAccepted = ({ sender, key }: Request) =>
     sameParty(sender, peer) && (replacesPin || isPinnedOrFree(pairing, key));

@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { v4 as uuid } from 'uuid';
 import type { Engine } from '../engine';
 import type { ArrivalRule, Peer, Settings } from '../settings/schema';
+import { pairingWith } from '../settings/trust';
 import { explain, misuse } from '../system/errors';
 import { existingFolder } from '../system/files';
 import { answersTo, bareNode, choosePeer, firstLabel, isHandheld, peerNamed, plainPeer, requirePeerOf } from './choose';
@@ -9,7 +10,6 @@ import { keyFromFingerprint, whyDirect } from './direct';
 import { greetDirect, liveRequests, sayHello } from './handshake';
 import { learnSelf, routeTo } from './reach';
 import { asArgument } from './requests';
-import { pairingWith } from './trust';
 
 /* Adding, changing and removing peers. These only edit settings and pins: the next pass sends the hellos. */
 

@@ -3,13 +3,14 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { v7 as uuid } from 'uuid';
 import type { Engine } from '../engine';
+import { ANNOUNCEMENT } from '../envelope/announcement';
 import type { Ack, ManifestDraft } from '../envelope/manifest';
 import { formatEnvelopeName } from '../envelope/name';
 import { pack } from '../envelope/pack';
 import type { Peer } from '../settings/schema';
+import { editPairing, owesUpgradeHello, pairingWith, THIS_VERSION } from '../settings/trust';
 import { withStaging } from '../store/store';
 import type { Reached } from './reach';
-import { editPairing, pairingWith } from './trust';
 
 /** A hello or an ack is a kilobyte. If it takes this long the peer is gone, and it stays due. */
 const TIMEOUT_MS = 8_000;
@@ -26,11 +27,13 @@ export async function withMessages(
 
     const packMessage = (transferId: string, fields: Partial<ManifestDraft>) =>
       pack(
-        { transferId, createdAt: new Date().toISOString(), sender, recipient, ...fields },
+        { transferId, createdAt: new Date().toISOString(), sender, recipient, ...ANNOUNCEMENT, ...fields },
         { files: [], folders: [], omitted: [] },
         { file: fileOf(transferId), key: engine.key(), maxUnpackedBytes: engine.settings.read().maxUnpackedBytes },
       );
 
+    const packHello = (transferId: string) =>
+      packMessage(transferId, { kind: 'hello', nonce: randomBytes(32).toString('hex') });
     const deliver = (transferId: string) =>
       route.deliver({
         file: fileOf(transferId),
@@ -58,14 +61,25 @@ export async function withMessages(
       if (hello.packed) {
         writeFileSync(fileOf(transferId), hello.packed.base64, 'base64');
       } else {
-        const { sha256 } = await packMessage(transferId, { kind: 'hello', nonce: randomBytes(32).toString('hex') });
+        const { sha256 } = await packHello(transferId);
         await edit({ packed: { base64: readFileSync(fileOf(transferId), 'base64'), envelopeSha256: sha256 } });
       }
       await deliver(transferId);
       await edit({ due: false });
     }
 
+    /** It opens no pairing, so nothing waits for its answer. That tells us the peer's features in turn. */
+    async function sendUpgradeHello(): Promise<void> {
+      const pairing = pairingWith(engine.trust.read(), peer.id);
+      if (!pairing || !owesUpgradeHello(pairing)) return;
+      const transferId = uuid();
+      await packHello(transferId);
+      await deliver(transferId);
+      await engine.trust.update((draft) => (editPairing(draft, peer.id).greetedAs = THIS_VERSION));
+    }
+
     await sendHello();
+    await sendUpgradeHello();
     for (const hello of pairingWith(engine.trust.read(), peer.id)?.owed ?? []) {
       await sendAck({ ...hello, state: 'verified' });
       await engine.trust.update((draft) => {

@@ -2,12 +2,12 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { Identity } from '../envelope/refusal';
 import { Peer } from '../settings/schema';
+import { pairingWith } from '../settings/trust';
 import { queuedFor } from '../store/due';
 import { Problem, problemOf } from '../system/errors';
 import { directFlags, fingerprintOf, ownFingerprint } from './direct';
 import { partiesWith, routeTo } from './reach';
 import { describeRequests, RequestView } from './requests';
-import { pairingWith } from './trust';
 
 export const PeerView = z.object({
   ...Peer.shape,
@@ -22,6 +22,8 @@ export const PeerView = z.object({
     .string()
     .optional()
     .describe('Of another key that a direct peer’s node has shown. Only a comparison with the other side proves it'),
+  version: z.string().optional().describe('Of its Waybill, as it last said. Versions before 0.3 do not say'),
+  features: z.array(z.string()).optional(),
   online: z.boolean(),
   waiting: z.number().describe('How many sends are queued for it'),
   problem: Problem.optional().describe('Why it can’t be reached now'),
@@ -56,6 +58,8 @@ export async function describePeer(engine: Engine, peer: Peer): Promise<PeerView
     ...reached,
     waiting: queuedFor(engine.store(), peer.id).length,
     identity: pairing?.key ? 'proven' : 'claimed',
+    version: pairing?.announced?.version,
+    features: pairing?.announced?.features,
     isDefault: engine.settings.read().peers[0]?.id === peer.id,
     pairing: isDone ? 'done' : 'waiting',
     toAddUs: hasAddedUs ? undefined : commandToAddUs(engine, peer),

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import type { Peer } from '../settings/schema';
+import { pairingWith, type Request, type Trust } from '../settings/trust';
 import { FixAction, misuse } from '../system/errors';
 import { partyName } from '../text/format';
 import { liveRequests } from './handshake';
-import { pairingWith, type Request, type Trust } from './trust';
 
 export const RequestView = z.object({
   name: z.string(),

@@ -3,6 +3,7 @@ import type { Engine } from '../engine';
 import { Name } from '../envelope/name';
 import { keyFileOf } from '../settings/places';
 import { DEFAULT_PREFERENCES, type Settings, SETTINGS_VERSION } from '../settings/schema';
+import { ensureKey } from '../settings/trust';
 import { misuse, Problem, problemOf } from '../system/errors';
 import { fullPath } from '../system/files';
 import { defaultWatchFolders, localAgentFolders } from '../transport/downloads';
@@ -10,7 +11,6 @@ import { isHandheld, peerNamed } from './choose';
 import { whyDirect } from './direct';
 import { sayHello } from './handshake';
 import { nodeName } from './manage';
-import { ensureKey } from './trust';
 
 export async function initialise(
   engine: Engine,

@@ -1,10 +1,9 @@
 import { v7 as uuid } from 'uuid';
 import * as z from 'zod';
-import type { Call } from '../api/operation';
 import type { collectUntil } from '../daemon/wait';
 import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
-import { markRead } from '../inbox/acks';
+import { markRead } from '../inbox/acknowledge';
 import { Parcel, survey } from '../outbox/gather';
 import { dispatch } from '../outbox/send';
 import { choosePeer, requirePeerOf } from '../peers/choose';
@@ -16,6 +15,7 @@ import { happened, noReplyOf } from '../store/state';
 import { lockOf } from '../store/store';
 import { answerTo, reviewStepOf, sentRounds } from '../store/threads';
 import { addEvents } from '../store/write';
+import type { Call } from '../system/call';
 import { misuse } from '../system/errors';
 import { fullPath } from '../system/files';
 import { withLock } from '../system/lock';
@@ -128,11 +128,16 @@ async function changedSincePacked(engine: Engine, round: TransferRecord, call: C
   return [...changed];
 }
 
+export interface ReviewCall extends Call {
+  /** Makes `review` run the whole loop: called with each `changes` outcome, before the next round is sent. */
+  revise?: (outcome: ReviewOutcome) => Promise<void>;
+}
+
 /** `waitUntil` keeps the engine collecting while the verdict is awaited. */
 export async function review(
   engine: Engine,
   request: ReviewRequest,
-  call: Call,
+  call: ReviewCall,
   waitUntil: typeof collectUntil,
 ): Promise<ReviewOutcome> {
   const store = engine.store();

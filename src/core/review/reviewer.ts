@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { Finding, settledVerdict, type Verdict } from '../envelope/manifest';
-import { markRead } from '../inbox/acks';
+import { markRead } from '../inbox/acknowledge';
 import { briefingOf, GROUND_RULES } from '../integrations/agents/briefing';
 import { agentLaunch } from '../integrations/agents/program';
 import { Parcel } from '../outbox/gather';
@@ -30,7 +30,7 @@ function isAnswered(engine: Engine, { ref, transferId }: TransferRecord): boolea
 }
 
 async function askCodex(engine: Engine, record: TransferRecord, signal: AbortSignal): Promise<Verdict> {
-  const transfer = showTransfer(engine, { id: record.ref });
+  const transfer = showTransfer(engine.store(), { id: record.ref });
   try {
     const { runTurn } = await import('../integrations/codex/turn');
     const lastWord = await runTurn({

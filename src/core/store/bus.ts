@@ -1,34 +1,11 @@
-import {
-  closeSync,
-  fstatSync,
-  openSync,
-  readFileSync,
-  readSync,
-  realpathSync,
-  statSync,
-  watch,
-  writeFileSync,
-} from 'node:fs';
+import { closeSync, fstatSync, openSync, readFileSync, readSync, realpathSync, statSync, watch } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import type { Engine } from '../engine';
-import { runDirOf } from '../settings/places';
-import { makeFolder, removeSync } from '../system/files';
+import { makeFolder } from '../system/files';
 import { parseLines } from '../system/json';
 import { appendRotating } from '../system/log';
-import { hasLiveOwner, keepLease, newOwnerName } from '../system/owner';
-import { EngineEvent } from './events';
-
-export type Listener = (event: EngineEvent) => void;
-
-/** Events are hints that something changed; the store is the truth. */
-export interface Bus {
-  /** Tells every process that shares this home. */
-  publish: Listener;
-  /** Tells this process only. */
-  announce: Listener;
-  subscribe: (listener: Listener) => () => void;
-}
+import { newOwnerName } from '../system/owner';
+import { type Bus, EngineEvent, type Listener } from './events';
 
 const Line = z.object({ from: z.string(), event: EngineEvent });
 
@@ -98,22 +75,5 @@ export function tail(file: string, onLines: (text: string) => void): () => void 
     stopped = true;
     watcher.close();
     closeSync(fd);
-  };
-}
-
-const watchersDir = (engine: Engine) => path.join(runDirOf(engine.configDir), 'watchers');
-
-/** Whether the app or `waybill watch` is running for this home. */
-export const isWatched = (engine: Engine) => hasLiveOwner(watchersDir(engine));
-
-/** Says that this process is watching, until the returned function is called. */
-export function declareWatching(engine: Engine): () => void {
-  const file = path.join(watchersDir(engine), newOwnerName());
-  makeFolder(path.dirname(file));
-  writeFileSync(file, '');
-  const stopRenewing = keepLease(file);
-  return () => {
-    stopRenewing();
-    removeSync(file);
   };
 }

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
-import type { Engine } from '../engine';
 import { type Preferences, Settings } from '../settings/schema';
 import { misuse } from '../system/errors';
 import { existingFolder, makeDestination } from '../system/files';
+import type { Document } from '../system/json';
 import { claimStore, type StorePlace, storePlaceOf } from './identity';
 import { listRefs } from './record';
 
@@ -27,13 +27,16 @@ function changeStore(from: string, to: StorePlace): string | undefined {
   return leftBehind;
 }
 
-export function configure(engine: Engine, changes: Partial<Preferences>): Promise<z.infer<typeof Configured>> {
-  return engine.settings.update((draft) => {
+export function configure(
+  { settings, env }: { settings: Document<Settings>; env: NodeJS.ProcessEnv },
+  changes: Partial<Preferences>,
+): Promise<z.infer<typeof Configured>> {
+  return settings.update((draft) => {
     const given = Object.entries<unknown>(changes).filter(([, value]) => value !== undefined);
     for (const folder of changes.watch ?? []) if (!draft.watch.includes(folder)) existingFolder(folder);
-    const { root: from } = storePlaceOf(engine.env, draft);
+    const { root: from } = storePlaceOf(env, draft);
     Object.assign(draft, Object.fromEntries(given));
-    const leftBehind = changes.store && changeStore(from, storePlaceOf(engine.env, draft));
+    const leftBehind = changes.store && changeStore(from, storePlaceOf(env, draft));
     return { ...draft, ...(leftBehind && { leftBehind }) };
   });
 }

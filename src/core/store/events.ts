@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { Problem, problemOf } from '../system/errors';
-import type { Bus } from './bus';
 import { CodexItem } from './codex-item';
-import { Direction, type TransferRecord } from './record';
 import { TimelineEvent } from './timeline';
+
+export const Direction = z.enum(['in', 'out']);
+export type Direction = z.infer<typeof Direction>;
 
 /** Work under way. A transfer being packed or collected has no record yet, so this says enough to draw its card. */
 export const Activity = z.object({
@@ -60,6 +61,17 @@ export const EngineEvent = z.discriminatedUnion('type', [
 ]);
 export type EngineEvent = z.infer<typeof EngineEvent>;
 
+export type Listener = (event: EngineEvent) => void;
+
+/** Events are hints that something changed; the store is the truth. */
+export interface Bus {
+  /** Tells every process that shares this home. */
+  publish: Listener;
+  /** Tells this process only. */
+  announce: Listener;
+  subscribe: (listener: Listener) => () => void;
+}
+
 const PROGRESS_EVERY_MS = 200;
 
 export interface Reporter {
@@ -98,7 +110,7 @@ export async function withActivity<T>(
 /** Reports the progress of work that stores nothing, such as a save, to this process alone. */
 export function withOwnActivity<T>(
   bus: Bus,
-  { transferId, peer, area }: Pick<TransferRecord, 'transferId' | 'peer' | 'area'>,
+  { transferId, peer, area }: { transferId: string; peer: string; area: string },
   phase: Progress['phase'],
   work: (onProgress: (progress: Omit<Progress, 'phase'>) => void) => Promise<T>,
 ): Promise<T> {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Engine } from '../engine';
 import { tryLock } from '../system/lock';
+import type { Bus } from './events';
 import type { TransferRecord } from './record';
 import { lockOf, type Store } from './store';
 
@@ -15,12 +15,12 @@ const ASK_EVERY_MS = 100;
 
 /** Lends `work` a signal that aborts if the transfer is about to leave the inbox, or has. */
 export async function untilRemoved<T>(
-  engine: Engine,
+  { bus }: { bus: Bus },
   { ref }: TransferRecord,
   work: (removed: AbortSignal) => Promise<T>,
 ) {
   const removal = new AbortController();
-  const unsubscribe = engine.bus.subscribe((event) => {
+  const unsubscribe = bus.subscribe((event) => {
     if ((event.type === 'leaving' || event.type === 'removed') && event.ref === ref) removal.abort();
   });
   return work(removal.signal).finally(unsubscribe);

@@ -104,13 +104,17 @@ export async function removeUnpacked(record: TransferRecord): Promise<void> {
  * Removes a copy in quarantine once its envelope has been admitted, and moves all but its records to the admitted copy.
  * If there is none, as for a pairing message, a folder that holds the user's work stays.
  */
-export async function replaceHeld(store: Store, held: TransferRecord, admitted?: TransferRecord): Promise<void> {
+export async function replaceQuarantined(
+  store: Store,
+  inQuarantine: TransferRecord,
+  admitted?: TransferRecord,
+): Promise<void> {
   if (admitted && admitted.area !== 'deleted') {
-    await removeUnpacked(held);
-    for (const entry of entriesIn(held.dir)) {
-      if (!(entry.isFile() && isRecord(held, entry.name)))
-        await move(path.join(held.dir, entry.name), freeName(admitted.dir, entry.name));
+    await removeUnpacked(inQuarantine);
+    for (const entry of entriesIn(inQuarantine.dir)) {
+      if (!(entry.isFile() && isRecord(inQuarantine, entry.name)))
+        await move(path.join(inQuarantine.dir, entry.name), freeName(admitted.dir, entry.name));
     }
-  } else if (await holdsUsersWork(held)) return;
-  await removeRecord(store, held);
+  } else if (await holdsUsersWork(inQuarantine)) return;
+  await removeRecord(store, inQuarantine);
 }

@@ -2,7 +2,6 @@ import { existsSync, lstatSync, statSync, utimesSync, writeFileSync } from 'node
 import path from 'node:path';
 import { promisify } from 'node:util';
 import * as z from 'zod';
-import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
 import type { FileEntry, Manifest } from '../envelope/manifest';
 import { checkIntegrity, type UnpackTarget } from '../envelope/verify';
@@ -13,6 +12,7 @@ import { pacer, type Progress } from '../system/pace';
 import { shortId } from '../text/format';
 import { findRecord } from './find';
 import { envelopeFacts, envelopeFile, payloadDir, readManifest, readReceipt, type TransferRecord } from './record';
+import type { Store } from './store';
 
 export const Located = z.object({
   path: z.string().describe('As the manifest spells it'),
@@ -73,8 +73,8 @@ export function pathsUnder(record: TransferRecord, manifest: Manifest | undefine
 }
 
 /** Where the payload is, or one file or folder in it. */
-export function pathOf(engine: Engine, input: { id: string; path?: string }) {
-  const record = findRecord(engine.store(), input.id, 'inbox');
+export function pathOf(store: Store, input: { id: string; path?: string }) {
+  const record = findRecord(store, input.id, 'inbox');
   const { transferId } = record;
   if (input.path === undefined) return { transferId, path: payloadDir(record) };
   const { paths, depth } = pathsUnder(record, readManifest(record), input.path);
@@ -82,8 +82,8 @@ export function pathOf(engine: Engine, input: { id: string; path?: string }) {
   return { transferId, path: path.join(payloadDir(record), ...stored.split('/', depth)) };
 }
 
-export async function locate(engine: Engine, input: { id: string; path: string }): Promise<Located> {
-  const record = findRecord(engine.store(), input.id, 'inbox');
+export async function locate(store: Store, input: { id: string; path: string }): Promise<Located> {
+  const record = findRecord(store, input.id, 'inbox');
   const manifest = readManifest(record);
   const { paths, depth } = pathsUnder(record, manifest, input.path);
   const entry = payloadFiles(record, manifest).find((file) => file.path === paths[0]);

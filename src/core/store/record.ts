@@ -125,9 +125,6 @@ export function envelopeFacts(
   return receipt && { peer: receipt.sender.name, envelopeSha256: receipt.envelopeSha256 };
 }
 
-export const Direction = z.enum(['in', 'out']);
-export type Direction = z.infer<typeof Direction>;
-
 export const recordsDamaged = (folder: string, fix?: string) =>
   refused('record-damaged', `The records in ${folder} are damaged.`, { fix, params: { folder } });
 

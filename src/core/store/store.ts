@@ -6,7 +6,7 @@ import { hasCode } from '../system/errors';
 import { freeBytes, makeFolder, namesIn, removeSync, removeTree, unlessMissing } from '../system/files';
 import { sweepLocks, withLock } from '../system/lock';
 import { keepLease, newOwnerName, sweepAbandoned } from '../system/owner';
-import type { Listener } from './bus';
+import type { Listener } from './events';
 
 export interface Store {
   root: string;

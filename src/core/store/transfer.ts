@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
-import type { Engine } from '../engine';
 import { FileEntry, type Manifest, NoReply, Omitted, Removed, Thread, Verdict } from '../envelope/manifest';
 import { rootOf } from '../envelope/paths';
 import { Identity, Refusal } from '../envelope/refusal';
@@ -8,10 +7,10 @@ import { peerWithId } from '../settings/schema';
 import { Problem } from '../system/errors';
 import { EarlierRounds, earlierRounds } from './briefing';
 import { arrivalTime } from './catalog';
+import { Direction } from './events';
 import { findRecord } from './find';
 import { hasKeptFiles, keptDir } from './payload';
 import {
-  Direction,
   envelopeFile,
   payloadDir,
   readManifest,
@@ -236,13 +235,13 @@ export function withEarlierRounds(store: Store, transfer: Transfer): Transfer {
   return transfer.thread ? { ...transfer, earlier: earlierRounds(store, findRecord(store, transfer.ref)) } : transfer;
 }
 
-export function showTransfer(engine: Engine, { id }: { id: string }): TransferDetails {
-  const record = findRecord(engine.store(), id);
+export function showTransfer(store: Store, { id }: { id: string }): TransferDetails {
+  const record = findRecord(store, id);
   const manifest = readManifest(record);
   return {
-    ...describeTransfer(engine.store(), record, manifest),
+    ...describeTransfer(store, record, manifest),
     folders: manifest?.folders ?? [],
-    earlier: earlierRounds(engine.store(), record, manifest),
+    earlier: earlierRounds(store, record, manifest),
     receipt: readReceipt(record),
     report: record.area === 'quarantine' ? readReport(record) : undefined,
     events: record.events,

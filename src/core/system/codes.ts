@@ -19,6 +19,7 @@ type Setup =
   | 'store-missing'
   | 'store-foreign'
   | 'store-not-moved'
+  | 'watcher-version'
   | 'watch-folder-missing';
 
 type Peers =
@@ -27,6 +28,7 @@ type Peers =
   | 'peer-exists'
   | 'peer-removed'
   | 'plain-peer'
+  | 'upgrade-peer'
   | 'not-paired'
   | 'pairing-waiting'
   | 'unknown-request'

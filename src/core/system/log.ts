@@ -1,6 +1,6 @@
 import { appendFileSync, renameSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import { makeFolder } from './files';
 
 const ROTATE_AT_BYTES = 2 ** 20;
@@ -24,5 +24,5 @@ export const logFile = (configDir: string) => path.join(configDir, 'logs', 'wayb
 
 export function openLog(configDir: string): Log {
   return (message) =>
-    appendRotating(logFile(configDir), `${new Date().toISOString()} [${process.pid}] ${plainLine(message)}`);
+    appendRotating(logFile(configDir), `${new Date().toISOString()} [${process.pid}] ${printableLine(message)}`);
 }

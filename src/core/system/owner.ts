@@ -127,6 +127,8 @@ export const sweepAbandoned = (dir: string, ending = '') => sweep(dir, ending, L
 /** The same for a lock, whose holders it returns. Others are waiting, so the lease is short. */
 export const holdersOf = (lock: string): Owner[] => sweep(lock, '', SHORT_LEASE);
 
-/** Whether a file in this folder has an owner that is at work now. */
-export const hasLiveOwner = (dir: string) =>
-  sweep(dir, '', LONG_LEASE).some(({ state, file }) => state === 'running' || ageOf(file) <= SHORT_LEASE.lastsMs);
+/** The files in this folder whose owners are at work now. */
+export const liveOwners = (dir: string) =>
+  sweep(dir, '', LONG_LEASE).filter(({ state, file }) => state === 'running' || ageOf(file) <= SHORT_LEASE.lastsMs);
+
+export const hasLiveOwner = (dir: string) => liveOwners(dir).length > 0;

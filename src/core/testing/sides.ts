@@ -12,8 +12,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
 import { type Input, invoke, type OperationName } from '../api';
-import type { Call } from '../api/operation';
-import { createEngine } from '../engine';
+import { createEngine } from '../create-engine';
+import type { ReviewCall } from '../review/review';
 
 export interface Letter {
   name: string;
@@ -30,7 +30,7 @@ export async function startEngine(name: string, node: string) {
     await engine.scheduler.stop();
     rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   });
-  const call = <N extends OperationName>(operation: N, input: Input<N>, context?: Call) =>
+  const call = <N extends OperationName>(operation: N, input: Input<N>, context?: ReviewCall) =>
     invoke(engine, operation, input, context);
   const write = (file: string, content: string | Buffer) => {
     const full = path.join(root, file);

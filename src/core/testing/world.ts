@@ -1,7 +1,8 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { type Input, invoke, type OperationName, type Output } from '../api';
-import { createEngine, type Engine } from '../engine';
+import { createEngine } from '../create-engine';
+import type { Engine } from '../engine';
 import { WaybillError } from '../system/errors';
 import type { Letter } from './sides';
 

@@ -202,10 +202,10 @@ onPosix('diff shows no file that a link makes a secret, which send would leave o
 
 test('what a caller holds is neither written nor removed, and is not sent back as a change', async () => {
   const { mine, theirs, codex } = await sharedProject({ 'AGENTS.md': '1', 'CLAUDE.md': '1', a: '1' });
-  theirs.edit({ 'AGENTS.md': '2', 'CLAUDE.md': null, 'NEW.md': '', a: '2' });
+  theirs.edit({ 'AGENTS.md': '2', 'CLAUDE.md': null, 'GEMINI.md': '', a: '2' });
   const id = await theirs.sendChanges();
-  const result = await codex.call('apply', { id, dir: mine.dir }, { hold: (file) => file.endsWith('.md') });
-  expect(result).toMatchObject({ changed: ['a'], held: ['AGENTS.md', 'CLAUDE.md', 'NEW.md'] });
+  const result = await codex.call('apply', { id, dir: mine.dir }, { caller: 'agent' });
+  expect(result).toMatchObject({ changed: ['a'], held: ['AGENTS.md', 'CLAUDE.md', 'GEMINI.md'] });
   expect(await mine.changes()).toMatchObject({ added: [], changed: [], removed: [] });
   await mine.apply(id);
   expect(mine.files()).toEqual(theirs.files());
@@ -217,6 +217,6 @@ test('a surface that asks for a proven sender applies nothing from a claimed one
   hermes.intercept();
   const { transferId: id } = await codex.call('send', { paths: [codex.write('a', '1')] });
   await hermes.receive();
-  const applying = hermes.call('apply', { id, dir: path.join(hermes.root, 'work') }, { provenOnly: true });
+  const applying = hermes.call('apply', { id, dir: path.join(hermes.root, 'work') }, { caller: 'agent' });
   await expect(applying).rejects.toMatchObject({ code: 'not-proven' });
 });

@@ -2,18 +2,19 @@ import { existsSync, lstatSync } from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
 import { totalSize } from '../envelope/manifest';
+import { holdFor } from '../selection/hold';
 import { withOwnActivity } from '../store/events';
 import { markDownloaded, storedPath, unpackAfresh } from '../store/payload';
 import { recordsDamaged } from '../store/record';
 import { lockOf, type Store, withStaging } from '../store/store';
+import { type Call, isByPerson } from '../system/call';
 import { misuse } from '../system/errors';
 import { fullPath, removeTree, requireSpace, unlessMissing } from '../system/files';
 import { realPath } from '../system/links';
 import { withLock } from '../system/lock';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import { adopt, baseOf } from './base';
 import { type Incoming, notProven, openIncoming, planIncoming, withProgress } from './incoming';
 import { allCopies, keyOf, type Known, logStep, newStep, type Step, stepDir, writePart } from './journal';
@@ -80,17 +81,18 @@ async function rollBackKilled(store: Store, dir: string, except?: Step[]): Promi
   }
 }
 
-export function apply(engine: Engine, request: ApplyRequest, call: Call): Promise<Applied> {
+export async function apply(engine: Engine, request: ApplyRequest, call: Call): Promise<Applied> {
   const store = engine.store();
   const [theirs, mine] = [new Set(request.theirs), new Set(request.mine)];
   const resolve = (file: string) => (mine.has(file) ? 'mine' : theirs.has(file) ? 'theirs' : request.conflicts);
+  const hold = holdFor(engine, fullPath(request.dir), request.id, call);
   return withFolder(store, request.dir, call, async (dir) => {
     const { record, isProven } = openIncoming(engine, request);
-    if (call.provenOnly && !isProven) throw notProven(record.transferId, record.peer);
+    if (!isByPerson(call) && !isProven) throw notProven(record.transferId, record.peer);
     await rollBackKilled(store, dir);
     const incoming = openIncoming(engine, request);
     const planned = await planIncoming(engine, incoming, {
-      isHeld: (file) => call.hold?.(file) ?? false,
+      isHeld: (file) => hold?.(file) ?? false,
       resolve,
       signal: call.signal,
     });
@@ -195,7 +197,7 @@ export function undo(engine: Engine, request: { id: string; dir: string }, call:
     const history = stepsIn(store, dir).filter(({ status }) => status !== 'undone');
     const isAsked = (step: Step) => step.kind === 'applied' && step.transferId.endsWith(ending);
     const asked = history.filter(isAsked);
-    const params = { id: plainLine(request.id), folder: plainLine(dir) };
+    const params = { id: printableLine(request.id), folder: printableLine(dir) };
     if (asked.length === 0) throw misuse('not-applied', `${params.id} is not applied to ${params.folder}.`, { params });
     if (new Set(asked.map(({ transferId }) => transferId)).size > 1) {
       throw misuse('ambiguous-id', `Several transfers have an ID that ends in "${params.id}".`, {

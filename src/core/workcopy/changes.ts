@@ -4,7 +4,7 @@ import { parentOf } from '../envelope/paths';
 import { refused } from '../system/errors';
 import { keepsModes } from '../system/host';
 import { shortId } from '../text/format';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import { type Base, baseAt, baseOf, excludeAt, excludeOf, holdsHalf, standingSteps, storedWith, tipOf } from './base';
 import type { Copy } from './journal';
 import { contentsOf, hashOf, parentsOf, Tree } from './tree';
@@ -23,7 +23,7 @@ export interface Start {
 export function startOf(copy: Copy, answers?: string): Start | undefined {
   const killed = copy.steps.find(({ status }) => status === 'writing');
   if (killed) {
-    const params = { id: shortId(killed.transferId), folder: plainLine(copy.dir) };
+    const params = { id: shortId(killed.transferId), folder: printableLine(copy.dir) };
     throw refused('apply-unfinished', `${params.id} is only partly applied to ${params.folder}.`, {
       fix: 'Apply it again, or undo it.',
       params,
@@ -92,7 +92,7 @@ function changesIn(all: Contents, { dir, top }: { dir: string; top: string }, ba
   const leftOut = new Set(all.omitted.map((one) => one.path));
   const removed = [...gone.values()]
     .map(({ path: file, sha256 = '' }) => ({ path: path.posix.join(top, file), sha256 }))
-    .filter((file) => ![file.path, ...parentsOf(file.path)].some((one) => leftOut.has(plainLine(one))));
+    .filter((file) => ![file.path, ...parentsOf(file.path)].some((one) => leftOut.has(printableLine(one))));
   // The receiver drops the folders that removals leave empty, except these.
   const emptied = new Set(removed.flatMap((file) => [file.path, ...parentsOf(file.path)]));
   const folders = all.folders.filter((folder) => emptied.has(folder));

@@ -3,10 +3,11 @@ import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import * as z from 'zod';
-import type { Call } from '../api/operation';
 import type { Engine } from '../engine';
+import { holdFor } from '../selection/hold';
 import { isIntact, payloadFiles, storedPath, unpackAfresh } from '../store/payload';
 import { withStaging } from '../store/store';
+import type { Call } from '../system/call';
 import { dotfileNames } from '../system/links';
 import { pacer } from '../system/pace';
 import { Outcome, outcomeOf } from './apply';
@@ -90,8 +91,9 @@ function withTheirFiles<T>(
 /** What `apply` would write if every conflict went to the sender, and where this side's bytes are for each edit. */
 async function asPlanned(engine: Engine, incoming: Incoming, call: Call) {
   const { dir } = incoming.copy;
+  const hold = holdFor(engine, dir, incoming.record.transferId, call);
   const policy = {
-    isHeld: (file: string) => call.hold?.(file) ?? false,
+    isHeld: (file: string) => hold?.(file) ?? false,
     resolve: () => 'theirs' as const,
     signal: call.signal,
   };

@@ -13,7 +13,7 @@ import { keepsModes } from '../system/host';
 import { realPath } from '../system/links';
 import { meter } from '../system/pace';
 import { shortId } from '../text/format';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import { type Base, baseAt, baseOf, copiesWith, holdsHalf, standingSteps, storedWith } from './base';
 import { type Copy, filesOf, openCopy, peerIdOf, type Step } from './journal';
 import { type Change, planChanges, type Policy } from './plan';
@@ -74,7 +74,7 @@ export function destinationOf(engine: Engine, input: { id: string; dir?: string 
 }
 
 function missingBase({ copy, record }: Incoming, baseId: string) {
-  const params = { id: shortId(record.transferId), base: shortId(baseId), folder: plainLine(copy.dir) };
+  const params = { id: shortId(record.transferId), base: shortId(baseId), folder: printableLine(copy.dir) };
   const elsewhere = copiesWith(copy.store, copy.peerId, baseId).find(
     (other) =>
       other.dir !== copy.dir &&
@@ -86,7 +86,7 @@ function missingBase({ copy, record }: Incoming, baseId: string) {
   const fix = isBehind
     ? `Apply ${params.base} first.`
     : elsewhere
-      ? `Apply it to ${plainLine(elsewhere.dir)}, which has.`
+      ? `Apply it to ${printableLine(elsewhere.dir)}, which has.`
       : `If that is still on its way, wait for it. Otherwise ask ${record.peer} for the whole folder.`;
   const what = `${params.id} follows ${baseId}, which ${params.folder} has not had.`;
   return refused('missing-base', what, { fix, params });

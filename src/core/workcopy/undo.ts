@@ -5,7 +5,7 @@ import { parentOf } from '../envelope/paths';
 import type { Store } from '../store/store';
 import { refused } from '../system/errors';
 import { entriesUnder, removeTree } from '../system/files';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import { allCopies, logStep, readPart, type Step, stepDir } from './journal';
 import { type Change, type Plan, planChanges, type Policy } from './plan';
 import { hashOf, isInGit, Tree } from './tree';
@@ -50,8 +50,8 @@ export async function undoStep(store: Store, step: Step): Promise<Plan> {
   const { dir } = step;
   const replaced = replacedDir(store, step);
   const gone = () =>
-    refused('cannot-undo', `What that apply replaced in ${plainLine(dir)} is no longer kept whole.`, {
-      params: { folder: plainLine(dir) },
+    refused('cannot-undo', `What that apply replaced in ${printableLine(dir)} is no longer kept whole.`, {
+      params: { folder: printableLine(dir) },
     });
   const work = workOf(store, step);
   if (!work) throw gone();

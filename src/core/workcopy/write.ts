@@ -16,7 +16,7 @@ import { versionOf } from '../envelope/pack';
 import { parentOf } from '../envelope/paths';
 import { hasCode, refused } from '../system/errors';
 import { ifSupported, makeFolder, move, removeSync, syncFolder, unlessMissing, whileBusy } from '../system/files';
-import { plainLine } from '../text/plain';
+import { printableLine } from '../text/printable';
 import { keyOf } from './journal';
 import type { Edit, Work } from './plan';
 import { hashOf, parentsOf, READ_WHOLE_UP_TO, Tree } from './tree';
@@ -66,7 +66,7 @@ async function copyDurably(
 }
 
 function changedMeanwhile(file: string) {
-  const params = { path: plainLine(file) };
+  const params = { path: printableLine(file) };
   return refused('changed-meanwhile', `${params.path} changed while Waybill was working on it.`, {
     fix: 'Try again once nothing is writing there.',
     params,

@@ -1,5 +1,5 @@
 import type { Input, OperationName, Output } from '../../core/api';
-import type { Call } from '../../core/api/operation';
+import type { Call } from '../../core/system/call';
 import { problemOf } from '../../core/system/errors';
 import type { Contents, Draft, Sample } from './draft';
 

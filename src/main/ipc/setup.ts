@@ -5,7 +5,7 @@ import type { Input } from '../../core/api';
 import { ArrivalRule } from '../../core/settings/schema';
 import { type FixAction, misuse, Problem } from '../../core/system/errors';
 import { logFile } from '../../core/system/log';
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 import { pickFolder } from '../files/pick';
 import { configDir } from '../places';
 import { loadSetup } from '../status/follow';
@@ -47,7 +47,7 @@ async function setArrivalRule({ name, rule }: { name: string; rule: ArrivalRule 
     const { response } = await dialog.showMessageBox({
       type: 'question',
       message: t(rule.action === 'command' ? 'peers.rule.confirm' : 'peers.rule.confirmAgent', { peer: name }),
-      detail: [...what, rule.prompt ?? ''].map(plainLine).join('\n'),
+      detail: [...what, rule.prompt ?? ''].map(printableLine).join('\n'),
       buttons: [t('common.cancel'), t('peers.rule.allow')],
       cancelId: 0,
     });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { shell, utilityProcess } from 'electron';
 import type { Input, OperationName, Output } from '../../core/api';
-import type { Call } from '../../core/api/operation';
+import type { Call } from '../../core/system/call';
 import { notYet } from '../../core/system/errors';
 import { type Outcome, valueOf } from '../ipc/outcome';
 import { builtFile, log } from '../places';

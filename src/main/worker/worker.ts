@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Input, invoke, type OperationName } from '../../core/api';
+import { createEngine } from '../../core/create-engine';
 import { startWatching } from '../../core/daemon/watch';
-import { createEngine, type Engine } from '../../core/engine';
+import type { Engine } from '../../core/engine';
 import { withShortLists } from '../../core/history/views';
 import { explain, problemOf } from '../../core/system/errors';
 import { longWaits } from '../../core/system/lock';

@@ -1,9 +1,9 @@
+import { printableLine } from '../../core/text/printable';
 import './card.css';
 import { type ComponentProps, memo, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
 import { shortId } from '../../core/text/format';
-import { plainLine } from '../../core/text/plain';
 import { minuteWords } from '../../locales/time';
 import type { Work } from '../../main/status/work';
 import { useReview } from '../review/Review';
@@ -116,7 +116,7 @@ export function WorkCard({ work }: { work: Work }) {
   const { t } = useTranslation();
   const { transferId, direction, peer, title } = work;
   const steps = stepsOfWork(t, work);
-  const heading = title ? plainLine(title) : t(direction === 'in' ? 'step.receiving' : 'step.packing');
+  const heading = title ? printableLine(title) : t(direction === 'in' ? 'step.receiving' : 'step.packing');
   const stop = async () => {
     if (work.progress?.phase === 'handingOff') await act('cancel', { id: transferId });
     else if ((await act('stopPacking', { transferId }))?.value.stopped === false)

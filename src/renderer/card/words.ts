@@ -1,7 +1,7 @@
 import type { TFunction } from 'i18next';
 import type { Transfer } from '../../core/store/transfer';
 import { formatBytes } from '../../core/text/format';
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 import { shortReasonWords, titleOf } from '../../locales/phrases';
 import type { Tone } from '../ui/Callout';
 import type { Step } from './steps';
@@ -30,7 +30,7 @@ export function sizeWords(t: TFunction, { fileCount, totalBytes, base }: Transfe
 
 /** What a card says under its heading: who, and then the note or else the size. */
 export function gistOf(t: TFunction, transfer: Transfer): string {
-  const note = transfer.rootCount > 0 && plainLine(noteOf(transfer).slice(0, GIST_LENGTH));
+  const note = transfer.rootCount > 0 && printableLine(noteOf(transfer).slice(0, GIST_LENGTH));
   return [whoWords(t, transfer), ...(note ? [note] : sizeWords(t, transfer))].join(' · ');
 }
 

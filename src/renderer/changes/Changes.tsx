@@ -1,9 +1,9 @@
+import { printableLine } from '../../core/text/printable';
 import './changes.css';
 import { useMemo, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { TreeRow } from '../../core/history/views';
 import type { Transfer } from '../../core/store/transfer';
-import { plainLine } from '../../core/text/plain';
 import type { Outcome } from '../../core/workcopy/apply';
 import { markOpened } from '../card/perform';
 import { FileTree, isFolder } from '../details/FileTree';
@@ -35,7 +35,7 @@ export function ApplyAction({ transfer, changes }: Props) {
       </Button>
     );
   }
-  const label = t('changes.applyTo', { folder: plainLine(folder) });
+  const label = t('changes.applyTo', { folder: printableLine(folder) });
   const isReady = lists && unresolved.length === 0 && transfer.identity === 'proven';
   return (
     <span className="apply">
@@ -149,7 +149,7 @@ function FileChange({ transfer, changes, path, list }: Props & { path: string; l
     <div className="file-view">
       <div className="file-bar row">
         <h3 className="grow">
-          <Name text={plainLine(path)} />
+          <Name text={printableLine(path)} />
         </h3>
         {list === 'conflicts' && (
           <Tabs

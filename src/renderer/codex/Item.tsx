@@ -1,6 +1,6 @@
 import { useTranslation } from 'react-i18next';
 import type { CodexItem } from '../../core/store/codex-item';
-import { plainText } from '../../core/text/plain';
+import { printable } from '../../core/text/printable';
 import { act } from '../state/requests';
 import { Button } from '../ui/Button';
 import { ProblemCallout } from '../ui/Callout';
@@ -12,7 +12,7 @@ export function Item({ id, item, canAnswer }: { id: string; item: CodexItem; can
   const { kind, status, text, detail, reason, problem } = item;
   if (problem) return <ProblemCallout problem={problem} />;
   if (kind === 'prompt' || kind === 'message' || kind === 'problem') {
-    return <p className={`prose ${kind}`}>{plainText(text)}</p>;
+    return <p className={`prose ${kind}`}>{printable(text)}</p>;
   }
   const answer = (approve: boolean) => act('answerApproval', { id, itemId: item.id, approve });
   return (
@@ -23,8 +23,8 @@ export function Item({ id, item, canAnswer }: { id: string; item: CodexItem; can
           {t(`codex.status.${status}`)}
         </span>
       </div>
-      <pre>{plainText(text)}</pre>
-      {detail && <pre className="muted">{plainText(detail)}</pre>}
+      <pre>{printable(text)}</pre>
+      {detail && <pre className="muted">{printable(detail)}</pre>}
       {status === 'asking' && reason && <p className="small">{t('codex.reason', { reason })}</p>}
       {status === 'asking' && canAnswer && (
         <div className="row end">

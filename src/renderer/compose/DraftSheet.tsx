@@ -1,8 +1,8 @@
+import { printableLine } from '../../core/text/printable';
 import './compose.css';
 import { File, Folder, X } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { useTranslation } from 'react-i18next';
-import { plainLine } from '../../core/text/plain';
 import { sizeWords } from '../../locales/drafts';
 import { codeWords } from '../../locales/phrases';
 import type { Choices, Draft, Sample } from '../../main/drafts/draft';
@@ -125,7 +125,7 @@ function Items({ draft }: Pick<Part, 'draft'>) {
         {items.slice(0, ITEMS_SHOWN).map(({ token, name }) => (
           <li key={token} className="row">
             {name.endsWith('/') ? <Folder /> : <File />}
-            <span className="grow">{plainLine(name)}</span>
+            <span className="grow">{printableLine(name)}</span>
             <Button look="quiet icon" aria-label={t('send.leaveOut', { name })} onPress={() => leaveOut(token)}>
               <X />
             </Button>
@@ -172,7 +172,7 @@ function Paths({ sample: { first, count } }: { sample: Sample }) {
     <ul className="muted small">
       {first.map(({ path, why }) => (
         <li key={path}>
-          <code>{plainLine(path)}</code> {why && codeWords(t, 'omitted', why)}
+          <code>{printableLine(path)}</code> {why && codeWords(t, 'omitted', why)}
         </li>
       ))}
       {count > first.length && <li>{t('draft.more', { count: count - first.length })}</li>}

@@ -2,7 +2,7 @@ import { Check } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Output } from '../../core/api';
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 import { codeWords } from '../../locales/phrases';
 import { dateWords } from '../../locales/time';
 import { Receipt } from './Receipt';
@@ -18,7 +18,7 @@ export function Checks({ transfer }: { transfer: Output<'details'> }) {
           <ul>
             {omitted.map(({ path, why }, index) => (
               <li key={index}>
-                {plainLine(path)} <span className="muted">· {codeWords(t, 'omitted', why)}</span>
+                {printableLine(path)} <span className="muted">· {codeWords(t, 'omitted', why)}</span>
               </li>
             ))}
           </ul>

@@ -4,7 +4,7 @@ import { type KeyboardEvent, useEffect, useId, useMemo, useRef, useState } from 
 import { useTranslation } from 'react-i18next';
 import type { TreeRow } from '../../core/history/views';
 import { formatBytes } from '../../core/text/format';
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 import { draggingOut, fileActions } from '../card/perform';
 import { indexAfter } from '../ui/focus';
 import { openContextMenu } from '../ui/Menu';
@@ -117,7 +117,7 @@ export function FileTree({ id, rows, isHere, chosen, tagOf, onMove, onChoose }: 
           const row = shown[index];
           if (!row) return null;
           const tag = tagOf?.(row);
-          const [name, level] = [plainLine(nameOf(row.path)), parentOf(row.path).split('/').length];
+          const [name, level] = [printableLine(nameOf(row.path)), parentOf(row.path).split('/').length];
           return (
             <div
               key={row.path}

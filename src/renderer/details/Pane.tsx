@@ -1,10 +1,10 @@
+import { printable } from '../../core/text/printable';
 import './details.css';
 import { ArrowLeft, Maximize2, Minimize2 } from 'lucide-react';
 import { type ReactNode, useEffect, useId } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Output } from '../../core/api';
 import { shortId } from '../../core/text/format';
-import { plainText } from '../../core/text/plain';
 import { useWork } from '../card/Card';
 import type { Means } from '../card/offers';
 import { markOpened, perform } from '../card/perform';
@@ -143,7 +143,7 @@ function Note({ transfer }: Pick<Props, 'transfer'>) {
   return (
     <div className="note">
       <p className="prose" role="group" aria-label={t('details.note')} tabIndex={0}>
-        {plainText(note)}
+        {printable(note)}
       </p>
       <Button look="quiet" aria-label={t('action.copyNote')} onPress={() => perform(t, 'copyNote', transfer)}>
         {t('action.copy')}

@@ -1,7 +1,7 @@
 import { useTranslation } from 'react-i18next';
 import type { Output } from '../../core/api';
 import type { Party } from '../../core/envelope/manifest';
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 import { partyWords } from '../../locales/phrases';
 
 /** What was recorded about a transfer: its receipt, its quarantine report, or for a sent one the envelope's hash. */
@@ -37,7 +37,7 @@ export function Receipt({ transfer }: { transfer: Output<'details'> }) {
           value && (
             <div key={name}>
               <dt>{t(`details.${name}`)}</dt>
-              <dd>{name in codes ? <code>{plainLine(value)}</code> : plainLine(value)}</dd>
+              <dd>{name in codes ? <code>{printableLine(value)}</code> : printableLine(value)}</dd>
             </div>
           ),
       )}

@@ -1,6 +1,6 @@
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 import { noReplyWords, reasonWords, refusalWords } from '../../locales/phrases';
 import { act } from '../state/requests';
 import { Button } from '../ui/Button';
@@ -67,7 +67,7 @@ export function Trouble({ transfer, now }: { transfer: Transfer; now: number }) 
           text={
             sentAs
               .slice(0, NAMES_SHOWN)
-              .map(({ path, name }) => `${plainLine(path) || t('plain.note')} → ${name}`)
+              .map(({ path, name }) => `${printableLine(path) || t('plain.note')} → ${name}`)
               .join(', ') + (sentAs.length > NAMES_SHOWN ? ', …' : '')
           }
         />

@@ -1,7 +1,7 @@
 import { ChevronRight } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
 import type { EarlierRounds } from '../../core/store/briefing';
-import { plainLine, plainText } from '../../core/text/plain';
+import { printableLine, printable } from '../../core/text/printable';
 import { FindingLine } from './Round';
 
 const FILES_SHOWN = 100;
@@ -26,7 +26,7 @@ export function Earlier({ earlier: { task, findings, since } }: { earlier: Earli
         <div className="well stack tight">
           {task && (
             <p className="prose">
-              <strong>{t('changes.earlier.task')}</strong> {plainText(task)}
+              <strong>{t('changes.earlier.task')}</strong> {printable(task)}
             </p>
           )}
           {findings.map((finding, index) => (
@@ -37,7 +37,7 @@ export function Earlier({ earlier: { task, findings, since } }: { earlier: Earli
               <span className="badge" data-tone="plain">
                 {t(`changes.tag.${how}`)}
               </span>{' '}
-              <code>{plainLine(path)}</code>
+              <code>{printableLine(path)}</code>
             </p>
           ))}
           {files.length > FILES_SHOWN && <p className="muted">…</p>}

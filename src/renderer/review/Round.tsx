@@ -2,7 +2,7 @@ import { ChevronRight } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
 import type { Output } from '../../core/api';
 import type { Finding } from '../../core/envelope/manifest';
-import { plainLine, plainText } from '../../core/text/plain';
+import { printableLine, printable } from '../../core/text/printable';
 import { showTab } from '../state/selection';
 
 export const SEVERITIES = ['blocker', 'major', 'minor'] as const;
@@ -21,7 +21,7 @@ export function Round({ round: { round, transferId, verdict }, unfolded }: Props
     findings: verdict?.findings.filter((finding) => finding.severity === severity) ?? [],
   })).filter(({ findings }) => findings.length > 0);
   const counts = groups.map(({ severity, findings }) => t(`review.count.${severity}`, { count: findings.length }));
-  const gist = counts.join(', ') || (verdict?.summary && `“${plainLine(verdict.summary.slice(0, 200))}”`);
+  const gist = counts.join(', ') || (verdict?.summary && `“${printableLine(verdict.summary.slice(0, 200))}”`);
   return (
     <li className="round">
       <details open={unfolded}>
@@ -33,7 +33,7 @@ export function Round({ round: { round, transferId, verdict }, unfolded }: Props
           </span>
         </summary>
         <div className="well stack">
-          {verdict?.summary && <p className="prose">{plainText(verdict.summary)}</p>}
+          {verdict?.summary && <p className="prose">{printable(verdict.summary)}</p>}
           {groups
             .flatMap(({ findings }) => findings)
             .map((finding, index) => (
@@ -55,8 +55,8 @@ export function FindingLine({ finding: { severity, message, path, line } }: { fi
       <span className="badge" data-tone={TONES[severity]}>
         {t(`review.severity.${severity}`)}
       </span>{' '}
-      {path && <code className="muted">{plainLine(line ? `${path}:${line} ` : `${path} `)}</code>}
-      {plainText(message)}
+      {path && <code className="muted">{printableLine(line ? `${path}:${line} ` : `${path} `)}</code>}
+      {printable(message)}
     </p>
   );
 }

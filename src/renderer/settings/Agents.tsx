@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { AgentName, AgentStatus } from '../../core/integrations/agents/known';
+import type { AgentStatus } from '../../core/integrations/agents/known';
+import type { AgentName } from '../../core/settings/agents';
 import { problemWords } from '../../locales/phrases';
 import { useClock } from '../state/clock';
 import { tell } from '../state/notices';

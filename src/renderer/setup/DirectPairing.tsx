@@ -1,5 +1,5 @@
 import { useTranslation } from 'react-i18next';
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 import { copyText } from '../card/perform';
 import { act } from '../state/requests';
 import type { Peer } from '../state/status';
@@ -14,7 +14,7 @@ export const needsPairing = ({ via, fingerprint, toAddUs, problem }: Peer) =>
 export function DirectPairing({ peer }: { peer: Peer }) {
   const { t } = useTranslation();
   const { name, toAddUs, fingerprint, shownFingerprint } = peer;
-  const words = { name, node: plainLine(peer.node) };
+  const words = { name, node: printableLine(peer.node) };
   const isChanged = peer.problem?.code === 'direct-wrong-key';
   const pin = (given: string, port?: number) =>
     fingerprint ? act('pairPeer', { name, fingerprint: given }) : act('addPeer', { name, fingerprint: given, port });

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Output } from '../../core/api';
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 import { codeWords } from '../../locales/phrases';
 import { useClock } from '../state/clock';
 import { act, useAnswer } from '../state/requests';
@@ -38,11 +38,11 @@ export function PeerPicker({ survey, onAdded, children }: Props) {
     ...survey.machines
       .toSorted((a, b) => Number(!!a.unavailable) - Number(!!b.unavailable))
       .map(({ node, os, online, unavailable, suggestedName, plain, direct }) => ({
-        label: plainLine(node),
+        label: printableLine(node),
         hint: unavailable
           ? codeWords(t, 'unavailable', unavailable.code, unavailable.why)
           : [
-              plainLine(os),
+              printableLine(os),
               t(online ? 'peers.online' : 'peers.offline'),
               plain && t('plain.peerHint'),
               direct && t('direct.hint'),

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { TreeRow } from '../../core/history/views';
 import { formatBytes } from '../../core/text/format';
-import { plainLine } from '../../core/text/plain';
+import { printableLine } from '../../core/text/printable';
 import { copyText, draggingOut, fileActions, markRead, open } from '../card/perform';
 import { Button } from '../ui/Button';
 import { Menu } from '../ui/Menu';
@@ -67,10 +67,10 @@ export function FileView({ id, file, absent, steps, read, onChoose }: Props) {
     await markRead([id]);
   };
   return (
-    <section className="file-view" aria-label={plainLine(file.path)} aria-busy={!why && !bytes}>
+    <section className="file-view" aria-label={printableLine(file.path)} aria-busy={!why && !bytes}>
       <div className="file-bar row">
         <h3 className="row grow" {...(!absent && draggingOut(id, file.path))}>
-          <Name text={plainLine(nameOf(file.path))} />
+          <Name text={printableLine(nameOf(file.path))} />
           <span className="size muted small">{formatBytes(file.size)}</span>
         </h3>
         {bytes && hasSource(file.path) && (

@@ -1,7 +1,7 @@
+import { printableLine } from '../../core/text/printable';
 import './viewer.css';
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
-import { plainLine } from '../../core/text/plain';
 import { copyText } from '../card/perform';
 import { act } from '../state/requests';
 import { useView } from '../state/view';
@@ -123,7 +123,7 @@ function Link({ address, onClose }: { address: string; onClose: () => void }) {
   const { t } = useTranslation();
   const url = URL.canParse(address) ? new URL(address) : undefined;
   const opens = url && /^(https?|mailto):$/.test(url.protocol);
-  const shown = url?.href ?? plainLine(address);
+  const shown = url?.href ?? printableLine(address);
   return (
     <div
       className="link-bar row wrap"

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { AgentName, AgentStatus } from '../../integrations/agents/known';
+import { AgentStatus } from '../../integrations/agents/known';
+import { AgentName } from '../../settings/agents';
 import { operation } from '../operation';
 
 const ByAgent = z.strictObject({ agent: AgentName });

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Listing, listTransfers, Query } from '../../history/list';
-import { markRead } from '../../inbox/acks';
+import { markRead } from '../../inbox/acknowledge';
 import { locate, Located, pathOf } from '../../store/payload';
 import { showTransfer, Transfer, TransferDetails, withEarlierRounds } from '../../store/transfer';
 import { ById, Id, operation } from '../operation';
@@ -16,7 +16,7 @@ export const historyOperations = {
     summary: 'One transfer, with its receipt or report and every timeline event.',
     input: ById,
     output: TransferDetails,
-    run: showTransfer,
+    run: (engine, input) => showTransfer(engine.store(), input),
   }),
   read: operation({
     summary: 'Marks a received transfer read, and tells its sender.',
@@ -28,12 +28,12 @@ export const historyOperations = {
     summary: 'Where a received transfer’s files are on disk, or one file or folder of them.',
     input: z.strictObject({ id: Id, path: z.string().optional() }),
     output: z.object({ transferId: z.string(), path: z.string() }),
-    run: pathOf,
+    run: (engine, input) => pathOf(engine.store(), input),
   }),
   locate: operation({
     summary: 'Where one received file is, by its manifest path, and whether it still has the bytes that arrived.',
     input: z.strictObject({ id: Id, path: z.string() }),
     output: Located,
-    run: locate,
+    run: (engine, input) => locate(engine.store(), input),
   }),
 };

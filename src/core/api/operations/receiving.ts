@@ -3,7 +3,7 @@ import { rerun } from '../../daemon/jobs';
 import { waitForNext } from '../../daemon/next';
 import { receive, Received } from '../../daemon/receive';
 import { Checked, verify } from '../../history/verify';
-import { collectPlain, look } from '../../inbox/collect';
+import { collectPlain, scanSources } from '../../inbox/collect';
 import { quarantineByHand, release } from '../../inbox/quarantine';
 import { setFate } from '../../inbox/sightings';
 import { describeTransfer, Transfer } from '../../store/transfer';
@@ -50,7 +50,7 @@ export const receivingOperations = {
     input: Locations,
     output: z.object({ dismissed: z.number() }),
     async run(engine, { locations }) {
-      const waiting = (await look(engine)).plain.flatMap(({ files }) => files);
+      const waiting = (await scanSources(engine)).plain.flatMap(({ files }) => files);
       const chosen = waiting.filter(({ location }) => locations.includes(location));
       for (const file of chosen) setFate(file, 'dismissed');
       engine.bus.publish({ type: 'rescan' });

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { quickPass } from '../../daemon/pass';
 import type { Engine } from '../../engine';
 import { Name } from '../../envelope/name';
-import { sendAcks } from '../../inbox/acks';
+import { sendAcks } from '../../inbox/acknowledge';
 import { collect } from '../../inbox/collect';
 import { cancelQueue, resendUnanswered } from '../../outbox/control';
 import { choosePeer, peerOf } from '../../peers/choose';

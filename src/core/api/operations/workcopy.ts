@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { markRead } from '../../inbox/acks';
+import { markRead } from '../../inbox/acknowledge';
 import { Changes, ChangesRequest, listChanges } from '../../outbox/changes';
 import { secretAt } from '../../outbox/secrets';
 import { Applied, apply, ApplyRequest, undo } from '../../workcopy/apply';

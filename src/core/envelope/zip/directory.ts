@@ -3,7 +3,7 @@ import yauzl from 'yauzl';
 import type { Pause } from '../../system/pace';
 import { PAYLOAD_PREFIX } from '../manifest';
 import { checkPath, PathTree } from '../paths';
-import { checkLimit, malformed, quoted, refuse, Refused, ZIP_BY_HAND } from '../refusal';
+import { checkLimit, malformed, quoted, failCheck, Refused, ZIP_BY_HAND } from '../refusal';
 import { readEndRecord, readUInt } from './end-record';
 import { type Entry, METHOD, type Source } from './read';
 
@@ -78,7 +78,7 @@ function blame(error: unknown): never {
 }
 
 function encrypted(what: string, facts?: { path: string }): never {
-  refuse('encrypted-entry', `${what} is encrypted, so it cannot be checked. Send it without a password.`, facts);
+  failCheck('encrypted-entry', `${what} is encrypted, so it cannot be checked. Send it without a password.`, facts);
 }
 
 function toEntry(record: yauzl.Entry): Entry {
@@ -88,15 +88,23 @@ function toEntry(record: yauzl.Entry): Entry {
   const facts = { path: name };
   if (flags & FLAG.encrypted || method === METHOD.aes) encrypted(quoted(name), facts);
   if (type !== FILE_TYPE.file && type !== FILE_TYPE.folder && type !== FILE_TYPE.unstated) {
-    refuse('special-entry', `${quoted(name)} is a link or another special file. Send only files and folders.`, facts);
+    failCheck(
+      'special-entry',
+      `${quoted(name)} is a link or another special file. Send only files and folders.`,
+      facts,
+    );
   }
   if (!isUtf8(record.fileNameRaw)) {
-    refuse('unsafe-path', `The name ${quoted(name)} is not UTF-8. Pack it with a tool that writes UTF-8 names.`, facts);
+    failCheck(
+      'unsafe-path',
+      `The name ${quoted(name)} is not UTF-8. Pack it with a tool that writes UTF-8 names.`,
+      facts,
+    );
   }
   if ((method !== METHOD.stored && method !== METHOD.deflated) || flags & FLAG.patch) {
     const packed = `${quoted(name)} is compressed with ${OTHER_METHODS[method] ?? `method ${method}`}`;
     const detail = `${packed}, and an envelope's entries must be stored or deflated. ${ZIP_BY_HAND}`;
-    refuse('malformed-zip', detail, { ...facts, expected: '0 or 8', actual: method });
+    failCheck('malformed-zip', detail, { ...facts, expected: '0 or 8', actual: method });
   }
   if (method === METHOD.stored && compressedSize !== size) malformed(`${quoted(name)} has two sizes`, facts);
   if (type === FILE_TYPE.folder && !name.endsWith('/')) malformed(`${quoted(name)} is marked as a folder`, facts);
@@ -117,7 +125,8 @@ function toEntry(record: yauzl.Entry): Entry {
 /** Payload names are checked as the manifest spells them, since that is the form that the limits count. */
 function checkName({ name }: Entry, names: Record<'payload' | 'other', PathTree>): void {
   for (const [pattern, habit] of HABITS) {
-    if (pattern.test(name)) refuse('unsafe-path', `The entry ${quoted(name)} ${habit}. ${ZIP_BY_HAND}`, { path: name });
+    if (pattern.test(name))
+      failCheck('unsafe-path', `The entry ${quoted(name)} ${habit}. ${ZIP_BY_HAND}`, { path: name });
   }
   const inPayload = name.startsWith(PAYLOAD_PREFIX) && name !== PAYLOAD_PREFIX;
   const isFolder = name.endsWith('/');

@@ -1,4 +1,4 @@
-import { malformed, refuse } from '../refusal';
+import { malformed, failCheck } from '../refusal';
 import { type Source, withSource } from './read';
 
 const END = { signature: Buffer.from('PK\x05\x06'), size: 22 };
@@ -82,7 +82,7 @@ export function readEndRecord(source: Source): Pick<Facts, 'count' | 'directoryS
     const facts = { expected: ending.end, actual: source.size };
     if (followsDirectory(ending) && source.view(ending.end, source.size - ending.end).every((byte) => byte === 0)) {
       const what = 'The ZIP is padded with zeros after its end, as bsdtar does when it writes to a pipe.';
-      refuse(
+      failCheck(
         'malformed-zip',
         `${what} Have it write the file itself: \`tar -a -cf NAME.zip manifest.json payload\`.`,
         facts,

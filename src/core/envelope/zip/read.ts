@@ -3,7 +3,7 @@ import { pipeline, Readable } from 'node:stream';
 import { constants, crc32, createInflateRaw, type InflateRaw, inflateRawSync } from 'node:zlib';
 import { hasCode } from '../../system/errors';
 import { PAYLOAD_PREFIX } from '../manifest';
-import { malformed, quoted, refuse } from '../refusal';
+import { malformed, quoted, failCheck } from '../refusal';
 
 /** Large enough to make system calls rare, small enough to stay in the processor's cache between passes. */
 export const CHUNK = 256 * 1024;
@@ -157,5 +157,5 @@ function wrongSize({ name, size }: Entry, actual: number | 'more'): never {
   const isPayloadFile = name.startsWith(PAYLOAD_PREFIX) && !name.endsWith('/');
   const path = isPayloadFile ? name.slice(PAYLOAD_PREFIX.length) : name;
   const detail = `${quoted(path)} does not have the size stated for it. Ask the sender to send it again.`;
-  refuse(isPayloadFile ? 'size-mismatch' : 'malformed-zip', detail, { path, expected: size, actual });
+  failCheck(isPayloadFile ? 'size-mismatch' : 'malformed-zip', detail, { path, expected: size, actual });
 }

@@ -1,5 +1,5 @@
 import type { Transfer } from '../../store/transfer';
-import { escapedJson } from '../../text/plain';
+import { escapedJson } from '../../text/printable';
 
 export const DEFAULT_PROMPT = 'Look at this transfer. Say what it holds, and answer its note as far as reading allows.';
 

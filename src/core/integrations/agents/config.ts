@@ -5,11 +5,11 @@ import { isDeepStrictEqual } from 'node:util';
 import * as TOML from 'smol-toml';
 import { isMap, isScalar, type Pair, parse, parseDocument, stringify } from 'yaml';
 import * as z from 'zod';
+import type { AgentPlaces } from '../../settings/agents';
 import type { ErrorCode } from '../../system/codes';
 import { misuse } from '../../system/errors';
 import { makeFolder, unlessMissing } from '../../system/files';
 import { replaceFile } from '../../system/replace';
-import type { AgentPlaces } from './known';
 
 /** The name that Waybill's MCP server goes by in an agent's config. */
 const SERVER_NAME = 'waybill';

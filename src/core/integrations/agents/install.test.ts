@@ -4,10 +4,10 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
-import { createEngine } from '../../engine';
+import { createEngine } from '../../create-engine';
+import { AgentName, placesOf } from '../../settings/agents';
 import { openConfig } from './config';
 import { installAgent, listAgents, uninstallAgent } from './install';
-import { AgentName, placesOf } from './known';
 
 function setUp(agent: AgentName, config?: string | Buffer) {
   const home = fs.realpathSync(fs.mkdtempSync(path.join(tmpdir(), 'waybill 민수 ')));

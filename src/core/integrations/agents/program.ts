@@ -1,11 +1,12 @@
 import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { Engine } from '../../engine';
+import { type AgentName, userFolder } from '../../settings/agents';
 import { DEFAULT_PREFERENCES } from '../../settings/schema';
 import { misuse } from '../../system/errors';
 import { namesIn } from '../../system/files';
 import { type Host, thisHost } from '../../system/host';
-import { type AgentName, TITLES, userFolder } from './known';
+import { TITLES } from './known';
 
 type Context = Pick<Engine, 'env' | 'settings'>;
 

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import type { Call } from '../../api/operation';
 import type { Engine } from '../../engine';
-import { markRead } from '../../inbox/acks';
+import { markRead } from '../../inbox/acknowledge';
 import { peerToAnswer, replyWithText } from '../../outbox/reply';
 import { type CodexItem, Conversation } from '../../store/codex-item';
 import { findRecord } from '../../store/find';
@@ -10,6 +9,7 @@ import { turnLock, untilRemoved } from '../../store/in-use';
 import type { TransferRecord } from '../../store/record';
 import { showTransfer } from '../../store/transfer';
 import { withAnySignal } from '../../system/abort';
+import type { Call } from '../../system/call';
 import { notYet, problemOf, refused } from '../../system/errors';
 import { tryLock } from '../../system/lock';
 import { shortId } from '../../text/format';
@@ -51,7 +51,7 @@ async function takeTurn(
   recorder.put({ id: randomUUID(), kind: 'prompt', status: 'done', text: prompt });
   try {
     const { runTurn } = await import('./turn');
-    const transfer = showTransfer(engine, { id: record.ref });
+    const transfer = showTransfer(engine.store(), { id: record.ref });
     saved.answer = await runTurn({
       ...agentLaunch(engine, 'codex', request.automatic ?? false),
       cwd: record.dir,

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { available } from '../../../../e2e/support/needs';
 import { diagnose } from '../../api/doctor';
-import { createEngine } from '../../engine';
+import { createEngine } from '../../create-engine';
 import { startEngine } from '../../testing/sides';
 import { put, putProgram } from '../../transport/testing/scratch';
 import { installService, serviceStatus, uninstallService } from './service';

@@ -1,13 +1,13 @@
 import path from 'node:path';
 import * as z from 'zod';
-import type { Call } from '../../api/operation';
 import type { Engine } from '../../engine';
+import { placesOf } from '../../settings/agents';
 import { secretsDirOf } from '../../settings/places';
+import type { Call } from '../../system/call';
 import { misuse } from '../../system/errors';
 import { makeFolder, removeSync } from '../../system/files';
 import { readJsonIfValid, writeJson } from '../../system/json';
-import { plainLine } from '../../text/plain';
-import { placesOf } from '../agents/known';
+import { printableLine } from '../../text/printable';
 import { type Bot, callBot } from './bot';
 
 export const TelegramLogin = z.strictObject({
@@ -33,7 +33,10 @@ export type Account = z.infer<typeof Account>;
 
 const Chat = z
   .object({ id: z.number(), title: z.string().optional(), first_name: z.string().optional() })
-  .transform(({ id, title, first_name }) => ({ chatId: String(id), chat: plainLine(title ?? first_name ?? `${id}`) }));
+  .transform(({ id, title, first_name }) => ({
+    chatId: String(id),
+    chat: printableLine(title ?? first_name ?? `${id}`),
+  }));
 const Updates = z.array(z.object({ message: z.object({ chat: Chat }).optional() }));
 const HermesChannels = z.object({
   platforms: z.object({ telegram: z.array(z.object({ id: z.string(), name: z.string() })) }),
@@ -62,7 +65,7 @@ async function pollChats(bot: Bot, signal?: AbortSignal): Promise<Chats> {
 function hermesChats({ env }: Engine): Chats {
   const directory = readJsonIfValid(path.join(placesOf('hermes', env).home, 'channel_directory.json'), HermesChannels);
   const channels = directory?.platforms.telegram ?? [];
-  return channels.map(({ id, name }) => ({ chatId: plainLine(id.replace(/:.*/, '')), chat: plainLine(name) }));
+  return channels.map(({ id, name }) => ({ chatId: printableLine(id.replace(/:.*/, '')), chat: printableLine(name) }));
 }
 
 /** Anyone can write to a bot, so its chats are only listed, and the person picks. */
@@ -87,7 +90,7 @@ export async function connectTelegram(
     throw misuse('telegram-token', 'That is not a bot token.', { fix: '@BotFather gives one like `123456:ABC-def…`.' });
   }
   const me = z.object({ username: z.string() }).parse(await callBot(login, 'getMe', undefined, signal));
-  const bot = `@${plainLine(me.username)}`;
+  const bot = `@${printableLine(me.username)}`;
   if (!login.chatId) throw chatNeeded(bot, findChat ? await pollChats(login, signal) : hermesChats(engine), findChat);
   const chat = Chat.parse(await callBot(login, 'getChat', new URLSearchParams({ chat_id: login.chatId }), signal));
 

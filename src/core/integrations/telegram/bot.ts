@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { explain, hasCode, misuse, notYet, refused } from '../../system/errors';
-import { plainLine } from '../../text/plain';
+import { printableLine } from '../../text/printable';
 
 export interface Bot {
   token: string;
@@ -36,7 +36,7 @@ export const uploadLimit = ({ apiRoot = TELEGRAM }: Bot) => (apiRoot === TELEGRA
 export const mayHaveLanded = (error: unknown) => hasCode(error, 'telegram-no-answer');
 
 /** The token is part of the URL, and so of some error messages. */
-const redacted = ({ token }: Bot, text: string) => plainLine(text.replaceAll(token, '…'));
+const redacted = ({ token }: Bot, text: string) => printableLine(text.replaceAll(token, '…'));
 
 /** Not `fetch`, which can't say whether a failure came before the request had left. */
 async function post(url: URL, form: Response, onLeft: () => void, signal?: AbortSignal) {

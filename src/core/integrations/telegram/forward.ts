@@ -1,7 +1,6 @@
 import { openAsBlob } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import type { Call } from '../../api/operation';
 import type { Engine } from '../../engine';
 import { credentialKind } from '../../outbox/secrets';
 import { findRecord } from '../../store/find';
@@ -10,11 +9,12 @@ import { readManifest, type TransferRecord } from '../../store/record';
 import { happened } from '../../store/state';
 import { lockOf } from '../../store/store';
 import { addEvents } from '../../store/write';
+import type { Call } from '../../system/call';
 import { refused } from '../../system/errors';
 import { readJsonIfValid, writeJson } from '../../system/json';
 import { withLock } from '../../system/lock';
 import { formatBytes, shortId } from '../../text/format';
-import { plainLine, plainText } from '../../text/plain';
+import { printableLine, printable } from '../../text/printable';
 import { type Account, requireAccount } from './account';
 import { callBot, mayHaveLanded, uploadLimit } from './bot';
 
@@ -40,7 +40,11 @@ type File = ReturnType<typeof payloadFiles>[number];
 
 /** All is checked before anything is posted. Reading a blob fails if its file has changed since it was opened. */
 async function openChecked(account: Account, file: File, transferId: string) {
-  const params = { path: plainLine(file.path), size: formatBytes(file.size), limit: formatBytes(uploadLimit(account)) };
+  const params = {
+    path: printableLine(file.path),
+    size: formatBytes(file.size),
+    limit: formatBytes(uploadLimit(account)),
+  };
   if (file.size > uploadLimit(account)) {
     throw refused(
       'telegram-too-large',
@@ -61,9 +65,9 @@ async function openChecked(account: Account, file: File, transferId: string) {
 
 /** Plain text, with no `parse_mode`, so a peer's note can't become markup. */
 function captionOf(record: TransferRecord, file: File, note: string | undefined): string {
-  const heading = `${record.peer} · ${shortId(record.transferId)} · ${plainLine(file.path)}`;
+  const heading = `${record.peer} · ${shortId(record.transferId)} · ${printableLine(file.path)}`;
   // A form sends every line end as two characters, so they are counted as such.
-  const caption = note ? `${heading}\n\n${plainText(note)}`.replaceAll('\n', '\r\n') : heading;
+  const caption = note ? `${heading}\n\n${printable(note)}`.replaceAll('\n', '\r\n') : heading;
   return caption.length > CAPTION_LENGTH ? `${caption.slice(0, CAPTION_LENGTH - 1)}…` : caption;
 }
 
@@ -73,7 +77,7 @@ function documentOf({ chatId }: Account, file: File & { blob: Blob }, caption: s
   form.set('chat_id', chatId);
   form.set('caption', caption);
   form.set('disable_content_type_detection', 'true');
-  form.set('document', file.blob, plainLine(path.posix.basename(file.path)));
+  form.set('document', file.blob, printableLine(path.posix.basename(file.path)));
   return form;
 }
 

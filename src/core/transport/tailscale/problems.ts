@@ -1,5 +1,5 @@
 import { misuse, notYet, refused, type WaybillError } from '../../system/errors';
-import { plainLine } from '../../text/plain';
+import { printableLine } from '../../text/printable';
 
 /** The system that Tailscale runs on, which under WSL may be Windows. */
 type System = 'linux' | 'macos' | 'windows';
@@ -56,7 +56,7 @@ const taildropOff = () =>
   });
 
 export function unexpectedAnswer(answer: string): WaybillError {
-  const detail = plainLine(answer.trim().slice(0, 200));
+  const detail = printableLine(answer.trim().slice(0, 200));
   return notYet('tailscale-failed', `Tailscale gave an unexpected answer: ${detail || 'nothing'}.`, {
     fix: 'If it keeps happening, restart or update Tailscale.',
     params: { detail },
@@ -67,7 +67,7 @@ export const peerOffline = (node: string) =>
   notYet('peer-offline', `${node} is offline.`, { fix: 'Wake it, or connect its Tailscale.', params: { node } });
 
 export function peerUnreachable(node: string, answer = ''): WaybillError {
-  const detail = plainLine(answer.trim().slice(0, 200));
+  const detail = printableLine(answer.trim().slice(0, 200));
   return notYet('peer-unreachable', `${node} did not take the file${detail && ` (${detail})`}.`, {
     fix: `Check the way there with \`tailscale ping ${node}\`, and that its disk has room.`,
     params: { node, detail },

@@ -1,6 +1,6 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { useMemo, useRef, useState } from 'react';
-import { plainText } from '../../../core/text/plain';
+import { printable } from '../../../core/text/printable';
 import { extensionOf } from '../kinds';
 import type { Token } from './colour-worker';
 import { coloured, useColours } from './colours';
@@ -63,7 +63,7 @@ function Part({ first, count, rowAt, colours }: Props & { first: number }) {
     const Line = kind === 'added' ? 'ins' : kind === 'removed' ? 'del' : 'div';
     return (
       <Line key={index} className="line" data-kind={kind} data-number={number || undefined}>
-        <code>{tokens?.length ? coloured(tokens) : plainText(text) || <br />}</code>
+        <code>{tokens?.length ? coloured(tokens) : printable(text) || <br />}</code>
       </Line>
     );
   };

@@ -1,8 +1,7 @@
 import type { Nodes } from 'hast';
 import { type ComponentProps, Fragment, useMemo } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
-import remarkGfm from 'remark-gfm';
-import { plainLine, plainText } from '../../../core/text/plain';
+import { printableLine, printable } from '../../../core/text/printable';
 import { coloured, useColours } from './colours';
 import { useLoadedPicture } from './Pictures';
 import { ask, useWords } from './window';
@@ -22,7 +21,7 @@ function pathWithin(base: string, address: string): string | undefined {
 
 /** Runs after parsing, since an entity such as `&#x202E;` can spell a control character too. */
 function spellOutControls(node: Nodes): void {
-  if ('value' in node) node.value = plainText(node.value);
+  if ('value' in node) node.value = printable(node.value);
   if ('children' in node) node.children.forEach(spellOutControls);
 }
 
@@ -38,7 +37,7 @@ function Link({ base, address, ...rest }: { base: string; address: string } & Co
     <a
       role="link"
       tabIndex={0}
-      title={plainLine(address)}
+      title={printableLine(address)}
       onClick={() => follow(base, address)}
       onKeyDown={(event) => event.key === 'Enter' && follow(base, address)}
       {...rest}
@@ -53,7 +52,7 @@ function Picture({ base, address, alt }: { base: string; address: string; alt: s
   if (picture && 'url' in picture) return <img src={picture.url} alt={alt} loading="lazy" draggable={false} />;
   const why = path === undefined ? words.remotePicture : picture && words[picture.why];
   return (
-    <span className="no-picture muted" title={plainLine(address)}>
+    <span className="no-picture muted" title={printableLine(address)}>
       {[alt, why].filter(Boolean).join(' · ')}
     </span>
   );
@@ -72,7 +71,7 @@ function Code({ text, language }: { text: string; language: string }) {
 
 const componentsFor = (base: string): Components => ({
   a: ({ href = '', id, children }) => <Link {...{ base, id, children }} address={href} />,
-  img: ({ src = '', alt = '' }) => <Picture base={base} address={src} alt={plainLine(alt)} />,
+  img: ({ src = '', alt = '' }) => <Picture base={base} address={src} alt={printableLine(alt)} />,
   input: ({ checked }) => <span>{checked ? '☑' : '☐'}</span>,
   code: ({ className, children }) =>
     className && typeof children === 'string' ? (

@@ -8,7 +8,7 @@ import {
   TextLayer,
 } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { useEffect, useLayoutEffect, useRef, useState } from 'react';
-import { plainLine } from '../../../core/text/plain';
+import { printableLine } from '../../../core/text/printable';
 import { ask, useWords } from './window';
 import { useFrameSize, useZoom } from './Zoom';
 
@@ -140,7 +140,7 @@ async function draw(page: PDFPageProxy, viewport: PageViewport, signal: AbortSig
     if (!address) return [];
     const [x1 = 0, y1 = 0, x2 = 0, y2 = 0] = viewport.convertToViewportRectangle(rect) as number[];
     const link = Object.assign(element('button', 'pdf-link'), {
-      title: plainLine(address),
+      title: printableLine(address),
       onclick: () => ask({ type: 'link', address }),
     });
     const box = { left: Math.min(x1, x2), top: Math.min(y1, y2), width: Math.abs(x2 - x1), height: Math.abs(y2 - y1) };

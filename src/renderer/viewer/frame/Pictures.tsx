@@ -2,7 +2,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { ImageOff } from 'lucide-react';
 import pLimit from 'p-limit';
 import { type PointerEvent, useEffect, useRef, useState } from 'react';
-import { plainLine } from '../../../core/text/plain';
+import { printableLine } from '../../../core/text/printable';
 import { Name } from '../../ui/Name';
 import { nameOf, pictureTypeOf } from '../kinds';
 import { ask, readFile, useWords } from './window';
@@ -75,7 +75,7 @@ export function Picture({ path, bytes }: { path: string; bytes: Blob }) {
   const picture = useLoadedPicture(path, bytes);
   if (!picture) return null;
   if ('why' in picture) return <p className="failure muted">{words[picture.why]}</p>;
-  return <Zoomable {...picture} alt={plainLine(nameOf(path))} />;
+  return <Zoomable {...picture} alt={printableLine(nameOf(path))} />;
 }
 
 function Zoomable({ url, width, height, alt }: { url: string; width: number; height: number; alt: string }) {
@@ -139,7 +139,7 @@ function Tile({ path }: { path: string }) {
         {picture &&
           ('url' in picture ? <img src={picture.url} alt="" decoding="async" draggable={false} /> : <ImageOff />)}
       </span>
-      <Name text={plainLine(nameOf(path))} />
+      <Name text={printableLine(nameOf(path))} />
     </button>
   );
 }

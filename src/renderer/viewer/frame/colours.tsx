@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import { plainText } from '../../../core/text/plain';
+import { printable } from '../../../core/text/printable';
 import type { Passage, Token } from './colour-worker';
 
 /** Past this many characters, handing the tokens over would itself be a pause. */
@@ -32,6 +32,6 @@ export function useColours(passages: Passage[]): Token[][] | undefined {
 export const coloured = (tokens: Token[]) =>
   tokens.map(([text, className], index) => (
     <span key={index} className={className}>
-      {plainText(text)}
+      {printable(text)}
     </span>
   ));

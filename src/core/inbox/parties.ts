@@ -1,28 +1,16 @@
-import { createHash } from 'node:crypto';
 import type { Engine } from '../engine';
-import { hashFile } from '../envelope/hash';
 import { type Manifest, type Party, sameParty } from '../envelope/manifest';
 import type { Refusal } from '../envelope/refusal';
 import { type Verification, verifyEnvelope } from '../envelope/verify';
 import { peerNamed, senderOf } from '../peers/choose';
 import { peerAnsweredBy } from '../peers/handshake';
 import { asArgument } from '../peers/requests';
-import { pairingWith, type Trust } from '../peers/trust';
 import type { Settings } from '../settings/schema';
-import {
-  envelopeFacts,
-  envelopeFile,
-  loadAdmitted,
-  loadRecord,
-  readManifest,
-  type TransferRecord,
-} from '../store/record';
-import type { Store } from '../store/store';
-import { lastEvent } from '../store/timeline';
+import { pairingWith, type Trust } from '../settings/trust';
 import { partyName } from '../text/format';
 
 /*
- * Whether an intact envelope may come in: is it for us, from a peer, and new? This is asked until it has been
+ * Whether an intact envelope may come in: is it for us, and from a peer? This is asked until it has been
  * admitted and never after, so a change of peers or of these rules can't make one unreadable.
  */
 
@@ -110,35 +98,3 @@ export const BY_HAND: Refusal = {
 };
 
 export const REPLACED: Refusal = { reason: 'hash-mismatch', detail: 'The stored envelope has been replaced.' };
-
-/** A digest of the signer and of all that a transfer says, but not of whom it names: that changes with a rename. */
-export function contentIdOf(manifest: Manifest): string | undefined {
-  const { signature, files, folders, note, inReplyTo, intent, thread, verdict, base, removed } = manifest;
-  if (!signature) return undefined;
-  const content = [signature.publicKey, folders, note, inReplyTo, intent, thread, verdict, base, removed];
-  return createHash('sha256')
-    .update(JSON.stringify([...content, files.map(({ path, sha256 }) => [path, sha256])]))
-    .digest('hex');
-}
-
-export const earlierWithId = (store: Store, transferId: string) =>
-  loadAdmitted(store, transferId) ?? loadRecord(store, `outbox/${transferId}`);
-
-function storedContentId(record: TransferRecord): string | undefined {
-  const recorded = lastEvent(record.events, 'unpacked')?.contentId;
-  const manifest = recorded ? undefined : readManifest(record);
-  return manifest ? contentIdOf(manifest) : recorded;
-}
-
-/** Why an envelope with an earlier transfer's ID is refused. Undefined if it is a duplicate of that transfer. */
-export async function conflictWith(earlier: TransferRecord, verification: Verification): Promise<Refusal | undefined> {
-  const expected =
-    envelopeFacts(earlier)?.envelopeSha256 ?? (await hashFile(envelopeFile(earlier)).catch(() => 'unknown'));
-  const wasReceived = earlier.area !== 'outbox';
-  if (wasReceived && expected === verification.sha256) return undefined;
-  if (!verification.ok) return verification.refusal;
-  const contentId = contentIdOf(verification.manifest);
-  if (wasReceived && contentId && contentId === storedContentId(earlier)) return undefined;
-  const detail = 'It reuses the ID of an earlier transfer, with other bytes. The earlier one is untouched.';
-  return { reason: 'id-conflict', detail, expected, actual: verification.sha256 };
-}

@@ -2,6 +2,7 @@ import { createPrivateKey, generateKeyPairSync, type KeyObject } from 'node:cryp
 import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { ANNOUNCEMENT } from '../envelope/announcement';
 import { Party } from '../envelope/manifest';
 import { explain, misuse } from '../system/errors';
 import { makeFolder, syncFolder } from '../system/files';
@@ -31,6 +32,10 @@ const Pairing = z.object({
   owed: z.array(HelloRef),
   /** The IDs of its last few hellos: only a new one makes us send ours again. */
   seen: z.array(z.string()),
+  /** What the peer said of itself in its newest signed hello or ack, which it made at `at`. Before 0.3 it said nothing. */
+  announced: z.object({ version: z.string().optional(), features: z.array(z.string()), at: z.string() }).optional(),
+  /** The version and features that we last said hello with. */
+  greetedAs: z.string().optional(),
   /** Stored transfers have yet to be looked at again in the light of a new pin. */
   unsettled: z.enum(['pinned', 'replaced']).optional(),
 });
@@ -71,7 +76,13 @@ export function loadTrust(file: string): Trust {
 
 export const pairingWith = (trust: Trust, peerId: string) => trust.pairings.find(({ peer }) => peer === peerId);
 
-export const owesPairing = ({ hello, owed }: Pairing) => hello?.due === true || owed.length > 0;
+export const THIS_VERSION = [ANNOUNCEMENT.version, ...ANNOUNCEMENT.features].join(' ');
+
+/** This side has been upgraded since it last said hello to this paired peer. */
+export const owesUpgradeHello = ({ key, greetedAs }: Pairing) => key !== undefined && greetedAs !== THIS_VERSION;
+
+export const owesPairing = (pairing: Pairing) =>
+  pairing.hello?.due === true || pairing.owed.length > 0 || owesUpgradeHello(pairing);
 
 /** For use on a draft: adds the pairing if there is none. */
 export function editPairing(draft: Trust, peerId: string): Pairing {

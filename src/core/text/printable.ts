@@ -4,13 +4,13 @@ const DECEPTIVE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 const spelledOut = (char: string) => `<U+${char.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}>`;
 
 /** A peer's text made safe to show: line breaks and tabs stay, and every other control is spelled out. */
-export function plainText(text: string): string {
+export function printable(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(DECEPTIVE, (char) => ('\n\t'.includes(char) ? char : spelledOut(char)));
 }
 
-/** As {@link plainText}, on one line, so that it can't pass for a line of our own. */
-export function plainLine(text: string): string {
-  return plainText(text).replace(/[\n\t]+/g, ' ');
+/** As {@link printable}, on one line, so that it can't pass for a line of our own. */
+export function printableLine(text: string): string {
+  return printable(text).replace(/[\n\t]+/g, ' ');
 }
 
 /** JSON in which the characters that `unsafe` matches are written as `\uXXXX`. */

@@ -1,11 +1,11 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { pairedSides, type Side } from '../../core/testing/sides';
-import { sharedProject, snapshot, workingCopy } from '../../core/workcopy/testing/project';
-import { receivingTools } from './receiving-tools';
-import { runTool } from './server';
-import { workcopyTools } from './workcopy-tools';
+import { pairedSides, type Side } from '../testing/sides';
+import { sharedProject, snapshot, workingCopy } from '../workcopy/testing/project';
+import { receivingTools } from '../../cli/mcp/receiving-tools';
+import { runTool } from '../../cli/mcp/server';
+import { workcopyTools } from '../../cli/mcp/workcopy-tools';
 
 const onPosix = test.skipIf(process.platform === 'win32');
 const TOOLS = { ...receivingTools, ...workcopyTools };

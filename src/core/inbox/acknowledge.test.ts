@@ -1,6 +1,6 @@
 import { readdirSync, renameSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { declareWatching } from '../store/bus';
+import { declareWatching } from '../store/watchers';
 import { collectAll, pairedSides, transferOne } from '../testing/sides';
 import { folderTransport } from '../transport/folder/transport';
 
