@@ -1,6 +1,7 @@
 import type { Nodes } from 'hast';
 import { type ComponentProps, Fragment, useMemo } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
+import remarkGfm from 'remark-gfm';
 import { printableLine, printable } from '../../../core/text/printable';
 import { coloured, useColours } from './colours';
 import { useLoadedPicture } from './Pictures';
