@@ -16,7 +16,7 @@ const common = {
 
 /** The main process, its worker, the preload, the three pages and the viewer. The app needs nothing outside `dist`. */
 export async function buildApp(): Promise<void> {
-  const [main, pages, viewer] = await Promise.all([
+  const [main, pages, viewer, noteWorker] = await Promise.all([
     build({
       ...common,
       entryPoints: { main: 'src/main/main.ts', worker: 'src/main/worker/worker.ts', preload: 'src/preload/preload.ts' },
@@ -33,6 +33,7 @@ export async function buildApp(): Promise<void> {
         'src/renderer/floating/drop-target.*',
         'src/renderer/floating/drafts.*',
         'src/renderer/floating/toast.*',
+        'src/renderer/viewer/note/note.css',
         'assets/icons/app.png',
       ],
       entryNames: '[name]',
@@ -54,8 +55,16 @@ export async function buildApp(): Promise<void> {
       splitting: true,
       loader: { '.html': 'copy', '.woff2': 'file' },
     }),
+    build({
+      ...common,
+      entryPoints: ['src/renderer/viewer/note/note-worker.ts'],
+      outdir: `${OUT}/pages`,
+      format: 'esm',
+      // The parser's build for browsers decodes entities with the DOM, which a worker lacks.
+      conditions: ['worker'],
+    }),
     cp('assets/icons', `${OUT}/icons`, { recursive: true, filter: (file) => !/(1024|sample)\.png$/.test(file) }),
   ]);
   for (const folder of PDF_DATA) await cp(`node_modules/${folder}`, `${OUT}/viewer`, { recursive: true });
-  writeNotices(OUT, [main.metafile, pages.metafile, viewer.metafile], PDF_DATA);
+  writeNotices(OUT, [main.metafile, pages.metafile, viewer.metafile, noteWorker.metafile], PDF_DATA);
 }

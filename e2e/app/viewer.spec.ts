@@ -1,55 +1,12 @@
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, type Page } from '@playwright/test';
-import { type App, cardOf, choose, paneOf, viewerOf, watchShell } from '../support/app';
+import { expect } from '@playwright/test';
+import { cardOf, paneOf, viewerOf, watchShell } from '../support/app';
+import { clipboardOf, hasRun, MARK, openFile, test } from '../support/reading';
 import { CLIENT, pdfOf } from '../support/samples';
 import { PICTURE } from '../support/scene';
-import { button, test as base } from './fixtures';
-
-interface Shown {
-  app: App;
-  page: Page;
-  /** Where the files were unpacked. */
-  payload: string;
-}
-
-const test = base.extend<{
-  /** Receives these files as one transfer, and chooses it. */
-  show: (files: Record<string, string | Buffer>) => Promise<Shown>;
-  /** A web server of the test's own, which hostile samples try to reach. */
-  bait: { address: string; connections: () => number };
-}>({
-  show: ({ sides: { codex, hermes }, launch }, use) =>
-    use(async (files) => {
-      for (const [name, content] of Object.entries(files)) hermes.write(`sample/${name}`, content);
-      const { transferId } = await hermes.json('send', 'sample');
-      const app = await launch(codex);
-      const page = await app.page();
-      await choose(page, 'sample/');
-      return { app, page, payload: path.join(codex.home, 'inbox', transferId, 'payload', 'sample') };
-    }),
-  async bait({ keep }, use) {
-    let connections = 0;
-    const server = createServer((_request, response) => response.end()).on('connection', () => connections++);
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    await keep({ close: () => server[Symbol.asyncDispose]() });
-    await use({
-      address: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-      connections: () => connections,
-    });
-  },
-});
-
-const openFile = (page: Page, name: string) => page.getByRole('treeitem', { name }).click();
-const clipboardOf = ({ electron }: App) => electron.evaluate(({ clipboard }) => clipboard.readText());
-
-/** Every hostile script here does this. */
-const MARK = 'document.title="ran"';
-const hasRun = (page: Page) => viewerOf(page).evaluate(() => document.title === 'ran');
+import { button } from './fixtures';
 
 test('pictures have a gallery, zoom, and next and previous in the order of their numbers', async ({ show }) => {
   const vast = Buffer.from('R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7', 'base64');

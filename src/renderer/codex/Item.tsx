@@ -4,6 +4,7 @@ import { printable } from '../../core/text/printable';
 import { act } from '../state/requests';
 import { Button } from '../ui/Button';
 import { ProblemCallout } from '../ui/Callout';
+import { Note } from '../viewer/Note';
 
 const TONES = { running: 'info', asking: 'warn', done: 'good', failed: 'bad', declined: 'plain', stopped: 'plain' };
 
@@ -11,7 +12,8 @@ export function Item({ id, item, canAnswer }: { id: string; item: CodexItem; can
   const { t } = useTranslation();
   const { kind, status, text, detail, reason, problem } = item;
   if (problem) return <ProblemCallout problem={problem} />;
-  if (kind === 'prompt' || kind === 'message' || kind === 'problem') {
+  if (kind === 'message') return <Note text={text} />;
+  if (kind === 'prompt' || kind === 'problem') {
     return <p className={`prose ${kind}`}>{printable(text)}</p>;
   }
   const answer = (approve: boolean) => act('answerApproval', { id, itemId: item.id, approve });

@@ -1,11 +1,8 @@
-import { printableLine } from '../../core/text/printable';
 import './viewer.css';
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
-import { copyText } from '../card/perform';
-import { act } from '../state/requests';
 import { useView } from '../state/view';
-import { Button } from '../ui/Button';
+import { LinkBar } from './LinkBar';
 import { type Content, type FrameMessage, leavesFrame, type Showing } from './messages';
 
 /** Markdown can be written to hang its parser. A frame that is slower than this to take a file, or to draw it, is replaced. */
@@ -113,45 +110,7 @@ export function Frame({ content, read, onChoose }: Props) {
         sandbox="allow-scripts allow-same-origin"
         style={dragging || dropping ? { pointerEvents: 'none' } : undefined}
       />
-      {link?.in === content && <Link key={link.address} address={link.address} onClose={() => setLink(undefined)} />}
-    </div>
-  );
-}
-
-/** The address as a browser would read it, so a look-alike host is spelled out and nothing hides before an `@`. */
-function Link({ address, onClose }: { address: string; onClose: () => void }) {
-  const { t } = useTranslation();
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  const opens = url && /^(https?|mailto):$/.test(url.protocol);
-  const shown = url?.href ?? printableLine(address);
-  return (
-    <div
-      className="link-bar row wrap"
-      role="group"
-      aria-label={t('viewer.link.label')}
-      onKeyDown={(event) => {
-        if (event.key !== 'Escape') return;
-        event.stopPropagation();
-        onClose();
-      }}
-    >
-      <p>
-        <strong>
-          {opens ? t('viewer.link.leadsTo', { host: url.host || url.pathname }) : t('viewer.link.refused')}
-        </strong>
-        <code>{shown}</code>
-      </p>
-      <div className="row">
-        <Button autoFocus onPress={onClose}>
-          {t('common.cancel')}
-        </Button>
-        <Button onPress={() => copyText(t, shown).then(onClose)}>{t('action.copy')}</Button>
-        {opens && (
-          <Button look="primary" onPress={() => act('openLink', shown).then(onClose)}>
-            {t('viewer.link.open')}
-          </Button>
-        )}
-      </div>
+      {link?.in === content && <LinkBar key={link.address} address={link.address} onClose={() => setLink(undefined)} />}
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { parsePatch } from 'diff';
 import { useMemo } from 'react';
 import { extensionOf } from '../kinds';
-import type { Passage } from './colour-worker';
+import type { Passage } from '../highlight';
 import { useColours } from './colours';
 import { Lines, type Row } from './Lines';
 import { indexRows } from './rows';

@@ -2,7 +2,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { useMemo, useRef, useState } from 'react';
 import { printable } from '../../../core/text/printable';
 import { extensionOf } from '../kinds';
-import type { Token } from './colour-worker';
+import type { Token } from '../highlight';
 import { coloured, useColours } from './colours';
 import { indexRows } from './rows';
 import { useWords } from './window';

@@ -1,8 +1,7 @@
-import type { Nodes } from 'hast';
 import { type ComponentProps, Fragment, useMemo } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
-import remarkGfm from 'remark-gfm';
-import { printableLine, printable } from '../../../core/text/printable';
+import { printableLine } from '../../../core/text/printable';
+import { DIALECT, TaskMark } from '../markdown';
 import { coloured, useColours } from './colours';
 import { useLoadedPicture } from './Pictures';
 import { ask, useWords } from './window';
@@ -18,12 +17,6 @@ function pathWithin(base: string, address: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** Runs after parsing, since an entity such as `&#x202E;` can spell a control character too. */
-function spellOutControls(node: Nodes): void {
-  if ('value' in node) node.value = printable(node.value);
-  if ('children' in node) node.children.forEach(spellOutControls);
 }
 
 function follow(base: string, address: string) {
@@ -73,7 +66,7 @@ function Code({ text, language }: { text: string; language: string }) {
 const componentsFor = (base: string): Components => ({
   a: ({ href = '', id, children }) => <Link {...{ base, id, children }} address={href} />,
   img: ({ src = '', alt = '' }) => <Picture base={base} address={src} alt={printableLine(alt)} />,
-  input: ({ checked }) => <span>{checked ? '☑' : '☐'}</span>,
+  input: TaskMark,
   code: ({ className, children }) =>
     className && typeof children === 'string' ? (
       <Code text={children} language={className.replace('language-', '')} />
@@ -87,13 +80,7 @@ export function Markdown({ path, text }: { path: string; text: string }) {
   return (
     <div className="scroller" tabIndex={0}>
       <div className="markdown">
-        <ReactMarkdown
-          remarkPlugins={[remarkGfm]}
-          rehypePlugins={[() => spellOutControls]}
-          components={componentsFor(path)}
-          // No address reaches the page, and the window decides which may be opened.
-          urlTransform={(address) => address}
-        >
+        <ReactMarkdown {...DIALECT} components={componentsFor(path)}>
           {text.replace(FRONT_MATTER, '````yaml\n$1\n````')}
         </ReactMarkdown>
       </div>

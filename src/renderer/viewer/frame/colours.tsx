@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
 import { printable } from '../../../core/text/printable';
-import type { Passage, Token } from './colour-worker';
+import type { Passage, Token } from '../highlight';
 
 /** Past this many characters, handing the tokens over would itself be a pause. */
 const COLOUR_LIMIT = 500_000;
