@@ -21,9 +21,9 @@ jobs:
         include:
           - os: ubuntu-24.04
           - os: macos-15
-            without: namespace,tailnet,wine,tray,packaging,actionlint
+            without: namespace,tailnet,tun,wine,tray,packaging,actionlint
           - os: windows-2025
-            without: namespace,tailnet,wine,tray,packaging,actionlint,posix
+            without: namespace,tailnet,tun,wine,tray,packaging,actionlint,posix
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     env:
