@@ -6,6 +6,7 @@ import { available, waived } from '../e2e/support/needs';
 import { ensureActionlint } from './setup/actionlint';
 import { ensureClaude, ensureHermes } from './setup/agents';
 import { ensureElectron } from './setup/electron';
+import { ensureHeadscale } from './setup/headscale';
 import { run, start } from './setup/run';
 import { ALL_TEST_PACKAGES, ensureSystemPackages, TEST_PACKAGES } from './setup/system-packages';
 import { ensureTailscale } from './setup/tailscale';
@@ -19,6 +20,7 @@ ensureSystemPackages(all ? ALL_TEST_PACKAGES : TEST_PACKAGES);
 // Up front, since a first download or build takes longer than any test may.
 if (available('desktop')) await ensureElectron();
 if (available('tailnet')) await ensureTailscale();
+if (available('tun')) await ensureHeadscale();
 if (available('namespace')) await Promise.all([ensureHermes(), ensureClaude()]);
 if (available('wine')) await ensureWindows();
 if (available('actionlint')) await ensureActionlint();

@@ -29,13 +29,13 @@ function launcher(file: string, words: string[]): string {
  * The nodes share one loopback, so each needs a port of its own.
  */
 export async function startInsideTailnet(
-  tailnet: Tailnet,
+  _tailnet: Tailnet,
   name: string,
   node: TailnetNode,
   port: number,
 ): Promise<DirectSide> {
   const program = path.join(path.dirname(node.socket), 'waybill');
-  if (!existsSync(program)) launcher(program, tailnet.command([process.execPath, CLI]));
+  if (!existsSync(program)) launcher(program, node.command([process.execPath, CLI]));
   const side = await startSide(name, { socket: node.socket, program });
   await must(side, 'config', 'directPort', String(port));
   return { ...side, node, port };

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 
 /** Each check gives the reason why its need isn't met, or nothing. */
 type Check = () => string | undefined;
@@ -27,6 +28,8 @@ const CHECKS = {
   time: () => undefined,
   namespace,
   tailnet,
+  /** A tailnet whose nodes have TUN devices and firewalls. */
+  tun: () => tailnet() ?? installed('nft') ?? (existsSync('/dev/net/tun') ? undefined : 'there is no /dev/net/tun'),
   /** Windows' own Node and `tailscale.exe`, under Wine. */
   wine: () => tailnet() ?? installed('wine', 'x86_64-w64-mingw32-ld', 'micromamba'),
   /** Somewhere to open a window. */
@@ -45,7 +48,7 @@ export type Need = keyof typeof CHECKS;
 /** What `npm test` may ask for. A test with any other need is left to `npm run test:all`. */
 const QUICK_NEEDS: Need[] = ['posix', 'desktop', 'tray'];
 
-/** Needs that a CI job declares its system can't meet: `WAYBILL_TESTS_WITHOUT=tailnet,namespace,tray`. */
+/** Needs that a CI job declares its system can't meet: `WAYBILL_TESTS_WITHOUT=tailnet,tun,namespace,tray`. */
 export const waived = process.env.WAYBILL_TESTS_WITHOUT?.split(',').filter(Boolean) ?? [];
 
 /** Whether tests with this need can run here. If not, it says why, and in CI it throws unless the need is waived. */

@@ -1,20 +1,24 @@
-import { execFile, spawn } from 'node:child_process';
 import { chmod, cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { ensureTailscale } from '../../scripts/setup/tailscale';
-import { firstLine, waitUntil } from './lifetime';
-import { openNamespace, type Namespace } from './namespace';
-import { AS_NOBODY, createNode, type NodeOptions, type TailnetNode } from './tailnet-node';
+import { waitUntil } from './lifetime';
+import { configure, type Namespace, openNamespace } from './namespace';
+import { type Control, startHeadscale, startTestControl } from './tailnet-control';
+import { HUB_ADDRESS, startLan } from './tailnet-lan';
+import { createNode, type NodeOptions, type TailnetNode } from './tailnet-node';
 
 export type { TailnetNode };
 
 export interface Tailnet {
   /** Resolves once the new node and every running one see each other online. */
   addNode: (name: string, options?: NodeOptions) => Promise<TailnetNode>;
-  /** Limits all traffic to a rate as `tc` writes it (`1gbit`, `40mbit`), or lifts the limit. */
+  /** With TUN devices: replaces the access rules. The nodes learn of it a moment later. */
+  setGrants: Control['setGrants'];
+  /** With TUN devices: cuts the direct paths between the nodes that exist, so that all goes through the relay. */
+  forceRelay: (forced: boolean) => Promise<void>;
+  /** Without TUN devices: limits all traffic to a rate as `tc` writes it (`1gbit`, `40mbit`), or lifts the limit. */
   throttle: (rate: string | undefined) => Promise<void>;
-  /** Limits only WireGuard's packets, as a real link would, and not the hop from a daemon to a local listener. */
+  /** The same for only WireGuard's packets, as a real link would, and not the hop from a daemon to a local listener. */
   throttleLink: (rate: string) => Promise<void>;
   /** The `tailscale` program. */
   tailscale: string;
@@ -23,21 +27,21 @@ export interface Tailnet {
   close: () => Promise<void>;
 }
 
-/** Real `tailscaled` nodes and a control server, on a network of their own. */
-export async function startTailnet(): Promise<Tailnet> {
+/**
+ * Real `tailscaled` nodes and a control server, on a network of their own with no route out.
+ *
+ * By default the nodes use userspace networking and share one namespace, which starts in a moment. With `tun` they are
+ * as most people run them: each has a network of its own and a TUN device, and Headscale gives them access rules.
+ */
+export async function startTailnet({ tun = false } = {}): Promise<Tailnet> {
   const binaries = await ensureTailscale();
-  const namespace = await openNamespace();
-  const { folder, command, close } = namespace;
+  const hub = await openNamespace();
+  const { folder, command } = hub;
   // The daemons run as `nobody`, who can't reach our cache.
   await cp(binaries, folder, { recursive: true });
   await chmod(folder, 0o755);
-
-  const [program, ...args] = command([...AS_NOBODY, join(folder, 'tailnet')]);
-  const server = spawn(program, args, { stdio: ['pipe', 'pipe', 'ignore'] });
-  const control = {
-    url: await firstLine(server.stdout, 'The control server'),
-    tell: (...words: string[]) => void server.stdin.write(`${words.join(' ')}\n`),
-  };
+  const lan = tun ? await startLan(hub) : undefined;
+  const control = await (lan ? startHeadscale(hub, HUB_ADDRESS) : startTestControl(hub));
 
   const nodes: TailnetNode[] = [];
   const waitUntilKnown = (node: TailnetNode) =>
@@ -49,17 +53,23 @@ export async function startTailnet(): Promise<Tailnet> {
       return true;
     });
 
-  async function tc(words: string) {
-    const [program, ...rest] = command(['tc', ...words.split(' ')]);
-    await promisify(execFile)(program, rest);
-  }
+  const tc = (words: string) => configure(hub, `tc ${words}`);
 
   return {
     tailscale: join(folder, 'tailscale'),
     command,
-    close,
+    setGrants: control.setGrants,
+    async forceRelay(forced) {
+      if (!lan) throw new Error('Only a tailnet with TUN devices can stage this.');
+      await lan.isolate(forced);
+    },
+    async close() {
+      await lan?.close();
+      await hub.close();
+    },
     async addNode(name, options = {}) {
-      const node = await createNode({ namespace, control, waitUntilKnown }, name, options);
+      const network = lan ? await lan.addMachine(options.link) : { command };
+      const node = await createNode({ folder, network, control, waitUntilKnown }, name, options);
       nodes.push(node);
       await waitUntilKnown(node);
       return node;

@@ -1,22 +1,13 @@
-// The control server of the private tailnet that the tests run on. It prints its URL, then obeys one
-// command per line of standard input, and exits when that closes.
 package main
 
 import (
 	"bufio"
-	"context"
-	"crypto/tls"
 	"fmt"
-	"log"
-	"net"
-	"net/http"
 	"net/http/httptest"
 	"os"
 	"strings"
 	"sync"
 
-	"tailscale.com/derp/derpserver"
-	"tailscale.com/net/stunserver"
 	"tailscale.com/tailcfg"
 	"tailscale.com/tstest/integration/testcontrol"
 	"tailscale.com/types/key"
@@ -28,13 +19,15 @@ const domain = "waybill.test"
 // A tagged node belongs to no person, but to this stand-in. Without its profile, `whois` of such a node finds nothing.
 var taggedDevices = tailcfg.UserProfile{ID: 999, LoginName: "tagged-devices", DisplayName: "Tagged Devices"}
 
-func main() {
+// runControl is a control server that starts in an instant, with one user and no access rules. It prints
+// its URL, then obeys one command per line of standard input, and returns when that closes.
+func runControl() {
 	control := &testcontrol.Server{
 		Logf:             logger.Discard,
 		AllNodesSameUser: true, // Taildrop works only between one user's nodes.
 		MagicDNSDomain:   domain,
 		TagOwners:        map[string][]string{}, // Honours --advertise-tags.
-		DERPMap:          startRelay(),
+		DERPMap:          derpMapOf(startRelay("127.0.0.1")),
 	}
 	control.HoldMapRequest = trackPresence(control)
 	control.ModifyFirstMapResponse = func(response *tailcfg.MapResponse, _ *tailcfg.MapRequest) {
@@ -48,7 +41,7 @@ func main() {
 	}
 }
 
-// obey does what an admin would: "rename ID NAME" or "disable-taildrop ID".
+// obey does what an admin would: "rename ID NAME", "disable-taildrop ID" or "make-sharee ID".
 func obey(control *testcontrol.Server, words []string) {
 	for _, node := range control.AllNodes() {
 		if string(node.StableID) != words[1] {
@@ -61,6 +54,11 @@ func obey(control *testcontrol.Server, words []string) {
 			control.SetNodeCapMap(node.Key, nil) // UpdateNode tells only the peers; this tells the node.
 		case "disable-taildrop":
 			control.AddRawMapResponse(node.Key, &tailcfg.MapResponse{Node: withoutCapabilities(node)})
+		case "make-sharee": // As a device of another tailnet appears to a node that is shared with it.
+			hostinfo := node.Hostinfo.AsStruct()
+			hostinfo.ShareeNode, hostinfo.Hostname = true, "device-of-shared-to-user"
+			node.Hostinfo, node.Name, node.User = hostinfo.View(), "", taggedDevices.ID
+			control.UpdateNode(node)
 		}
 	}
 }
@@ -95,29 +93,7 @@ func trackPresence(control *testcontrol.Server) func(*tailcfg.MapRequest) func()
 	}
 }
 
-// startRelay runs the DERP and STUN servers through which nodes find their direct path.
-func startRelay() *tailcfg.DERPMap {
-	derp := httptest.NewUnstartedServer(derpserver.Handler(derpserver.New(key.NewNode(), logger.Discard)))
-	derp.Config.TLSNextProto = map[string]func(*http.Server, *tls.Conn, http.Handler){} // No HTTP/2.
-	derp.StartTLS()
-
-	stun := stunserver.New(context.Background())
-	if err := stun.Listen("127.0.0.1:0"); err != nil {
-		log.Fatal(err)
-	}
-	go stun.Serve()
-
-	relay := &tailcfg.DERPNode{
-		Name:             "relay",
-		RegionID:         1,
-		HostName:         "127.0.0.1",
-		IPv4:             "127.0.0.1",
-		IPv6:             "none",
-		STUNTestIP:       "127.0.0.1",
-		STUNPort:         stun.LocalAddr().(*net.UDPAddr).Port,
-		DERPPort:         derp.Listener.Addr().(*net.TCPAddr).Port,
-		InsecureForTests: true,
-	}
+func derpMapOf(relay *tailcfg.DERPNode) *tailcfg.DERPMap {
 	region := &tailcfg.DERPRegion{RegionID: 1, RegionCode: "test", Nodes: []*tailcfg.DERPNode{relay}}
 	return &tailcfg.DERPMap{Regions: map[int]*tailcfg.DERPRegion{1: region}}
 }

@@ -6,9 +6,11 @@ export const TEST_PACKAGES = [
   ...['xvfb', 'dbus-x11', 'openbox', 'trayer', 'dunst', 'xdotool', 'imagemagick', 'fonts-noto-cjk'],
   ...['zip', 'unzip', 'python3'],
 ];
+export const TAILNET_PACKAGES = ['iproute2', 'nftables', 'rsync'];
 export const ALL_TEST_PACKAGES = [
   ...TEST_PACKAGES,
-  ...['iproute2', 'python3-venv', 'wine', 'wine64', 'binutils-mingw-w64-x86-64'],
+  ...TAILNET_PACKAGES,
+  ...['python3-venv', 'wine', 'wine64', 'binutils-mingw-w64-x86-64'],
   ...['libglib2.0-bin', 'p7zip-full', 'desktop-file-utils', 'nsis', 'shellcheck', 'systemd'],
 ];
 

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cached } from './cache';
 
@@ -8,11 +8,11 @@ const MODULE = join(import.meta.dirname, '../../e2e/tailnet');
 /** The daemon's probes of the outside world, which no setting turns off. */
 const OMITTED = ['captiveportal', 'cloud', 'portmapper', 'debugportmapper', 'logtail', 'netlog', 'clientupdate'];
 
-/** The folder that holds `tailscaled`, `tailscale` and the control server, `tailnet`, built from e2e/tailnet. */
+/** The folder that holds `tailscaled`, `tailscale` and the tailnet's own servers, `tailnet`, built from e2e/tailnet. */
 export function ensureTailscale(): Promise<string> {
   const tags = OMITTED.map((feature) => `ts_omit_${feature}`).join(',');
   const hash = createHash('sha256').update(tags);
-  for (const file of ['go.mod', 'go.sum', 'control.go']) hash.update(readFileSync(join(MODULE, file)));
+  for (const file of readdirSync(MODULE).sort()) hash.update(readFileSync(join(MODULE, file)));
 
   return cached(`tailnet-${hash.digest('hex').slice(0, 12)}`, (folder) => {
     console.error('Building Tailscale for the test tailnet. This takes a few minutes, once…');
