@@ -14,6 +14,7 @@ import { reviewOperations } from './operations/reviews';
 import { sendingOperations } from './operations/sending';
 import { setupOperations } from './operations/setup';
 import { storeOperations } from './operations/store';
+import { taskOperations } from './operations/tasks';
 import { telegramOperations } from './operations/telegram';
 import { viewOperations } from './operations/views';
 import { workcopyOperations } from './operations/workcopy';
@@ -28,6 +29,7 @@ export const operations = {
   ...viewOperations,
   ...workcopyOperations,
   ...reviewOperations,
+  ...taskOperations,
   ...codexOperations,
   ...agentOperations,
   ...telegramOperations,

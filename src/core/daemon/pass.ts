@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Engine } from '../engine';
 import { finishDeletes, takeBackRestored } from '../history/trash';
-import { sendAcks } from '../inbox/acknowledge';
+import { owesMessage, sendAcks } from '../inbox/acknowledge';
 import { collect, type Collected, type CollectOptions } from '../inbox/collect';
 import { catchUpOnSyncing } from '../inbox/durability';
 import { applyNewPins } from '../inbox/pins';
@@ -14,7 +14,6 @@ import { readCatalog } from '../store/catalog';
 import { dueRecords, hasSparePayload, spareCopyOf } from '../store/due';
 import { replaceQuarantined } from '../store/ownership';
 import { INCOMING_AREAS, loadRecord, type TransferRecord } from '../store/record';
-import { ackOwed } from '../store/state';
 import { sweepStore, withIncoming } from '../store/store';
 import { distinct, hasCode, type Problem, problemOf, tryEach } from '../system/errors';
 import { sweepLocks } from '../system/lock';
@@ -95,7 +94,7 @@ async function recoverFromCrashes(engine: Engine): Promise<void> {
 async function sendAllAcks(engine: Engine): Promise<Problem[]> {
   const peerIds = new Set([
     ...engine.trust.read().pairings.flatMap((pairing) => (owesPairing(pairing) ? pairing.peer : [])),
-    ...dueRecords(engine.store(), INCOMING_AREAS).flatMap((record) => (ackOwed(record) && record.peerId) ?? []),
+    ...dueRecords(engine.store()).flatMap((record) => (owesMessage(record) && record.peerId) || []),
   ]);
   const problems = await Promise.all([...peerIds].map((peerId) => sendAcks(engine, peerId)));
   return problems.flatMap((problem) => (problem && !problem.temporary ? problem : []));

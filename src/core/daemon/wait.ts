@@ -3,7 +3,7 @@ import { permanentFailure, replyFailure } from '../outbox/control';
 import { plainPeer } from '../peers/choose';
 import { findRecord } from '../store/find';
 import { isPlain, stateOf } from '../store/state';
-import { answerTo } from '../store/threads';
+import { answerTo, repliesTo } from '../store/threads';
 import { describeTransfer, type Transfer } from '../store/transfer';
 import { isWatched } from '../store/watchers';
 import type { Call } from '../system/call';
@@ -99,7 +99,13 @@ export async function waitFor(
   const outcome = (hasLooked: boolean) => {
     const record = findRecord(store, ref);
     const answer = input.for === 'reply' && answerTo(store, record);
-    if (answer) return findRecord(store, answer.by, 'inbox');
+    if (answer) {
+      const replies = repliesTo(store, record);
+      const unread = replies.find((reply) => stateOf(reply) !== 'read');
+      // A newer reply than the ones that are read may be waiting to be collected.
+      if (!unread && !hasLooked) return undefined;
+      return unread ?? replies.at(-1) ?? findRecord(store, answer.by, 'inbox');
+    }
     if (REACHED[input.for].includes(stateOf(record))) return record;
     if (isPlain(record.events)) {
       if (input.for === 'verified') return record;

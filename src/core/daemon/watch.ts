@@ -15,8 +15,19 @@ const RESCAN_MS = { growing: 1_000, workDue: 4_000, idle: 30_000 };
 
 /** What another command may leave for a watcher to do. */
 const MAKES_WORK: Record<'in' | 'out', EventName[]> = {
-  in: ['read', 'quarantined', 'released', 'jobDue', 'noReply', 'replied', 'undeleted'],
-  out: ['queued', 'resent'],
+  in: [
+    'read',
+    'quarantined',
+    'released',
+    'jobDue',
+    'jobStarted',
+    'jobFinished',
+    'stopAsked',
+    'noReply',
+    'replied',
+    'undeleted',
+  ],
+  out: ['queued', 'resent', 'stopAsked'],
 };
 
 interface Watcher {

@@ -17,7 +17,7 @@ export interface Admission {
 }
 
 /** The field that a kind needs. These kinds carry no payload. */
-const KIND_NEEDS = { hello: 'nonce', ack: 'ack' } as const;
+const KIND_NEEDS = { hello: 'nonce', ack: 'ack', stop: 'stop' } as const;
 
 /** The rules that need only the manifest, which a sender applies too. */
 export function checkContent(manifest: Manifest): void {

@@ -60,6 +60,22 @@ export type AckState = z.infer<typeof AckState>;
 export const NoReply = z.object({ code: z.string(), message: z.string() });
 export type NoReply = z.infer<typeof NoReply>;
 
+/** Where the rule that answers a transfer stands, and since when by the clock of the side that runs it. */
+export const Run = z.object({
+  state: z.enum(['none', 'waiting', 'working', 'done', 'failed', 'stopped']).describe('`none`: no rule will answer'),
+  since: Time,
+  replyId: TransferId.optional().describe('Once it has ended, the reply that it sent'),
+});
+export type Run = z.infer<typeof Run>;
+
+/** How the run that wrote a reply ended, when, and how long it had worked. */
+export const Outcome = z.object({
+  state: z.enum(['done', 'failed', 'stopped']),
+  since: Time,
+  seconds: z.int().nonnegative(),
+});
+export type Outcome = z.infer<typeof Outcome>;
+
 export const Ack = z.object({
   transferId: TransferId,
   envelopeSha256: Sha256,
@@ -67,6 +83,7 @@ export const Ack = z.object({
   reason: z.string().optional(),
   sequence: z.int().nonnegative().optional(),
   noReply: NoReply.optional(),
+  run: Run.optional(),
 });
 export type Ack = z.infer<typeof Ack>;
 
@@ -95,7 +112,7 @@ export type Signature = z.infer<typeof Signature>;
 export const Manifest = z.object({
   protocol: z.literal('waybill'),
   schemaVersion: z.literal(1),
-  kind: z.enum(['files', 'hello', 'ack']).optional(),
+  kind: z.enum(['files', 'hello', 'ack', 'stop']).optional(),
   transferId: TransferId,
   createdAt: Time,
   sender: Party,
@@ -111,7 +128,10 @@ export const Manifest = z.object({
   features: z.array(z.string().max(64)).max(64).optional().describe('In a hello or an ack, what the sender can do'),
   nonce: Hex256.optional(),
   ack: Ack.optional(),
+  stop: TransferId.optional().describe('In a stop, the transfer whose run is to end'),
   inReplyTo: TransferId.optional(),
+  conversation: TransferId.optional().describe('In a reply, the first transfer of its conversation'),
+  outcome: Outcome.optional(),
   intent: z.string().optional(),
   thread: Thread.optional(),
   verdict: Verdict.optional(),

@@ -21,7 +21,7 @@ export const Query = z.strictObject({
   peer: z.string().optional().describe('A peer’s name or alias'),
   offset: z.int().nonnegative().default(0),
   limit: z.int().nonnegative().default(50),
-  cards: z.boolean().default(false).describe('One row per ID and per review, with only the first few files'),
+  cards: z.boolean().default(false).describe('One row per ID and per conversation, with only the first few files'),
 });
 export type Query = z.infer<typeof Query>;
 
@@ -42,14 +42,14 @@ export const FILTERS = {
   quarantine: (row) => row.ref.startsWith('quarantine'),
 } satisfies Record<Query['filter'], (row: CatalogRow) => boolean>;
 
-/** A refused copy of a transfer that we hold shows only under Quarantine; a review shows as its newest transfer. */
+/** A refused copy of a transfer that we hold shows only under Quarantine; a conversation shows as its newest transfer. */
 function oneRowPerCard(rows: CatalogRow[]): CatalogRow[] {
   const held = new Set(rows.map(({ ref }) => ref));
   const seen = new Set<string>();
   return rows.filter((row) => {
     const refusedId = FILTERS.quarantine(row) ? parseRef(row.ref)?.transferId : undefined;
     if (refusedId && (held.has(`inbox/${refusedId}`) || held.has(`outbox/${refusedId}`))) return false;
-    const card = refusedId ?? row.thread;
+    const card = refusedId ?? row.conversation;
     return !card || (!seen.has(card) && seen.add(card));
   });
 }

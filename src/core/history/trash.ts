@@ -119,7 +119,7 @@ async function putBack(store: Store, stray: TransferRecord): Promise<TransferRec
   const tombstone = tombstoneOf(store, stray);
   const heard: NewEvent[] = missingFrom(events, tombstone?.events ?? []);
   if (tombstone && noReplyOf(tombstone)?.code === DELETED.code) heard.push({ event: 'undeleted' });
-  const record = await commit(store, { dir, ref, events: heard, threadId: readManifest(stray)?.thread?.id });
+  const record = await commit(store, { dir, ref, events: heard });
   if (tombstone) await removeRecord(store, tombstone);
   return record;
 }

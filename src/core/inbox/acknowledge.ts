@@ -7,18 +7,19 @@ import { owesPairing, pairingWith } from '../settings/trust';
 import { addToCatalog, catalogRow } from '../store/catalog';
 import { dueRecords } from '../store/due';
 import { findRecord } from '../store/find';
-import { envelopeFacts, INCOMING_AREAS, loadRecord, readManifest, type TransferRecord } from '../store/record';
-import { ackOwed, happened } from '../store/state';
+import { envelopeFacts, loadRecord, type TransferRecord } from '../store/record';
+import { ackOwed, happened, stopOwed } from '../store/state';
 import { lockOf, withIncoming } from '../store/store';
 import { lastEvent } from '../store/timeline';
 import { describeTransfer, type Transfer } from '../store/transfer';
 import { isWatched } from '../store/watchers';
 import { addEvents } from '../store/write';
 import { hasCode, type Problem, problemOf } from '../system/errors';
+import { unlessMissing } from '../system/files';
 import { withLock } from '../system/lock';
 
 /**
- * Sends a peer all that it is owed: our open hello, and the acks for its hellos and transfers.
+ * Sends a peer all that it is owed: our open hello, the acks for its hellos and transfers, and our stops.
  * Never throws: what couldn't be sent stays due, and the reason is returned.
  */
 export function sendAcks(engine: Engine, peerId: string): Promise<Problem | undefined> {
@@ -35,19 +36,28 @@ export function sendAcks(engine: Engine, peerId: string): Promise<Problem | unde
   return engine.scheduler.run({ key, lane: key }, sendAll).then(() => undefined, problemOf);
 }
 
+export const owesMessage = (record: TransferRecord) => ackOwed(record) !== undefined || stopOwed(record);
+
 const owedTo = (engine: Engine, peerId: string) =>
-  dueRecords(engine.store(), INCOMING_AREAS).filter((record) => record.peerId === peerId && ackOwed(record));
+  dueRecords(engine.store()).filter((record) => record.peerId === peerId && owesMessage(record));
 
 async function sendOwed(engine: Engine, peer: Peer, reached: Reached): Promise<void> {
   const store = engine.store();
-  await withMessages(engine, peer, reached, async (sendAck) => {
+  await withMessages(engine, peer, reached, async (send) => {
     for (const { ref } of owedTo(engine, peer.id)) {
       const record = loadRecord(store, ref);
+      if (record && stopOwed(record)) {
+        await send({ kind: 'stop', stop: record.transferId });
+        unlessMissing(() => addEvents(store, record, { event: 'stopSent' }));
+      }
       const ack = record && ackOwed(record);
       const envelopeSha256 = record && envelopeFacts(record)?.envelopeSha256;
       if (!record || !ack || !envelopeSha256) continue;
       const reason = ack.state === 'rejected' ? lastEvent(record.events, 'quarantined')?.reason : undefined;
-      await sendAck({ transferId: record.transferId, envelopeSha256, ...ack, ...(reason && { reason }) });
+      await send({
+        kind: 'ack',
+        ack: { transferId: record.transferId, envelopeSha256, ...ack, ...(reason && { reason }) },
+      });
       try {
         addEvents(store, record, { event: 'acked', state: ack.state, sequence: ack.sequence });
       } catch (error) {
@@ -76,7 +86,7 @@ export async function markRead(engine: Engine, { id }: { id: string }): Promise<
     const found = findRecord(store, transferId, 'inbox');
     return happened(found.events, 'read') ? found : addEvents(store, found, { event: 'read' });
   });
-  addToCatalog(store, [catalogRow(record, readManifest(record)?.thread?.id)]);
+  addToCatalog(store, [catalogRow(store, record)]);
   await acknowledge(engine, record);
   return describeTransfer(store, loadRecord(store, record.ref) ?? record);
 }

@@ -5,11 +5,13 @@ import { type EnvelopeName, formatEnvelopeName } from '../envelope/name';
 import type { Identity } from '../envelope/refusal';
 import type { Verification } from '../envelope/verify';
 import { peerNamed, peerOf } from '../peers/choose';
-import type { Peer } from '../settings/schema';
+import { type Peer, ruleReplies } from '../settings/schema';
 import { pairingWith } from '../settings/trust';
+import { addToCatalog, catalogRow } from '../store/catalog';
 import { markDownloaded } from '../store/payload';
 import {
   envelopeFile,
+  loadAdmitted,
   loadRecord,
   manifestFile,
   payloadDir,
@@ -102,7 +104,7 @@ export async function admit(
         { event: 'unpacked', replyLabel, contentId: contentIdOf(manifest) },
         ...jobs,
       ],
-      threadId: manifest.thread?.id,
+      manifest,
     }),
   );
   // The key may have been pinned while this was being stored.
@@ -147,12 +149,14 @@ export async function commitToQuarantine(
 const SENT_BY_A_RULE = { code: 'automatic', message: 'A rule sent it, and what a rule sends sets off no rule.' };
 
 /** What a proven peer's transfer sets off. What a rule sent sets off no rule, so two machines can't keep each other going. */
-function jobEvents(peer: Peer | undefined, { verdict, intent, thread, automatic, inReplyTo }: Manifest): NewEvent[] {
+function jobEvents(peer: Peer | undefined, manifest: Manifest): NewEvent[] {
+  const { verdict, intent, thread, automatic, inReplyTo, note } = manifest;
   if (!peer || verdict) return [];
-  if (intent === 'review') return peer.autoReview && thread ? [{ event: 'jobDue', job: 'review' }] : [];
-  if (!peer.onArrival) return [];
-  const { reply } = peer.onArrival;
-  if (!automatic) return [{ event: 'jobDue', job: 'rule', reply }];
+  if (intent === 'review') return peer.autoReview && thread ? [{ event: 'jobDue', job: 'review', tell: true }] : [];
+  // The note is a task's instruction, so a transfer without one is no task.
+  if (!peer.onArrival || (peer.onArrival.work && !note?.trim())) return [];
+  const reply = ruleReplies(peer.onArrival);
+  if (!automatic) return [{ event: 'jobDue', job: 'rule', reply, tell: reply }];
   return reply && !inReplyTo ? [{ event: 'noReply', ...SENT_BY_A_RULE }] : [];
 }
 
@@ -163,7 +167,11 @@ export function proveIfPinned(engine: Engine, record: TransferRecord): TransferR
   const peer = peerOf(engine.settings.read(), record);
   if (!peer || !receipt.signer || pairingWith(engine.trust.read(), peer.id)?.key !== receipt.signer) return record;
   const manifest = happened(record.events, 'read') ? undefined : readManifest(record);
-  return addEvents(engine.store(), record, { event: 'proven' }, ...(manifest ? jobEvents(peer, manifest) : []));
+  const store = engine.store();
+  const proven = addEvents(store, record, { event: 'proven' }, ...(manifest ? jobEvents(peer, manifest) : []));
+  // The conversation that it names counts from now on.
+  addToCatalog(store, [catalogRow(store, proven, manifest)]);
+  return proven;
 }
 
 function labelOf(store: Store, reply: Manifest, from: Peer | undefined, sent: TransferRecord | undefined): ReplyLabel {
@@ -185,13 +193,22 @@ function withReplyLabel<T>(
   from: Peer | undefined,
   storeIt: (label?: ReplyLabel) => Promise<T>,
 ): Promise<T> {
-  const { inReplyTo, transferId, verdict } = reply;
+  const { inReplyTo, transferId, verdict, outcome } = reply;
   if (!inReplyTo) return storeIt(verdict && 'unsolicited');
+  // It follows up what the same peer sent before, and answers nothing of ours.
+  if (from && !verdict && loadAdmitted(store, inReplyTo)?.peerId === from.id) return storeIt();
   return withLock(lockOf(store, `answer-${inReplyTo}`), () => {
     const sent = loadRecord(store, `outbox/${inReplyTo}`);
     const label = labelOf(store, reply, from, sent);
     if (sent && label === 'answer')
-      addEvents(store, sent, { event: 'answered', by: transferId, verdict: verdict && settledVerdict(verdict) });
+      addEvents(store, sent, {
+        event: 'answered',
+        by: transferId,
+        verdict: verdict && settledVerdict(verdict),
+        outcome,
+      });
+    else if (sent && label === 'repeat' && !reviewStepOf(sent))
+      addEvents(store, sent, { event: 'repliedAgain', by: transferId, outcome });
     else if (sent && sent.peerId === from?.id && reviewStepOf(sent) && !verdict)
       addEvents(store, sent, { event: 'repliedWithoutVerdict', by: transferId });
     return storeIt(label);

@@ -16,13 +16,15 @@ import type { Arrival } from '../transport/transport';
 import type { Staged } from './commit';
 import { earlierWithId } from './duplicates';
 import { senderOfManifest } from './parties';
+import { receiveStop } from './stops';
 
-/* Arrivals that don't become transfers: hellos, acks, and envelopes for another name. */
+/* Arrivals that don't become transfers: hellos, acks, stops, and envelopes for another name. */
 
 const MAX_MESSAGE_BYTES = 4096;
 
 export async function hearMessage(engine: Engine, staged: Staged, message: Verification & { ok: true }): Promise<void> {
   const { manifest } = message;
+  if (manifest.kind === 'stop') return receiveStop(engine, manifest);
   await (manifest.kind === 'hello' ? receiveHello(engine, staged, message) : receiveAck(engine, manifest));
   // Last, since this very ack may have pinned its sender's key.
   const from = senderOfManifest(engine, manifest);

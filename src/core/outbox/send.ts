@@ -40,7 +40,7 @@ interface Dispatch {
   parcel: Parcel;
   transferId?: string;
   /** What makes it a reply or a round of a review. */
-  fields?: Pick<ManifestDraft, 'inReplyTo' | 'intent' | 'thread' | 'verdict'>;
+  fields?: Pick<ManifestDraft, 'inReplyTo' | 'conversation' | 'outcome' | 'intent' | 'thread' | 'verdict'>;
   review?: ReviewStep;
 }
 
@@ -72,7 +72,7 @@ export async function dispatch(engine: Engine, order: Dispatch, call: Call): Pro
       dir,
       ref: `outbox/${transferId}`,
       events,
-      threadId: fields?.thread?.id,
+      manifest,
     });
     return { record, manifest };
   }

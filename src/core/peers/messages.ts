@@ -15,12 +15,14 @@ import type { Reached } from './reach';
 /** A hello or an ack is a kilobyte. If it takes this long the peer is gone, and it stays due. */
 const TIMEOUT_MS = 8_000;
 
-/** Sends what pairing has left due, and then lets `work` send acks over the same route. */
+type Message = { kind: 'ack'; ack: Ack } | { kind: 'stop'; stop: string };
+
+/** Sends what pairing has left due, and then lets `work` send acks and stops over the same route. */
 export async function withMessages(
   engine: Engine,
   peer: Peer,
   { route, sender, recipient }: Reached,
-  work: (sendAck: (ack: Ack) => Promise<void>) => Promise<void>,
+  work: (send: (message: Message) => Promise<void>) => Promise<void>,
 ): Promise<void> {
   await withStaging(engine.store(), async (staging) => {
     const fileOf = (transferId: string) => path.join(staging, transferId);
@@ -42,9 +44,9 @@ export async function withMessages(
         signal: AbortSignal.timeout(TIMEOUT_MS),
       });
 
-    async function sendAck(ack: Ack): Promise<void> {
+    async function send(message: Message): Promise<void> {
       const transferId = uuid();
-      await packMessage(transferId, { kind: 'ack', ack });
+      await packMessage(transferId, message);
       await deliver(transferId);
     }
 
@@ -81,12 +83,12 @@ export async function withMessages(
     await sendHello();
     await sendUpgradeHello();
     for (const hello of pairingWith(engine.trust.read(), peer.id)?.owed ?? []) {
-      await sendAck({ ...hello, state: 'verified' });
+      await send({ kind: 'ack', ack: { ...hello, state: 'verified' } });
       await engine.trust.update((draft) => {
         const pairing = editPairing(draft, peer.id);
         pairing.owed = pairing.owed.filter((owed) => owed.envelopeSha256 !== hello.envelopeSha256);
       });
     }
-    await work(sendAck);
+    await work(send);
   });
 }

@@ -5,7 +5,15 @@ export const SETTINGS_VERSION = 2;
 
 const Folder = z.string().regex(/^(~([\\/]|$)|[\\/]|[A-Za-z]:[\\/])/, 'must be a full path, or start with ~');
 
-const task = { prompt: z.string().optional(), reply: z.boolean().optional() };
+const task = {
+  prompt: z.string().optional(),
+  reply: z.boolean().optional(),
+  work: Folder.optional().describe(
+    'Lets the peer give tasks, which run in folders made under this one. Implies `reply`',
+  ),
+  network: z.boolean().optional().describe('With `work`, opens the network to the agent’s sandbox'),
+  timeoutSeconds: z.number().positive().optional().describe('How long a run may take; else `codexTimeoutSeconds`'),
+};
 
 /** What to do with each transfer from a proven peer. A command is an argument list and never meets a shell. */
 export const ArrivalRule = z.discriminatedUnion('action', [
@@ -13,6 +21,8 @@ export const ArrivalRule = z.discriminatedUnion('action', [
   z.strictObject({ action: z.literal('command'), command: z.array(z.string()).min(1), ...task }),
 ]);
 export type ArrivalRule = z.infer<typeof ArrivalRule>;
+
+export const ruleReplies = ({ reply, work }: ArrivalRule) => reply === true || work !== undefined;
 
 /** How a peer is reached. */
 export const Via = z.enum(['taildrop', 'folder', 'direct', 'plain']);

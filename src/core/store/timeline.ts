@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, fsyncSync, openSync, readFileSync, readSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { AckState, NoReply, Verdict } from '../envelope/manifest';
+import { AckState, NoReply, Outcome, Run, Verdict } from '../envelope/manifest';
 import { Identity, Reason } from '../envelope/refusal';
 import { Problem } from '../system/errors';
 import { unlessMissing } from '../system/files';
@@ -41,7 +41,12 @@ const sequence = z.number().optional();
 
 /** One line of `events.jsonl`. */
 export const TimelineEvent = z.discriminatedUnion('event', [
-  event(['verified', 'read'], { identity: Identity.optional(), sequence, noReply: NoReply.optional() }),
+  event(['verified', 'read'], {
+    identity: Identity.optional(),
+    sequence,
+    noReply: NoReply.optional(),
+    run: Run.optional(),
+  }),
 
   event(['received'], { ...envelope, plain }),
   event(['unpacked'], { replyLabel: ReplyLabel.optional(), contentId: z.string().optional() }),
@@ -52,9 +57,18 @@ export const TimelineEvent = z.discriminatedUnion('event', [
   event(['jobDue', 'jobStarted', 'jobFinished'], {
     job: Job,
     reply: z.boolean().optional(),
+    /** When due: acks tell the sender how it stands, and the sender may stop it. */
+    tell: z.boolean().optional(),
+    /** When started, the ID that its reply is to have. When finished, that of the reply that went. */
+    replyId: z.string().optional(),
     problem: Problem.optional(),
   }),
   event(['replied'], { by: z.string(), automatic: z.boolean().optional() }),
+  /** On either side. `messageId` is the stop that the sender sent. */
+  event(['stopAsked', 'stopSent'], { messageId: z.string().optional() }),
+  /** A task's folder is ready. `keptIn` has the unsent edits that were in it. */
+  event(['workingIn'], { dir: z.string(), keptIn: z.string().optional() }),
+  event(['session'], { agent: z.string(), id: z.string(), cwd: z.string() }),
   event(['noReply'], NoReply.shape),
   event(['undeleted'], {}),
   event(['forwarded'], { to: z.string() }),
@@ -66,7 +80,7 @@ export const TimelineEvent = z.discriminatedUnion('event', [
   event(['uploading', 'cancelled', 'resent', 'reported'], {}),
   event(['queued', 'failed'], { problem: Problem }),
   event(['rejected'], { reason: z.string(), damaged: z.boolean(), sequence, messageId: z.string().optional() }),
-  event(['answered'], { by: z.string(), verdict: Verdict.optional() }),
+  event(['answered', 'repliedAgain'], { by: z.string(), verdict: Verdict.optional(), outcome: Outcome.optional() }),
   event(['repliedWithoutVerdict'], { by: z.string() }),
 ]);
 export type TimelineEvent = z.infer<typeof TimelineEvent>;

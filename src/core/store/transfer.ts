@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
-import { FileEntry, type Manifest, NoReply, Omitted, Removed, Thread, Verdict } from '../envelope/manifest';
+import { FileEntry, type Manifest, NoReply, Omitted, Removed, Run, Thread, Verdict } from '../envelope/manifest';
 import { rootOf } from '../envelope/paths';
 import { Identity, Refusal } from '../envelope/refusal';
 import { peerWithId } from '../settings/schema';
 import { Problem } from '../system/errors';
 import { EarlierRounds, earlierRounds } from './briefing';
 import { arrivalTime } from './catalog';
+import { conversationOf } from './conversation-id';
 import { Direction } from './events';
 import { findRecord } from './find';
 import { hasKeptFiles, keptDir } from './payload';
@@ -28,11 +29,13 @@ import {
   isConfirmed,
   isPlain,
   isSending,
+  isStopping,
   jobsOf,
   noReplyOf,
   OUTGOING_STATES,
   presentSend,
   replayOutgoing,
+  runOf,
   stateOf,
 } from './state';
 import type { Store } from './store';
@@ -93,6 +96,16 @@ export const Transfer = z.object({
     .optional()
     .describe('Plain: what went under another name than its own. The note has an empty path'),
 
+  conversation: z.string().describe('The ID of its conversation’s first transfer, which may be its own'),
+  run: Run.pick({ state: true, since: true })
+    .extend({ stopping: z.boolean().optional().describe('A stop was asked for, and has yet to take effect') })
+    .optional()
+    .describe('Where the rule that answers it stands. Absent until the peer has said, and with a peer on 0.2'),
+  workedSeconds: z.number().optional().describe('A rule’s reply: how long its run took'),
+  unfinished: z
+    .boolean()
+    .optional()
+    .describe('A rule’s reply: its run failed or was stopped, and this is the work so far'),
   inReplyTo: z.string().optional(),
   replyLabel: ReplyLabel.optional(),
   answeredBy: z.string().optional().describe('The ID of the reply that answers this transfer'),
@@ -205,6 +218,23 @@ function outgoing(store: Store, record: TransferRecord) {
   } as const;
 }
 
+function runFacts(record: TransferRecord, manifest: Manifest | undefined) {
+  const run = runOf(record);
+  const outcome = record.area === 'quarantine' ? undefined : manifest?.outcome;
+  // The peer's clock may be wrong, but its run began after the transfer was made, and not in the future.
+  const since = run && Math.min(Math.max(Date.parse(run.since) || 0, arrivalTime(record)), Date.now());
+  return {
+    ...(run && {
+      run: {
+        state: run.state,
+        since: new Date(since ?? 0).toISOString(),
+        ...(isStopping(record) && { stopping: true }),
+      },
+    }),
+    ...(outcome && { workedSeconds: outcome.seconds, unfinished: outcome.state !== 'done' || undefined }),
+  };
+}
+
 /** A damaged record gives a transfer that says so, never an error: it must not take the list down with it. */
 export function describeTransfer(store: Store, record: TransferRecord, manifest = readManifest(record)): Transfer {
   const { transferId, ref, dir, area } = record;
@@ -223,6 +253,8 @@ export function describeTransfer(store: Store, record: TransferRecord, manifest 
     dir,
     ...(area === 'outbox' ? outgoing(store, record) : incoming(store, record)),
     noReply: noReplyOf(record),
+    conversation: conversationOf(store, record, manifest),
+    ...runFacts(record, manifest),
     ...(area !== 'quarantine' && { inReplyTo, intent, thread, verdict, automatic }),
     ...(damaged && {
       problem: { code: 'record-damaged', message: `The records in ${dir} are damaged.`, params: { folder: dir } },

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
+import type { Manifest } from '../envelope/manifest';
 import { makeFolder, move, syncFolder } from '../system/files';
 import { addToCatalog, catalogRow } from './catalog';
 import { markDue, updateMark } from './due';
@@ -13,7 +14,7 @@ export const writeDurably = (file: string, data: string | Buffer) => writeFileSy
 /** Moves a finished folder into the store, with `events` added: it appears whole or not at all, and replaces nothing. */
 export async function commit(
   store: Store,
-  staged: { dir: string; ref: string; events: NewEvent[]; threadId?: string },
+  staged: { dir: string; ref: string; events: NewEvent[]; manifest?: Manifest },
 ): Promise<TransferRecord> {
   const { ref } = staged;
   const parsed = parseRef(ref);
@@ -30,7 +31,7 @@ export async function commit(
 
   const record = recordAt(store, { ref, ...parsed });
   updateMark(store, ref);
-  if (record.area !== 'deleted') addToCatalog(store, [catalogRow(record, staged.threadId)]);
+  if (record.area !== 'deleted') addToCatalog(store, [catalogRow(store, record, staged.manifest)]);
   announce(store, record, added);
   return record;
 }

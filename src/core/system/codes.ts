@@ -94,6 +94,10 @@ type WorkingCopies =
 type Rules =
   | `rule-${'missing' | 'failed' | 'interrupted' | 'loop' | 'no-answer'}`
   | 'no-rule'
+  | `run-${'stopped' | 'timed-out'}`
+  | 'sandbox-missing'
+  | 'work-folder-unsafe'
+  | 'changes-not-sent'
   | 'last-rule-failed'
   | 'job-running'
   | 'job-withdrawn'

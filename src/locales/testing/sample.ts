@@ -10,6 +10,7 @@ export function transferThrough(states: Transfer['state'][], rest: Partial<Trans
   return {
     transferId: '019b76da-a800-7c3e-9f41-5d2a8e6b0c17',
     ref: 'outbox/019b76da-a800-7c3e-9f41-5d2a8e6b0c17',
+    conversation: '019b76da-a800-7c3e-9f41-5d2a8e6b0c17',
     direction: states[0] === 'received' ? 'in' : 'out',
     peer: 'hermes',
     state: states.at(-1) ?? 'packed',

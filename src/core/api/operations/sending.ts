@@ -33,7 +33,8 @@ export const sendingOperations = {
     run: packOnly,
   }),
   reply: operation({
-    summary: 'Answers a received transfer. A request for review is answered only by a reply with a verdict.',
+    summary:
+      'Answers a received transfer, or follows up a sent one. A request for review is answered only by a reply with a verdict.',
     input: Parcel.extend({ id: Id, verdict: Verdict.optional() }),
     output: Sent,
     run: reply,
