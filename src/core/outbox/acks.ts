@@ -24,7 +24,7 @@ export const quotesHash = (events: TimelineEvent[], ack: Ack) =>
 export function eventsForAck(events: TimelineEvent[], ack: HeardAck, identity: Identity): NewEvent[] | undefined {
   const damaged = !quotesHash(events, ack);
   if (damaged && ack.state !== 'rejected') return undefined;
-  // Word of other bytes never overrules word of ours.
+  // An ack about other bytes has no sequence, so it can't overrule one about this envelope.
   const sequence = damaged ? undefined : ack.sequence;
   const { state, latestAck } = replayOutgoing(events);
   const order = latestAck ? compareAcks({ state: ack.state, sequence }, latestAck) : 1;
@@ -40,7 +40,14 @@ export function eventsForAck(events: TimelineEvent[], ack: HeardAck, identity: I
     code: printableLine(ack.noReply.code.slice(0, MAX_REASON_LENGTH)),
     message: printableLine(ack.noReply.message.slice(0, MAX_MESSAGE_LENGTH)),
   };
-  const steps = [...implied, ack.state].map((event) => ({ event, identity, sequence, ...(noReply && { noReply }) }));
+  const { run } = ack;
+  const steps = [...implied, ack.state].map((event) => ({
+    event,
+    identity,
+    sequence,
+    ...(noReply && { noReply }),
+    ...(run && { run }),
+  }));
   // Every later ack repeats the cause, which is news only once.
   const isNews = noReply && noReply.message !== noReplyOf({ area: 'outbox', events })?.message;
   return isNews ? [...steps, { event: 'noReply', ...noReply }] : steps;

@@ -1,8 +1,9 @@
 import { Readable } from 'node:stream';
 import type { Engine } from '../engine';
-import { settledVerdict, type Verdict } from '../envelope/manifest';
+import { type Outcome, settledVerdict, type Verdict } from '../envelope/manifest';
 import { LIMITS } from '../envelope/refusal';
 import { requirePeerOf } from '../peers/choose';
+import { conversationOf } from '../store/conversation-id';
 import { findRecord } from '../store/find';
 import { loadRecord, readManifest, type TransferRecord } from '../store/record';
 import { isPlain } from '../store/state';
@@ -14,36 +15,53 @@ import { Parcel } from './gather';
 import { dispatch, type Sent } from './send';
 
 export function peerToAnswer(engine: Engine, record: TransferRecord) {
-  if (!isPlain(record.events)) return requirePeerOf(engine.settings.read(), record);
+  if (record.area === 'outbox' || !isPlain(record.events)) return requirePeerOf(engine.settings.read(), record);
   const what = `Taildrop doesn't say who sent ${shortId(record.transferId)}, so it can't be answered.`;
   throw misuse('sender-unknown', what, { fix: 'Send to a peer by name instead.' });
 }
 
-export async function reply(
-  engine: Engine,
-  { id, verdict, ...parcel }: Parcel & { id: string; verdict?: Verdict },
-  call: Call,
-): Promise<Sent> {
-  const record = findRecord(engine.store(), id, 'inbox');
+export interface Reply extends Parcel {
+  id: string;
+  verdict?: Verdict;
+  /** Set by a rule, for the reply that ends its run. */
+  outcome?: Outcome;
+}
+
+/** Adds to a transfer's conversation: answers one that was received, or follows up one that was sent. */
+export async function reply(engine: Engine, { id, verdict, outcome, ...parcel }: Reply, call: Call): Promise<Sent> {
+  const store = engine.store();
+  const found = findRecord(store, id);
+  const record = found.area === 'outbox' && !verdict ? found : findRecord(store, found.ref, 'inbox');
   const peer = peerToAnswer(engine, record);
-  const { intent, thread } = readManifest(record) ?? {};
+  const manifest = readManifest(record);
+  const { intent, thread } = manifest ?? {};
   if (verdict && (intent !== 'review' || !thread)) {
     throw misuse('not-a-review', `${shortId(record.transferId)} does not ask for a review.`, {
       fix: 'Reply without a verdict.',
     });
   }
-  const fields = { inReplyTo: record.transferId, ...(verdict && { thread, verdict: settledVerdict(verdict) }) };
+  const fields = {
+    inReplyTo: record.transferId,
+    conversation: conversationOf(store, record, manifest),
+    ...(outcome && { outcome }),
+    ...(verdict && { thread, verdict: settledVerdict(verdict) }),
+  };
   const sent = await dispatch(engine, { peer, parcel, fields }, call);
+  const answers = record.area === 'inbox' && (verdict !== undefined || intent !== 'review');
   // It may have been deleted or quarantined meanwhile.
-  const answered = verdict || intent !== 'review' ? loadRecord(engine.store(), record.ref) : undefined;
-  if (answered)
-    addEvents(engine.store(), answered, { event: 'replied', by: sent.transferId, automatic: sent.automatic });
+  const answered = answers ? loadRecord(store, record.ref) : undefined;
+  if (answered) addEvents(store, answered, { event: 'replied', by: sent.transferId, automatic: sent.automatic });
   return sent;
 }
 
 /** Replies with text of any length: what is too long for a note goes as a file. */
-export function replyWithText(engine: Engine, to: { id: string; automatic?: boolean }, text: string, { signal }: Call) {
+export function replyWithText(
+  engine: Engine,
+  to: Pick<Reply, 'id' | 'automatic' | 'outcome'>,
+  text: string,
+  call: Call,
+) {
   const bytes = Buffer.from(text);
   const words = bytes.length > LIMITS.note.most ? { stdinName: 'answer.md' } : { note: text };
-  return reply(engine, { ...Parcel.parse(words), ...to }, { signal, stdin: Readable.from([bytes]) });
+  return reply(engine, { ...Parcel.parse(words), ...to }, { ...call, stdin: Readable.from([bytes]) });
 }

@@ -1,11 +1,11 @@
 import { appendFileSync, readFileSync, statSync } from 'node:fs';
 import { peerWithId } from '../settings/schema';
 import { ifWritable, makeFolder, unlessMissing } from '../system/files';
+import { conversationOf, reviewOf } from './conversation-id';
 import { updateMark } from './due';
 import { listRefs, loadRecord, readManifest, type TransferRecord } from './record';
 import { happened } from './state';
 import { catalogFile, type Store } from './store';
-import { lastEvent } from './timeline';
 
 /** Enough to order, count and group transfers without opening their folders. */
 export interface CatalogRow {
@@ -15,27 +15,31 @@ export interface CatalogRow {
   read: boolean;
   /** `<peer ID>:<thread ID>` for a round of a review or its answer; otherwise empty. */
   thread: string;
+  /** `<peer ID>:<ID of the first transfer>`, shared by all of a conversation. Empty in quarantine. */
+  conversation: string;
 }
 
 /** A row ends in a full stop, so a torn one is no row. A later row for the same ref replaces an earlier one. */
-const ROW = /^(\S+) (\d+) ([01]) (\S*) \.$/gm;
-const formatRow = ({ ref, at, read, thread }: CatalogRow) => `\n${ref} ${at} ${Number(read)} ${thread} .`;
+const ROW = /^(\S+) (\d+) ([01]) (\S*) (\S*) \.$/gm;
+const formatRow = ({ ref, at, read, thread, conversation }: CatalogRow) =>
+  `\n${ref} ${at} ${Number(read)} ${thread} ${conversation} .`;
 
-export const threadKey = (peerId: string | undefined, threadId: string) => `${peerId ?? ''}:${threadId}`;
+/** A review or a conversation is with one peer, so no other can join it by naming its ID. */
+export const keyWithPeer = (peerId: string | undefined, id: string) => `${peerId ?? ''}:${id}`;
 
 export function arrivalTime({ dir, events }: TransferRecord): number {
   return Date.parse(events[0]?.at ?? '') || Math.round(statSync(dir, { throwIfNoEntry: false })?.mtimeMs ?? 0);
 }
 
-/** `threadId` is the manifest's claim: a reply that isn't the answer to its round stays out of the thread. */
-export function catalogRow(record: TransferRecord, threadId: string | undefined): CatalogRow {
-  const label = lastEvent(record.events, 'unpacked')?.replyLabel ?? 'answer';
-  const belongs = threadId && record.area !== 'quarantine' && label === 'answer';
+export function catalogRow(store: Store, record: TransferRecord, manifest = readManifest(record)): CatalogRow {
+  const review = reviewOf(record, manifest);
+  const { area, peerId } = record;
   return {
     ref: record.ref,
     at: arrivalTime(record),
     read: happened(record.events, 'read'),
-    thread: belongs ? threadKey(record.peerId, threadId) : '',
+    thread: review ? keyWithPeer(peerId, review) : '',
+    conversation: area === 'quarantine' ? '' : keyWithPeer(peerId, conversationOf(store, record, manifest)),
   };
 }
 
@@ -49,10 +53,10 @@ export function addToCatalog(store: Store, rows: CatalogRow[]): void {
 
 /** Every listed transfer, newest first. */
 export function readCatalog(store: Store): CatalogRow[] {
-  const presentId = (id: string) => peerWithId(store.peers, id)?.id ?? id;
-  return reconcile(store).map((row) =>
-    row.thread ? { ...row, thread: row.thread.replace(/^[^:]+/, presentId) } : row,
-  );
+  const rows = reconcile(store);
+  if (!store.peers.some(({ formerIds }) => formerIds?.length)) return rows;
+  const today = (key: string) => key.replace(/^[^:]+/, (id) => peerWithId(store.peers, id)?.id ?? id);
+  return rows.map((row) => ({ ...row, thread: today(row.thread), conversation: today(row.conversation) }));
 }
 
 /** The folders decide what exists; the catalog learns of any that it lacks. */
@@ -61,9 +65,16 @@ function reconcile(store: Store): CatalogRow[] {
   const text = unlessMissing(() => readFileSync(catalogFile(store), 'latin1')) ?? '';
   for (const match of text.matchAll(ROW)) {
     const ref = match[1] ?? '';
-    known.set(ref, { ref, at: Number(match[2]), read: match[3] === '1', thread: match[4] ?? '' });
+    known.set(ref, {
+      ref,
+      at: Number(match[2]),
+      read: match[3] === '1',
+      thread: match[4] ?? '',
+      conversation: match[5] ?? '',
+    });
   }
-  const [rows, learnt]: [CatalogRow[], CatalogRow[]] = [[], []];
+  const rows: CatalogRow[] = [];
+  const learnt: CatalogRow[] = [];
   for (const ref of listRefs(store)) {
     const row = known.get(ref);
     if (row) rows.push(row);
@@ -80,5 +91,5 @@ function learn(store: Store, ref: string): CatalogRow[] {
   const record = loadRecord(store, ref);
   if (!record) return [];
   ifWritable(() => updateMark(store, ref));
-  return [catalogRow(record, readManifest(record)?.thread?.id)];
+  return [catalogRow(store, record)];
 }

@@ -1,4 +1,4 @@
-import { AckState, type NoReply } from '../envelope/manifest';
+import { AckState, type NoReply, type Run } from '../envelope/manifest';
 import type { Identity } from '../envelope/refusal';
 import type { TransferRecord } from './record';
 import { type EventName, eventsSince, Job, lastEvent, type TimelineEvent } from './timeline';
@@ -61,6 +61,7 @@ export interface RankedAck {
   state: AckState;
   sequence?: number;
   noReply?: NoReply;
+  run?: Run;
 }
 
 const ACK_RANKS: AckState[] = ['rejected', 'verified', 'read'];
@@ -115,28 +116,63 @@ export function identityOf({ area, events }: Placed): Identity {
 export const isSending = (record: Placed) =>
   record.area === 'outbox' && happened(record.events, 'packed') && ['packed', 'queued'].includes(stateOf(record));
 
+export const isRunOpen = (run: Pick<Run, 'state'> | undefined) => run?.state === 'waiting' || run?.state === 'working';
+
+/** Where a received transfer's run stands after one more event. It is the same object if nothing has changed. */
+function runAfter(run: Run | undefined, entry: TimelineEvent): Run | undefined {
+  const since = entry.at;
+  switch (entry.event) {
+    case 'jobDue':
+      return { state: 'waiting', since };
+    case 'jobStarted':
+      return { state: 'working', since };
+    case 'jobFinished': {
+      const { job, problem, replyId } = entry;
+      // A review whose reviewer has been turned off waits for a person.
+      if (job === 'review' && problem?.code === 'job-withdrawn') return { state: 'none', since };
+      const state = !problem ? 'done' : problem.code === 'run-stopped' ? 'stopped' : 'failed';
+      return { state, since, ...(replyId && { replyId }) };
+    }
+    // Only a delete says this of an open job, which is due again if the delete is undone.
+    case 'noReply':
+      return isRunOpen(run) ? { state: 'stopped', since } : run;
+    case 'undeleted':
+      return run?.state === 'stopped' ? { state: 'waiting', since } : run;
+    default:
+      return run;
+  }
+}
+
 /**
  * What the sender of an incoming transfer should be told. The sequence is the time of the change, kept rising, so it
  * also outranks what a store that was lost had said. A copy that was never admitted has none: it can't overrule one that was.
  */
 export function presentAck(events: TimelineEvent[]): RankedAck | undefined {
   let ack: RankedAck | undefined;
-  let [wasAdmitted, wasRead] = [false, false];
+  let wasAdmitted = false;
+  let wasRead = false;
   let noReply: NoReply | undefined;
+  let run: Run | undefined;
+  let isRunTold = false;
   for (const entry of events) {
     const { event, at } = entry;
-    const before = noReply;
+    const before = { noReply, run };
     wasAdmitted ||= event === 'unpacked';
     wasRead ||= event === 'read';
     if (entry.event === 'noReply') noReply = { code: entry.code, message: entry.message };
     else if (REPLY_POSSIBLE.includes(event)) noReply = undefined;
-    const state = ACK_AFTER[event]?.(wasRead) ?? (noReply === before ? undefined : ack?.state);
+    if (entry.event === 'jobDue') isRunTold = entry.tell === true;
+    if (isRunTold) run = runAfter(run, entry);
+    else if (wasAdmitted && run?.state !== 'none') run = { state: 'none', since: at };
+    const isNews = noReply !== before.noReply || run !== before.run;
+    const state = ACK_AFTER[event]?.(wasRead) ?? (isNews ? ack?.state : undefined);
     const sequence = () => Math.max((ack?.sequence ?? 0) + 1, Date.parse(at) || 0);
     if (state)
       ack = {
         state,
         ...(wasAdmitted && { sequence: sequence() }),
         ...(state !== 'rejected' && noReply && { noReply }),
+        ...(state !== 'rejected' && run && { run }),
       };
   }
   return ack;
@@ -148,6 +184,36 @@ export function noReplyOf({ area, events }: Placed): NoReply | undefined {
   const cause = replayOutgoing(events).moves.at(-1);
   return cause && 'noReply' in cause && !happened(events, 'answered') ? cause.noReply : undefined;
 }
+
+/** Where a transfer's run stands: for a sent one as the peer last said, and for a received one if it set off a job. */
+export function runOf({ area, events }: Placed): Run | undefined {
+  if (area !== 'outbox') return area === 'inbox' ? events.reduce(runAfter, undefined) : undefined;
+  const cause = replayOutgoing(events).moves.at(-1);
+  const acked = cause && 'run' in cause ? cause.run : undefined;
+  // A run's reply says how it ended, and may overtake the acks.
+  const reply = events.findLast((entry) => 'outcome' in entry && entry.outcome);
+  if (!reply || !('outcome' in reply) || !reply.outcome) return acked;
+  const { state, since } = reply.outcome;
+  const isOvertaken = !acked || (isRunOpen(acked) && Date.parse(acked.since) <= Date.parse(since));
+  return isOvertaken ? { state, since, replyId: reply.by } : acked;
+}
+
+/** Someone has asked for its present run to stop, and that run is not known to have ended. */
+export function isStopping(record: Placed): boolean {
+  const { area, events } = record;
+  if (!happened(eventsSince(events, 'jobDue', 'resent'), 'stopAsked')) return false;
+  const run = runOf(record);
+  if (area !== 'outbox') return isRunOpen(run);
+  const sinceAsked = eventsSince(events, 'stopAsked');
+  const hasEnded = sinceAsked.some((entry) => 'run' in entry && entry.run && !isRunOpen(entry.run));
+  return !hasEnded && (run ? isRunOpen(run) : stateOf(record) !== 'rejected');
+}
+
+/** The peer has yet to be sent the stop that the user asked for. */
+export const stopOwed = (record: Placed) =>
+  record.area === 'outbox' &&
+  lastEvent(record.events, 'stopAsked', 'stopSent')?.event === 'stopAsked' &&
+  isStopping(record);
 
 /** The ack that the sender has yet to be sent. It follows from the timeline, so a crash loses none. */
 export function ackOwed({ area, events, peerId }: TransferRecord): RankedAck | undefined {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { answerApproval, showConversation, stopCodex } from '../../integrations/codex/conversation';
+import { answerApproval, showCodexThread, stopCodex } from '../../integrations/codex/conversation';
 import { hand, Handed, HandRequest, sendAnswer } from '../../integrations/codex/hand';
 import { Sent } from '../../outbox/send';
 import { Conversation } from '../../store/codex-item';
@@ -16,7 +16,7 @@ export const codexOperations = {
     summary: 'All that Codex has been asked, said and done about a transfer, with the approvals that it waits for.',
     input: ById,
     output: Conversation,
-    run: showConversation,
+    run: showCodexThread,
   }),
   answerApproval: operation({
     summary: 'Accepts or declines, this once, an item whose status is `asking`.',

@@ -34,7 +34,7 @@ export interface LiveTurn {
 /** This process's turns, by their transfers' folders. */
 export const liveTurns = new Map<string, LiveTurn>();
 
-export function showConversation(engine: Engine, { id }: { id: string }): Conversation {
+export function showCodexThread(engine: Engine, { id }: { id: string }): Conversation {
   const record = findRecord(engine.store(), id, 'inbox');
   const live = liveTurns.get(record.dir);
   const state = live ? 'running' : hasLiveOwner(turnLock(engine.store(), record)) ? 'elsewhere' : 'idle';

@@ -1,0 +1,57 @@
+import { existsSync, statSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import type { Engine } from '../engine';
+import type { Manifest } from '../envelope/manifest';
+import { loadRecord, type TransferRecord } from '../store/record';
+import { hasOpenJob, isStopping } from '../store/state';
+import type { Store } from '../store/store';
+import { lastEvent } from '../store/timeline';
+import { addEvents } from '../store/write';
+import { makeFolder, namesIn, removeSync, syncFolder } from '../system/files';
+import { senderOfManifest } from './parties';
+
+/*
+ * A stop is the message by which a sender ends the run of its own transfer. It may overtake that transfer, and is then
+ * remembered as an empty file until the transfer's job has seen it.
+ */
+const REMEMBERED_MS = 30 * 86_400_000;
+
+const earlyStops = (store: Store) => path.join(store.workDir, 'stops');
+const earlyStopOf = (store: Store, { peerId = '', transferId }: { peerId?: string; transferId: string }) =>
+  path.join(earlyStops(store), `${peerId}.${transferId}`);
+
+function rememberEarlyStop(store: Store, file: string): void {
+  const dir = earlyStops(store);
+  makeFolder(dir);
+  for (const old of namesIn(dir).map((name) => path.join(dir, name))) {
+    if (Date.now() - (statSync(old, { throwIfNoEntry: false })?.mtimeMs ?? 0) > REMEMBERED_MS) removeSync(old);
+  }
+  writeFileSync(file, '');
+  syncFolder(dir);
+}
+
+/** A rule that doesn't reply is its owner's business alone: the sender neither hears of it nor can stop it. */
+const senderMayStop = (record: TransferRecord) =>
+  hasOpenJob(record) && lastEvent(record.events, 'jobDue')?.tell === true;
+
+export function receiveStop(engine: Engine, message: Manifest): void {
+  const store = engine.store();
+  const from = senderOfManifest(engine, message);
+  const { stop: transferId, transferId: messageId } = message;
+  if (!transferId || from?.identity !== 'proven') return;
+  const peerId = from.peer.id;
+  const ref = `inbox/${transferId}`;
+  if (!loadRecord(store, ref)) rememberEarlyStop(store, earlyStopOf(store, { peerId, transferId }));
+  // Loaded again, since it may have been stored meanwhile, and its job have found no early stop.
+  const record = loadRecord(store, ref);
+  if (record?.peerId !== peerId || !senderMayStop(record)) return;
+  // A second copy of the same message must not stop a later run.
+  if (record.events.some((entry) => 'messageId' in entry && entry.messageId === messageId)) return;
+  addEvents(store, record, { event: 'stopAsked', messageId });
+}
+
+/** Whether a received transfer's open job is to stop, at the word of either side. */
+export const isStopAsked = (store: Store, record: TransferRecord) =>
+  isStopping(record) || (senderMayStop(record) && existsSync(earlyStopOf(store, record)));
+
+export const forgetEarlyStop = (store: Store, record: TransferRecord) => removeSync(earlyStopOf(store, record));
