@@ -104,6 +104,31 @@ test('a long note and a long file list come whole, in pages', async () => {
   expect(new Set(pages.flatMap(({ files }) => files.map((file) => file.path))).size).toBe(90);
 });
 
+test('a client on revision 2026-07-28 gets the tools, and their answers', async () => {
+  const { client, use } = await connectAgent(here, undefined, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
+  onTestFinished(() => client.close());
+  expect((await client.listTools()).tools).toContainEqual(expect.objectContaining({ name: 'send' }));
+  expect(await use('peers')).toMatchObject({ self: 'hermes', peers: [{ name: 'codex' }] });
+});
+
+test('rows in Korean fit Codex’s limit: `receive` says what it shortened, and `list` pages through them all', async () => {
+  const names = Array.from({ length: 8 }, (_, index) => `${'검토할 문서 '.repeat(6)}${index}.md`);
+  const paths = names.map((name) => here.write(`긴 이름/${name}`, ''));
+  const sent: unknown[] = [];
+  for (let count = 0; count < 10; count++)
+    sent.unshift((await hermes.use('send', { paths, note: '결과를 알려 주세요. '.repeat(20) })).transferId);
+  expect((await codex.use('receive')).shortened).toHaveProperty('unread');
+
+  const listed: unknown[] = [];
+  for (let offset: unknown = 0; offset !== undefined;) {
+    const { transfers, nextOffset } = await codex.use('list', { filter: 'unread', offset });
+    listed.push(...(transfers as { transferId: string }[]).map(({ transferId }) => transferId));
+    offset = nextOffset;
+  }
+  expect(listed.slice(0, 10)).toEqual(sent);
+  for (const id of sent) await codex.use('read', { id });
+});
+
 test('a file edited after it arrived is not shown as what was sent, and `save` gives the original', async () => {
   const id = await arrive({ 'a.txt': 'sent' });
   writeFileSync(path.join(there.home, 'inbox', id, 'payload', 'a.txt'), 'edit');

@@ -28,13 +28,14 @@ const common = {
 /** The command, which needs nothing outside its folder. */
 export async function buildCli(): Promise<void> {
   await rm(OUT, { recursive: true, force: true });
-  const libraries: Record<string, string> = {};
+  const libraries = new Map<string, Set<string>>();
   const setAside: Plugin = {
     name: 'set-aside',
     setup: (bundler) =>
       bundler.onResolve({ filter: LOADED_LATER }, ({ path }) => {
-        const name = `lib/${path.replace(/\W/g, '-').replace(/^-/, '')}`;
-        libraries[name] = path;
+        const [library = ''] = /^(@[^/]+\/)?[^/]+/.exec(path) ?? [];
+        const name = `lib/${library.replace(/\W/g, '-').replace(/^-/, '')}`;
+        libraries.set(name, (libraries.get(name) ?? new Set<string>()).add(path));
         return { path: `./${name}.cjs`, external: true };
       }),
   };
@@ -52,8 +53,15 @@ export async function buildCli(): Promise<void> {
   await build({ ...common, entryPoints: { waybill: 'src/cli/launcher.ts' }, banner: { js: '#!/usr/bin/env node' } });
   // npm sets this bit only when it makes a new link, which leaves a rebuild or a repeated install without it.
   await chmod(`${OUT}/waybill.cjs`, 0o755);
-  const rest = await build({ ...common, entryPoints: libraries });
-  writeNotices(OUT, [command.metafile, rest.metafile]);
+  const rest = await Promise.all([...libraries].map(([name, modules]) => buildLibrary(name, [...modules].sort())));
+  writeNotices(OUT, [command.metafile, ...rest.map(({ metafile }) => metafile)]);
+}
+
+/** A library's modules share one file. Bundled apart, each would have its own classes, and `instanceof` would fail. */
+function buildLibrary(name: string, modules: string[]) {
+  if (modules.length === 1) return build({ ...common, entryPoints: modules, entryNames: name });
+  const contents = modules.map((module) => `export * from '${module}';`).join('\n');
+  return build({ ...common, stdin: { contents, resolveDir: '.' }, entryNames: name });
 }
 
 /** V8 compiles a function at its first call unless told otherwise, and takes a cache only under the flags it was saved with. */

@@ -3,7 +3,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { fileContent, MAX_IMAGE_BYTES, PAGE_BYTES } from './file-content';
+import { fileContent, MAX_IMAGE_BYTES, MAX_TEXT_BYTES } from './file-content';
+import { PAGE_BYTES } from './pages';
 
 const dir = mkdtempSync(path.join(tmpdir(), 'waybill-'));
 afterAll(() => rmSync(dir, { recursive: true }));
@@ -45,12 +46,17 @@ test('an image is known by its bytes, and shown whole or not at all', async () =
   });
 });
 
-test.each(['504b030400', 'c7d1b1db', '61ed95'])('the bytes %s are not passed off as text', async (hex) => {
-  const { content, notShown } = await contentOf(Buffer.from(hex, 'hex'));
-  expect(content).toBeUndefined();
-  expect(notShown).toContain('UTF-8');
+test('text saved on Windows is shown', async () => {
+  const text = '검토가 필요한 문서입니다.';
+  expect((await contentOf(Buffer.from(`\uFEFF${text}`, 'utf16le'))).text).toBe(text);
+  expect((await contentOf(Buffer.from('b0cbc5e4b0a120c7cabfe4c7d120b9aebcadc0d4b4cfb4d92e', 'hex'))).text).toBe(text);
+});
+
+test('a binary file, or one too large to decode for each page, says why it is not shown', async () => {
+  expect(await contentOf(Buffer.from('504b030400', 'hex'))).toEqual({ notShown: 'It is neither an image nor text.' });
+  expect((await contentOf(Buffer.alloc(MAX_TEXT_BYTES + 1, 'a'))).notShown).toContain('too large');
 });
 
 test('an offset past the end is an error, not an empty page', async () => {
-  await expect(contentOf('abc', 4)).rejects.toThrow('past the file’s 3 bytes');
+  await expect(contentOf('abc', 4)).rejects.toThrow('past the file’s 3 characters');
 });

@@ -1,41 +1,53 @@
 import * as z from 'zod';
+import type { Finding } from '../../core/envelope/manifest';
 import { Query } from '../../core/history/list';
 import type { Transfer } from '../../core/store/transfer';
 import { refused } from '../../core/system/errors';
 import { withGitAsOne } from '../render/diff';
 import { fileContent } from './file-content';
+import { pageOfItems } from './pages';
 import { AbsolutePath } from './paths';
 import { answer, Id, KEEPS_BOOKS, LOOKS, REACHES_OUT, tool, type ToolContext } from './tool';
 import { factsOf, HELD, omittedOf, problemView, rowOf, unlessEmpty } from './views';
 
 const ROWS = 10;
-const FILES_A_PAGE = 40;
-const NOTE_A_PAGE = 1500;
+/** Pieces that fit a page even if every character must be spelled out. */
+const piecesOf = (text?: string | null) => text?.match(/(?:\r\n|.){1,500}/gsu) ?? [];
 
-function earlierView({ task, findings, since }: NonNullable<Transfer['earlier']>) {
-  const some = (paths: string[]) => paths.slice(0, FILES_A_PAGE);
-  return {
-    task: task?.slice(0, NOTE_A_PAGE),
-    findings,
-    since: since && { ...since, added: some(since.added), changed: some(since.changed), removed: some(since.removed) },
-  };
+/** One step through a transfer's contents. It has one of these. */
+interface Piece {
+  note?: string;
+  summary?: string;
+  finding?: Finding;
+  earlier?: Transfer['earlier'];
+  file?: Pick<Transfer['files'][number], 'path' | 'storedAs' | 'size'>;
+  removed?: string;
 }
 
-/** The note and the file list are paged side by side, and `offset` counts those pages. */
+/** The note, the verdict and the file lists are paged as one sequence, in which `offset` is a position. */
 function contentsAnswer(transfer: Transfer, offset: number) {
-  const { files, verdict, payloadDir, earlier, removed = [] } = transfer;
-  const note = Array.from(transfer.note ?? '');
-  const pageOf = <T>(items: T[], size: number) => items.slice(offset * size, (offset + 1) * size);
-  const pages = Math.max(files.length / FILES_A_PAGE, removed.length / FILES_A_PAGE, note.length / NOTE_A_PAGE);
+  const { verdict, payloadDir, earlier } = transfer;
+  const pieces: Piece[] = [
+    ...piecesOf(transfer.note).map((note) => ({ note })),
+    ...piecesOf(verdict?.summary).map((summary) => ({ summary })),
+    ...(verdict?.findings ?? []).map((finding) => ({ finding })),
+    { earlier },
+    ...transfer.files.map(({ path, storedAs, size }) => ({ file: { path, storedAs, size } })),
+    ...(transfer.removed ?? []).map(({ path }) => ({ removed: path })),
+  ];
+  const { items, nextOffset } = pageOfItems(pieces, offset);
+  const all = <Key extends keyof Piece>(key: Key) => items.flatMap((piece) => piece[key] ?? []);
   return answer({
     ...factsOf(transfer),
     payloadDir,
-    nextOffset: offset + 1 < pages ? offset + 1 : undefined,
+    nextOffset,
     untrusted: {
-      note: unlessEmpty(pageOf(note, NOTE_A_PAGE))?.join(''),
-      files: pageOf(files, FILES_A_PAGE).map(({ path, storedAs, size }) => ({ path, storedAs, size })),
-      removed: unlessEmpty(pageOf(removed, FILES_A_PAGE).map(({ path }) => path)),
-      ...(offset === 0 && { verdict, earlier: earlier && earlierView(earlier), ...omittedOf(transfer) }),
+      note: unlessEmpty(all('note'))?.join(''),
+      verdict: verdict && { status: verdict.status, summary: all('summary').join(''), findings: all('finding') },
+      earlier: all('earlier')[0],
+      files: all('file'),
+      removed: unlessEmpty(all('removed')),
+      ...(offset === 0 && omittedOf(transfer)),
     },
   });
 }
@@ -54,12 +66,16 @@ async function fileAnswer({ id, path, offset }: { id: string; path: string; offs
 
 async function arrivalsFrom(peer: string, call: ToolContext['call']) {
   const newest = (filter: Query['filter']) => call('list', { peer, filter, limit: ROWS });
-  const [unread, received, held] = await Promise.all([newest('unread'), newest('received'), newest('quarantine')]);
+  const [unread, received, quarantined] = await Promise.all([
+    newest('unread'),
+    newest('received'),
+    newest('quarantine'),
+  ]);
   return {
     unread: unread.transfers,
     unreadCount: unread.total,
     recent: received.transfers,
-    quarantined: held.transfers.map(({ transferId, refusal }) => ({ transferId, reason: refusal?.reason })),
+    quarantined: quarantined.transfers.map(({ transferId, refusal }) => ({ transferId, reason: refusal?.reason })),
   };
 }
 
@@ -84,7 +100,7 @@ export const receivingTools = {
         recent: recent.filter(({ ref }) => !unread.some((transfer) => transfer.ref === ref)).map(rowOf),
         quarantined: unlessEmpty(quarantined.slice(0, ROWS).map(({ transferId, reason }) => ({ transferId, reason }))),
         plainFilesWaiting:
-          plain.length > 0 ? { count: plain.length, next: TAKE_IN, untrusted: plain.slice(-FILES_A_PAGE) } : undefined,
+          plain.length > 0 ? { count: plain.length, next: TAKE_IN, untrusted: plain.toReversed() } : undefined,
         stillArriving: pending.length || undefined,
         // Only a count: their words are a stranger's, and accepting one is for the user alone.
         pairingRequestsForTheUser: requests.length || undefined,
@@ -103,20 +119,21 @@ export const receivingTools = {
         transfers: transfers.map((transfer) => ({
           ...factsOf(transfer),
           payloadDir: transfer.payloadDir,
-          untrusted: { paths: transfer.files.slice(0, FILES_A_PAGE).map(({ path }) => path) },
+          untrusted: { paths: transfer.files.map(({ path }) => path) },
         })),
         problems: unlessEmpty(problems.map(problemView)),
       });
     },
   }),
   list: tool({
-    description: `Sent and received transfers, newest first, ${ROWS} at a time. It collects nothing and marks nothing read.`,
+    description: `Sent and received transfers, newest first, up to ${ROWS} at a time. It collects nothing and marks nothing read.`,
     input: Query.omit({ limit: true, cards: true }),
     annotations: LOOKS,
     async run(query, { call }) {
       const { transfers, total } = await call('list', { ...query, limit: ROWS });
-      const end = query.offset + ROWS;
-      return answer({ total, nextOffset: end < total ? end : undefined, transfers: transfers.map(rowOf) });
+      const { items } = pageOfItems(transfers.map(rowOf), 0);
+      const end = query.offset + items.length;
+      return answer({ total, nextOffset: end < total ? end : undefined, transfers: items });
     },
   }),
   read: tool({
@@ -146,9 +163,9 @@ export const receivingTools = {
         savedCount: saved.length,
         ...(held.length > 0 && { heldCount: held.length, next: HELD }),
         untrusted: {
-          saved: saved.slice(0, FILES_A_PAGE),
-          renamed: unlessEmpty(renamed.slice(0, FILES_A_PAGE)),
-          held: unlessEmpty(withGitAsOne(held).slice(0, FILES_A_PAGE)),
+          saved,
+          renamed: unlessEmpty(renamed),
+          held: unlessEmpty(withGitAsOne(held)),
         },
       });
     },
@@ -168,7 +185,7 @@ export const receivingTools = {
         chat,
         postedCount: posted.length,
         next: skipped.some(({ why }) => why === 'maybe-posted') ? MAYBE_POSTED : undefined,
-        untrusted: { posted: posted.slice(0, FILES_A_PAGE), skipped: unlessEmpty(skipped.slice(0, FILES_A_PAGE)) },
+        untrusted: { posted, skipped: unlessEmpty(skipped) },
       });
     },
   }),
@@ -178,7 +195,7 @@ export const receivingTools = {
     annotations: LOOKS,
     async run({ id }, { call }) {
       const { ok, transferId, identity, reason, changed } = await call('verify', { id });
-      const untrusted = changed && { changedSinceArriving: changed.slice(0, FILES_A_PAGE) };
+      const untrusted = changed && { changedSinceArriving: changed };
       return answer({ ok, transferId, identity, reason, untrusted });
     },
   }),

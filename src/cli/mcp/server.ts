@@ -26,7 +26,6 @@ const NEXT_STEPS: Record<string, string> = {
   'no-changes': 'Tell the user. To send only a note or a verdict, call again without `paths` and `changes`.',
   'telegram-no-answer': 'The file may have been posted. Call `forward` again for the rest, and tell the user.',
 };
-const DETAILS_SHOWN = 50;
 const TELL_THE_USER = 'Tell the user, and don’t work around it.';
 
 /**
@@ -36,7 +35,7 @@ const TELL_THE_USER = 'Tell the user, and don’t work around it.';
 function refusal(error: unknown): CallToolResult {
   const { code, message, fix, details } = problemOf(error);
   const next = NEXT_STEPS[code] ?? fix?.replace('`--skip-unsendable`', '`skipUnsendable`') ?? TELL_THE_USER;
-  const result = answer({ ok: false, error: { code, message, details: details?.slice(0, DETAILS_SHOWN), fix: next } });
+  const result = answer({ ok: false, error: { code, message, details, fix: next } });
   return code === 'failed' ? { ...result, isError: true } : result;
 }
 

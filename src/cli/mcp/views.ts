@@ -2,7 +2,8 @@ import type { State, Transfer } from '../../core/store/transfer';
 import type { Problem } from '../../core/system/errors';
 
 const NOTE_PREVIEW = 120;
-const OMITTED_SHOWN = 30;
+/** Of a list that only helps to recognise a transfer, and comes with its count. */
+const NAMES_SHOWN = 10;
 
 /** For the states that a model would otherwise take for more than they say. */
 const MEANINGS: Partial<Record<State, string>> = {
@@ -52,14 +53,14 @@ export function factsOf(transfer: Transfer) {
     replyLabel,
     answeredBy,
     thread,
-    sentAs: transfer.sentAs?.slice(0, OMITTED_SHOWN),
+    sentAs: transfer.sentAs?.slice(0, NAMES_SHOWN),
     intent: intent === 'review' ? intent : undefined,
     problem: problem && problemView(problem),
   };
 }
 
 export function omittedOf({ omitted }: Transfer) {
-  return omitted.length > 0 ? { omitted: omitted.slice(0, OMITTED_SHOWN), omittedCount: omitted.length } : {};
+  return omitted.length > 0 ? { omitted: omitted.slice(0, NAMES_SHOWN), omittedCount: omitted.length } : {};
 }
 
 /** Enough to recognise a transfer by. A sent one's text is marked too: a reply may quote, and a rejection is the peer's. */
@@ -72,7 +73,7 @@ export function rowOf(transfer: Transfer) {
     ...factsOf(transfer),
     untrusted: {
       note: preview(note),
-      names: unlessEmpty(roots),
+      names: unlessEmpty(roots.slice(0, NAMES_SHOWN)),
       verdict: verdict?.status,
       rejection: preview(rejection?.reason),
       noReplyBecause: noReply?.message,
