@@ -112,7 +112,7 @@ test('a client on revision 2026-07-28 gets the tools, and their answers', async 
 });
 
 test('rows in Korean fit Codex’s limit: `receive` says what it shortened, and `list` pages through them all', async () => {
-  const names = Array.from({ length: 8 }, (_, index) => `${'검토할 문서 '.repeat(6)}${index}.md`);
+  const names = Array.from({ length: 8 }, (_, index) => `${'검토할 문서 '.repeat(12)}${index}.md`);
   const paths = names.map((name) => here.write(`긴 이름/${name}`, ''));
   const sent: unknown[] = [];
   for (let count = 0; count < 10; count++)
