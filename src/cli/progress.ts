@@ -1,5 +1,5 @@
 import type { Bus, Progress } from '../core/store/events';
-import type { Progress as Amount } from '../core/system/pace';
+import { type Progress as Amount, throttled } from '../core/system/pace';
 import { formatBytes } from '../core/text/format';
 
 const PHASES: Record<Progress['phase'], string> = {
@@ -10,8 +10,6 @@ const PHASES: Record<Progress['phase'], string> = {
   saving: 'Saving',
 };
 const BAR_WIDTH = 20;
-/** A count that ends sooner is not worth a line. */
-const COUNT_AFTER_MS = 500;
 
 function bar(label: string, { done, total }: Amount, elapsedMs: number, show: (amount: number) => string): string {
   const filled = Math.round((BAR_WIDTH * Math.min(done, total)) / (total || 1));
@@ -29,10 +27,9 @@ const draw = (line: string) => process.stderr.write(`\r${line.slice(0, (process.
 /** Keeps one line on stderr while an operation goes through many transfers, and clears it at the last. */
 export function showCount(): (amount: Amount) => void {
   const since = performance.now();
-  return (amount) => {
-    const elapsedMs = performance.now() - since;
-    if (elapsedMs > COUNT_AFTER_MS) draw(amount.done < amount.total ? bar('Transfers', amount, elapsedMs, String) : '');
-  };
+  const show = (amount: Amount) =>
+    draw(amount.done < amount.total ? bar('Transfers', amount, performance.now() - since, String) : '');
+  return throttled(show, { quietAtFirst: true });
 }
 
 /** Keeps one line on stderr for the first transfer under way, until the returned function is called. */

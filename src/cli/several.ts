@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { explain, type Problem, problemOf } from '../core/system/errors';
 import { printableLine } from '../core/text/printable';
 import { type Ending, EXIT, type Session } from './session';
@@ -15,29 +16,27 @@ const WORST_FIRST = Object.keys(EXIT).slice(1) as Ending[];
  * Does all that it can for several IDs or peers, and reports each that it could not, as `{transfers, failed}`.
  * With a single one it prints that one's result, or throws its error.
  */
-export async function forSeveral<T extends string | undefined>(
+export async function reportEach(
   session: Session,
   key: 'id' | 'to',
-  items: T[],
-  work: (item: T) => Promise<Result>,
+  attempts: { name: string; run: () => Promise<Result> }[],
   { atOnce = false } = {},
 ): Promise<void> {
-  const [only] = items;
-  if (items.length === 1) {
-    const { value, text, ending } = await work(only as T);
+  const [only] = attempts;
+  if (only && attempts.length === 1) {
+    const { value, text, ending } = await only.run();
     session.print(value, text, ending);
     return;
   }
   const failed: { problem: Problem }[] = [];
-  const attempt = (item: T) =>
-    work(item).catch((error: unknown): Result => {
+  const results = await pLimit(atOnce ? Infinity : 1).map(attempts, ({ name, run }) =>
+    run().catch((error: unknown): Result => {
       const { kind, message } = explain(error);
-      failed.push({ [key]: item, problem: problemOf(error) });
-      if (!session.json) process.stderr.write(`waybill: ${printableLine(`${item}: ${message}`)}\n`);
+      failed.push({ [key]: name, problem: problemOf(error) });
+      if (!session.json) process.stderr.write(`waybill: ${printableLine(`${name}: ${message}`)}\n`);
       return { value: undefined, text: '', ending: kind };
-    });
-  const results: Result[] = atOnce ? await Promise.all(items.map(attempt)) : [];
-  for (const item of atOnce ? [] : items) results.push(await attempt(item));
+    }),
+  );
   const done = results.filter(({ value }) => value !== undefined);
   session.print(
     { transfers: done.map(({ value }) => value), ...(failed.length > 0 && { failed }) },
@@ -45,3 +44,11 @@ export async function forSeveral<T extends string | undefined>(
     WORST_FIRST.find((ending) => results.some((result) => result.ending === ending)),
   );
 }
+
+/** The same for one piece of work on each of several IDs, in turn. */
+export const forSeveral = (session: Session, key: 'id', ids: string[], work: (id: string) => Promise<Result>) =>
+  reportEach(
+    session,
+    key,
+    ids.map((id) => ({ name: id, run: () => work(id) })),
+  );

@@ -1,12 +1,9 @@
-import { createReadStream, mkdtempSync, readFileSync } from 'node:fs';
+import { createReadStream, readFileSync } from 'node:fs';
 import { isUtf8 } from 'node:buffer';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import type { Transfer } from '../../core/store/transfer';
 import { hasCode, misuse } from '../../core/system/errors';
-import { removeTree } from '../../core/system/files';
 import { counted, shortId } from '../../core/text/format';
 import type { Session } from '../session';
 
@@ -37,17 +34,9 @@ export function addFileCommands(program: Command, session: Session): void {
     session.print({ ...facts, ...content }, text?.replace(/\r?\n$/, '') ?? '');
   }
 
-  /** The bytes that arrived, which only the envelope has once the unpacked file was edited. */
   async function printArrived({ ref: id, transferId }: Transfer, typed: string): Promise<void> {
-    const { path: name, file, size, changed } = await session.call('locate', { id, path: typed });
-    const facts = { transferId, path: name, size };
-    if (!changed) return printFile(file, facts);
-    const dir = mkdtempSync(path.join(tmpdir(), 'waybill-cat-'));
-    try {
-      for (const fresh of (await session.call('save', { id, dir, paths: [name] })).saved) await printFile(fresh, facts);
-    } finally {
-      await removeTree(dir);
-    }
+    const { path, file, size } = await session.call('openFile', { id, path: typed });
+    await printFile(file, { transferId, path, size });
   }
 
   program

@@ -1,16 +1,14 @@
-import { PassThrough } from 'node:stream';
 import { type Command, Option } from 'commander';
 import type { Verdict } from '../../core/envelope/manifest';
 import type { Sent } from '../../core/outbox/send';
-import { choosePeer } from '../../core/peers/choose';
-import { explain, misuse, refused } from '../../core/system/errors';
+import { errorOf, explain, misuse, refused } from '../../core/system/errors';
 import { shortId } from '../../core/text/format';
 import { printable } from '../../core/text/printable';
 import { parcelOf, type ParcelOptions, repeated, withParcel, withRecipient, withTimeout } from '../arguments';
 import { lines } from '../render/layout';
 import { changesText, headline, omittedText, standing, transferText } from '../render/transfer';
 import type { Session } from '../session';
-import { forSeveral, type Result } from '../several';
+import { forSeveral, reportEach, type Result } from '../several';
 import { verdictOf, type VerdictOptions, withVerdict } from '../verdict';
 
 const GOALS = ['verified', 'read', 'reply'] as const;
@@ -112,19 +110,23 @@ export function addSendCommands(program: Command, session: Session): void {
     .option('-t, --to <peer>', 'a name or alias (repeatable; default: the first peer)', repeated)
     .action(async (paths: string[], options: SendOptions & { to?: string[] }) => {
       const { parcel, call } = parcelOf([...paths, ...goalOf(options).paths], options);
-      // An unknown name stops them all, before any has left.
-      const peers = [
-        ...new Set(options.to?.map((to) => choosePeer(session.engine.settings.read(), to).name) ?? [undefined]),
-      ];
-      const sendTo = async (to: string | undefined) => {
-        const stdin = peers.length > 1 ? call.stdin?.pipe(new PassThrough()) : undefined;
-        const context = peers.length > 1 ? { stdin } : call;
-        const sending = session.call('send', { ...parcel, changes: options.changes, to }, context);
-        return sending
-          .finally(() => stdin?.destroy())
-          .then((sent) => conclude(sent, options), unlessUnchanged(options));
-      };
-      await forSeveral(session, 'to', peers, sendTo, { atOnce: true });
+      const order = { ...parcel, changes: options.changes };
+      const finish = (sending: Promise<Sent>) =>
+        sending.then((sent) => conclude(sent, options), unlessUnchanged(options));
+      const [only, ...more] = options.to ?? [];
+      if (only === undefined || more.length === 0) {
+        print(await finish(session.call('send', { ...order, to: only }, call)));
+        return;
+      }
+      const { results } = await session.call('sendToEach', { ...order, to: [only, ...more] }, call);
+      const attempts = results.map((result) => ({
+        name: result.peer,
+        run: () =>
+          finish(
+            'sent' in result ? Promise.resolve(result.sent) : Promise.reject(errorOf(result.problem, result.kind)),
+          ),
+      }));
+      await reportEach(session, 'to', attempts, { atOnce: true });
     });
 
   withWait(withVerdict(withChanges(withParcel(program.command('reply').argument('<id>')))))
@@ -174,7 +176,8 @@ export function addSendCommands(program: Command, session: Session): void {
     .action((ids: string[]) =>
       forSeveral(session, 'id', ids, async (id) => {
         const transfer = await session.call('cancel', { id });
-        return { value: transfer, text: `${shortId(transfer.transferId)}: ${standing(transfer)}` };
+        const text = 'standing' in transfer ? standing(transfer) : 'Cancelled before any of it left.';
+        return { value: transfer, text: `${shortId(transfer.transferId)}: ${text}` };
       }),
     );
 }

@@ -53,7 +53,7 @@ function contentsAnswer(transfer: Transfer, offset: number) {
 }
 
 async function fileAnswer({ id, path, offset }: { id: string; path: string; offset: number }, { call }: ToolContext) {
-  const { file, size, changed } = await call('locate', { id, path });
+  const { file, size, changed } = await call('openFile', { id, path });
   if (changed) {
     throw refused('changed', 'That file was edited or removed after it arrived.', {
       fix: '`save` writes a fresh copy of what was sent.',

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { Verdict } from '../../core/envelope/manifest';
 import { Parcel } from '../../core/outbox/gather';
@@ -89,17 +88,8 @@ export const sendingTools = {
     input: z.strictObject({ id: Id }),
     annotations: STOPS,
     async run({ id }, { call }) {
-      const stopPacking = async () => (await call('stopPacking', { transferId: id })).stopped;
-      const wasPacking = await stopPacking();
-      // It may have been too late to keep it out of the outbox, which shows once the packing has ended.
-      while (await stopPacking()) await sleep(20);
-      try {
-        const cancelled = await call('cancel', { id });
-        return answer({ ...factsOf(cancelled), mayArrive: cancelled.mayArrive });
-      } catch (error) {
-        if (!wasPacking || !hasCode(error, 'unknown-id')) throw error;
-        return answer({ transferId: id, state: 'cancelled', mayArrive: false });
-      }
+      const cancelled = await call('cancel', { id });
+      return answer('standing' in cancelled ? { ...factsOf(cancelled), mayArrive: cancelled.mayArrive } : cancelled);
     },
   }),
   wait: tool({

@@ -1,4 +1,5 @@
 import type { PlainFile } from '../../core/store/events';
+import type { Standing } from '../../core/store/standing';
 import type { State, Transfer, TransferDetails } from '../../core/store/transfer';
 import { counted, formatBytes, shortId } from '../../core/text/format';
 import { printableLine } from '../../core/text/printable';
@@ -80,42 +81,40 @@ export const transferTable = (transfers: Transfer[]) =>
 const sentAsText = ({ sentAs = [] }: Transfer) =>
   sentAs.length > 0 && capped(sentAs.map(({ path, name }) => [path || 'The note', 'went as', name]));
 
-/** Says exactly how far a transfer is known to have got, and no further. */
-export function standing(transfer: Transfer): string {
-  const { peer, problem, rejection, refusal, direction } = transfer;
-  if (refusal) return `Quarantined (${refusal.reason}): ${printableLine(refusal.detail)}`;
-  if (problem) return `${transfer.sending ? 'Queued' : 'Failed'}: ${problemText(problem)}`;
-  if (transfer.sending) return 'Not handed off yet, and still in the outbox.';
+function rejectedText({ peer, rejection, transferId }: Transfer): string {
   if (rejection?.damaged)
-    return `Rejected by ${peer}: it arrived damaged. \`waybill resend ${shortId(transfer.transferId)}\` sends it again.`;
+    return `Rejected by ${peer}: it arrived damaged. \`waybill resend ${shortId(transferId)}\` sends it again.`;
   if (rejection?.reason === 'manual') return `Rejected by ${peer}: it was put in quarantine there by hand.`;
-  if (rejection) return `Rejected by ${peer}: ${printableLine(rejection.reason)}.`;
-  if (transfer.noReply && direction === 'out')
-    return `${peer} has it, but no reply is coming. ${transfer.noReply.message}`;
-  switch (transfer.state) {
-    case 'handedOff':
-      return transfer.plain
-        ? lines(
-            `Handed off as plain files. Nothing further can be known, since ${peer} runs no Waybill.`,
-            sentAsText(transfer),
-          )
-        : `Handed off. ${peer} has not confirmed receiving it yet.`;
-    case 'cancelled':
-      return transfer.mayArrive
-        ? 'Cancelled, but bytes had already left, so it may arrive all the same.'
-        : 'Cancelled before any of it left.';
-    case 'verified':
-      return `Verified by ${peer}; not known to be read.`;
-    case 'read':
-      return direction === 'out' ? `Read by ${peer}.` : 'Read.';
-    case 'unpacked':
-      return transfer.plain
-        ? 'Taken in, with no manifest to check it against; unread.'
-        : 'Verified and unpacked; unread.';
-    default:
-      return `It is ${STATE_WORDS[transfer.state]}.`;
-  }
+  return `Rejected by ${peer}: ${printableLine(rejection?.reason ?? '')}.`;
 }
+
+const causeOf = ({ problem }: Transfer) => (problem ? problemText(problem) : '');
+
+const STANDING_TEXT: Record<Standing, (transfer: Transfer) => string> = {
+  quarantined: ({ refusal }) => `Quarantined (${refusal?.reason ?? ''}): ${printableLine(refusal?.detail ?? '')}`,
+  damaged: (transfer) => `Failed: ${causeOf(transfer)}`,
+  unread: () => 'Verified and unpacked; unread.',
+  unreadPlain: () => 'Taken in, with no manifest to check it against; unread.',
+  read: () => 'Read.',
+  sending: () => 'Not handed off yet, and still in the outbox.',
+  queued: (transfer) => `Queued: ${causeOf(transfer)}`,
+  failed: (transfer) => `Failed: ${causeOf(transfer)}`,
+  handedOff: ({ peer }) => `Handed off. ${peer} has not confirmed receiving it yet.`,
+  handedOffPlain: (transfer) =>
+    lines(
+      `Handed off as plain files. Nothing further can be known, since ${transfer.peer} runs no Waybill.`,
+      sentAsText(transfer),
+    ),
+  cancelled: () => 'Cancelled before any of it left.',
+  cancelledMayArrive: () => 'Cancelled, but bytes had already left, so it may arrive all the same.',
+  rejected: rejectedText,
+  noReply: ({ peer, noReply }) => `${peer} has it, but no reply is coming. ${noReply?.message ?? ''}`,
+  verifiedThere: ({ peer }) => `Arrived intact at ${peer}. Not opened yet.`,
+  readThere: ({ peer }) => `Read by ${peer}.`,
+};
+
+/** Says exactly how far a transfer is known to have got, and no further. */
+export const standing = (transfer: Transfer) => STANDING_TEXT[transfer.standing](transfer);
 
 export const headline = (transfer: Transfer) =>
   `${shortId(transfer.transferId)} ${partyOf(transfer)}, ${sizeOf(transfer)}`;

@@ -15,6 +15,7 @@ import { dueRecords, hasSparePayload, spareCopyOf } from '../store/due';
 import { replaceQuarantined } from '../store/ownership';
 import { INCOMING_AREAS, loadRecord, type TransferRecord } from '../store/record';
 import { sweepStore, withIncoming } from '../store/store';
+import { removeOldCopies } from '../store/stored-files';
 import { distinct, hasCode, type Problem, problemOf, tryEach } from '../system/errors';
 import { sweepLocks } from '../system/lock';
 import { sweepDrafts } from '../system/replace';
@@ -63,7 +64,14 @@ export function startPass(engine: Engine, options: PassOptions = {}): Pass {
   return { collected, finished: Promise.all([collected, sent]).then(([found]) => withProblems(found)) };
 }
 
-const UPKEEP = { recoverFromCrashes, takeBackRestored, finishDeletes, applyNewPins, catchUpOnSyncing };
+const UPKEEP = {
+  removeOldCopies: (engine: Engine) => removeOldCopies(engine.store()),
+  recoverFromCrashes,
+  takeBackRestored,
+  finishDeletes,
+  applyNewPins,
+  catchUpOnSyncing,
+};
 
 /** Gives a peer what a change of set-up has left due, without waiting for anything large. */
 export const quickPass = (engine: Engine) =>

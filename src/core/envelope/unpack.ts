@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { forLater } from '../system/abort';
 import { hasCode, misuse } from '../system/errors';
 import { makeFolder } from '../system/files';
+import { candidateNames, firstFree } from '../text/names';
 import { printableLine } from '../text/printable';
 import type { FileEntry, Manifest } from './manifest';
 import { foldName, parentOf } from './paths';
@@ -31,7 +32,7 @@ const WINDOWS_DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³]
 export const portableName = (name: string) => name.replace(/[<>:"|?*]|[. ]$/g, '_').replace(WINDOWS_DEVICE, '$1_');
 
 /** A short ASCII name, for a disk with a narrow character set or little room in a name. */
-const plainName = (path: string) =>
+const asciiName = (path: string) =>
   `${hash('sha256', path).slice(0, 8)}-${posix
     .basename(path)
     .replace(/[^\w.-]|\.$/g, '_')
@@ -48,7 +49,8 @@ export class Unpacker {
   private readonly folders = new Map([['', '']]);
   /** The folded paths that a substitute must not take, spelled with the manifest's folder names. */
   private taken?: Set<string>;
-  private readonly lastNumber = new Map<string, number>();
+  /** By folded path, the numbered names not yet tried, so that thousands of alike names don't each count from 2. */
+  private readonly numbering = new Map<string, Generator<string, never>>();
 
   constructor(
     private readonly target: UnpackTarget,
@@ -132,24 +134,20 @@ export class Unpacker {
     // Windows would not refuse: it opens `aux.c` as a device, and `a:b` as a hidden stream of `a`.
     if (this.platform !== 'win32' || portableName(name) === name) yield inFolder(name);
     yield inFolder(this.freeName(parent, portableName(name)));
-    yield inFolder(this.freeName(parent, plainName(path)));
+    yield inFolder(this.freeName(parent, asciiName(path)));
     // Only when the folder's own path leaves no room for any name, as can happen within macOS's 1,024 bytes.
-    yield this.freeName('', plainName(path));
+    yield this.freeName('', asciiName(path));
   }
 
   /** `name`, numbered if anything else in that folder of the manifest has it. */
   private freeName(folder: string, name: string): string {
     const taken = (this.taken ??= foldedPaths(this.manifest));
-    const { name: stem, ext } = posix.parse(name);
-    const wanted = foldName(posix.join(folder, name));
-    for (let number = this.lastNumber.get(wanted) ?? 1; ; number++) {
-      const candidate = number === 1 ? name : `${stem} (${number})${ext}`;
-      const key = foldName(posix.join(folder, candidate));
-      if (taken.has(key)) continue;
-      taken.add(key);
-      this.lastNumber.set(wanted, number);
-      return candidate;
-    }
+    const keyOf = (candidate: string) => foldName(posix.join(folder, candidate));
+    const candidates = this.numbering.get(keyOf(name)) ?? candidateNames(name, { first: 2 });
+    this.numbering.set(keyOf(name), candidates);
+    const free = firstFree(candidates, (candidate) => !taken.has(keyOf(candidate)));
+    taken.add(keyOf(free));
+    return free;
   }
 }
 

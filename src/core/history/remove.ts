@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { acknowledge } from '../inbox/acknowledge';
-import { giveUp } from '../outbox/control';
+import { cancelRecord } from '../outbox/control';
 import { readCatalog } from '../store/catalog';
 import { findCopies, findRecord } from '../store/find';
 import { holdsUsersWork } from '../store/ownership';
@@ -61,7 +61,7 @@ export async function deleteTransfer(engine: Engine, { id, force, undoable = fal
         params: { folder: record.dir },
       });
     }
-    await takeOut(engine, isSending(record) ? await giveUp(engine, record) : record, { trash: true, undoable });
+    await takeOut(engine, isSending(record) ? await cancelRecord(engine, record) : record, { trash: true, undoable });
   });
   const tombstone = loadRecord(store, `deleted/${transferId}`);
   if (tombstone && noReplyOf(tombstone)) await acknowledge(engine, tombstone);

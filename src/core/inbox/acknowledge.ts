@@ -14,6 +14,7 @@ import { lastEvent } from '../store/timeline';
 import { describeTransfer, type Transfer } from '../store/transfer';
 import { isWatched } from '../store/watchers';
 import { addEvents } from '../store/write';
+import { pauseAfter } from '../system/back-off';
 import { hasCode, type Problem, problemOf } from '../system/errors';
 import { unlessMissing } from '../system/files';
 import { withLock } from '../system/lock';
@@ -69,14 +70,23 @@ async function sendOwed(engine: Engine, peer: Peer, reached: Reached): Promise<v
 }
 
 /** Each try looks at all that is owed and may wait for the network, so reading many must not try an absent peer for each. */
-const BACKOFF_MS = 2000;
-const retryTimes = new WeakMap<Engine, Map<string, number>>();
+const AFTER_FAILED_ACK = { firstMs: 2000, longestMs: 16_000 };
+const failedTries = new WeakMap<Engine, Map<string, { failures: number; retryAt: number }>>();
 
 /** Tells the sender of what the user has just done. A watcher does that by itself, so then nobody waits for the network. */
 export async function acknowledge(engine: Engine, { peerId }: TransferRecord): Promise<void> {
-  const retryAt = retryTimes.get(engine) ?? new Map<string, number>();
-  if (!peerId || isWatched(engine) || performance.now() < (retryAt.get(peerId) ?? 0)) return;
-  if (await sendAcks(engine, peerId)) retryTimes.set(engine, retryAt.set(peerId, performance.now() + BACKOFF_MS));
+  if (!peerId || isWatched(engine)) return;
+  const byPeer = failedTries.get(engine) ?? new Map<string, { failures: number; retryAt: number }>();
+  failedTries.set(engine, byPeer);
+  const { failures = 0, retryAt = 0 } = byPeer.get(peerId) ?? {};
+  if (performance.now() < retryAt) return;
+  const problem = await sendAcks(engine, peerId);
+  if (problem)
+    byPeer.set(peerId, {
+      failures: failures + 1,
+      retryAt: performance.now() + pauseAfter(failures + 1, AFTER_FAILED_ACK),
+    });
+  else byPeer.delete(peerId);
 }
 
 export async function markRead(engine: Engine, { id }: { id: string }): Promise<Transfer> {

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import * as z from 'zod';
 import type { Engine } from '../engine';
 import { formatEnvelopeName } from '../envelope/name';
 import { peerOf, requirePeerOf } from '../peers/choose';
@@ -12,11 +13,12 @@ import { happened, isConfirmed, isPlain, noReplyOf, presentSend, replayOutgoing,
 import type { Store } from '../store/store';
 import { answerTo, reviewStepOf } from '../store/threads';
 import { lastEvent } from '../store/timeline';
-import { describeTransfer, type Transfer } from '../store/transfer';
+import { describeTransfer, Transfer } from '../store/transfer';
 import { addEvents } from '../store/write';
 import type { Call } from '../system/call';
-import { errorOf, explain, refused, type WaybillError } from '../system/errors';
+import { errorOf, explain, misuse, refused, type WaybillError } from '../system/errors';
 import { shortId } from '../text/format';
+import { interruptPacking, sendsBeingPacked } from './packing';
 import { deliverAndReport, type Sent } from './send';
 
 /* What the user can do with a send after it is packed. */
@@ -48,7 +50,24 @@ export function resendUnanswered(store: Store, peer: Peer): void {
   }
 }
 
-export async function cancel(engine: Engine, { id }: { id: string }): Promise<Transfer> {
+/** A send that was cancelled before its commit leaves no record, so this is all that there is to say of it. */
+const NeverPacked = z.object({ transferId: z.string(), state: z.literal('cancelled'), mayArrive: z.literal(false) });
+export const Cancelled = z.union([Transfer, NeverPacked]);
+
+/** Stops a send at any moment, in any process: while it is packed, queued or uploaded. */
+export async function cancel(engine: Engine, { id }: { id: string }, call: Call): Promise<z.infer<typeof Cancelled>> {
+  const store = engine.store();
+  const [packing, ...alike] = sendsBeingPacked(store).filter((transferId) => transferId.endsWith(id.toLowerCase()));
+  if (!packing) return cancelStored(engine, id);
+  const stored = listRefs(store).filter((ref) => ref.endsWith(id.toLowerCase()) && ref !== `outbox/${packing}`);
+  if (alike.length + stored.length > 0)
+    throw misuse('ambiguous-id', `Several transfers have an ID that ends in "${id}".`, { fix: 'Give more of the ID.' });
+  await interruptPacking(store, packing, call.signal);
+  const wasCommitted = loadRecord(store, `outbox/${packing}`) !== undefined;
+  return wasCommitted ? cancelStored(engine, packing) : { transferId: packing, state: 'cancelled', mayArrive: false };
+}
+
+async function cancelStored(engine: Engine, id: string): Promise<Transfer> {
   const store = engine.store();
   const found = findRecord(store, id, 'outbox');
   if (isPlain(found.events))
@@ -57,11 +76,11 @@ export async function cancel(engine: Engine, { id }: { id: string }): Promise<Tr
   const isOpenRound = reviewStepOf(found) && !answerTo(store, found);
   const record = isOpenRound ? found : findUnconfirmed(store, id);
   const already = happened(presentSend(record.events), 'cancelled');
-  return describeTransfer(store, already ? record : await giveUp(engine, record));
+  return describeTransfer(store, already ? record : await cancelRecord(engine, record));
 }
 
 /** Cancels a send. No attempt will follow to clear away what a killed one left with the peer, so this does. */
-export async function giveUp(engine: Engine, record: TransferRecord): Promise<TransferRecord> {
+export async function cancelRecord(engine: Engine, record: TransferRecord): Promise<TransferRecord> {
   const cancelled = addEvents(engine.store(), record, { event: 'cancelled' });
   const settings = engine.settings.read();
   const peer = peerOf(settings, record);
@@ -74,7 +93,7 @@ export async function giveUp(engine: Engine, record: TransferRecord): Promise<Tr
 
 export async function cancelQueue(engine: Engine, peer: Peer): Promise<number> {
   const queue = queuedFor(engine.store(), peer.id);
-  for (const record of queue) await giveUp(engine, record);
+  for (const record of queue) await cancelRecord(engine, record);
   return queue.length;
 }
 

@@ -11,6 +11,7 @@ import { isSending, presentSend } from '../store/state';
 import { sendLock } from '../store/store';
 import { lastEvent, type TimelineEvent } from '../store/timeline';
 import { addEvents } from '../store/write';
+import { pauseAfter } from '../system/back-off';
 import { type Problem, problemOf } from '../system/errors';
 import { tryLock, withLock } from '../system/lock';
 import { isLarge, laneFor } from '../system/scheduler';
@@ -24,7 +25,7 @@ import { readdressed } from './seal';
 const CANCEL_POLL_MS = 200;
 /** If packing or the wait for a turn took longer, the peer may have left, and Tailscale is asked again. */
 const ROUTE_FRESH_MS = 500;
-const MAX_BACKOFF_MS = 2 * 60_000;
+const AFTER_CUT_UPLOAD = { firstMs: 2000, longestMs: 2 * 60_000 };
 const RETRIES_AT_ONCE = 4;
 
 /** What the caller has already, and an attempt would otherwise make for itself. */
@@ -129,7 +130,7 @@ export function isBackingOff(events: TimelineEvent[], now: number): boolean {
   const uploads = present.filter(({ event }) => event === 'uploading').length;
   const justBrokeOff = last?.event === 'queued' && present[present.indexOf(last) - 1]?.event === 'uploading';
   const waited = now - Date.parse(last?.at ?? '');
-  return justBrokeOff && waited >= 0 && waited < Math.min(1000 * 2 ** uploads, MAX_BACKOFF_MS);
+  return justBrokeOff && waited >= 0 && waited < pauseAfter(uploads, AFTER_CUT_UPLOAD);
 }
 
 export interface RetryOptions {

@@ -8,7 +8,6 @@ import type { TimelineEvent } from '../store/timeline';
 import { addPeer, collectAll, pairedSides, startEngine } from '../testing/sides';
 import type { Upload } from '../transport/transport';
 import { isBackingOff } from './deliver';
-import { stopPacking } from './send';
 
 describe('send', () => {
   it('finds a peer by name, alias or Korean name, and never falls back on the default', async () => {
@@ -55,9 +54,9 @@ describe('send', () => {
   it('can be stopped while it is packing, and then nothing is stored or sent', async () => {
     const { codex, hermes } = await pairedSides();
     const unsubscribe = codex.engine.bus.subscribe(
-      (event) => event.type === 'progress' && stopPacking(codex.engine, event),
+      (event) => event.type === 'started' && void codex.call('cancel', { id: event.transferId }),
     );
-    await expect(codex.call('send', { paths: [codex.write('plan.md', 'plan')] })).rejects.toMatchObject({
+    await expect(codex.call('send', { paths: [codex.write('a.bin', randomBytes(2 ** 24))] })).rejects.toMatchObject({
       name: 'AbortError',
     });
     unsubscribe();

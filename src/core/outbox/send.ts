@@ -18,16 +18,17 @@ import { withStaging } from '../store/store';
 import type { ReviewStep } from '../store/timeline';
 import { describeTransfer, Transfer } from '../store/transfer';
 import { isWatched } from '../store/watchers';
-import { commit } from '../store/write';
-import { unlessAborted, withAnySignal } from '../system/abort';
+import { addEvents, commit } from '../store/write';
+import { orAbort, unlessAborted, withAnySignal } from '../system/abort';
 import type { Call } from '../system/call';
 import { errorOf, explain, hasCode, misuse } from '../system/errors';
 import { fullPath, makeDestination, move } from '../system/files';
 import { shortId } from '../text/format';
 import { gatherChanges, recordFolder } from './changes';
 import { deliverNow, type Prepared } from './deliver';
-import { type EarlyUpload, prepareEarlyUpload } from './early-upload';
+import { prepareEarlyUpload } from './early-upload';
 import { gather, type Parcel } from './gather';
+import { whilePacking } from './packing';
 import { seal } from './seal';
 
 export const Sent = Transfer.extend({
@@ -49,20 +50,45 @@ interface Dispatch {
  * upload. The peer's ack arrives later, like any other envelope.
  */
 export async function dispatch(engine: Engine, order: Dispatch, call: Call): Promise<Sent> {
-  const { peer, parcel, fields, review, transferId = call.transferId ?? uuid() } = order;
+  const { peer, parcel, fields, transferId = call.transferId ?? uuid() } = order;
   // What could never be delivered isn't packed.
   if (peer.via === 'plain' && (parcel.changes || Object.values(fields ?? {}).some(Boolean))) throw plainPeer(peer.name);
-  const reached = await reach(engine, peer).catch(unlessAway);
-  const draft = draftOf(engine, { ...order, transferId }, reached ?? partiesWith(engine, peer));
-  let early: EarlyUpload | undefined;
+  const store = engine.store();
 
-  async function packAndCommit(staging: string, reporter: Reporter, signal: AbortSignal) {
-    const what = parcel.changes
-      ? await gatherChanges(engine, peer, parcel, draft, { ...call, signal })
-      : { draft, contents: await gather(engine, parcel, staging, { ...call, signal }) };
-    const dir = folderToPackIn(staging);
-    const route = peer.via === 'plain' ? undefined : reached?.route;
-    early = prepareEarlyUpload(engine.store(), route, { file: envelopeFile({ dir }), ...what });
+  return withActivity(engine.bus, activityOf(transferId, peer, parcel), async (reporter) => {
+    const { record, ...prepared } = await whilePacking(store, engine.bus, transferId, async (cancelled) => {
+      const packed = await withAnySignal([call.signal, cancelled], (signal) =>
+        withStaging(store, (staging) =>
+          packAndCommit(engine, { ...order, transferId }, { staging, reporter }, { ...call, signal }),
+        ),
+      );
+      // A cancel that came during the commit is recorded before any upload can finish.
+      return cancelled.aborted
+        ? { ...packed, record: addEvents(store, packed.record, { event: 'cancelled' }) }
+        : packed;
+    });
+    return deliverAndReport(engine, record, call, { reporter, ...prepared });
+  });
+}
+
+/** Gathers the files, packs them in `staging`, and commits that to the outbox. An upload may begin meanwhile. */
+async function packAndCommit(
+  engine: Engine,
+  order: Dispatch & { transferId: string },
+  { staging, reporter }: { staging: string; reporter: Reporter },
+  call: Call & { signal: AbortSignal },
+) {
+  const { peer, parcel, fields, review, transferId } = order;
+  const { signal } = call;
+  const reached = await orAbort(reach(engine, peer).catch(unlessAway), signal);
+  const draft = draftOf(engine, order, reached ?? partiesWith(engine, peer));
+  const what = parcel.changes
+    ? await gatherChanges(engine, peer, parcel, draft, call)
+    : { draft, contents: await gather(engine, parcel, staging, call) };
+  const dir = folderToPackIn(staging);
+  const route = peer.via === 'plain' ? undefined : reached?.route;
+  const early = prepareEarlyUpload(engine.store(), route, { file: envelopeFile({ dir }), ...what });
+  try {
     const { facts, manifest } = await seal(engine, dir, what, { reporter, signal, onWriting: early?.start });
     signal.throwIfAborted();
     recordFolder(engine, peer, parcel, manifest);
@@ -74,18 +100,11 @@ export async function dispatch(engine: Engine, order: Dispatch, call: Call): Pro
       events,
       manifest,
     });
-    return { record, manifest };
+    return { record, manifest, reached, early };
+  } catch (error) {
+    await early?.close();
+    throw error;
   }
-
-  return withActivity(engine.bus, activityOf(transferId, peer, parcel), async (reporter) => {
-    const { record, manifest } = await whileStoppable(transferId, call.signal, (signal) =>
-      withStaging(engine.store(), (staging) => packAndCommit(staging, reporter, signal)),
-    ).catch(async (error: unknown) => {
-      await early?.close();
-      throw error;
-    });
-    return deliverAndReport(engine, record, call, { reporter, reached, early, manifest });
-  });
 }
 
 function unlessAway(error: unknown): undefined {
@@ -165,26 +184,4 @@ async function moveAcrossDisks(from: string, to: string): Promise<void> {
     if (!hasCode(error, 'EXDEV')) throw error;
     return copyFile(from, to, constants.COPYFILE_EXCL);
   });
-}
-
-/** A send has no record until it is packed, so until then only the process that packs it can stop it. */
-const underWay = new Map<string, AbortController>();
-
-async function whileStoppable<T>(
-  transferId: string,
-  signal: AbortSignal | undefined,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  const stop = new AbortController();
-  underWay.set(transferId, stop);
-  try {
-    return await withAnySignal([signal, stop.signal], work);
-  } finally {
-    underWay.delete(transferId);
-  }
-}
-
-export function stopPacking(_engine: Engine, { transferId }: { transferId: string }) {
-  underWay.get(transferId)?.abort();
-  return { stopped: underWay.has(transferId) };
 }

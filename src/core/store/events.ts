@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Problem, problemOf } from '../system/errors';
+import { throttled } from '../system/pace';
 import { CodexItem } from './codex-item';
 import { TimelineEvent } from './timeline';
 
@@ -37,6 +38,8 @@ export const EngineEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('transfer'), ...Activity.shape, ref: z.string(), events: z.array(TimelineEvent) }),
   /** It is about to be deleted or quarantined, and whoever works on it is to stop. */
   z.object({ type: z.literal('leaving'), transferId: z.string(), ref: z.string() }),
+  /** Whoever is packing this send is to stop. */
+  z.object({ type: z.literal('cancelling'), transferId: z.string() }),
   z.object({ type: z.literal('removed'), transferId: z.string(), ref: z.string() }),
   /** `started` and `completed` bracket `progress`, unless the process is killed: forget an activity that falls silent. */
   z.object({ type: z.literal('started'), ...Activity.shape }),
@@ -72,8 +75,6 @@ export interface Bus {
   subscribe: (listener: Listener) => () => void;
 }
 
-const PROGRESS_EVERY_MS = 200;
-
 export interface Reporter {
   /** Nothing is published before this or the first progress, so an arrival that proves to be an ack never shows. */
   start: () => void;
@@ -85,18 +86,20 @@ export async function withActivity<T>(
   bus: Bus,
   activity: Activity,
   work: (reporter: Reporter) => Promise<T>,
+  { quietAtFirst = false } = {},
 ): Promise<T> {
-  const told = { started: false, phase: '', at: 0 };
+  const told = { started: false };
   const start = () => {
     if (!told.started) bus.publish({ type: 'started', ...activity });
     told.started = true;
   };
-  const progress = (now: Progress) => {
-    start();
-    if (now.phase === told.phase && performance.now() - told.at < PROGRESS_EVERY_MS) return;
-    Object.assign(told, { phase: now.phase, at: performance.now() });
-    bus.publish({ type: 'progress', ...activity, ...now });
-  };
+  const progress = throttled(
+    (now: Progress) => {
+      start();
+      bus.publish({ type: 'progress', ...activity, ...now });
+    },
+    { quietAtFirst },
+  );
   try {
     const result = await work({ start, progress });
     if (told.started) bus.publish({ type: 'completed', ...activity });
@@ -113,9 +116,13 @@ export function withOwnActivity<T>(
   { transferId, peer, area }: { transferId: string; peer: string; area: string },
   phase: Progress['phase'],
   work: (onProgress: (progress: Omit<Progress, 'phase'>) => void) => Promise<T>,
+  options?: { quietAtFirst: boolean },
 ): Promise<T> {
   const activity = { transferId, peer, direction: area === 'outbox' ? 'out' : 'in' } as const;
-  return withActivity({ ...bus, publish: bus.announce }, activity, ({ progress }) =>
-    work((now) => progress({ phase, ...now })),
+  return withActivity(
+    { ...bus, publish: bus.announce },
+    activity,
+    ({ progress }) => work((now) => progress({ phase, ...now })),
+    options,
   );
 }

@@ -82,12 +82,17 @@ export function pathOf(store: Store, input: { id: string; path?: string }) {
   return { transferId, path: path.join(payloadDir(record), ...stored.split('/', depth)) };
 }
 
-export async function locate(store: Store, input: { id: string; path: string }): Promise<Located> {
-  const record = findRecord(store, input.id, 'inbox');
+/** The one file that a typed path names. */
+export function fileAt(record: TransferRecord, typed: string): PayloadFile {
   const manifest = readManifest(record);
-  const { paths, depth } = pathsUnder(record, manifest, input.path);
+  const { paths, depth } = pathsUnder(record, manifest, typed);
   const entry = payloadFiles(record, manifest).find((file) => file.path === paths[0]);
-  if (entry?.path.split('/').length !== depth) throw noSuchFile(record, input.path);
+  if (entry?.path.split('/').length !== depth) throw noSuchFile(record, typed);
+  return entry;
+}
+
+export async function locate(store: Store, input: { id: string; path: string }): Promise<Located> {
+  const entry = fileAt(findRecord(store, input.id, 'inbox'), input.path);
   return { path: entry.path, file: entry.file, size: entry.size, changed: !(await isIntact(entry)) };
 }
 

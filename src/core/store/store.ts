@@ -42,6 +42,9 @@ export const catalogFile = (store: Store) => path.join(store.indexDir, 'catalog'
 
 export const lockOf = (store: Store, name: string) => path.join(store.workDir, 'locks', name);
 
+/** Copies of a transfer's files that were unpacked only to be read. */
+export const openedDir = (store: Store, transferId = '') => path.join(store.workDir, 'opened', transferId);
+
 /** Where the system's trash puts back a transfer that the app deleted. */
 export const restoredDir = (store: Store) => path.join(store.root, 'restored');
 

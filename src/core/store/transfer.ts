@@ -21,6 +21,7 @@ import {
   Report,
   type TransferRecord,
 } from './record';
+import { Action, actionsOf, Standing, standingOf } from './standing';
 import {
   ackOwed,
   happened,
@@ -54,6 +55,8 @@ export const Transfer = z.object({
   peer: z.string().describe('The other side’s name today'),
   peerId: z.string().optional().describe('Its local ID, which no rename changes. A stranger has none'),
   state: State,
+  standing: Standing,
+  actions: z.array(Action).describe('The operations that it offers as it stands'),
   handedOff: z.boolean().describe('The transport took the bytes, which does not mean that the peer has seen them'),
   identity: Identity,
   plain: z
@@ -240,7 +243,7 @@ export function describeTransfer(store: Store, record: TransferRecord, manifest 
   const { transferId, ref, dir, area } = record;
   const { inReplyTo, intent, thread, verdict, automatic } = manifest ?? {};
   const damaged = area !== 'quarantine' && (!manifest || record.events.length === 0);
-  return {
+  const described: Omit<Transfer, 'standing' | 'actions'> = {
     transferId,
     ref,
     peer: record.peer,
@@ -260,6 +263,14 @@ export function describeTransfer(store: Store, record: TransferRecord, manifest 
       problem: { code: 'record-damaged', message: `The records in ${dir} are damaged.`, params: { folder: dir } },
     }),
   };
+  const peer = peerWithId(store.peers, record.peerId);
+  const facts = {
+    ...described,
+    isPeer: !!peer,
+    canBeAnswered: !!peer && peer.via !== 'plain',
+    hasBytes: area !== 'outbox' || existsSync(envelopeFile(record)),
+  };
+  return { ...described, standing: standingOf(facts), actions: actionsOf(facts) };
 }
 
 /** For whoever is about to work on a transfer. A listing would pay for a look at the catalog on every row. */

@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Manifest } from '../envelope/manifest';
-import { makeFolder, move, syncFolder } from '../system/files';
+import { makeFolder, move, removeSync, syncFolder } from '../system/files';
 import { addToCatalog, catalogRow } from './catalog';
 import { markDue, updateMark } from './due';
 import { parseRef, recordAt, type TransferRecord } from './record';
-import { keepReserve, type Store, withStaging } from './store';
+import { keepReserve, openedDir, type Store, withStaging } from './store';
 import { appendTimeline, type NewEvent, type TimelineEvent } from './timeline';
 
 /** For a file in a staged folder, which nobody reads until the folder is committed. */
@@ -58,6 +58,7 @@ export async function removeRecord(store: Store, record: TransferRecord): Promis
 
 export function announceRemoval(store: Store, { area, ref, transferId }: TransferRecord): void {
   updateMark(store, ref);
+  removeSync(openedDir(store, transferId));
   if (area !== 'deleted') store.publish({ type: 'removed', ref, transferId });
 }
 

@@ -18,6 +18,8 @@ export interface Call {
   pipes?: boolean;
   /** The ID that a send is to have, for a surface that shows it before it is packed. */
   transferId?: string;
+  /** The same for `sendToEach`, in the order of its `to`. */
+  transferIds?: string[];
   /** Has another process make the large uploads that `receive` doesn't wait for, where this one is about to end. */
   retryLater?: () => void;
   /** Told how many transfers `prune`, `deleteMany` or `undelete` has been through. */

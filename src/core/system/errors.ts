@@ -2,7 +2,8 @@ import * as z from 'zod';
 import type { ErrorCode } from './codes';
 
 /** Why an operation stopped: it was refused, it was used or set up wrongly, or it may work later. */
-type ErrorKind = 'refused' | 'misuse' | 'notYet';
+export const ErrorKind = z.enum(['refused', 'misuse', 'notYet']);
+type ErrorKind = z.infer<typeof ErrorKind>;
 
 interface Advice {
   /** What the person can do about it, as a sentence. */

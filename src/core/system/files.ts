@@ -19,6 +19,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatBytes } from '../text/format';
+import { candidateNames, firstFree } from '../text/names';
 import { FREE_SOME_SPACE, hasCode, misuse, notYet } from './errors';
 
 export function unlessMissing<T>(read: () => T): T | undefined {
@@ -139,16 +140,10 @@ export function removeSync(file: string): void {
 
 export const move = (from: string, to: string) => whileBusy(() => rename(from, to));
 
-/** `name (1).zip`, as Tailscale and browsers name a second copy. Copy 0 is the name itself. */
-export const copyName = (name: string, copy: number) =>
-  copy === 0 ? name : name.replace(/(?<=.)\.[^.]+$|$/, ` (${copy})$&`);
-
-/** `name` in `dir`, or the first copy's name that nothing has. */
+/** `name` in `dir`, or the first numbered copy of it that nothing has. */
 export function freeName(dir: string, name: string): string {
-  for (let copy = 0; ; copy++) {
-    const candidate = path.join(dir, copyName(name, copy));
-    if (!lstatSync(candidate, { throwIfNoEntry: false })) return candidate;
-  }
+  const isFree = (candidate: string) => !lstatSync(path.join(dir, candidate), { throwIfNoEntry: false });
+  return path.join(dir, isFree(name) ? name : firstFree(candidateNames(name), isFree));
 }
 
 /**

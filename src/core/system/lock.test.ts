@@ -99,8 +99,11 @@ describe('an owner in a container', () => {
     await reported;
     if (end === 'a minute') pass(60_000);
     else interrupt.abort();
-    await expect(waiting).rejects.toThrow('process 7, in a container or on another machine, is busy');
+    await expect(waiting).rejects.toThrow(
+      /in a container or on another machine, is working on the same thing.*end process 7/,
+    );
     expect(report).toHaveBeenCalledOnce();
+    expect(String(report.mock.calls[0]?.[0])).not.toContain('7');
     expect(withdraw.mock.calls).toEqual(report.mock.calls);
   });
 });

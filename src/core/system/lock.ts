@@ -1,6 +1,7 @@
 import { mkdtempSync, rmdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { pauseAfter } from './back-off';
 import { hasCode, notYet, type WaybillError } from './errors';
 import { makeFolder, namesIn, removeSync } from './files';
 import { holdersOf, keepLease, newOwnerName, type Owner } from './owner';
@@ -51,10 +52,11 @@ export const longWaits: Partial<Record<'report' | 'withdraw', (problem: WaybillE
   signal?: AbortSignal;
 } = {};
 
+const RETRY = { firstMs: 4, longestMs: 200 };
 const LONG_WAIT_MS = 2000;
 const GIVE_UP_MS = 60_000;
 
-function lockHeld(lock: string, holder: Owner | undefined): WaybillError {
+function busyError(lock: string, holder: Owner | undefined, { hasGivenUp = false } = {}): WaybillError {
   if (!holder) {
     return notYet('no-access', `The lock ${lock} can't be made.`, {
       fix: 'Check that its disk is connected and can be written.',
@@ -62,8 +64,10 @@ function lockHeld(lock: string, holder: Owner | undefined): WaybillError {
     });
   }
   const where = holder.state === 'unknown' ? ', in a container or on another machine,' : '';
-  return notYet('lock-held', `Waybill's process ${holder.pid}${where} is busy with ${path.basename(lock)}.`, {
-    fix: 'Let it finish, or end it if it is stuck.',
+  const busy = `Another Waybill${where} is working on the same thing.`;
+  // Waiting is ordinary, so only giving up names the process.
+  return notYet('lock-held', busy, {
+    fix: hasGivenUp ? `Let it finish. If it is stuck, end process ${holder.pid}.` : undefined,
     params: { pid: String(holder.pid), lock },
   });
 }
@@ -72,8 +76,8 @@ async function waitFor(lock: string, signal?: AbortSignal): Promise<() => void> 
   const since = performance.now();
   let reported: WaybillError | undefined;
   try {
-    for (let patience = 4; ; patience = Math.min(patience * 2, 200)) {
-      await sleep(Math.random() * patience, undefined, { signal });
+    for (let tries = 1; ; tries++) {
+      await sleep(Math.random() * pauseAfter(tries, RETRY), undefined, { signal });
       const release = tryLock(lock);
       if (release) return release;
       const waited = performance.now() - since;
@@ -81,9 +85,10 @@ async function waitFor(lock: string, signal?: AbortSignal): Promise<() => void> 
       if (waited <= LONG_WAIT_MS) continue;
       const [holder] = holdersOf(lock);
       if (holder?.state === 'running' && holder.pid === process.pid) continue;
-      if (longWaits.signal?.aborted || (!signal && waited > GIVE_UP_MS)) throw lockHeld(lock, holder);
+      if (longWaits.signal?.aborted || (!signal && waited > GIVE_UP_MS))
+        throw busyError(lock, holder, { hasGivenUp: true });
       if (reported || !holder) continue;
-      reported = lockHeld(lock, holder);
+      reported = busyError(lock, holder);
       longWaits.report?.(reported);
     }
   } finally {

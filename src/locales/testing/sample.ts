@@ -1,3 +1,4 @@
+import { actionsOf, standingOf } from '../../core/store/standing';
 import type { Transfer } from '../../core/store/transfer';
 import { createTranslator } from '..';
 
@@ -7,7 +8,7 @@ export const korean = createTranslator().getFixedT('ko');
 /** A transfer of `plan.md` that has been through these states, and is in the last. */
 export function transferThrough(states: Transfer['state'][], rest: Partial<Transfer> = {}): Transfer {
   const at = '2026-12-31T09:00:00.000Z';
-  return {
+  const transfer: Omit<Transfer, 'standing' | 'actions'> = {
     transferId: '019b76da-a800-7c3e-9f41-5d2a8e6b0c17',
     ref: 'outbox/019b76da-a800-7c3e-9f41-5d2a8e6b0c17',
     conversation: '019b76da-a800-7c3e-9f41-5d2a8e6b0c17',
@@ -29,4 +30,6 @@ export function transferThrough(states: Transfer['state'][], rest: Partial<Trans
     timeline: states.map((state) => ({ state, at })),
     ...rest,
   };
+  const facts = { ...transfer, isPeer: true, canBeAnswered: !transfer.plain, hasBytes: true };
+  return { standing: standingOf(facts), actions: actionsOf(facts), ...transfer };
 }

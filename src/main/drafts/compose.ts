@@ -123,9 +123,7 @@ export async function draftForward(ids: string[]): Promise<void> {
 /** Stops each of a draft's sends, whether it is still being packed or is already in the outbox. */
 export async function cancelDraft(id: string): Promise<void> {
   const sends = status.getState().drafts.find((draft) => draft.id === id)?.sends ?? [];
-  const stop = async ({ transferId }: { transferId: string }) =>
-    (await call('stopPacking', { transferId })).stopped || call('cancel', { id: transferId });
-  await Promise.all(sends.map(stop));
+  await Promise.all(sends.map(({ transferId }) => call('cancel', { id: transferId })));
 }
 
 /** What is packed goes out after the next start. What is not comes back as a draft, which the person should know. */

@@ -24,7 +24,6 @@ export const transferRequests = {
   release: request(ById, ({ id }) => asTask('verify', [id], () => call('release', { id }))),
   resend: operation('resend', 'id'),
   cancel: operation('cancel', 'id'),
-  stopPacking: operation('stopPacking', 'transferId'),
   delete: request(Ids, deleteCards),
   undelete: operation('undelete', 'refs'),
   reply: operation('reply', 'id', 'note', 'verdict'),

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { shell, utilityProcess } from 'electron';
 import type { Input, OperationName, Output } from '../../core/api';
+import { pauseAfter } from '../../core/system/back-off';
 import type { Call } from '../../core/system/call';
 import { notYet } from '../../core/system/errors';
 import { type Outcome, valueOf } from '../ipc/outcome';
@@ -10,7 +11,7 @@ import { type MainMethods, openChannel, type WorkerMethods, type WorkerNews } fr
 
 const PATIENCE_MS = 3000;
 const CRASHES_TO_REPORT = 3;
-const restartDelay = (crashesInARow: number) => Math.min(100 * 2 ** crashesInARow, 10_000);
+const restartDelay = (crashesInARow: number) => pauseAfter(crashesInARow, { firstMs: 200, longestMs: 10_000 });
 
 /** `restarted`: a new worker is up, and whatever was drawn from the last one may be stale. `failing`: none stays up. */
 export type WorkerEvent = WorkerNews | { type: 'restarted' } | { type: 'failing' };

@@ -8,7 +8,6 @@ import { minuteWords } from '../../locales/time';
 import type { Work } from '../../main/status/work';
 import { useReview } from '../review/Review';
 import { useCodexState } from '../state/conversations';
-import { tell } from '../state/notices';
 import { act } from '../state/requests';
 import { isReview } from '../state/selection';
 import { useStatus } from '../state/status';
@@ -117,11 +116,7 @@ export function WorkCard({ work }: { work: Work }) {
   const { transferId, direction, peer, title } = work;
   const steps = stepsOfWork(t, work);
   const heading = title ? printableLine(title) : t(direction === 'in' ? 'step.receiving' : 'step.packing');
-  const stop = async () => {
-    if (work.progress?.phase === 'handingOff') await act('cancel', { id: transferId });
-    else if ((await act('stopPacking', { transferId }))?.value.stopped === false)
-      tell({ tone: 'warn', text: t('done.notStopped') });
-  };
+  const stop = () => act('cancel', { id: transferId });
   return (
     <Layout
       {...{ transferId, steps, work }}

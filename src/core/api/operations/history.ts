@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Listing, listTransfers, Query } from '../../history/list';
 import { markRead } from '../../inbox/acknowledge';
 import { locate, Located, pathOf } from '../../store/payload';
+import { openFile, StoredFile } from '../../store/stored-files';
 import { showTransfer, Transfer, TransferDetails, withEarlierRounds } from '../../store/transfer';
 import { ById, Id, operation } from '../operation';
 
@@ -29,6 +30,12 @@ export const historyOperations = {
     input: z.strictObject({ id: Id, path: z.string().optional() }),
     output: z.object({ transferId: z.string(), path: z.string() }),
     run: (engine, input) => pathOf(engine.store(), input),
+  }),
+  openFile: operation({
+    summary: 'Where to read the verified bytes of one file of a received or sent transfer.',
+    input: z.strictObject({ id: Id, path: z.string() }),
+    output: StoredFile,
+    run: (engine, input, call) => openFile(engine.store(), input, call),
   }),
   locate: operation({
     summary: 'Where one received file is, by its manifest path, and whether it still has the bytes that arrived.',

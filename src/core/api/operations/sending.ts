@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import { waitFor } from '../../daemon/wait';
 import { Omitted, Verdict } from '../../envelope/manifest';
-import { cancel, resend } from '../../outbox/control';
+import { cancel, Cancelled, resend } from '../../outbox/control';
 import { retryOutbox } from '../../outbox/deliver';
 import { Parcel, Preview, preview } from '../../outbox/gather';
 import { reply } from '../../outbox/reply';
-import { packOnly, send, Sent, stopPacking } from '../../outbox/send';
+import { packOnly, send, Sent } from '../../outbox/send';
+import { sendToEach, SentToEach } from '../../outbox/send-to-each';
 import { dueRecords } from '../../store/due';
 import { isSending } from '../../store/state';
 import { describeTransfer, Transfer } from '../../store/transfer';
@@ -19,6 +20,12 @@ export const sendingOperations = {
     input: Parcel.extend({ to }),
     output: Sent,
     run: send,
+  }),
+  sendToEach: operation({
+    summary: 'As `send`, to several peers at once, with a transfer for each. An unknown name stops them all.',
+    input: Parcel.extend({ to: z.array(z.string()).min(1) }),
+    output: SentToEach,
+    run: sendToEach,
   }),
   preview: operation({
     summary: 'Says what `send` would pack, leave out and refuse, without packing anything.',
@@ -57,17 +64,10 @@ export const sendingOperations = {
     },
   }),
   cancel: operation({
-    summary: 'Stops a send, even mid-flight. `mayArrive` says if bytes had already left.',
+    summary: 'Stops a send at any moment, from its `started` event on. `mayArrive` says if bytes had already left.',
     input: ById,
-    output: Transfer,
+    output: Cancelled,
     run: cancel,
-  }),
-  stopPacking: operation({
-    summary:
-      'Stops a send that this process is still packing, by the ID in its `started` event. That send fails as `stopped`.',
-    input: z.strictObject({ transferId: z.string() }),
-    output: z.object({ stopped: z.boolean() }),
-    run: stopPacking,
   }),
   wait: operation({
     summary: 'Collects arrivals until the peer says that it has verified or read a transfer, or replies to it.',

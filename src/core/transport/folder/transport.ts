@@ -1,7 +1,8 @@
 import { lstat, open, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { hashFile } from '../../envelope/hash';
-import { copyName, move, requireSpace, syncFolder } from '../../system/files';
+import { move, requireSpace, syncFolder } from '../../system/files';
+import { copyName } from '../../text/names';
 import type { Transport, Upload } from '../transport';
 import { pump } from '../upload';
 import { requireFolder, unlessGone } from './entries';

@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { withAnySignal } from '../../system/abort';
 import { hasCode } from '../../system/errors';
-import { copyName } from '../../system/files';
+import { copyName } from '../../text/names';
 import type { Peer } from '../tailscale/daemon';
 import { findPeer, isTarget, obstacle, readTailnet } from '../tailscale/machines';
 import { peerOffline, peerUnreachable, uploadStalled } from '../tailscale/problems';

@@ -1,0 +1,31 @@
+const utf8Length = (text: string) => new TextEncoder().encode(text).length;
+
+interface Rules {
+  /** The number of the first copy. Tailscale and browsers start at 1. */
+  first?: number;
+  /** The most that a name may have. Its stem is cut to fit. */
+  maxBytes?: number;
+}
+
+/** `name (1).zip`, as Tailscale and browsers name a second copy. Copy 0 has no number. */
+export function copyName(name: string, copy: number, maxBytes = 255): string {
+  const extension = /.(\.[^. ]{1,16})$/u.exec(name)?.[1] ?? '';
+  const tail = (copy > 0 ? ` (${copy})` : '') + extension;
+  const stem = Array.from(name.slice(0, name.length - extension.length));
+  while (utf8Length(stem.join('') + tail) > maxBytes) stem.pop();
+  return stem.join('') + tail;
+}
+
+/** The name itself and then each numbered copy of it, for a caller to take the first that is free. */
+export function* candidateNames(name: string, { first = 1, maxBytes }: Rules = {}): Generator<string, never> {
+  yield copyName(name, 0, maxBytes);
+  for (let copy = first; ; copy++) yield copyName(name, copy, maxBytes);
+}
+
+/** Takes candidates until one is free. */
+export function firstFree(candidates: Iterator<string, never>, isFree: (name: string) => boolean): string {
+  for (;;) {
+    const { value } = candidates.next();
+    if (isFree(value)) return value;
+  }
+}
