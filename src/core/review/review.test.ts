@@ -199,7 +199,7 @@ describe('a review', () => {
     expect(await review()).toMatchObject({ round: 2, outcome: 'waiting' });
     const labels = await Promise.all([...early, idle].map((reply) => labelOf(reply.transferId)));
     expect(labels).toEqual(['unsolicited', 'unsolicited', 'unsolicited', 'repeat']);
-    expect(await hermes.call('showConversation', { id: idle.transferId })).toMatchObject({ total: 5 });
+    expect(await hermes.call('showConversation', { id: idle.transferId })).toMatchObject({ total: 7 });
   });
 
   it("accepts each round's own verdict, however deliveries are delayed, repeated and reordered", async () => {
