@@ -1,9 +1,10 @@
 import type * as z from 'zod';
+import { quickPass } from '../daemon/pass';
 import type { Engine } from '../engine';
 import { takeBackRestored } from '../history/trash';
 import { restoreAfterPowerCut } from '../inbox/durability';
 import type { ReviewCall } from '../review/review';
-import { explain, misuse } from '../system/errors';
+import { explain, hasCode, misuse } from '../system/errors';
 import { describeIssue, UNCOMPILED } from '../system/json';
 import type { Operation } from './operation';
 import { agentOperations } from './operations/agents';
@@ -62,5 +63,11 @@ export async function invoke<N extends OperationName>(
   const parsed = chosen.input.safeParse(input, { ...UNCOMPILED, reportInput: true });
   if (!parsed.success) throw misuse('bad-input', `${describeIssue(parsed.error)}.`);
   await catchUpWithDisk(engine);
-  return (await chosen.run(engine, parsed.data, call)) as Output<N>;
+  const run = async () => (await chosen.run(engine, parsed.data, call)) as Output<N>;
+  return run().catch(async (error: unknown) => {
+    // Features are checked before any work, and the hello that tells of a peer's upgrade may be waiting to be collected.
+    if (!hasCode(error, 'upgrade-peer')) throw error;
+    await quickPass(engine);
+    return run();
+  });
 }

@@ -11,7 +11,7 @@ import { describeTransfer, type Transfer, withEarlierRounds } from '../store/tra
 import type { Call } from '../system/call';
 import { notYet } from '../system/errors';
 import { makeFolder, namesIn, removeSync } from '../system/files';
-import { collectUntil } from './wait';
+import { collectUntil } from './collect-until';
 
 /**
  * Waits for an arrival. Of several that come together it gives the first, and the others are owed to the next calls

@@ -16,7 +16,7 @@ import { replaceQuarantined } from '../store/ownership';
 import { INCOMING_AREAS, loadRecord, type TransferRecord } from '../store/record';
 import { sweepStore, withIncoming } from '../store/store';
 import { removeOldCopies } from '../store/stored-files';
-import { distinct, hasCode, type Problem, problemOf, tryEach } from '../system/errors';
+import { distinct, type Problem, problemOf, tryEach } from '../system/errors';
 import { sweepLocks } from '../system/lock';
 import { sweepDrafts } from '../system/replace';
 import { callDirectPeers } from './direct';
@@ -112,75 +112,4 @@ export function isWorkDue({ settings, trust, store }: Engine): boolean {
   return (
     trust.read().pairings.some(owesPairing) || dueRecords(store()).some((record) => peerOf(settings.read(), record))
   );
-}
-
-/**
- * A burst of hints becomes one pass at once, and one more after a pause. Starting a pass looks at all that is due, so
- * the pause grows with what that took, or a backlog would cost quadratic time.
- */
-const PAUSE = { leastMs: 5, timesCost: 20, mostMs: 2000 };
-
-export interface Loop {
-  /** Has a pass start within this time, unless one is to start sooner. */
-  passIn: (ms: number) => void;
-  stop: () => void;
-}
-
-interface LoopOptions extends Pick<PassOptions, 'runRules'> {
-  /** Called as each pass starts. */
-  beforePass: () => void;
-  /** Called once a pass has collected, and with nothing if it failed as a whole. */
-  afterCollecting: (found: Collected | undefined) => void;
-  /** Called with everything now wrong, whenever that changes. */
-  onProblems: (problems: Problem[]) => void;
-}
-
-/** Makes passes when asked to. They overlap, so that a huge transfer holds up no other. */
-export function repeatPasses(engine: Engine, options: LoopOptions): Loop {
-  const state = { stopped: false, notBefore: 0, passes: 0, reported: 0, problems: '[]' };
-  let timer: { at: number; handle: NodeJS.Timeout } | undefined;
-
-  function passIn(ms: number): void {
-    const at = Math.max(performance.now() + ms, state.notBefore);
-    if (state.stopped || (timer && timer.at <= at)) return;
-    clearTimeout(timer?.handle);
-    timer = { at, handle: setTimeout(() => void pass(++state.passes), Math.max(0, at - performance.now())) };
-  }
-
-  function report(number: number, problems: Problem[]): void {
-    if (state.stopped || number < state.reported) return;
-    const text = JSON.stringify(problems);
-    if (text !== state.problems) options.onProblems(problems);
-    Object.assign(state, { reported: number, problems: text });
-  }
-
-  async function pass(number: number): Promise<void> {
-    timer = undefined;
-    const startedAt = performance.now();
-    state.notBefore = startedAt + PAUSE.leastMs;
-    try {
-      options.beforePass();
-      const { collected, finished } = startPass(engine, { repeated: true, runRules: options.runRules });
-      // The first pass also pays for loading code.
-      if (number > 1) state.notBefore += Math.min((performance.now() - startedAt) * PAUSE.timesCost, PAUSE.mostMs);
-      await Promise.all([
-        collected.then((found) => {
-          report(number, found.problems);
-          options.afterCollecting(found);
-        }),
-        finished,
-      ]);
-    } catch (error) {
-      report(number, hasCode(error, 'not-set-up') ? [] : [problemOf(error)]);
-      options.afterCollecting(undefined);
-    }
-  }
-
-  return {
-    passIn,
-    stop() {
-      state.stopped = true;
-      clearTimeout(timer?.handle);
-    },
-  };
 }

@@ -8,7 +8,8 @@ import { declareWatching } from '../store/watchers';
 import { explain } from '../system/errors';
 import { sendOwed } from './direct';
 import { runDueJobs } from './jobs';
-import { isWorkDue, repeatPasses } from './pass';
+import { startLoop } from './loop';
+import { isWorkDue } from './pass';
 
 /** Events are hints; these rescans are the truth. */
 const RESCAN_MS = { growing: 1_000, workDue: 4_000, idle: 30_000 };
@@ -58,7 +59,8 @@ function followSources(engine: Engine, hint: () => void) {
 
 /** Notes what Tailscale announces, and announces in turn the plain files that wait for the user, whenever they change. */
 function followPlain(engine: Engine) {
-  let [shown, told] = ['[]', new Set<string>()];
+  let shown = '[]';
+  let told = new Set<string>();
   const stop = engine.tailscale.watch((announced) => {
     try {
       if (announced.length > 0) noteAnnounced(engine.store(), announced);
@@ -83,11 +85,11 @@ export function startWatching(engine: Engine): Watcher {
   const sources = followSources(engine, rescan);
   const plain = followPlain(engine);
   const direct = engine.direct.serve({ onChange: rescan, sendOwed: ({ id }) => sendOwed(engine, id) });
-  const loop = repeatPasses(engine, {
+  const loop = startLoop(engine, {
     // A rule reads the payload, and may be the first thing to run after a restart.
     runRules: () => restoreAfterPowerCut(engine).then(() => runDueJobs(engine)),
+    intervalMs: () => RESCAN_MS.idle,
     beforePass() {
-      loop.passIn(RESCAN_MS.idle);
       sources.update();
       direct.update();
     },

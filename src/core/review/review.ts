@@ -1,6 +1,6 @@
 import { v7 as uuid } from 'uuid';
 import * as z from 'zod';
-import type { collectUntil } from '../daemon/wait';
+import type { collectUntil } from '../daemon/collect-until';
 import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
 import { markRead } from '../inbox/acknowledge';
@@ -152,9 +152,9 @@ export async function review(
     call.signal,
   );
   // Word that no verdict is coming may have been taken back since, by an ack that is still to be collected.
-  const verdict = (hasLooked: boolean) => {
+  const verdict = (hasCollected: boolean) => {
     const sent = findRecord(store, ref);
-    return hasLooked || !noReplyOf(sent) ? verdictOn(store, sent) : undefined;
+    return hasCollected || !noReplyOf(sent) ? verdictOn(store, sent) : undefined;
   };
   await waitUntil(engine, verdict, request.timeoutSeconds, call);
 

@@ -1,4 +1,4 @@
-const utf8Length = (text: string) => new TextEncoder().encode(text).length;
+const UTF8 = new TextEncoder();
 
 interface Rules {
   /** The number of the first copy. Tailscale and browsers start at 1. */
@@ -11,9 +11,9 @@ interface Rules {
 export function copyName(name: string, copy: number, maxBytes = 255): string {
   const extension = /.(\.[^. ]{1,16})$/u.exec(name)?.[1] ?? '';
   const tail = (copy > 0 ? ` (${copy})` : '') + extension;
-  const stem = Array.from(name.slice(0, name.length - extension.length));
-  while (utf8Length(stem.join('') + tail) > maxBytes) stem.pop();
-  return stem.join('') + tail;
+  const stem = name.slice(0, name.length - extension.length);
+  const { read } = UTF8.encodeInto(stem, new Uint8Array(maxBytes - UTF8.encode(tail).length));
+  return stem.slice(0, read) + tail;
 }
 
 /** The name itself and then each numbered copy of it, for a caller to take the first that is free. */

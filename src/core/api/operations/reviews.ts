@@ -1,4 +1,4 @@
-import { collectUntil } from '../../daemon/wait';
+import { collectUntil } from '../../daemon/collect-until';
 import { review, ReviewRequest } from '../../review/review';
 import { ReviewOutcome, showThread, ThreadView } from '../../review/rounds';
 import { ById, operation } from '../operation';
