@@ -20,7 +20,7 @@ export const Received = z.object({
   received: z.array(Transfer),
   quarantined: z.array(Refusal.extend({ transferId: z.string(), ref: z.string(), peer: z.string() })),
   duplicates: z.array(z.string()),
-  pending: z.array(z.string()).describe('Files that may still be growing, left for the next look'),
+  pending: z.array(z.string()).describe('Files that may still be growing, left for the next pass'),
   misaddressed: z.array(z.string()).describe('Envelopes for another name, left alone; `problems` has the fix'),
   plain: z.array(PlainFile).describe('Files that came with no envelope, left where they are until taken in'),
   unread: z.array(Transfer).describe('Every unread transfer, whichever process collected it'),

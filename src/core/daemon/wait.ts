@@ -35,7 +35,7 @@ export async function waitFor(
       if (input.for === 'verified') return record;
       throw plainPeer(record.peer);
     }
-    // It may have been released, or its rule run again, with word of that still to be collected.
+    // It may have been released, or its rule run again, and the ack that says so may still be waiting to be collected.
     if (!hasCollected) return undefined;
     const failure = permanentFailure(record) ?? (input.for === 'reply' ? replyFailure(record) : undefined);
     if (failure) throw failure;

@@ -32,9 +32,9 @@ const MAKES_WORK: Record<'in' | 'out', EventName[]> = {
 };
 
 interface Watcher {
-  /** Looks now: after the machine wakes, say. */
+  /** Makes a pass now: after the machine wakes, say. */
   rescan: () => void;
-  /** Stops looking. Work under way ends with `engine.scheduler.stop()`. */
+  /** Starts no more passes. Work under way ends with `engine.scheduler.stop()`. */
   stop: () => Promise<void>;
 }
 

@@ -38,7 +38,7 @@ async function verifyAsArrival(
 ): Promise<Checked> {
   const { transferId } = name;
   const earlier = earlierWithId(engine.store(), transferId);
-  const heldByHand = earlier?.ref === manualRef(transferId) ? BY_HAND : undefined;
+  const quarantinedByHand = earlier?.ref === manualRef(transferId) ? BY_HAND : undefined;
   const verification = await withOwnActivity(
     engine.bus,
     { transferId, peer: name.sender, area: 'inbox' },
@@ -46,7 +46,7 @@ async function verifyAsArrival(
     (onProgress) => verifyArrival(engine, file, { name, signal, onProgress }),
   );
   if (!verification.ok) return { ok: false, transferId, ...verification.refusal };
-  const refusal = (earlier && (await conflictWith(earlier, verification))) ?? heldByHand;
+  const refusal = (earlier && (await conflictWith(earlier, verification))) ?? quarantinedByHand;
   if (refusal) return { ok: false, transferId, ...refusal };
   const { manifest, checks } = verification;
   return { ok: true, transferId, identity: senderOfManifest(engine, manifest)?.identity ?? 'claimed', checks };

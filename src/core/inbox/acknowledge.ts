@@ -69,7 +69,7 @@ async function sendOwed(engine: Engine, peer: Peer, reached: Reached): Promise<v
   });
 }
 
-/** Each try looks at all that is owed and may wait for the network, so reading many must not try an absent peer for each. */
+/** Each try reads all that is owed and may wait for the network, so reading many must not try an absent peer for each. */
 const AFTER_FAILED_ACK = { firstMs: 2000, longestMs: 16_000 };
 const failedTries = new WeakMap<Engine, Map<string, { failures: number; retryAt: number }>>();
 

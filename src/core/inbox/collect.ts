@@ -26,7 +26,7 @@ import { findPlain, type PlainArrival, type PlainGroup } from './sightings';
 
 const SMALL_AT_ONCE = 4;
 
-/** What one look found. A source or an arrival that failed is a problem, and stops no other. */
+/** What one scan found. A source or an arrival that failed is a problem, and stops no other. */
 export interface Collected {
   stored: Stored[];
   pending: string[];
@@ -34,7 +34,7 @@ export interface Collected {
   problems: FixableProblem[];
   /** Files with no envelope, which were left where they are. */
   plain: PlainGroup[];
-  /** A source vanished or changed before it could be copied, so another look may find it elsewhere, or whole. */
+  /** A source vanished or changed before it could be copied, so another scan may find it elsewhere, or whole. */
   shifted?: boolean;
 }
 
@@ -86,7 +86,7 @@ export async function scanSources(engine: Engine) {
   return { ...found, plain: groups, shifted: isBusy };
 }
 
-/** Starts each ack as soon as it is owed. A peer found away is not tried again in this look. */
+/** Starts each ack as soon as it is owed. A peer found away is not tried again in this scan. */
 function openAcks(engine: Engine) {
   const away = new Set<string>();
   const latest = new Map<string, Promise<unknown>>();
@@ -152,7 +152,7 @@ export interface CollectOptions {
   smallOnly?: boolean;
   /** Takes in every plain file, whatever the setting. */
   plain?: boolean;
-  /** Another look will follow, so plain files that more may join can wait for it. */
+  /** Another scan will follow, so plain files that more may join can wait for it. */
   repeated?: boolean;
 }
 
@@ -168,7 +168,7 @@ async function addPlain(engine: Engine, found: Collected, { plain, repeated }: C
 
 const leftFile = ({ configDir }: Engine) => path.join(runDirOf(configDir), 'left.json');
 
-/** Why the last look had to leave arrivals where they are, which only trying shows. Each names its place as `left`. */
+/** Why the last scan had to leave arrivals where they are, which only trying shows. Each names its place as `left`. */
 export const readLeft = (engine: Engine) => readJsonIfValid(leftFile(engine), z.array(Problem)) ?? [];
 
 function recordLeft(engine: Engine, problems: Problem[]): void {

@@ -79,7 +79,7 @@ export async function catchUpOnSyncing(engine: Engine): Promise<void> {
   await tryEach(readNotes(engine.store()), (note) => (!note.sameBoot || isWritten(note)) && syncLate(engine, note));
 }
 
-/** Runs before every operation, and costs one look at an empty folder. */
+/** Runs before every operation, and costs listing one empty folder. */
 export async function restoreAfterPowerCut(engine: Engine): Promise<void> {
   const complain = (error: unknown) => engine.log(`Could not check a payload after a restart: ${explain(error).what}`);
   for (const note of readNotes(engine.store())) if (!note.sameBoot) await syncLate(engine, note).catch(complain);

@@ -21,7 +21,7 @@ import type { Arrival } from '../transport/transport';
 import { admit, commitToQuarantine, type Staged } from './commit';
 import { conflictWith, earlierWithId } from './duplicates';
 import { repairCopy } from './durability';
-import { hearMessage } from './messages';
+import { handleMessage } from './messages';
 import { senderOfManifest, verifyArrival } from './parties';
 
 /** An envelope for this side, where it landed. */
@@ -64,7 +64,7 @@ export function intake(
     return { ...stored, notRemoved };
   }
 
-  async function unlessLeft(): Promise<Intake> {
+  async function unlessStoredOrGrowing(): Promise<Intake> {
     signal.throwIfAborted();
     if (isStoredAlready(store, arrival))
       return { fate: 'storedBefore', notRemoved: await removeSource(store, arrival) };
@@ -74,7 +74,7 @@ export function intake(
     );
   }
 
-  return withLock(incomingLock(store, name.transferId), unlessLeft, signal);
+  return withLock(incomingLock(store, name.transferId), unlessStoredOrGrowing, signal);
 }
 
 /** Only this private copy is ever read, so what is verified is what is kept. */
@@ -148,7 +148,7 @@ export async function commitStaged(engine: Engine, staged: Staged, verification:
   const { manifest, sha256 } = outcome;
   const inQuarantine = loadRecord(store, refusedRef(transferId, sha256));
   const record = isTransfer(manifest) ? await admit(engine, staged, outcome, inQuarantine) : undefined;
-  if (!record) await hearMessage(engine, staged, outcome);
+  if (!record) await handleMessage(engine, staged, outcome);
   if (inQuarantine) await replaceQuarantined(store, inQuarantine, record);
   return record ? { fate: 'received', record, manifest } : { fate: 'message' };
 }
@@ -176,7 +176,7 @@ async function recordDuplicate(
 }
 
 /*
- * A source that can't be removed, as from a read-only folder, is seen again at every look. A mark says that this very
+ * A source that can't be removed, as from a read-only folder, is seen again at every scan. A mark says that this very
  * file is stored already, so that it isn't copied, recorded and acknowledged each time.
  */
 function markOf(store: Store, { location, version }: Arrival): string | undefined {

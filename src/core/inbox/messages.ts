@@ -22,7 +22,11 @@ import { receiveStop } from './stops';
 
 const MAX_MESSAGE_BYTES = 4096;
 
-export async function hearMessage(engine: Engine, staged: Staged, message: Verification & { ok: true }): Promise<void> {
+export async function handleMessage(
+  engine: Engine,
+  staged: Staged,
+  message: Verification & { ok: true },
+): Promise<void> {
   const { manifest } = message;
   if (manifest.kind === 'stop') return receiveStop(engine, manifest);
   await (manifest.kind === 'hello' ? receiveHello(engine, staged, message) : receiveAck(engine, manifest));
@@ -73,7 +77,7 @@ async function readMessage(engine: Engine, arrival: Arrival): Promise<Manifest |
   });
 }
 
-/** A peer that has answered our hello knows our name, so what else it puts in the folder that we share is another's. */
+/** A peer that has answered our hello knows our name, so anything else that it puts in our shared folder is for a third side. */
 function isForThirdSide({ settings, trust }: Engine, { location }: Arrival, sender: string): boolean {
   const peer = peerNamed(settings.read(), sender);
   const pairing = peer && pairingWith(trust.read(), peer.id);
@@ -82,7 +86,7 @@ function isForThirdSide({ settings, trust }: Engine, { location }: Arrival, send
 
 /**
  * An envelope for another name is left alone. It is a mistake, unless that name is a peer's (two may share one node) or
- * it is a transfer that we hold. The exception is an ack that quotes what we sent: that is ours, from before a rename.
+ * it is a transfer that is stored here. The exception is an ack that quotes what we sent: that is ours, from before a rename.
  */
 export async function checkMisaddressed(
   engine: Engine,
@@ -105,7 +109,7 @@ export async function checkMisaddressed(
   }
   if (sender === settings.name || (message ?? named ?? isForThirdSide(engine, arrival, sender))) return undefined;
 
-  // Anyone can name a file, so only a peer's word, or the first before there is a peer, is a reason to rename this side.
+  // Anyone can name a file, so only an envelope named for a peer, or any before there is a peer, is a reason to rename this side.
   const mayRename = settings.peers.length === 0 || !!peerNamed(settings, sender);
   const here = mayRename ? `\`waybill init --name ${recipient}\` here, or ` : '';
   return {

@@ -9,8 +9,8 @@ import { explain } from '../system/errors';
 import { proveIfPinned } from './commit';
 import { readmit } from './quarantine';
 
-/** Refusals that may have been only for want of this pairing. */
-const FOR_WANT_OF_A_PIN = ['untrusted-key', 'unknown-sender'];
+/** Refusals that this pairing may have put right. */
+const UNKNOWN_KEY_REASONS = ['untrusted-key', 'unknown-sender'];
 
 /** A side that was removed and added again has proven itself the same, so its earlier transfers are this peer's. */
 async function restoreHistory(engine: Engine, { id }: Peer, key: string): Promise<void> {
@@ -22,7 +22,7 @@ async function restoreHistory(engine: Engine, { id }: Peer, key: string): Promis
   });
 }
 
-/** What the key signed becomes proven, and what was held for want of it is verified again. */
+/** What the key signed becomes proven, and what was quarantined only because that key was unknown is verified again. */
 async function recheckArrivals(engine: Engine, peer: Peer, key: string): Promise<void> {
   const store = engine.store();
   const logUnlessTemporary = (error: unknown) => {
@@ -37,7 +37,7 @@ async function recheckArrivals(engine: Engine, peer: Peer, key: string): Promise
         if (current) proveIfPinned(engine, current);
       });
     }
-    if (record?.area === 'quarantine' && FOR_WANT_OF_A_PIN.includes(readReport(record)?.reason ?? '')) {
+    if (record?.area === 'quarantine' && UNKNOWN_KEY_REASONS.includes(readReport(record)?.reason ?? '')) {
       const isTheirs = record.peer === peer.name || readManifest(record)?.signature?.publicKey === key;
       // One that no later pass could admit either stays where it is, and holds up no other.
       if (isTheirs) await readmit(engine, record).catch(logUnlessTemporary);

@@ -69,7 +69,7 @@ export async function finishQuarantine(engine: Engine, record: TransferRecord): 
 export async function quarantineByHand(engine: Engine, { id }: { id: string }): Promise<Transfer> {
   const store = engine.store();
   const { transferId } = findRecord(store, id, 'inbox');
-  const held = await withIncoming(engine.store(), transferId, async () => {
+  const quarantined = await withIncoming(engine.store(), transferId, async () => {
     const record = findRecord(store, transferId, 'inbox');
     const spare = spareCopyOf(store, record);
     if (spare) await replaceQuarantined(store, spare, record);
@@ -80,23 +80,24 @@ export async function quarantineByHand(engine: Engine, { id }: { id: string }): 
     await finishQuarantine(engine, moved);
     return moved;
   });
-  await acknowledge(engine, held);
-  return describeTransfer(store, loadRecord(store, held.ref) ?? held);
+  await acknowledge(engine, quarantined);
+  return describeTransfer(store, loadRecord(store, quarantined.ref) ?? quarantined);
 }
 
 /**
  * It was admitted once and may be the last copy, so only its bytes are checked: a rename, a reinstalled peer or a new
  * limit must not lock it in. The duplicate check is skipped too, since it would find this same transfer.
  */
-async function undoByHand(engine: Engine, staged: Staged, held: TransferRecord): Promise<Stored> {
+async function undoByHand(engine: Engine, staged: Staged, quarantined: TransferRecord): Promise<Stored> {
   const verification = await verifyStaged(engine, staged, { wasAdmitted: true });
   if (!verification.ok) throw refused(verification.refusal.reason, verification.refusal.detail);
-  if (verification.sha256 !== envelopeFacts(held)?.envelopeSha256) throw refused(REPLACED.reason, REPLACED.detail);
-  const { signer, checks = verification.checks } = readReceipt(held) ?? {};
+  if (verification.sha256 !== envelopeFacts(quarantined)?.envelopeSha256)
+    throw refused(REPLACED.reason, REPLACED.detail);
+  const { signer, checks = verification.checks } = readReceipt(quarantined) ?? {};
   const record =
-    loadRecord(engine.store(), `inbox/${held.transferId}`) ??
-    (await admit(engine, staged, { ...verification, signer, checks }, held));
-  await replaceQuarantined(engine.store(), held, record);
+    loadRecord(engine.store(), `inbox/${quarantined.transferId}`) ??
+    (await admit(engine, staged, { ...verification, signer, checks }, quarantined));
+  await replaceQuarantined(engine.store(), quarantined, record);
   return { fate: 'received', record };
 }
 
@@ -105,17 +106,17 @@ export async function readmit(engine: Engine, { ref, transferId }: TransferRecor
   const store = engine.store();
   return withIncoming(engine.store(), transferId, () =>
     withStaging(store, async (dir) => {
-      const held = loadRecord(store, ref);
-      if (!held) return undefined;
-      const staged = { dir, ...arrivalOf(engine, held) };
-      requireSpace(store.root, statSync(keptEnvelope(held)).size);
-      await copyFile(envelopeFile(held), envelopeFile(staged), constants.COPYFILE_FICLONE);
+      const quarantined = loadRecord(store, ref);
+      if (!quarantined) return undefined;
+      const staged = { dir, ...arrivalOf(engine, quarantined) };
+      requireSpace(store.root, statSync(keptEnvelope(quarantined)).size);
+      await copyFile(envelopeFile(quarantined), envelopeFile(staged), constants.COPYFILE_FICLONE);
       const intake =
         ref === manualRef(transferId)
-          ? await undoByHand(engine, staged, held)
+          ? await undoByHand(engine, staged, quarantined)
           : await commitStaged(engine, staged, await verifyStaged(engine, staged));
       if (intake.fate !== 'quarantined' && loadRecord(store, ref))
-        await replaceQuarantined(store, held, intake.fate === 'message' ? undefined : intake.record);
+        await replaceQuarantined(store, quarantined, intake.fate === 'message' ? undefined : intake.record);
       return intake;
     }),
   );
@@ -123,12 +124,12 @@ export async function readmit(engine: Engine, { ref, transferId }: TransferRecor
 
 export async function release(engine: Engine, { id }: { id: string }): Promise<Transfer> {
   const store = engine.store();
-  const held = findRecord(store, id, 'quarantine');
-  const intake = await readmit(engine, held);
+  const quarantined = findRecord(store, id, 'quarantine');
+  const intake = await readmit(engine, quarantined);
   if (intake && 'record' in intake) await acknowledge(engine, intake.record);
   if (intake?.fate === 'message')
     throw refused('not-a-transfer', 'That was a pairing message, and it has now been taken in.');
   const refusal = intake?.fate === 'quarantined' ? readReport(intake.record) : undefined;
   if (refusal) throw refused(refusal.reason, `It stays in quarantine. ${refusal.detail}`);
-  return describeTransfer(store, findRecord(store, held.transferId));
+  return describeTransfer(store, findRecord(store, quarantined.transferId));
 }

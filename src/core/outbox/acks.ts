@@ -20,7 +20,7 @@ export type HeardAck = Ack & { messageId: string };
 export const quotesHash = (events: TimelineEvent[], ack: Ack) =>
   events.some((entry) => 'envelopeSha256' in entry && entry.envelopeSha256 === ack.envelopeSha256);
 
-/** What an ack from the transfer's recipient adds to its timeline: no events if it is old news, undefined if it is false. */
+/** What an ack from the transfer's recipient adds to its timeline: no events if it is outdated, undefined if it is about other bytes. */
 export function eventsForAck(events: TimelineEvent[], ack: HeardAck, identity: Identity): NewEvent[] | undefined {
   const damaged = !quotesHash(events, ack);
   if (damaged && ack.state !== 'rejected') return undefined;

@@ -109,7 +109,7 @@ export function replyFailure(record: TransferRecord): WaybillError | undefined {
   });
 }
 
-/** Why nothing more can be expected of a send, if that is so. */
+/** The error for a send that was rejected, was cancelled or has failed. */
 export function permanentFailure(record: TransferRecord): WaybillError | undefined {
   const { events, peer } = record;
   const id = shortId(record.transferId);

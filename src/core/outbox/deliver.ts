@@ -77,14 +77,14 @@ async function upload(engine: Engine, stored: TransferRecord, signal: AbortSigna
     : withActivity(engine.bus, { transferId, direction: 'out', peer: peer.name }, carry));
 }
 
-function saysAlready({ events }: TransferRecord, problem: Problem): boolean {
+function isQueuedFor({ events }: TransferRecord, problem: Problem): boolean {
   const last = lastEvent(presentSend(events), 'uploading', 'queued');
   return last?.event === 'queued' && last.problem.code === problem.code;
 }
 
-/** Puts why a send didn't leave in its timeline. */
+/** Records in the timeline why a send didn't leave. */
 function recordProblem(engine: Engine, record: TransferRecord, problem: Problem): void {
-  if (saysAlready(record, problem)) return;
+  if (isQueuedFor(record, problem)) return;
   engine.log(`Could not send ${record.transferId}: ${problem.message}`);
   addEvents(engine.store(), record, { event: problem.temporary ? 'queued' : 'failed', problem });
 }
@@ -178,7 +178,7 @@ async function reachFor(engine: Engine, queue: Queue, options: RetryOptions): Pr
     return await reach(engine, requirePeerOf(engine.settings.read(), queue[0]));
   } catch (error) {
     const problem = problemOf(error);
-    for (const record of queue.filter((one) => !saysAlready(one, problem)))
+    for (const record of queue.filter((one) => !isQueuedFor(one, problem)))
       await ifIdle(engine, record, options, (current) => recordProblem(engine, current, problem));
     return undefined;
   }

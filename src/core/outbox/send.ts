@@ -80,7 +80,7 @@ async function packAndCommit(
 ) {
   const { peer, parcel, fields, review, transferId } = order;
   const { signal } = call;
-  const reached = await orAbort(reach(engine, peer).catch(unlessAway), signal);
+  const reached = await orAbort(reach(engine, peer).catch(ignoreIfOffline), signal);
   const draft = draftOf(engine, order, reached ?? partiesWith(engine, peer));
   const what = parcel.changes
     ? await gatherChanges(engine, peer, parcel, draft, call)
@@ -107,7 +107,7 @@ async function packAndCommit(
   }
 }
 
-function unlessAway(error: unknown): undefined {
+function ignoreIfOffline(error: unknown): undefined {
   if (explain(error).kind !== 'notYet') throw error;
 }
 

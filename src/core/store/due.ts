@@ -58,7 +58,7 @@ export function markDue(store: Store, ref: string): void {
   syncFolder(dueDir(store));
 }
 
-/** Makes the mark agree with the timeline. It looks again after unmarking, in case another process just added work. */
+/** Makes the mark agree with the timeline. It checks again after unmarking, in case another process just added work. */
 export function updateMark(store: Store, ref: string): void {
   const isDue = () => hasWorkDue(store, loadRecord(store, ref));
   if (!isDue()) {

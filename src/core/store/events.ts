@@ -49,7 +49,7 @@ export const EngineEvent = z.discriminatedUnion('type', [
   z.object({ type: z.literal('codex'), transferId: z.string(), item: CodexItem.optional() }),
   /** Settings, peers or pairing changed. */
   z.object({ type: z.literal('setup') }),
-  /** What is waiting has changed, and a watcher should look again. */
+  /** What is waiting has changed, and a watcher should make a pass. */
   z.object({ type: z.literal('rescan') }),
   z.object({ type: z.literal('paired'), peer: z.string() }),
   z.object({ type: z.literal('request'), name: z.string(), node: z.string() }),

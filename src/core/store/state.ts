@@ -98,7 +98,7 @@ export function stateOf({ area, events }: Placed) {
   return happened(events, 'read') ? 'read' : 'unpacked';
 }
 
-/** The peer's latest word is that it holds good bytes. Until then a sent envelope may be the last good copy. */
+/** The peer's latest ack says that it has an intact copy. Until then a sent envelope may be the last good copy. */
 export const isConfirmed = (events: TimelineEvent[]) => replayOutgoing(events).state in CONFIRMED;
 
 /** It came with no envelope, or was handed off without one, after which nothing more can be known. */

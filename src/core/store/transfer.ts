@@ -273,7 +273,7 @@ export function describeTransfer(store: Store, record: TransferRecord, manifest 
   return { ...described, standing: standingOf(facts), actions: actionsOf(facts) };
 }
 
-/** For whoever is about to work on a transfer. A listing would pay for a look at the catalog on every row. */
+/** For whoever is about to work on a transfer. A listing would pay for reading the catalog on every row. */
 export function withEarlierRounds(store: Store, transfer: Transfer): Transfer {
   return transfer.thread ? { ...transfer, earlier: earlierRounds(store, findRecord(store, transfer.ref)) } : transfer;
 }

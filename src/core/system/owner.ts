@@ -6,7 +6,7 @@ import { hasCode } from './errors';
 import { makeRemovable, namesIn, removeSync } from './files';
 
 /*
- * Locks, staging folders and watchers are files named for the process that owns them, so what a killed process held
+ * Locks, staging folders and watchers are files named for the process that owns them, so what a killed process owned
  * is free at once. Each also has a lease, renewed through its modification time, for an owner that we can't look up:
  * one in a container, in a sandbox or on another machine.
  */

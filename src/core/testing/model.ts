@@ -7,7 +7,7 @@ import { namesIn } from '../system/files';
 import type { Letter } from './sides';
 import { deliverAll, FIRST_NAMES, type Machine, prepareWorld, SIDES, type World } from './world';
 
-/* Random sequences of ordinary commands, held against a record of what really happened to each transfer. */
+/* Random sequences of ordinary commands, checked against a record of what really happened to each transfer. */
 
 interface Truth {
   id: string;
@@ -20,9 +20,9 @@ interface Truth {
   refused?: boolean;
   read?: boolean;
   /** Its recipient's user put it in quarantine, and has not released it since. */
-  heldByHand?: boolean;
+  quarantinedByHand?: boolean;
   /** Its sender has heard of such a quarantine; it has at some time been released from one. */
-  knownHeld?: boolean;
+  knownQuarantined?: boolean;
   released?: boolean;
   /** Its sender's user cancelled it, and has not resent it since. */
   cancelled?: boolean;
@@ -106,13 +106,13 @@ class Model {
       cancel: on(async (it) => (it.cancelled = !!(await it.from.try('cancel', { id: it.id })) || it.cancelled)),
       resend: on((it) => this.resend(it)),
       quarantine: on(async (it) => {
-        if (await it.to.try('quarantine', { id: it.id })) it.heldByHand = it.refused = true;
+        if (await it.to.try('quarantine', { id: it.id })) it.quarantinedByHand = it.refused = true;
       }),
       release: on(async (it) => {
-        const held = { id: `quarantine/${it.id}.manual` };
-        const [isHeld, released] = [await it.to.try('show', held), await it.to.try('release', held)];
-        assert(!isHeld || released, 'what was put in quarantine by hand can always be released');
-        if (released) Object.assign(it, { heldByHand: false, released: true });
+        const copy = { id: `quarantine/${it.id}.manual` };
+        const [isQuarantined, released] = [await it.to.try('show', copy), await it.to.try('release', copy)];
+        assert(!isQuarantined || released, 'what was put in quarantine by hand can always be released');
+        if (released) Object.assign(it, { quarantinedByHand: false, released: true });
         else await it.to.try('release', { id: it.id });
       }),
       delete: on((it) => this.delete(it, pick % 5 === 4 ? it.from : it.to)),
@@ -200,9 +200,9 @@ class Model {
       };
       const claim = Object.entries(happened).find(([state]) => state === sent?.state);
       assert(!claim || claim[1], `the sender says ${sent?.state ?? ''} only if that happened`);
-      it.knownHeld ||= sent?.rejection?.reason === 'manual';
+      it.knownQuarantined ||= sent?.rejection?.reason === 'manual';
       const isConfirmed = sent?.state === 'verified' || sent?.state === 'read';
-      assert(!(it.knownHeld && isConfirmed) || it.released, 'only a release undoes a quarantine');
+      assert(!(it.knownQuarantined && isConfirmed) || it.released, 'only a release undoes a quarantine');
       assert(sent?.mayArrive !== false || !it.left, 'a cancel says so if bytes had left');
       assert(arrived?.state !== 'read' || it.read, 'the recipient says read only if that happened');
       assert(holds || sent?.canResend || it.deleted, 'the last good copy survives unless its user deleted it');
@@ -228,7 +228,7 @@ class Model {
       if (!sent || it.cancelled || (it.mayLag && !sent.canResend) || !isPeer(it.from, sent.peerId)) continue;
       assert.equal(
         sent.state,
-        it.heldByHand ? 'rejected' : it.read ? 'read' : 'verified',
+        it.quarantinedByHand ? 'rejected' : it.read ? 'read' : 'verified',
         'both sides agree in the end',
       );
     }

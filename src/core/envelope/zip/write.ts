@@ -5,7 +5,7 @@ import { crc32, deflateRawSync } from 'node:zlib';
 import yazl from 'yazl';
 import './native-crc.cjs';
 
-/** How many entries held in memory go to the disk together. */
+/** How many entries buffered in memory go to the disk together. */
 const BATCH = 64;
 
 export interface NewEntry<Data = Buffer | AsyncIterable<Buffer>> {
