@@ -60,7 +60,9 @@ export function openSession(): Session {
     ending: 'done',
     async call(name, input, call) {
       const hide = process.stderr.isTTY ? showProgress(engine.bus) : undefined;
-      const stopWarning = ['wait', 'next', 'review'].includes(name) ? engine.bus.subscribe(warnOfProblems) : undefined;
+      const stopWarning = ['wait', 'next', 'review', 'get', 'listShared'].includes(name)
+        ? engine.bus.subscribe(warnOfProblems)
+        : undefined;
       return invoke(engine, name, input, { signal: interrupted.signal, onProgress: hide && showCount(), ...call })
         .finally(hide)
         .finally(stopWarning);

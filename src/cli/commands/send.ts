@@ -6,7 +6,7 @@ import { shortId } from '../../core/text/format';
 import { printable } from '../../core/text/printable';
 import { parcelOf, type ParcelOptions, repeated, withParcel, withRecipient, withTimeout } from '../arguments';
 import { lines } from '../render/layout';
-import { changesText, headline, omittedText, standing, transferText } from '../render/transfer';
+import { changesText, growingText, headline, omittedText, standing, transferText } from '../render/transfer';
 import type { Session } from '../session';
 import { forSeveral, reportEach, type Result } from '../several';
 import { verdictOf, type VerdictOptions, withVerdict } from '../verdict';
@@ -61,7 +61,7 @@ function secretsHint({ omitted }: Pick<Sent, 'omitted'>) {
 }
 
 const leavingText = (sent: Sent) =>
-  lines(headline(sent), changesText(sent), omittedText(sent), secretsHint(sent), standing(sent));
+  lines(headline(sent), changesText(sent), growingText(sent), omittedText(sent), secretsHint(sent), standing(sent));
 
 function sentText(sent: Sent): string {
   const next = sent.watcherRunning

@@ -25,7 +25,9 @@ const STATE_WORDS: Record<State | 'resent' | 'forwarded', string> = {
 const PAST_TITLE_LENGTH = /^(.{47}).{2,}$/u;
 const FILES_SHOWN = 50;
 
-function roleOf({ intent, thread, verdict, base }: Transfer): string | undefined {
+function roleOf({ intent, thread, verdict, base, request, answer }: Transfer): string | undefined {
+  if (request) return `[${request.list ? 'list' : 'get'} ${printableLine(request.path) || 'the shares'}]`;
+  if (answer) return '[answer]';
   if (base && !verdict) return '[changes]';
   if (verdict) return `[verdict: ${verdict.status}]`;
   return intent === 'review' && thread ? `[review, round ${thread.round}]` : undefined;
@@ -40,7 +42,9 @@ function titleOf(transfer: Transfer): string {
   return [roleOf(transfer), files, words && `"${words}"`].filter(Boolean).join(' ');
 }
 
-export function sizeOf({ fileCount, totalBytes, changeCount }: Transfer): string {
+export function sizeOf({ fileCount, totalBytes, changeCount, note, rootCount, request }: Transfer): string {
+  if (request) return `a request for ${request.list ? 'a list of ' : ''}${printableLine(request.path) || 'the shares'}`;
+  if (note !== null && rootCount === 0 && changeCount === undefined) return 'a note';
   if (changeCount !== undefined) return `${counted(changeCount, 'change')}, ${formatBytes(totalBytes)}`;
   return fileCount > 0 ? `${counted(fileCount, 'file')}, ${formatBytes(totalBytes)}` : 'no files';
 }
@@ -132,6 +136,11 @@ export function omittedText({ omitted }: Pick<Transfer, 'omitted'>) {
   return rows.length > 0 && lines('Left out:', capped(rows.map(({ path, why }) => [path, why])));
 }
 
+export function growingText({ files }: Pick<Transfer, 'files'>) {
+  const rows = files.flatMap(({ path, size, growing }) => (growing ? [[path, `the first ${formatBytes(size)}`]] : []));
+  return rows.length > 0 && lines('Still being written, so sent only so far:', capped(rows));
+}
+
 /** For the names that this disk refused. */
 export const renamedText = (files: { path: string; storedAs?: string }[]) => {
   const rows = files.flatMap(({ path, storedAs }) => (storedAs ? [[storedAs, `sent as ${path}`]] : []));
@@ -184,7 +193,7 @@ export function transferText(transfer: Transfer & Partial<TransferDetails>): str
       `${shortId(inReplyTo)}${replyLabel && replyLabel !== 'answer' ? ` (${replyLabel}: not its answer)` : ''}`,
     ],
     answeredBy && ['Answer', shortId(answeredBy)],
-    [payloadDir ? 'Files in' : 'Kept in', payloadDir ?? transfer.dir],
+    transfer.rootCount > 0 && [payloadDir ? 'Files in' : 'Kept in', payloadDir ?? transfer.dir],
     transfer.editedDir && ['Your edits', transfer.editedDir],
     ...(transfer.jobs ?? []).map(({ job, state, problem }) => [
       `Its ${job}`,
@@ -196,7 +205,9 @@ export function transferText(transfer: Transfer & Partial<TransferDetails>): str
     standing(transfer),
     direction === 'in' && identity === 'claimed' && 'The sender is not proven: no pinned key signed it.',
     table(facts.filter((fact) => Array.isArray(fact))),
+    transfer.noReply && transfer.request && direction === 'in' && `Refused: ${transfer.noReply.message}`,
     transfer.noReply &&
+      !transfer.request &&
       payloadDir &&
       `No reply was sent. \`waybill rerun ${shortId(transfer.transferId)}\` runs the rule again.`,
     note && lines('Note:', quoted(note)),
@@ -214,6 +225,7 @@ export function transferText(transfer: Transfer & Partial<TransferDetails>): str
         capped(files.map(({ path, size, storedAs }) => [formatBytes(size).padStart(6), storedAs ?? path])),
       ),
     renamedText(files),
+    growingText(transfer),
     omittedText(transfer),
     lines(
       'Timeline:',

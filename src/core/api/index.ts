@@ -14,6 +14,7 @@ import { receivingOperations } from './operations/receiving';
 import { reviewOperations } from './operations/reviews';
 import { sendingOperations } from './operations/sending';
 import { setupOperations } from './operations/setup';
+import { shareOperations } from './operations/shares';
 import { storeOperations } from './operations/store';
 import { taskOperations } from './operations/tasks';
 import { telegramOperations } from './operations/telegram';
@@ -25,6 +26,7 @@ export const operations = {
   ...setupOperations,
   ...sendingOperations,
   ...receivingOperations,
+  ...shareOperations,
   ...historyOperations,
   ...storeOperations,
   ...viewOperations,

@@ -5,7 +5,8 @@ import { scanSources } from '../inbox/collect';
 import { choosePeer } from '../peers/choose';
 import { runDirOf } from '../settings/places';
 import { arrivalTime } from '../store/catalog';
-import { listRefs, loadRecord } from '../store/record';
+import { listRefs, loadRecord, readManifest } from '../store/record';
+import { requestEvents } from '../store/requests';
 import { stateOf } from '../store/state';
 import { describeTransfer, type Transfer, withEarlierRounds } from '../store/transfer';
 import type { Call } from '../system/call';
@@ -34,7 +35,7 @@ export async function waitForNext(
   const arrivals = () =>
     listRefs(store, ['inbox'])
       .flatMap((ref) => (!seen.has(ref) && loadRecord(store, ref)) || [])
-      .filter((record) => !peer || record.peerId === peer.id)
+      .filter((record) => (!peer || record.peerId === peer.id) && !requestEvents(readManifest(record)))
       .sort((a, b) => arrivalTime(a) - arrivalTime(b));
 
   const next = await collectUntil(engine, () => arrivals()[0], timeoutSeconds, call);

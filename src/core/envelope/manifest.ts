@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Name, TransferId } from './name';
+import { FileAnswer, FileRequest } from './request';
 
 export const MANIFEST_ENTRY = 'manifest.json';
 export const PAYLOAD_PREFIX = 'payload/';
@@ -41,6 +42,7 @@ export const FileEntry = z.object({
   modifiedAt: Time.optional(),
   executable: z.boolean().optional(),
   private: z.boolean().optional().describe('Only its owner could read it'),
+  growing: z.boolean().optional().describe('A log that was still being written, and went as far as it had got'),
   previousSha256: Sha256.optional().describe('In a transfer of changes, the hash that it had in the base'),
 });
 export type FileEntry = z.infer<typeof FileEntry>;
@@ -129,6 +131,8 @@ export const Manifest = z.object({
   nonce: Hex256.optional(),
   ack: Ack.optional(),
   stop: TransferId.optional().describe('In a stop, the transfer whose run is to end'),
+  request: FileRequest.optional(),
+  answer: FileAnswer.optional(),
   inReplyTo: TransferId.optional(),
   conversation: TransferId.optional().describe('In a reply, the first transfer of its conversation'),
   outcome: Outcome.optional(),

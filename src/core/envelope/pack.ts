@@ -7,6 +7,7 @@ import { openToRead } from '../system/files';
 import { meter, pacer, type Pause, type Progress } from '../system/pace';
 import { printableLine } from '../text/printable';
 import { checkContent, checkTotalSize } from './admission';
+import { type FileEnd, hasOnlyGrown } from './growing';
 import { type Hashing, startHashing } from './hash';
 import {
   type FileEntry,
@@ -32,6 +33,8 @@ export interface SourceFile extends Omit<FileEntry, 'sha256'> {
   source: string;
   /** The {@link versionOf} the file that was chosen. Packing fails if it has another by then. */
   version?: string;
+  /** Lets a log that is added to meanwhile go as far as `size`. */
+  end?: FileEnd;
 }
 
 /** What goes into an envelope, and what was left out. */
@@ -148,7 +151,8 @@ async function* entriesOf(draft: ManifestDraft, contents: Contents, options: Pac
   );
   const files: FileEntry[] = [];
   for (const file of contents.files) {
-    files.push(recordOf(file, yield* entryFor(file, { pause, advance, signal: options.signal })));
+    const { sha256, growing } = yield* entryFor(file, { pause, advance, signal: options.signal });
+    files.push(recordOf(growing ? { ...file, growing } : file, sha256));
     await pause();
   }
   const data = encode(signManifest(manifestOf(draft, contents, files), options.key));
@@ -156,8 +160,8 @@ async function* entriesOf(draft: ManifestDraft, contents: Contents, options: Pac
 }
 
 function recordOf(file: SourceFile, sha256: string): FileEntry {
-  const { path, size, modifiedAt, executable, previousSha256 } = file;
-  return { path, size, sha256, modifiedAt, executable, private: file.private, previousSha256 };
+  const { path, size, modifiedAt, executable, growing, previousSha256 } = file;
+  return { path, size, sha256, modifiedAt, executable, private: file.private, growing, previousSha256 };
 }
 
 function manifestOf(draft: ManifestDraft, { folders, omitted }: Contents, files: FileEntry[]): Manifest {
@@ -188,22 +192,29 @@ interface Work {
  * Yields the ZIP entry for one file, then returns its SHA-256. A large file is read a second time for that, on another
  * thread; if the two readings differed, the envelope would fail its self-check.
  */
-async function* entryFor(file: SourceFile, { pause, advance, signal }: Work): AsyncGenerator<NewEntry, string> {
+async function* entryFor(
+  file: SourceFile,
+  { pause, advance, signal }: Work,
+): AsyncGenerator<NewEntry, Pick<FileEntry, 'sha256' | 'growing'>> {
   const { path, source, size, executable } = file;
   const fd = openSource(source);
   let hashing: Hashing | undefined;
   try {
     const before = fstatSync(fd);
     const version = file.version ?? versionOf(before);
-    if (!before.isFile() || before.size !== size || versionOf(before) !== version) throw fileChanged(file);
+    const isAsChosen = before.size === size && versionOf(before) === version;
+    if (!before.isFile() || !(isAsChosen || (await hasOnlyGrown(file, fd)))) throw fileChanged(file);
+    let isLonger = false;
 
     if (size >= THREAD_FROM) hashing = await startHashing({ fd, size });
     const hash = createHash('sha256');
     const read = (position: number) => {
       const length = Math.min(CHUNK, size - position);
       // Asking for a byte more finds a file that is longer than its stated size.
-      const chunk = readFully(fd, Buffer.allocUnsafeSlow(position + length === size ? length + 1 : length), position);
-      if (chunk.length !== length) throw fileChanged(file);
+      const found = readFully(fd, Buffer.allocUnsafeSlow(position + length === size ? length + 1 : length), position);
+      if (found.length < length) throw fileChanged(file);
+      isLonger = found.length > length;
+      const chunk = found.subarray(0, length);
       if (!hashing) hash.update(chunk);
       advance(length);
       return chunk;
@@ -221,8 +232,9 @@ async function* entryFor(file: SourceFile, { pause, advance, signal }: Work): As
     const options = { compressionLevel, mtime: before.mtime, mode };
     yield { name: PAYLOAD_PREFIX + path, data: whole ?? chunks(), options };
     await orAbort(Promise.allSettled([hashing?.sha256]), signal);
-    if (versionOf(fstatSync(fd)) !== version) throw fileChanged(file);
-    return await (hashing?.sha256 ?? hash.digest('hex'));
+    const growing = versionOf(fstatSync(fd)) !== version || isLonger;
+    if (growing && !(await hasOnlyGrown(file, fd))) throw fileChanged(file);
+    return { sha256: await (hashing?.sha256 ?? hash.digest('hex')), growing };
   } finally {
     await hashing?.stop();
     closeSync(fd);

@@ -8,7 +8,7 @@ import { addToCatalog, catalogRow } from '../store/catalog';
 import { dueRecords } from '../store/due';
 import { findRecord } from '../store/find';
 import { envelopeFacts, loadRecord, type TransferRecord } from '../store/record';
-import { ackOwed, happened, stopOwed } from '../store/state';
+import { ackOwed, happened, isUnread, stopOwed } from '../store/state';
 import { lockOf, withIncoming } from '../store/store';
 import { lastEvent } from '../store/timeline';
 import { describeTransfer, type Transfer } from '../store/transfer';
@@ -94,7 +94,8 @@ export async function markRead(engine: Engine, { id }: { id: string }): Promise<
   const { transferId } = findRecord(store, id, 'inbox');
   const record = await withIncoming(store, transferId, () => {
     const found = findRecord(store, transferId, 'inbox');
-    return happened(found.events, 'read') ? found : addEvents(store, found, { event: 'read' });
+    if (!happened(found.events, 'read')) return addEvents(store, found, { event: 'read' });
+    return isUnread(found.events) ? addEvents(store, found, { event: 'seen' }) : found;
   });
   addToCatalog(store, [catalogRow(store, record)]);
   await acknowledge(engine, record);

@@ -24,6 +24,7 @@ import {
   reportFile,
   type TransferRecord,
 } from '../store/record';
+import { requestEvents } from '../store/requests';
 import { happened, identityOf } from '../store/state';
 import { lockOf, type Store } from '../store/store';
 import { answerTo, reviewStepOf, sentRounds, threadRecords } from '../store/threads';
@@ -93,7 +94,8 @@ export async function admit(
 
   const earlier = inQuarantine?.events ?? [];
   if (earlier.length > 0) appendTimeline(dir, earlier);
-  const jobs = identity === 'proven' && !happened(earlier, 'unpacked') ? jobEvents(peer, manifest) : [];
+  const setOff = () => requestEvents(manifest) ?? (identity === 'proven' ? jobEvents(peer, manifest) : []);
+  const jobs = happened(earlier, 'unpacked') ? [] : setOff();
   const record = await withReplyLabel(engine.store(), manifest, peer, (replyLabel) =>
     commit(engine.store(), {
       dir,
@@ -166,7 +168,7 @@ export function proveIfPinned(engine: Engine, record: TransferRecord): TransferR
   if (!receipt || identityOf(record) !== 'claimed') return record;
   const peer = peerOf(engine.settings.read(), record);
   if (!peer || !receipt.signer || pairingWith(engine.trust.read(), peer.id)?.key !== receipt.signer) return record;
-  const manifest = happened(record.events, 'read') ? undefined : readManifest(record);
+  const manifest = happened(record.events, 'read', 'seen') ? undefined : readManifest(record);
   const store = engine.store();
   const proven = addEvents(store, record, { event: 'proven' }, ...(manifest ? jobEvents(peer, manifest) : []));
   // The conversation that it names counts from now on.

@@ -6,6 +6,7 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import type { ManifestDraft } from '../envelope/manifest';
 import { formatEnvelopeName } from '../envelope/name';
+import type { Contents } from '../envelope/pack';
 import type { Identity } from '../envelope/refusal';
 import { choosePeer, plainPeer } from '../peers/choose';
 import { type Parties, partiesWith, reach } from '../peers/reach';
@@ -41,7 +42,12 @@ interface Dispatch {
   parcel: Parcel;
   transferId?: string;
   /** What makes it a reply or a round of a review. */
-  fields?: Pick<ManifestDraft, 'inReplyTo' | 'conversation' | 'outcome' | 'intent' | 'thread' | 'verdict'>;
+  fields?: Pick<
+    ManifestDraft,
+    'inReplyTo' | 'conversation' | 'outcome' | 'intent' | 'thread' | 'verdict' | 'request' | 'answer'
+  >;
+  /** Goes as it is, with no version, in place of the parcel's paths. It may be empty. */
+  contents?: Contents;
   review?: ReviewStep;
 }
 
@@ -84,7 +90,7 @@ async function packAndCommit(
   const draft = draftOf(engine, order, reached ?? partiesWith(engine, peer));
   const what = parcel.changes
     ? await gatherChanges(engine, peer, parcel, draft, call)
-    : { draft, contents: await gather(engine, parcel, staging, call) };
+    : { draft, contents: order.contents ?? (await gather(engine, parcel, staging, call)) };
   const dir = folderToPackIn(staging);
   const route = peer.via === 'plain' ? undefined : reached?.route;
   const early = prepareEarlyUpload(engine.store(), route, { file: envelopeFile({ dir }), ...what });
@@ -113,11 +119,11 @@ function ignoreIfOffline(error: unknown): undefined {
 
 function draftOf(
   engine: Engine,
-  { parcel, fields, transferId }: Dispatch & { transferId: string },
+  { parcel, contents, fields, transferId }: Dispatch & { transferId: string },
   { sender, recipient }: Parties,
 ): ManifestDraft {
   const note = parcel.note?.trim() ? parcel.note : undefined;
-  if (parcel.paths.length === 0 && !parcel.stdinName && !note && !fields?.verdict) {
+  if (parcel.paths.length === 0 && !parcel.stdinName && !note && !fields?.verdict && !contents) {
     throw misuse('nothing-to-send', 'There is nothing to send.', {
       fix: 'Name a file or a folder, give `-` for standard input, or give a note.',
     });

@@ -33,6 +33,16 @@ export const Port = z.int().min(1).max(65535);
 /** It goes into the names of files and locks. */
 const PeerId = z.string().regex(/^[a-z0-9-]{1,63}$/, 'must be lower-case letters, digits and hyphens');
 
+/** A folder that a peer may get files from, and the name that the peer asks for it by. */
+export const Share = z.strictObject({
+  name: z
+    .string()
+    .max(255)
+    .regex(/^(?!\.\.?$)[^\\/\p{Cc}]+$/u, 'must be a name with no slash'),
+  dir: Folder,
+});
+export type Share = z.infer<typeof Share>;
+
 export const Peer = z.strictObject({
   /** Never changes, and never leaves this side. Records, pins and queues refer to it; the name is only a label. */
   id: PeerId,
@@ -49,6 +59,7 @@ export const Peer = z.strictObject({
   onArrival: ArrivalRule.optional(),
   /** Let Codex answer this peer's requests for review. */
   autoReview: z.boolean().optional(),
+  shares: z.array(Share).optional(),
 });
 export type Peer = z.infer<typeof Peer>;
 

@@ -4,7 +4,7 @@ import { ifWritable, makeFolder, unlessMissing } from '../system/files';
 import { conversationOf, reviewOf } from './conversation-id';
 import { updateMark } from './due';
 import { listRefs, loadRecord, readManifest, type TransferRecord } from './record';
-import { happened } from './state';
+import { isUnread } from './state';
 import { catalogFile, type Store } from './store';
 
 /** Enough to order, count and group transfers without opening their folders. */
@@ -37,7 +37,7 @@ export function catalogRow(store: Store, record: TransferRecord, manifest = read
   return {
     ref: record.ref,
     at: arrivalTime(record),
-    read: happened(record.events, 'read'),
+    read: !isUnread(record.events),
     thread: review ? keyWithPeer(peerId, review) : '',
     conversation: area === 'quarantine' ? '' : keyWithPeer(peerId, conversationOf(store, record, manifest)),
   };

@@ -15,6 +15,7 @@ import {
   refusedRef,
   type TransferRecord,
 } from './record';
+import { isOpenRequest } from './requests';
 import { ackOwed, happened, hasOpenJob, isSending, isConfirmed, stopOwed } from './state';
 import type { Store } from './store';
 import { type TimelineEvent, timelineFile } from './timeline';
@@ -41,7 +42,9 @@ export function spareCopyOf(store: Store, record: TransferRecord): TransferRecor
 
 const hasWorkDue = (store: Store, record: TransferRecord | undefined) =>
   !!record &&
-  ([isSending, ackOwed, stopOwed, hasOpenJob, hasSpareEnvelope, hasSparePayload].some((test) => test(record)) ||
+  ([isSending, ackOwed, stopOwed, hasOpenJob, isOpenRequest, hasSpareEnvelope, hasSparePayload].some((test) =>
+    test(record),
+  ) ||
     !!spareCopyOf(store, record));
 
 /** Without its folder the index has been deleted, or the store is new, and every timeline is asked. */

@@ -92,10 +92,14 @@ export function replayOutgoing(events: TimelineEvent[]) {
   return { state: phase === 'uploading' ? 'packed' : phase, latestAck, moves };
 }
 
+/** `seen` and `markedUnread` are this side's own marks, of which the sender is told nothing. */
+export const isUnread = (events: TimelineEvent[]) =>
+  (lastEvent(events, 'read', 'seen', 'markedUnread')?.event ?? 'markedUnread') === 'markedUnread';
+
 export function stateOf({ area, events }: Placed) {
   if (area === 'outbox') return replayOutgoing(events).state;
   if (area === 'quarantine') return 'quarantined';
-  return happened(events, 'read') ? 'read' : 'unpacked';
+  return isUnread(events) ? 'unpacked' : 'read';
 }
 
 /** The peer's latest ack says that it has an intact copy. Until then a sent envelope may be the last good copy. */

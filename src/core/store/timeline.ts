@@ -71,6 +71,8 @@ export const TimelineEvent = z.discriminatedUnion('event', [
   event(['session'], { agent: z.string(), id: z.string(), cwd: z.string() }),
   event(['noReply'], NoReply.shape),
   event(['undeleted'], {}),
+  event(['seen', 'markedUnread', 'requested'], {}),
+  event(['answering'], { by: z.string() }),
   event(['forwarded'], { to: z.string() }),
 
   event(['packed'], { ...envelope, identity: Identity, review: ReviewStep.optional() }),

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { FileEntry, type Manifest, NoReply, Omitted, Removed, Run, Thread, Verdict } from '../envelope/manifest';
 import { rootOf } from '../envelope/paths';
 import { Identity, Refusal } from '../envelope/refusal';
+import { FileAnswer, FileRequest } from '../envelope/request';
 import { peerWithId } from '../settings/schema';
 import { Problem } from '../system/errors';
 import { EarlierRounds, earlierRounds } from './briefing';
@@ -21,6 +22,7 @@ import {
   Report,
   type TransferRecord,
 } from './record';
+import { describeRequest } from './requests';
 import { Action, actionsOf, Standing, standingOf } from './standing';
 import {
   ackOwed,
@@ -31,6 +33,7 @@ import {
   isPlain,
   isSending,
   isStopping,
+  isUnread,
   jobsOf,
   noReplyOf,
   OUTGOING_STATES,
@@ -84,6 +87,7 @@ export const Transfer = z.object({
   problem: Problem.optional().describe('Why it is queued, why sending failed, or what is wrong with its record'),
 
   refusal: Refusal.optional().describe('Why it is in quarantine'),
+  unread: z.boolean().optional().describe('Incoming: it is in the inbox, and has not been read or marked so'),
   peerTold: z.boolean().optional().describe('Incoming: the ack for its present state has been handed off'),
   editedDir: z.string().optional().describe('Where files that the user had edited went when it was quarantined'),
   jobs: z
@@ -109,6 +113,8 @@ export const Transfer = z.object({
     .boolean()
     .optional()
     .describe('A rule’s reply: its run failed or was stopped, and this is the work so far'),
+  request: FileRequest.optional().describe('It asks for shared files, and carries nothing'),
+  answer: FileAnswer.omit({ entries: true }).optional().describe('It is the reply to such a request'),
   inReplyTo: z.string().optional(),
   replyLabel: ReplyLabel.optional(),
   answeredBy: z.string().optional().describe('The ID of the reply that answers this transfer'),
@@ -183,6 +189,7 @@ function incoming(store: Store, record: TransferRecord) {
     }),
     problem: area === 'inbox' && awaitsCheck(store, record.transferId) ? UNCHECKED : undefined,
     refusal: area === 'quarantine' ? refusalOf(record) : undefined,
+    unread: area === 'inbox' && isUnread(events),
     peerTold: happened(events, 'acked') && !ackOwed(record),
     editedDir: hasKeptFiles(record) ? keptDir(record) : undefined,
     jobs: jobs.length > 0 ? jobs : undefined,
@@ -258,6 +265,7 @@ export function describeTransfer(store: Store, record: TransferRecord, manifest 
     noReply: noReplyOf(record),
     conversation: conversationOf(store, record, manifest),
     ...runFacts(record, manifest),
+    ...(area !== 'quarantine' && describeRequest(manifest)),
     ...(area !== 'quarantine' && { inReplyTo, intent, thread, verdict, automatic }),
     ...(damaged && {
       problem: { code: 'record-damaged', message: `The records in ${dir} are damaged.`, params: { folder: dir } },

@@ -34,6 +34,8 @@ type Peers =
   | 'unknown-request'
   | 'ambiguous-request'
   | 'misaddressed'
+  | 'moved-here'
+  | 'peer-elsewhere'
   | 'folder-unavailable';
 
 type Tailscale =
@@ -91,6 +93,8 @@ type WorkingCopies =
   | 'not-applied'
   | 'cannot-undo';
 
+type Shares = 'not-shared' | 'get-refused' | 'bad-answer' | 'share-exists' | 'no-such-share';
+
 type Rules =
   | `rule-${'missing' | 'failed' | 'interrupted' | 'loop' | 'no-answer'}`
   | 'no-rule'
@@ -131,6 +135,7 @@ export type WindowCode =
   | Sending
   | Stored
   | WorkingCopies
+  | Shares
   | Rules
   | Agents
   | Telegram
