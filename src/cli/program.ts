@@ -6,6 +6,7 @@ import { refuseRepeats } from './arguments';
 import { addAgentCommands } from './commands/agents';
 import { addCodexCommands } from './commands/codex';
 import { addFileCommands } from './commands/files';
+import { addGetCommand, addShareCommand } from './commands/get';
 import { addHistoryCommands } from './commands/history';
 import { addPeerCommands } from './commands/peer';
 import { addReceiveCommands } from './commands/receive';
@@ -21,9 +22,9 @@ import { asciiJson, EXIT, openSession, type Session } from './session';
 
 /** Each adds its commands under a heading of `--help`. */
 const COMMANDS: [heading: string, ...add: ((program: Command, session: Session) => void)[]][] = [
-  ['Set up:', addTryCommand, addSetupCommands, addPeerCommands, addServiceCommands],
+  ['Set up:', addTryCommand, addSetupCommands, addPeerCommands, addShareCommand, addServiceCommands],
   ['Send:', addSendCommands],
-  ['Receive:', addReceiveCommands, addWorkcopyCommands],
+  ['Receive:', addReceiveCommands, addGetCommand, addWorkcopyCommands],
   ['History:', addHistoryCommands, addFileCommands, addStoreCommands],
   ['Agents:', addCodexCommands, addAgentCommands, addReviewCommands, addTelegramCommands],
 ];

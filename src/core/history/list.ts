@@ -26,7 +26,9 @@ export const Query = z.strictObject({
 export type Query = z.infer<typeof Query>;
 
 export const Listing = z.object({
-  transfers: z.array(Transfer),
+  transfers: z.array(
+    Transfer.extend({ matchedFile: z.string().optional().describe('The file whose text has the words') }),
+  ),
   total: z.number(),
   counts: z.object({ unread: z.number(), quarantine: z.number() }),
 });

@@ -8,7 +8,7 @@ import { readCatalog } from '../store/catalog';
 import { findCopies, findRecord } from '../store/find';
 import { holdsUsersWork } from '../store/ownership';
 import { envelopeFile, LISTED_AREAS, loadRecord, parseRef, type TransferRecord } from '../store/record';
-import { happened, hasOpenJob, isPlain, isSending, isConfirmed, noReplyOf } from '../store/state';
+import { happened, hasOpenJob, isPlain, isSending, isConfirmed, isUnread, noReplyOf } from '../store/state';
 import { withIncoming } from '../store/store';
 import type { Call } from '../system/call';
 import { misuse, Problem, problemOf, refused } from '../system/errors';
@@ -42,9 +42,14 @@ async function forEach<T>(ids: string[], { signal, onProgress }: Call, work: (id
 interface DeleteOptions {
   force?: boolean;
   undoable?: boolean;
+  /** Never to the system's trash. */
+  forGood?: boolean;
 }
 
-export async function deleteTransfer(engine: Engine, { id, force, undoable = false }: { id: string } & DeleteOptions) {
+export async function deleteTransfer(
+  engine: Engine,
+  { id, force, undoable = false, forGood }: { id: string } & DeleteOptions,
+) {
   const store = engine.store();
   const copies = findCopies(store, id);
   if (copies.length > 1) {
@@ -61,7 +66,10 @@ export async function deleteTransfer(engine: Engine, { id, force, undoable = fal
         params: { folder: record.dir },
       });
     }
-    await takeOut(engine, isSending(record) ? await cancelRecord(engine, record) : record, { trash: true, undoable });
+    await takeOut(engine, isSending(record) ? await cancelRecord(engine, record) : record, {
+      trash: !forGood,
+      undoable,
+    });
   });
   const tombstone = loadRecord(store, `deleted/${transferId}`);
   if (tombstone && noReplyOf(tombstone)) await acknowledge(engine, tombstone);
@@ -121,7 +129,7 @@ async function reasonToKeep(record: TransferRecord): Promise<z.infer<typeof WhyK
   if (await holdsUsersWork(record)) return 'edited';
   if (isPlain(events) && !happened(events, 'saved')) return 'unsaved';
   // One that was admitted may be the last copy, in quarantine too. The sender of a refused one still has it.
-  return happened(events, 'unpacked') && !happened(events, 'read') ? 'unread' : undefined;
+  return happened(events, 'unpacked') && isUnread(events) ? 'unread' : undefined;
 }
 
 export async function prune(

@@ -5,6 +5,7 @@ import { whileUnused } from '../store/in-use';
 import { holdsUsersWork } from '../store/ownership';
 import { hasGoodEnvelope } from '../store/payload';
 import { loadAdmitted, loadRecord, parseRef, readManifest, type TransferRecord } from '../store/record';
+import { isOpenRequest } from '../store/requests';
 import { happened, hasOpenJob, noReplyOf } from '../store/state';
 import { restoredDir, type Store, withIncoming, withStaging } from '../store/store';
 import { lastEvent, type NewEvent, readTimeline, type TimelineEvent } from '../store/timeline';
@@ -36,7 +37,8 @@ async function leaveTombstone(store: Store, record: TransferRecord): Promise<Tra
   if (!happened(events, 'unpacked')) return undefined;
   const earlier = tombstoneOf(store, record);
   if (earlier) return addEvents(store, earlier, ...missingFrom(earlier.events, events));
-  if (!(await hasGoodEnvelope(record))) return undefined;
+  // A request that was answered must stay a duplicate whatever has become of its envelope.
+  if (!happened(events, 'requested') && !(await hasGoodEnvelope(record))) return undefined;
   return withStaging(store, (dir) => commit(store, { dir, ref: `deleted/${transferId}`, events }));
 }
 
@@ -63,7 +65,7 @@ const DELETED = { event: 'noReply', code: 'deleted', message: 'It was deleted th
 function awaitsReply(record: TransferRecord): boolean {
   if (record.area !== 'inbox' || happened(record.events, 'replied') || noReplyOf(record)) return false;
   const ruleIsToReply = hasOpenJob(record) && lastEvent(record.events, 'jobDue')?.reply === true;
-  return ruleIsToReply || readManifest(record)?.intent === 'review';
+  return ruleIsToReply || isOpenRequest(record) || readManifest(record)?.intent === 'review';
 }
 
 interface Removal {

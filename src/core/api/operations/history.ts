@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Listing, listTransfers, Query } from '../../history/list';
+import { Marked, markSeen, markUnread } from '../../history/unread';
 import { markRead } from '../../inbox/acknowledge';
 import { locate, Located, pathOf } from '../../store/payload';
 import { openFile, StoredFile } from '../../store/stored-files';
@@ -24,6 +25,18 @@ export const historyOperations = {
     input: ById,
     output: Transfer,
     run: async (engine, input) => withEarlierRounds(engine.store(), await markRead(engine, input)),
+  }),
+  markSeen: operation({
+    summary: 'Marks received transfers read on this side only. Their senders are not told.',
+    input: z.strictObject({ ids: z.array(Id) }),
+    output: Marked,
+    run: markSeen,
+  }),
+  markUnread: operation({
+    summary: 'Marks received transfers unread on this side. A sender that was told of a read is not told otherwise.',
+    input: z.strictObject({ ids: z.array(Id) }),
+    output: Marked,
+    run: markUnread,
   }),
   path: operation({
     summary: 'Where a received transfer’s files are on disk, or one file or folder of them.',
