@@ -2,7 +2,6 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { addToCatalog, catalogRow } from '../store/catalog';
 import { findRecord } from '../store/find';
-import { readManifest } from '../store/record';
 import { isUnread } from '../store/state';
 import { type Store, withIncoming } from '../store/store';
 import { addEvents } from '../store/write';
@@ -19,7 +18,7 @@ async function setUnread(store: Store, ids: string[], unread: boolean): Promise<
     await withIncoming(store, transferId, () => {
       const record = findRecord(store, transferId, 'inbox');
       if (isUnread(record.events) === unread) return;
-      const row = { ...catalogRow(record, readManifest(record)?.thread?.id), read: !unread };
+      const row = { ...catalogRow(store, record), read: !unread };
       // After a crash the catalog may call a read transfer unread, which a listing corrects, but never the reverse.
       if (unread) addToCatalog(store, [row]);
       addEvents(store, record, { event: unread ? 'markedUnread' : 'seen' });
