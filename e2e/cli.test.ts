@@ -22,7 +22,7 @@ describe('the command', () => {
       ['init'],
       ['init', '--name', 'a b'],
       ['prune', '--older-than', 'soon'],
-      [],
+      ['get', 'build.log'],
     ];
     const results = await Promise.all(uses.map((args) => side.json(...args)));
     expect(results.map(({ status, error }) => `${String(status)} ${error?.code ?? ''}`)).toEqual(

@@ -46,11 +46,11 @@ test('there is no tool to add a peer, release or configure, and only those that 
       .sort()
       .join(' ');
   expect(named(tools)).toBe(
-    'apply cancel diff forward list peers read receive reply review save send take_in verify wait',
+    'apply cancel diff forward get list peers read receive reply review save send take_in verify wait',
   );
   expect(named(tools.filter(({ annotations }) => annotations?.readOnlyHint))).toBe('diff list peers verify');
   expect(named(tools.filter(({ annotations }) => annotations?.openWorldHint))).toBe(
-    'apply forward reply review save send',
+    'apply forward get reply review save send',
   );
 });
 

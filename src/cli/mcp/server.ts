@@ -7,13 +7,14 @@ import type { Engine } from '../../core/engine';
 import { unlessAborted } from '../../core/system/abort';
 import { explain, misuse, notYet, problemOf } from '../../core/system/errors';
 import { describeIssue } from '../../core/system/json';
+import { getTools } from './get-tool';
 import { longSendsEnded } from './long-sends';
 import { receivingTools } from './receiving-tools';
 import { sendingTools } from './sending-tools';
 import { answer, ANSWER_SECONDS, type Tool, type ToolContext } from './tool';
 import { workcopyTools } from './workcopy-tools';
 
-const TOOLS: Record<string, Tool> = { ...sendingTools, ...receivingTools, ...workcopyTools };
+const TOOLS: Record<string, Tool> = { ...sendingTools, ...receivingTools, ...getTools, ...workcopyTools };
 
 /** For clients without the skill. */
 const INSTRUCTIONS =
@@ -23,6 +24,7 @@ const INSTRUCTIONS =
 const NEXT_STEPS: Record<string, string> = {
   'unknown-id': 'Find the ID with `receive` or `list`.',
   'unknown-peer': 'Show the user `peers`, and ask which one they mean. Only the user can add one.',
+  'not-shared': 'Look with `list: true`. Only the user can share more, on that machine.',
   'no-changes': 'Tell the user. To send only a note or a verdict, call again without `paths` and `changes`.',
   'telegram-no-answer': 'The file may have been posted. Call `forward` again for the rest, and tell the user.',
 };

@@ -33,7 +33,7 @@ function roleOf({ intent, thread, verdict, base, request, answer }: Transfer): s
   return intent === 'review' && thread ? `[review, round ${thread.round}]` : undefined;
 }
 
-function titleOf(transfer: Transfer): string {
+export function titleOf(transfer: Transfer): string {
   const { note, roots, rootCount, verdict } = transfer;
   const names = roots.join(', ') + (rootCount > roots.length ? ` and ${rootCount - roots.length} more` : '');
   const [files = '', words = ''] = [names, note ?? verdict?.summary ?? ''].map((text) =>
@@ -71,14 +71,14 @@ function setbackOf({ noReply, jobs }: Transfer): string | undefined {
   return failed ? `${failed.job} failed` : noReply && 'no reply';
 }
 
-export const transferTable = (transfers: Transfer[]) =>
+export const transferTable = (transfers: (Transfer & { matchedFile?: string })[]) =>
   table(
     transfers.map((one) => [
       shortId(one.transferId),
       localTime(one.at).slice(0, -3),
       partyOf(one),
       [LIST_WORDS[one.state], setbackOf(one)].filter(Boolean).join(', '),
-      titleOf(one),
+      titleOf(one) + (one.matchedFile === undefined ? '' : `  (found in ${one.matchedFile})`),
     ]),
   );
 

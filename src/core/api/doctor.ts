@@ -7,8 +7,9 @@ import type { Engine } from '../engine';
 import { scanSources, needsTailscale, readLeft } from '../inbox/collect';
 import { batchesOf } from '../inbox/sightings';
 import { noPeer } from '../peers/choose';
+import { moveProblems } from '../peers/moves';
 import { describePeers } from '../peers/overview';
-import { partiesWith } from '../peers/reach';
+import { learnSelf, partiesWith } from '../peers/reach';
 import { describeRequests } from '../peers/requests';
 import { pairingWith } from '../settings/trust';
 import { PlainFile } from '../store/events';
@@ -145,6 +146,12 @@ const watcherVersions: Check = (engine) =>
     };
   });
 
+const moves: Check = async (engine) => {
+  // Whatever is wrong with Tailscale is another check's to say.
+  if (engine.trust.read().self) await learnSelf(engine).catch(() => undefined);
+  return moveProblems(engine);
+};
+
 const CHECKS = [
   watcherVersions,
   store,
@@ -152,6 +159,7 @@ const CHECKS = [
   tailscale,
   watchedFolders,
   listening,
+  moves,
   peers,
   disagreements,
   unreadyAgents,

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Engine } from '../engine';
+import { finishErasing } from '../history/tombstones';
 import { finishDeletes, takeBackRestored } from '../history/trash';
 import { owesMessage, sendAcks } from '../inbox/acknowledge';
 import { collect, type Collected, type CollectOptions } from '../inbox/collect';
@@ -8,6 +9,7 @@ import { applyNewPins } from '../inbox/pins';
 import { finishQuarantine } from '../inbox/quarantine';
 import { type RetryOptions, retryOutbox } from '../outbox/deliver';
 import { peerOf } from '../peers/choose';
+import { moveProblems } from '../peers/moves';
 import { runDirOf } from '../settings/places';
 import { owesPairing } from '../settings/trust';
 import { readCatalog } from '../store/catalog';
@@ -52,7 +54,7 @@ export function startPass(engine: Engine, options: PassOptions = {}): Pass {
         return collect(engine, options);
       });
   const collected = arrived.then(async (found) => {
-    problems.push(...engine.direct.listeningProblems());
+    problems.push(...engine.direct.listeningProblems(), ...(options.repeated ? moveProblems(engine) : []));
     for (const [key, step] of Object.entries(UPKEEP))
       await orNote(engine.scheduler.run({ key, lane: 'upkeep' }, () => step(engine)));
     await acknowledge();
@@ -92,6 +94,7 @@ async function recoverFromCrashes(engine: Engine): Promise<void> {
   const store = engine.store();
   // A process killed just as it committed may have left a transfer that the index has yet to learn of.
   if (sweepStore(store)) readCatalog(store);
+  finishErasing(store);
   for (const { file } of [engine.settings, engine.trust]) sweepDrafts(path.dirname(file));
   sweepLocks(path.join(runDirOf(engine.configDir), 'locks'));
   const cutOff = dueRecords(store, INCOMING_AREAS).filter((one) => hasSparePayload(one) || spareCopyOf(store, one));

@@ -85,6 +85,9 @@ export const Ack = z.object({
   reason: z.string().optional(),
   sequence: z.int().nonnegative().optional(),
   noReply: NoReply.optional(),
+  knownAt: Party.omit({ name: true })
+    .optional()
+    .describe('Where all else for the recipient goes, if not where this ack does'),
   run: Run.optional(),
 });
 export type Ack = z.infer<typeof Ack>;

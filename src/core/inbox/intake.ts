@@ -22,6 +22,7 @@ import { admit, commitToQuarantine, type Staged } from './commit';
 import { conflictWith, earlierWithId } from './duplicates';
 import { repairCopy } from './durability';
 import { handleMessage } from './messages';
+import { noteMachines } from './other-machines';
 import { senderOfManifest, verifyArrival } from './parties';
 
 /** An envelope for this side, where it landed. */
@@ -59,6 +60,7 @@ export function intake(
     });
     if (!verified) return { fate: 'gone' };
     const stored = await commitStaged(engine, verified.staged, verified.verification);
+    if (verified.verification.ok && stored.fate !== 'quarantined') await noteMachines(engine, verified.verification);
     const notRemoved = await removeSource(store, arrival);
     acknowledge(stored);
     return { ...stored, notRemoved };

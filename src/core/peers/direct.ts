@@ -8,6 +8,7 @@ import { misuse } from '../system/errors';
 import type { Home } from '../transport/direct/home';
 import { tailnetOf } from '../transport/direct/network';
 import { isHandheld, peerNamed } from './choose';
+import { noteElsewhere } from './moves';
 
 /* Direct peers: which nodes need that route, the fingerprints that they are pinned from, and what the route is given. */
 
@@ -85,6 +86,7 @@ export function directHome(
     runDir: path.join(runDirOf(engine.configDir), 'direct'),
     patienceMs: tailscale.stallSeconds * 1000,
     onKeyShown: () => engine.bus.publish({ type: 'setup' }),
+    onElsewhere: ({ id }, node) => noteElsewhere(engine, id, node),
     log: engine.log,
   };
 }

@@ -23,6 +23,8 @@ export async function withMessages(
   peer: Peer,
   { route, sender, recipient }: Reached,
   work: (send: (message: Message) => Promise<void>) => Promise<void>,
+  /** False for a route to another machine than the peer's, which must get none of its pairing. */
+  withPairing = true,
 ): Promise<void> {
   await withStaging(engine.store(), async (staging) => {
     const fileOf = (transferId: string) => path.join(staging, transferId);
@@ -80,6 +82,7 @@ export async function withMessages(
       await engine.trust.update((draft) => (editPairing(draft, peer.id).greetedAs = THIS_VERSION));
     }
 
+    if (!withPairing) return work(send);
     await sendHello();
     await sendUpgradeHello();
     for (const hello of pairingWith(engine.trust.read(), peer.id)?.owed ?? []) {

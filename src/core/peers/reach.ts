@@ -5,6 +5,7 @@ import { WaybillError } from '../system/errors';
 import { fullPath } from '../system/files';
 import type { Route } from '../transport/transport';
 import { peerOf } from './choose';
+import { setOwnNode } from './moves';
 
 export interface Parties {
   sender: Party;
@@ -31,7 +32,7 @@ export async function learnSelf(engine: Engine): Promise<void> {
   const self = await engine.tailscale.self();
   const known = engine.trust.read().self;
   if (known?.node !== self.node || known.nodeId !== self.nodeId)
-    await engine.trust.update((draft) => (draft.self = self));
+    await engine.trust.update((draft) => setOwnNode(draft, self));
 }
 
 export function transportTo(engine: Engine, peer: Reachable) {

@@ -22,6 +22,9 @@ const OpenHello = z.object({
   rejected: z.string().optional(),
 });
 
+const TailnetNode = z.object({ node: z.string(), nodeId: z.string() });
+export type TailnetNode = z.infer<typeof TailnetNode>;
+
 const Pairing = z.object({
   /** The peer's ID. */
   peer: z.string(),
@@ -36,6 +39,12 @@ const Pairing = z.object({
   announced: z.object({ version: z.string().optional(), features: z.array(z.string()), at: z.string() }).optional(),
   /** The version and features that we last said hello with. */
   greetedAs: z.string().optional(),
+  /** When its key was last pinned or confirmed. */
+  pairedAt: z.string().optional(),
+  /** The machine that it sends to, once this home has been on more than one. */
+  knowsUsAt: TailnetNode.optional(),
+  /** Another machine than its own on which its key was last used. */
+  elsewhere: TailnetNode.extend({ at: z.string() }).optional(),
   /** Stored transfers have yet to be looked at again in the light of a new pin. */
   unsettled: z.enum(['pinned', 'replaced']).optional(),
 });
@@ -55,7 +64,7 @@ export type Request = z.infer<typeof Request>;
 export const Trust = z.object({
   version: z.literal(1),
   /** This node as Tailscale last named it, for packing while Tailscale is stopped. */
-  self: z.object({ node: z.string(), nodeId: z.string() }).optional(),
+  self: TailnetNode.optional(),
   pairings: z.array(Pairing),
   requests: z.array(Request),
   /** The keys of removed peers, which admit nothing. */

@@ -53,6 +53,8 @@ export interface Home {
   patienceMs: number;
   /** A peer's node has shown another key than the pinned one, or has stopped doing so. */
   onKeyShown: () => void;
+  /** A peer's pinned key has called from another node than the peer's, and was turned away. */
+  onElsewhere?: (peer: DirectPeer, node: Pick<Machine, 'node' | 'nodeId'>) => Promise<void>;
   log: Log;
 }
 

@@ -51,6 +51,8 @@ export async function listen(home: Home, address: string, hooks: Hooks) {
     );
     const proven = onThatNode.find(({ peer }) => peer.key === key);
     for (const { peer } of proven ? [proven] : onThatNode) checkKey(home, peer, key);
+    const keyOwner = lines.find(({ peer }) => peer.key === key)?.peer;
+    if (!proven && keyOwner && caller) await home.onElsewhere?.(keyOwner, caller);
     return proven;
   }
 
