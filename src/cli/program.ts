@@ -5,6 +5,7 @@ import { printableLine } from '../core/text/printable';
 import { refuseRepeats } from './arguments';
 import { addAgentCommands } from './commands/agents';
 import { addCodexCommands } from './commands/codex';
+import { addCompletionCommands } from './commands/completion';
 import { addFileCommands } from './commands/files';
 import { addGetCommand, addShareCommand } from './commands/get';
 import { addHistoryCommands } from './commands/history';
@@ -14,6 +15,7 @@ import { addReviewCommands } from './commands/review';
 import { addSendCommands } from './commands/send';
 import { addServiceCommands } from './commands/service';
 import { addSetupCommands } from './commands/setup';
+import { addStatusCommand, FIRST_STEPS } from './commands/status';
 import { addStoreCommands } from './commands/store';
 import { addTelegramCommands } from './commands/telegram';
 import { addTryCommand } from './commands/try';
@@ -22,19 +24,24 @@ import { asciiJson, EXIT, openSession, type Session } from './session';
 
 /** Each adds its commands under a heading of `--help`. */
 const COMMANDS: [heading: string, ...add: ((program: Command, session: Session) => void)[]][] = [
-  ['Set up:', addTryCommand, addSetupCommands, addPeerCommands, addShareCommand, addServiceCommands],
+  [
+    'Set up:',
+    addTryCommand,
+    addSetupCommands,
+    addPeerCommands,
+    addShareCommand,
+    addServiceCommands,
+    addCompletionCommands,
+  ],
   ['Send:', addSendCommands],
   ['Receive:', addReceiveCommands, addGetCommand, addWorkcopyCommands],
-  ['History:', addHistoryCommands, addFileCommands, addStoreCommands],
+  ['History:', addStatusCommand, addHistoryCommands, addFileCommands, addStoreCommands],
   ['Agents:', addCodexCommands, addAgentCommands, addReviewCommands, addTelegramCommands],
 ];
 
 const EPILOGUE = `
 Start with:
-  waybill try                               a round trip on this machine alone
-  waybill init --name codex                 on each machine, with its own name
-  waybill peer add hermes --node server     on each machine, naming the other
-  waybill send plan.md images/ --note "For the post"
+${FIRST_STEPS}
 
 Exit status: 0 done, 1 refused or quarantined, 2 wrong use or set-up, 3 not yet (queued, timed out).
 An ID may be shortened to any unique ending.`;
@@ -98,7 +105,8 @@ export async function run(args: string[]): Promise<number> {
     }
   });
   try {
-    await buildProgram(session).parseAsync(args, { from: 'user' });
+    const isBare = args.every((word) => word === '--json');
+    await buildProgram(session).parseAsync(isBare ? ['status', ...args] : args, { from: 'user' });
   } catch (error) {
     report(session, error);
   }

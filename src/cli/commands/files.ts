@@ -1,9 +1,9 @@
 import { createReadStream, readFileSync } from 'node:fs';
-import { isUtf8 } from 'node:buffer';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import type { Transfer } from '../../core/store/transfer';
 import { hasCode, misuse } from '../../core/system/errors';
+import { decodeText } from '../../core/text/decode';
 import { counted, shortId } from '../../core/text/format';
 import type { Session } from '../session';
 
@@ -26,11 +26,13 @@ export function addFileCommands(program: Command, session: Session): void {
       return;
     }
     const bytes = readFileSync(file);
-    const text = isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : undefined;
+    const { text, encoding } = (await decodeText(bytes)) ?? {};
     if (text === undefined && !session.json) {
-      throw misuse('bad-usage', 'That file is not text in UTF-8.', { fix: 'Redirect it to a file or a program.' });
+      throw misuse('bad-usage', 'That file is not text.', { fix: 'Redirect it to a file or a program.' });
     }
-    const content = text === undefined ? { base64: bytes.toString('base64') } : { text };
+    // A program gets the exact bytes too, wherever the text alone would not give them back.
+    const isExact = text !== undefined && Buffer.from(text).equals(bytes);
+    const content = isExact ? { text } : { text, encoding: text && encoding, base64: bytes.toString('base64') };
     session.print({ ...facts, ...content }, text?.replace(/\r?\n$/, '') ?? '');
   }
 
@@ -41,15 +43,16 @@ export function addFileCommands(program: Command, session: Session): void {
 
   program
     .command('cat <id> [path]')
-    .description('print a received file, or the note, and mark the transfer read')
+    .description('print a file or the note of a transfer, and mark a received one read')
     .action(async (id: string, name: string | undefined) => {
-      // Refuses what was sent from here or is in quarantine, before anything is printed.
-      await session.call('path', { id });
       const transfer = await session.call('show', { id });
+      const isReceived = transfer.direction === 'in';
+      // Refuses what is in quarantine, before anything is printed.
+      if (isReceived) await session.call('path', { id });
       const { transferId, note } = transfer;
       if (name !== undefined || note === null) await printArrived(transfer, name ?? onlyFile(transfer));
       else session.print({ transferId, note }, note.replace(/\r?\n$/, ''));
-      await session.call('read', { id: transfer.ref });
+      if (isReceived) await session.call('read', { id: transfer.ref });
     });
 
   program

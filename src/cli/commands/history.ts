@@ -1,26 +1,15 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Query } from '../../core/history/list';
+import { type Command, Option } from 'commander';
 import type { Transfer } from '../../core/store/transfer';
 import { isWatched } from '../../core/store/watchers';
+import { shortId } from '../../core/text/format';
 import { wholeNumber } from '../arguments';
+import { type FilterOptions, queryOf, withHistoryFilters } from '../filters';
 import { lines } from '../render/layout';
 import { transferTable, transferText } from '../render/transfer';
 import type { Session } from '../session';
 import { forSeveral } from '../several';
-import { age } from './store';
 
-const FILTERS = ['unread', 'received', 'sent', 'quarantine'] as const;
-
-type ListOptions = Partial<Record<(typeof FILTERS)[number], boolean>> &
-  Partial<Pick<Query, 'peer' | 'since' | 'limit' | 'offset'>> & { all?: boolean; ids?: boolean };
-
-/** An age, or a date or time in this machine's zone unless it names another. */
-function moment(typed: string): string {
-  const isDate = /^\d{4}-\d\d-\d\d/.test(typed);
-  const at = new Date(isDate ? typed.replace(/^.{10}$/, '$&T00:00') : Date.now() - age(typed) * 1000);
-  if (at.getFullYear() >= 0) return at.toISOString();
-  throw new InvalidArgumentError('Give a date such as 2026-03-01 or "2026-03-01 14:00", or an age such as 2d.');
-}
+type ListOptions = FilterOptions & { limit?: number; offset?: number; all?: boolean; ids?: boolean };
 
 export function addHistoryCommands(program: Command, session: Session): void {
   const staleHint = (transfers: Transfer[]) =>
@@ -28,20 +17,8 @@ export function addHistoryCommands(program: Command, session: Session): void {
     !isWatched(session.engine) &&
     'Nothing is watching, so acks may be waiting: `waybill receive` collects them.';
 
-  const list = program
-    .command('list')
+  withHistoryFilters(program.command('list'))
     .description('history, newest first')
-    .argument('[words...]', 'search file names, notes, peers and IDs; a glob such as "*.pdf" matches files');
-  for (const filter of FILTERS) {
-    list.addOption(
-      new Option(`--${filter}`, `only ${filter === 'quarantine' ? 'quarantined' : filter} transfers`).conflicts(
-        FILTERS.filter((other) => other !== filter),
-      ),
-    );
-  }
-  list
-    .option('--peer <peer>', 'only with this peer')
-    .option('--since <time>', 'only from then on: an age such as 90min or 2d, or a date', moment)
     .option('--ids', 'print only the IDs, one a line, from every page')
     .option('--limit <n>', 'how many (default: 50)', wholeNumber)
     .option('--offset <n>', 'how many to skip', wholeNumber)
@@ -55,10 +32,7 @@ export function addHistoryCommands(program: Command, session: Session): void {
         limit = (options.all ?? ids) ? Number.MAX_SAFE_INTEGER : undefined,
       } = options;
       const listing = await session.call('list', {
-        filter: FILTERS.find((filter) => options[filter]),
-        search: words.join(' '),
-        peer,
-        since,
+        ...queryOf(words, options),
         limit,
         offset,
       });
@@ -96,4 +70,15 @@ export function addHistoryCommands(program: Command, session: Session): void {
         return { value: transfer, text: transferText(transfer) };
       }),
     );
+
+  program
+    .command('unread <ids...>')
+    .description('mark received transfers unread here; their senders are not told')
+    .action(async (ids: string[]) => {
+      await session.call('markUnread', { ids });
+      await forSeveral(session, 'id', ids, async (id) => {
+        const transfer = await session.call('show', { id });
+        return { value: transfer, text: `${shortId(transfer.transferId)} is unread.` };
+      });
+    });
 }

@@ -1,7 +1,8 @@
-import { type Command, InvalidArgumentError } from 'commander';
-import type { Pruned } from '../../core/history/remove';
+import type { Command } from 'commander';
+import type { Pruned } from '../../core/history/prune';
 import { counted, formatBytes, shortId } from '../../core/text/format';
-import { duration } from '../arguments';
+import { wholeNumber } from '../arguments';
+import { age, type FilterOptions, queryOf, withHistoryFilters } from '../filters';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
 import { renamedText } from '../render/transfer';
@@ -15,14 +16,7 @@ const WHY_KEPT: Record<Pruned['kept'][number]['why'], string> = {
   busy: 'being sent or worked on',
 };
 
-const DAY_SECONDS = 86_400;
-
-/** What `prune` deletes is gone for good, so an `m` is never guessed at. */
-export function age(typed: string): number {
-  const [, amount = '', unit = ''] = /^(\d+(?:\.\d+)?) ?(m|mo|months?|y|yrs?|years?)$/.exec(typed.toLowerCase()) ?? [];
-  if (unit === 'm') throw new InvalidArgumentError(`Write ${amount}mo for months, or ${amount}min for minutes.`);
-  return unit ? Number(amount) * (unit.startsWith('y') ? 366 : 31) * DAY_SECONDS : duration('d')(typed);
-}
+type PruneOptions = FilterOptions & { olderThan?: number; keep?: number; dryRun?: boolean; includeUnread?: boolean };
 
 const failuresText = (failed: Pruned['failed']) =>
   lines(...failed.map(({ id, problem }) => `Could not delete ${id}: ${problemText(problem)}`));
@@ -35,7 +29,7 @@ function prunedText({ pruned, kept, failed, freedBytes, unreadBytes }: Pruned, d
   return lines(
     `${dryRun ? 'Would prune' : 'Pruned'} ${counted(pruned.length, 'transfer')}, ${formatBytes(freedBytes)}.`,
     dryRun && pruned.map(shortId).join(' '),
-    kept.length > 0 && `Kept ${counted(kept.length, 'older transfer')}: ${reasons.join(', ')}.`,
+    kept.length > 0 && `Kept ${counted(kept.length, 'other transfer')}: ${reasons.join(', ')}.`,
     unreadBytes > 0 && `With --include-unread it would free ${formatBytes(unreadBytes)} more.`,
     failuresText(failed),
   );
@@ -70,14 +64,16 @@ export function addStoreCommands(program: Command, session: Session): void {
       session.print(result, lines(...deleted.map(said), failuresText(failed)), failed.length > 0 ? 'refused' : 'done');
     });
 
-  program
-    .command('prune')
-    .description('delete old transfers; unread, edited and unconfirmed ones stay')
-    .requiredOption('--older-than <age>', 'such as 12h, 30d, 2w or 6mo; a bare number is days', age)
+  withHistoryFilters(program.command('prune'))
+    .description('delete old transfers, or those that `list` would find; unread, edited and unconfirmed ones stay')
+    .option('--older-than <age>', 'such as 12h, 30d, 2w or 6mo; a bare number is days', age)
+    .option('--keep <n>', 'spare this many of the newest that match', wholeNumber)
     .option('--include-unread', 'delete unread ones too')
     .option('--dry-run', 'only say what would go')
-    .action(async ({ olderThan, ...options }: { olderThan: number; dryRun?: boolean; includeUnread?: boolean }) => {
-      const result = await session.call('prune', { olderThanSeconds: olderThan, ...options });
-      session.print(result, prunedText(result, options.dryRun), result.failed.length > 0 ? 'refused' : 'done');
+    .action(async (words: string[], options: PruneOptions) => {
+      const { olderThan: olderThanSeconds, keep, dryRun, includeUnread } = options;
+      const input = { ...queryOf(words, options), olderThanSeconds, keep, dryRun, includeUnread };
+      const result = await session.call('prune', input);
+      session.print(result, prunedText(result, dryRun), result.failed.length > 0 ? 'refused' : 'done');
     });
 }

@@ -15,7 +15,7 @@ import { describeTransfer, Transfer } from '../store/transfer';
 import type { Call } from '../system/call';
 import { misuse, notYet } from '../system/errors';
 import { shortId } from '../text/format';
-import { collectUntil } from './wait';
+import { collectUntil } from './collect-until';
 
 /* `get` from start to end: ask, collect until the answer has come, check it, and save it. */
 

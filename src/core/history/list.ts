@@ -8,6 +8,7 @@ import { loadRecord, parseRef, readManifest } from '../store/record';
 import type { Store } from '../store/store';
 import { describeTransfer, Transfer } from '../store/transfer';
 import { pacer } from '../system/pace';
+import { folded, type SmallFile, smallFilesOf, textSearch } from './text-search';
 
 export const Query = z.strictObject({
   filter: z.enum(['all', 'unread', 'received', 'sent', 'quarantine']).default('all'),
@@ -15,7 +16,7 @@ export const Query = z.strictObject({
     .string()
     .optional()
     .describe(
-      'Words that must all be in a file name, the note, the peer or the ID. A glob such as *.pdf matches files',
+      'Words that must all be in a file name, the note, the peer, the ID or one small text file. A glob such as *.pdf matches files',
     ),
   since: z.iso.datetime({ offset: true }).optional().describe('Only those that arrived or were packed from then on'),
   peer: z.string().optional().describe('A peer’s name or alias'),
@@ -45,7 +46,7 @@ export const FILTERS = {
 } satisfies Record<Query['filter'], (row: CatalogRow) => boolean>;
 
 /** A refused copy of a transfer that we hold shows only under Quarantine; a conversation shows as its newest transfer. */
-function oneRowPerCard(rows: CatalogRow[]): CatalogRow[] {
+function oneRowPerCard(rows: FoundRow[]): FoundRow[] {
   const held = new Set(rows.map(({ ref }) => ref));
   const seen = new Set<string>();
   return rows.filter((row) => {
@@ -56,25 +57,35 @@ function oneRowPerCard(rows: CatalogRow[]): CatalogRow[] {
   });
 }
 
-const folded = (text: string) => text.normalize('NFC').toLowerCase();
+interface Searchable {
+  dir: string;
+  peer: string;
+  peerId?: string;
+  /** The ID, the note and the path that a request names. */
+  text: string;
+  paths: string[];
+  smallFiles: SmallFile[];
+}
 
 /** What is searched never changes, so the app reads each manifest once and not at every keystroke. */
-const searchable = new Map<string, { peer: string; peerId?: string; text: string; paths: string[] }>();
+const searchable = new Map<string, Searchable>();
 
-function searchableOf(store: Store, ref: string) {
-  const key = path.join(store.root, ref);
-  const record = searchable.has(key) ? undefined : loadRecord(store, ref);
+function searchableOf(store: Store, ref: string): Searchable | undefined {
+  const dir = path.join(store.root, ref);
+  const record = searchable.has(dir) ? undefined : loadRecord(store, ref);
   if (record) {
-    const { note = '', files = [], removed = [] } = readManifest(record) ?? {};
-    const paths = [...files, ...removed].map((file) => folded(file.path));
-    searchable.set(key, {
+    const { note = '', files = [], removed = [], request } = readManifest(record) ?? {};
+    searchable.set(dir, {
+      dir,
       peer: record.peer,
       peerId: record.peerId,
-      text: folded(`${record.transferId}\n${note}`),
-      paths,
+      text: folded(`${record.transferId}\n${note}\n${request?.path ?? ''}`),
+      paths: [...files, ...removed].map((file) => folded(file.path)),
+      // What is in quarantine is never opened.
+      smallFiles: record.area === 'quarantine' ? [] : smallFilesOf(files),
     });
   }
-  return searchable.get(key);
+  return searchable.get(dir);
 }
 
 /** A word is looked for as it is, so a note's question mark finds it. One with wildcards is tried as a glob too. */
@@ -96,32 +107,46 @@ function peerFilter(settings: Settings, store: Store, catalog: CatalogRow[], cal
   return ({ peerId }) => peerWithId(settings.peers, peerId)?.id === id;
 }
 
-async function narrow(store: Store, rows: CatalogRow[], search: string, only?: PeerFilter): Promise<CatalogRow[]> {
-  const [matchers, pause] = [await Promise.all(folded(search).split(/\s+/).map(matcherOf)), pacer()];
-  const found: CatalogRow[] = [];
+/** A row that a search found, with the file whose text has the words if its names and its note don't. */
+export type FoundRow = CatalogRow & { matchedFile?: string };
+
+async function narrow(store: Store, rows: CatalogRow[], search: string, only?: PeerFilter): Promise<FoundRow[]> {
+  const words = folded(search).split(/\s+/).filter(Boolean);
+  const matchers = await Promise.all(words.map(matcherOf));
+  const pause = pacer();
+  const findInText = textSearch(pause);
+  const found: FoundRow[] = [];
   for (const row of rows) {
-    const entry = searchableOf(store, row.ref);
-    const peer = peerWithId(store.peers, entry?.peerId);
-    const named = entry && { ...entry, text: `${entry.text}\n${peer?.name ?? entry.peer}` };
-    if (named && (!only || only(named)) && matchers.every((matches) => matches(named))) found.push(row);
     await pause();
+    const entry = searchableOf(store, row.ref);
+    if (!entry || (only && !only(entry))) continue;
+    const named = { ...entry, text: `${entry.text}\n${peerWithId(store.peers, entry.peerId)?.name ?? entry.peer}` };
+    const rest = words.filter((_, index) => !matchers[index]?.(named));
+    // `*.pdf` asks for such files, and not for a `.gitignore` that mentions them.
+    const mayBeInText = rest.length > 0 && !rest.some((word) => word.includes('*'));
+    const matchedFile = mayBeInText ? await findInText(entry, entry.smallFiles, rest) : undefined;
+    if (rest.length === 0 || matchedFile !== undefined) found.push({ ...row, matchedFile });
   }
   return found;
 }
 
 /** Opens the rows' folders, and corrects the catalog where a crash left it behind. */
-export function describeRows(store: Store, rows: CatalogRow[]): Transfer[] {
-  return rows.flatMap((row) => {
+export function describeRows(store: Store, rows: FoundRow[]): Listing['transfers'] {
+  return rows.flatMap(({ matchedFile, ...row }) => {
     const record = loadRecord(store, row.ref);
     if (!record) return [];
     const transfer = describeTransfer(store, record);
     if (FILTERS.unread(row) && transfer.state === 'read') addToCatalog(store, [{ ...row, read: true }]);
-    return [transfer];
+    return [matchedFile === undefined ? transfer : { ...transfer, matchedFile }];
   });
 }
 
 /** Every row of the catalog that the query matches, before paging. */
-export async function matchingRows(engine: Engine, catalog: CatalogRow[], query: Query): Promise<CatalogRow[]> {
+export async function matchingRows(
+  engine: Engine,
+  catalog: CatalogRow[],
+  query: Omit<Query, 'offset' | 'limit'>,
+): Promise<FoundRow[]> {
   const { filter, search, peer, since, cards } = query;
   const only = peer === undefined ? undefined : peerFilter(engine.settings.read(), engine.store(), catalog, peer);
   const earliest = since ? Date.parse(since) : -Infinity;

@@ -73,6 +73,8 @@ export const peerAnsweredBy = ({ peers }: Settings, trust: Trust, { kind, ack, s
 function pin(draft: Trust, pairing: Pairing, key: string): void {
   pairing.unsettled = isPinnedOrFree(pairing, key) ? (pairing.unsettled ?? 'pinned') : 'replaced';
   pairing.key = key;
+  pairing.pairedAt = new Date().toISOString();
+  pairing.elsewhere = undefined;
   draft.requests = draft.requests.filter((request) => request.key !== key);
 }
 
@@ -100,6 +102,8 @@ export function hearAnswer(draft: Trust, peer: Peer, ack: Ack, signer: string | 
     return false;
   }
   pin(draft, pairing, signer);
+  // The same key may be on a new machine, which lacks what was handed to the old one.
+  if (pairing.hello.replacesPin) pairing.unsettled = 'replaced';
   pairing.hello = undefined;
   return true;
 }

@@ -11,6 +11,7 @@ import { isHandheld, peerNamed } from './choose';
 import { whyDirect } from './direct';
 import { sayHello } from './handshake';
 import { nodeName } from './manage';
+import { setOwnNode } from './moves';
 
 export async function initialise(
   engine: Engine,
@@ -39,7 +40,7 @@ export async function initialise(
     },
     { version: SETTINGS_VERSION, name, node: chosen.node, peers: [], ...DEFAULT_PREFERENCES },
   );
-  if (self) await engine.trust.update((draft) => (draft.self = self));
+  if (self) await engine.trust.update((draft) => setOwnNode(draft, self));
   if (before && (before.name !== name || before.node !== chosen.node))
     await engine.trust.update((draft) => settings.peers.forEach((peer) => sayHello(draft, peer)));
   return settings;

@@ -5,9 +5,16 @@ import { markRead } from '../../inbox/acknowledge';
 import { locate, Located, pathOf } from '../../store/payload';
 import { openFile, StoredFile } from '../../store/stored-files';
 import { showTransfer, Transfer, TransferDetails, withEarlierRounds } from '../../store/transfer';
-import { ById, Id, operation } from '../operation';
+import { ById, Id, Nothing, operation } from '../operation';
+import { Status, status } from '../status';
 
 export const historyOperations = {
+  status: operation({
+    summary: 'How things stand: the peers, what is unread, queued or running, and the store. It collects nothing.',
+    input: Nothing,
+    output: Status,
+    run: status,
+  }),
   list: operation({
     summary: 'A page of history, newest first. Listing is not reading.',
     input: Query,

@@ -1,16 +1,9 @@
 import * as z from 'zod';
-import {
-  Deleted,
-  deleteMany,
-  deleteTransfer,
-  prune,
-  Pruned,
-  storeSize,
-  Undeleted,
-  undeleteMany,
-} from '../../history/remove';
+import { prune, Pruned, PruneQuery } from '../../history/prune';
+import { Deleted, deleteMany, deleteTransfer, Undeleted, undeleteMany } from '../../history/remove';
 import { save } from '../../history/save';
-import { Id, Nothing, operation, Seconds } from '../operation';
+import { storeSize } from '../../history/size';
+import { Id, Nothing, operation } from '../operation';
 
 const force = z.boolean().optional().describe('Even if it holds the user’s own files');
 
@@ -55,12 +48,9 @@ export const storeOperations = {
     run: undeleteMany,
   }),
   prune: operation({
-    summary: 'Deletes old received transfers. Unread and edited ones stay, and so does every unconfirmed send.',
-    input: z.strictObject({
-      olderThanSeconds: Seconds,
-      dryRun: z.boolean().default(false),
-      includeUnread: z.boolean().default(false),
-    }),
+    summary:
+      'Deletes received transfers by age, count or the filters of `list`. Unread and edited ones stay, and so does every unconfirmed send.',
+    input: PruneQuery,
     output: Pruned,
     run: prune,
   }),

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { age } from './store';
+import { age } from './filters';
 
 it.each(['6M', '6m', '6 m'])('refuses the age %s, which may mean months or minutes', (typed) => {
   expect(() => age(typed)).toThrow('Write 6mo for months, or 6min for minutes.');
