@@ -7,7 +7,7 @@ import type { EventName } from '../store/timeline';
 import { declareWatching } from '../store/watchers';
 import { explain } from '../system/errors';
 import { sendOwed } from './direct';
-import { runDueJobs } from './jobs';
+import { runDueJobs } from './job-queues';
 import { startLoop } from './loop';
 import { isWorkDue } from './pass';
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Reason } from '../envelope/refusal';
+import { isRunOpen } from './state';
 
 /* How a transfer stands and what can be done with it. Every surface words these, and none works them out again. */
 
@@ -53,6 +54,7 @@ export interface Facts {
   problem?: { code: string };
   refusal?: { reason: Reason };
   noReply?: object;
+  run?: { state: string };
   /** The other side is still a peer, and runs Waybill. */
   canBeAnswered: boolean;
   isPeer: boolean;
@@ -99,7 +101,7 @@ const IS_OFFERED: Record<Action, (facts: Facts) => boolean> = {
   release: ({ refusal }) => !!refusal && MAY_PASS_LATER.includes(refusal.reason),
   // While the first attempt is under way there is nothing to try again.
   resend: ({ canResend, isPeer, sending, problem }) => !!canResend && isPeer && !(sending && !problem),
-  cancel: ({ sending }) => !!sending,
+  cancel: ({ sending, run }) => !!sending || isRunOpen(run),
   delete: ({ sending }) => !sending,
 };
 

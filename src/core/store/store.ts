@@ -103,7 +103,7 @@ export function keepReserve(store: Store): void {
 }
 
 /** Gives that space back if the disk has no other. */
-function drawOnReserve(store: Store): void {
+export function drawOnReserve(store: Store): void {
   if (existsSync(reserveFile(store)) && freeBytes(store.root) < RESERVE_BYTES) removeSync(reserveFile(store));
 }
 

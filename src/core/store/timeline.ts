@@ -68,7 +68,7 @@ export const TimelineEvent = z.discriminatedUnion('event', [
   event(['stopAsked', 'stopSent'], { messageId: z.string().optional() }),
   /** A task's folder is ready. `keptIn` has the unsent edits that were in it. */
   event(['workingIn'], { dir: z.string(), keptIn: z.string().optional() }),
-  event(['session'], { agent: z.string(), id: z.string(), cwd: z.string() }),
+  event(['session'], { agent: z.string(), id: z.string(), folder: z.string().optional() }),
   event(['noReply'], NoReply.shape),
   event(['undeleted'], {}),
   event(['seen', 'markedUnread', 'requested'], {}),

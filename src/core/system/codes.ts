@@ -98,7 +98,7 @@ type Shares = 'not-shared' | 'get-refused' | 'bad-answer' | 'share-exists' | 'no
 type Rules =
   | `rule-${'missing' | 'failed' | 'interrupted' | 'loop' | 'no-answer'}`
   | 'no-rule'
-  | `run-${'stopped' | 'timed-out'}`
+  | `run-${'stopped' | 'timed-out' | 'ended'}`
   | 'sandbox-missing'
   | 'work-folder-unsafe'
   | 'changes-not-sent'

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { rerun } from '../../daemon/jobs';
+import { rerun } from '../../daemon/job-queues';
 import { waitForNext } from '../../daemon/next';
 import { receive, Received } from '../../daemon/receive';
 import { Checked, verify } from '../../history/verify';

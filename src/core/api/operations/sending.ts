@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { cancel } from '../../daemon/cancel';
 import { waitFor } from '../../daemon/wait';
 import { Omitted, Verdict } from '../../envelope/manifest';
-import { cancel, Cancelled, resend } from '../../outbox/control';
+import { Cancelled, resend } from '../../outbox/control';
 import { retryOutbox } from '../../outbox/deliver';
 import { Parcel, Preview, preview } from '../../outbox/gather';
 import { reply } from '../../outbox/reply';
@@ -64,7 +65,8 @@ export const sendingOperations = {
     },
   }),
   cancel: operation({
-    summary: 'Stops a send at any moment, from its `started` event on. `mayArrive` says if bytes had already left.',
+    summary:
+      'Stops a send at any moment, from its `started` event on, or a rule’s run from either side. `mayArrive` says if bytes had already left.',
     input: ById,
     output: Cancelled,
     run: cancel,

@@ -110,6 +110,10 @@ export const setupOperations = {
     }),
     output: PeerView,
     async run(engine, input) {
+      if (input.onArrival) {
+        choosePeer(engine.settings.read(), input.name);
+        await (await import('../../tasks/check-rule')).checkRule(engine, input.onArrival);
+      }
       const { peer, renamed } = await updatePeer(engine, input);
       if (!renamed) return describePeer(engine, peer);
       // An ack that is waiting spares a resend.
