@@ -77,8 +77,7 @@ describe.skipIf(!available('tailnet'))('the real Codex, after `waybill agent ins
       timeoutSeconds: 50,
       cwd: desk.downloads,
       instructions: '',
-      briefing: 'You help with files.',
-      prompt: '이 파일 헤르메스로 보내줘',
+      messages: () => ['You help with files.', '이 파일 헤르메스로 보내줘'],
       approve: () => Promise.resolve(++asked > 0 && approve),
     });
     return { asked, results: codex.requests.slice(1).map(toolOutput) };

@@ -79,8 +79,7 @@ describe.skipIf(!available('tailnet'))('the real agents, across a real tailnet',
       timeoutSeconds: 280,
       cwd: desk.downloads,
       instructions: '',
-      briefing: 'You help with files.',
-      prompt: '이 파일 헤르메스로 보내줘',
+      messages: () => ['You help with files.', '이 파일 헤르메스로 보내줘'],
       approve: ({ text }) => Promise.resolve(approvals.push(text) > 0),
     });
 

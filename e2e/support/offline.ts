@@ -12,6 +12,14 @@ const RELAY = `
   net.createServer((agent) => require('node:stream').pipeline(agent, net.connect(socket), agent, () => {}))
     .listen(Number(port), '127.0.0.1', () => console.log('ready'));`;
 
+const SET_BY_A_RULE = [
+  'WAYBILL_AUTOMATIC',
+  'WAYBILL_RUN',
+  'HERMES_PREFILL_MESSAGES_FILE',
+  'HERMES_WRITE_SAFE_ROOT',
+  'CLAUDE_CODE_DISABLE_BACKGROUND_TASKS',
+];
+
 const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** A place to run a real agent: a network with nothing but loopback, and an environment that holds only what is given. */
@@ -32,14 +40,19 @@ export async function openOffline() {
       await firstLine(spawn(program, args, { stdio: ['ignore', 'pipe', 'inherit'] }).stdout, 'The relay');
     },
 
-    /** Writes a script that runs `argv` inside, from anywhere. Of its caller's variables only a rule's mark gets through. */
+    /** Writes a script that runs `argv` inside, from anywhere. Of its caller's variables only those that a rule sets get through. */
     async launcher(name: string, argv: string[], env: Record<string, string>) {
       const file = join(namespace.folder, 'bin', name);
       const variables = Object.entries({ PATH: '/usr/bin:/bin', LANG: 'C.UTF-8', ...env }).map((pair) =>
         pair.join('='),
       );
       const enter = namespace.command(['env', '-i', ...variables]).map(quoted);
-      const words = [...enter, '${WAYBILL_AUTOMATIC:+WAYBILL_AUTOMATIC=1}', ...argv.map(quoted), '"$@"'];
+      const words = [
+        ...enter,
+        ...SET_BY_A_RULE.map((name) => `\${${name}:+"${name}=$${name}"}`),
+        ...argv.map(quoted),
+        '"$@"',
+      ];
       await mkdir(dirname(file), { recursive: true });
       await writeFile(file, `#!/bin/sh\nexec ${words.join(' ')}\n`, { mode: 0o755 });
       return file;

@@ -2,7 +2,8 @@ import { expect, it } from 'vitest';
 import { findRecord } from '../store/find';
 import { addEvents } from '../store/write';
 import { pairedSides, type Side, transferOne } from '../testing/sides';
-import { LOOP, runDueJobs } from './jobs';
+import { runDueJobs } from './job-queues';
+import { LOOP } from './rule-loop';
 
 const problemOn = async (side: Side, id: string) => (await side.call('show', { id })).jobs?.[0]?.problem;
 

@@ -4,7 +4,7 @@ import { eventsForAck } from '../outbox/acks';
 import { noReplyOf, presentAck } from '../store/state';
 import type { NewEvent, TimelineEvent } from '../store/timeline';
 import { pairedSides, type Side } from '../testing/sides';
-import { runDueJobs } from './jobs';
+import { runDueJobs } from './job-queues';
 
 const setRule = (side: Side, script: string, reply = true) =>
   side.call('updatePeer', {

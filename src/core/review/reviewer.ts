@@ -38,8 +38,7 @@ async function askCodex(engine: Engine, record: TransferRecord, signal: AbortSig
       cwd: record.dir,
       sealed: true,
       instructions: GROUND_RULES,
-      briefing: briefingOf(transfer),
-      prompt: PROMPT,
+      messages: () => [briefingOf(transfer), PROMPT],
       outputSchema: ANSWER_SCHEMA,
       signal,
     });

@@ -26,6 +26,29 @@ export async function untilRemoved<T>(
   return work(removal.signal).finally(unsubscribe);
 }
 
+/** Events are only hints, so a long run also reads its timeline now and then. */
+const RECHECK_MS = 2000;
+
+/** Lends `work` a signal that aborts once `holds`, which is asked whenever the transfer's timeline may have grown. */
+export async function untilTimelineSays<T>(
+  { bus }: { bus: Bus },
+  { ref }: TransferRecord,
+  holds: () => boolean,
+  work: (signal: AbortSignal) => Promise<T>,
+) {
+  const seen = new AbortController();
+  const check = () => holds() && seen.abort();
+  const unsubscribe = bus.subscribe((event) => event.type === 'transfer' && event.ref === ref && check());
+  const timer = setInterval(check, RECHECK_MS).unref();
+  try {
+    check();
+    return await work(seen.signal);
+  } finally {
+    unsubscribe();
+    clearInterval(timer);
+  }
+}
+
 /**
  * Stops a transfer's rule and its Codex turn, and keeps both from starting during `move`: Windows can't rename a folder
  * that a process works in. One that won't stop is not waited for beyond a few seconds.

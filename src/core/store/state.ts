@@ -120,7 +120,7 @@ export function identityOf({ area, events }: Placed): Identity {
 export const isSending = (record: Placed) =>
   record.area === 'outbox' && happened(record.events, 'packed') && ['packed', 'queued'].includes(stateOf(record));
 
-export const isRunOpen = (run: Pick<Run, 'state'> | undefined) => run?.state === 'waiting' || run?.state === 'working';
+export const isRunOpen = (run: { state: string } | undefined) => run?.state === 'waiting' || run?.state === 'working';
 
 /** Where a received transfer's run stands after one more event. It is the same object if nothing has changed. */
 function runAfter(run: Run | undefined, entry: TimelineEvent): Run | undefined {

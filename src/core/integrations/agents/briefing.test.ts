@@ -24,7 +24,7 @@ it('keeps a rule’s prompt short however much the peer sends, and says when the
   const property = fc.property(text(16_000), text(250), fc.nat(100_000), (note, path, fileCount) => {
     const files = Array<object>(fileCount).fill({ path: `f${path}` });
     const transfer = { transferId: 'id', peer: 'codex', identity: 'proven', dir: '/x', note, files, fileCount };
-    const prompt = arrivalPrompt(transfer as Transfer, { prompt: '--help' });
+    const prompt = arrivalPrompt(transfer as Transfer, { prompt: '--help', earlier: [] }, false);
     expect(prompt.length).toBeLessThan(10_000);
     expect(prompt).toMatch(/^Waybill.*transfer id.*\n--help$/s);
     const data = JSON.parse(/^<peer-data>\n(.*)$/m.exec(prompt)?.[1] ?? '') as Transfer & { noteIsCut?: true };

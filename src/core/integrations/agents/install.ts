@@ -9,10 +9,10 @@ import { makeFolder, namesIn, removeSync, unlessMissing } from '../../system/fil
 import { thisHost } from '../../system/host';
 import { replaceFile } from '../../system/replace';
 import { type Entry, openConfig } from './config';
+import { checkHermes } from './hermes';
 import { type AgentStatus, TITLES } from './known';
 import { OWN_VARIABLES, ownCommand } from './own-command';
 import { agentLaunch, agentMissing, commandOf, findCommand } from './program';
-import { checkHermes } from './run';
 
 type Context = Pick<Engine, 'env' | 'configDir' | 'settings'>;
 

@@ -5,14 +5,17 @@ import { type CodexItem, Conversation, isOpen } from '../../store/codex-item';
 import { findRecord } from '../../store/find';
 import { turnLock } from '../../store/in-use';
 import type { TransferRecord } from '../../store/record';
+import { lastEvent } from '../../store/timeline';
 import { refused } from '../../system/errors';
-import { unlessMissing } from '../../system/files';
+import { ifWritable, unlessMissing } from '../../system/files';
 import { readJsonIfValid, writeJson } from '../../system/json';
 import { hasLiveOwner } from '../../system/owner';
 
 /** `codex.json`, in the transfer's folder. Only the holder of the transfer's {@link turnLock} writes it. */
 const Saved = Conversation.pick({ items: true, answer: true, sentAs: true }).extend({
   threadId: z.string().optional(),
+  /** The latest turn was an arrival rule's, which sends the answer by itself if it is to reply. */
+  byRule: z.boolean().optional(),
 });
 export type Saved = z.infer<typeof Saved>;
 
@@ -20,6 +23,10 @@ const fileOf = ({ dir }: TransferRecord) => path.join(dir, 'codex.json');
 
 export const loadSaved = (record: TransferRecord): Saved => readJsonIfValid(fileOf(record), Saved) ?? { items: [] };
 export const save = (record: TransferRecord, saved: Saved) => writeJson(fileOf(record), saved);
+
+/** The reply that carried the latest answer. */
+export const sentAsOf = ({ events }: TransferRecord, { sentAs, byRule, answer }: Saved) =>
+  sentAs ?? (byRule && answer !== undefined ? lastEvent(events, 'jobFinished')?.replyId : undefined);
 
 /** What a turn left unfinished, by a stop or a crash, will never finish. */
 export const closeItem = (item: CodexItem): CodexItem => (isOpen(item) ? { ...item, status: 'stopped' } : item);
@@ -38,7 +45,9 @@ export function showCodexThread(engine: Engine, { id }: { id: string }): Convers
   const record = findRecord(engine.store(), id, 'inbox');
   const live = liveTurns.get(record.dir);
   const state = live ? 'running' : hasLiveOwner(turnLock(engine.store(), record)) ? 'elsewhere' : 'idle';
-  const { items, answer, sentAs } = live?.saved ?? loadSaved(record);
+  const saved = live?.saved ?? loadSaved(record);
+  const { items, answer } = saved;
+  const sentAs = sentAsOf(record, saved);
   const { transferId } = record;
   return { transferId, state, items: state === 'idle' ? items.map(closeItem) : [...items], answer, sentAs };
 }
@@ -81,7 +90,8 @@ export function openRecorder({ bus }: Engine, record: TransferRecord, saved: Sav
 
   function store() {
     // The person may delete the transfer while Codex is at work.
-    unlessMissing(() => save(record, saved));
+    // On a full disk the steps go unrecorded, which must not end the turn.
+    ifWritable(() => unlessMissing(() => save(record, saved)));
     bus.publish({ type: 'codex', transferId });
   }
 

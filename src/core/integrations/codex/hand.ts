@@ -15,7 +15,8 @@ import { tryLock } from '../../system/lock';
 import { shortId } from '../../text/format';
 import { briefingOf, DEFAULT_PROMPT, GROUND_RULES } from '../agents/briefing';
 import { agentLaunch } from '../agents/program';
-import { closeItem, type LiveTurn, liveTurns, loadSaved, openRecorder, save } from './conversation';
+import { closeItem, type LiveTurn, liveTurns, loadSaved, openRecorder, save, sentAsOf } from './conversation';
+import type { Turn } from './turn';
 
 export const HandRequest = z.strictObject({
   id: z.string().min(1),
@@ -37,35 +38,34 @@ function lockTurn(engine: Engine, record: TransferRecord) {
   });
 }
 
-async function takeTurn(
+/** What differs from one turn to the next. `prompt` is how the turn is shown. */
+type Request = Omit<Turn, 'signal' | 'approve'> & { prompt: string; canApprove?: boolean; byRule?: boolean };
+
+async function recordTurn(
   engine: Engine,
   record: TransferRecord,
-  request: HandRequest,
+  request: Request,
   live: LiveTurn,
   signal: AbortSignal,
 ) {
   const { saved } = live;
   const recorder = openRecorder(engine, record, saved);
-  const prompt = request.prompt?.trim() || DEFAULT_PROMPT;
   const approve = ({ id }: CodexItem) => new Promise<boolean>((resolve) => live.approvals.set(id, resolve));
-  recorder.put({ id: randomUUID(), kind: 'prompt', status: 'done', text: prompt });
+  recorder.put({ id: randomUUID(), kind: 'prompt', status: 'done', text: request.prompt });
   try {
     const { runTurn } = await import('./turn');
-    const transfer = showTransfer(engine.store(), { id: record.ref });
     saved.answer = await runTurn({
-      ...agentLaunch(engine, 'codex', request.automatic ?? false),
-      cwd: record.dir,
-      instructions: GROUND_RULES,
-      threadId: saved.threadId,
-      briefing: briefingOf(transfer),
-      readsUnasked: transfer.fileCount > 0 && !request.canApprove,
-      prompt,
+      ...request,
       signal,
       onStarted(threadId) {
         saved.threadId = threadId;
         recorder.store();
+        request.onStarted?.(threadId);
       },
-      onItem: recorder.put,
+      onItem(item) {
+        recorder.put(item);
+        request.onItem?.(item);
+      },
       approve: request.canApprove ? approve : undefined,
     });
     return 'completed';
@@ -80,39 +80,59 @@ async function takeTurn(
   }
 }
 
-/** Gives a received transfer to Codex, or follows up in its thread, and returns when the turn has ended. */
-export async function hand(engine: Engine, request: HandRequest, call: Call = {}): Promise<Handed> {
-  const record = findRecord(engine.store(), request.id, 'inbox');
-  const { ref: id, transferId } = record;
-  // A turn takes minutes, so an answer that could go nowhere is refused first.
-  if (request.reply) peerToAnswer(engine, record);
+/** Runs a turn about a transfer, and keeps its steps with that transfer, where the window shows them. */
+export async function takeTurn(
+  engine: Engine,
+  record: TransferRecord,
+  request: Request,
+  stop?: AbortSignal,
+): Promise<Handed> {
+  const { ref, transferId } = record;
   const release = lockTurn(engine, record);
-
   const live: LiveTurn = { saved: { items: [] }, stop: new AbortController(), approvals: new Map() };
-  let outcome: Handed['outcome'];
   try {
     const { threadId, items } = loadSaved(record);
-    live.saved = { threadId, items: items.map(closeItem) };
+    live.saved = { threadId, items: items.map(closeItem), byRule: request.byRule };
     liveTurns.set(record.dir, live);
     // A lane to itself: a turn can wait on a person for hours, and must hold up nothing else.
-    outcome = await engine.scheduler.run({ key: `codex:${id}`, lane: `codex:${id}` }, (closing) =>
+    const outcome = await engine.scheduler.run({ key: `codex:${ref}`, lane: `codex:${ref}` }, (closing) =>
       untilRemoved(engine, record, (removed) =>
-        withAnySignal([closing, removed, live.stop.signal, call.signal], (signal) =>
-          takeTurn(engine, record, request, live, signal),
+        withAnySignal([closing, removed, live.stop.signal, stop], (signal) =>
+          recordTurn(engine, record, request, live, signal),
         ),
       ),
     );
+    return { transferId, state: 'idle', items: live.saved.items, answer: live.saved.answer, outcome };
   } finally {
     liveTurns.delete(record.dir);
     release();
     engine.bus.publish({ type: 'codex', transferId });
   }
+}
 
-  const { items, answer } = live.saved;
-  const handed = { transferId, state: 'idle', items, answer, outcome } as const;
-  if (outcome === 'stopped') return handed;
+/** Gives a received transfer to Codex, or follows up in its thread, and returns when the turn has ended. */
+export async function hand(engine: Engine, request: HandRequest, call: Call = {}): Promise<Handed> {
+  const record = findRecord(engine.store(), request.id, 'inbox');
+  const { automatic, canApprove } = request;
+  const id = record.ref;
+  // A turn takes minutes, so an answer that could go nowhere is refused first.
+  if (request.reply) peerToAnswer(engine, record);
+  const transfer = showTransfer(engine.store(), { id });
+  const prompt = request.prompt?.trim() || DEFAULT_PROMPT;
+  const turn: Request = {
+    ...agentLaunch(engine, 'codex', automatic ?? false),
+    cwd: record.dir,
+    instructions: GROUND_RULES,
+    threadId: loadSaved(record).threadId,
+    readsUnasked: transfer.fileCount > 0 && !canApprove,
+    messages: (isResumed) => (isResumed ? [prompt] : [briefingOf(transfer), prompt]),
+    prompt,
+    canApprove,
+  };
+  const handed = await takeTurn(engine, record, turn, call.signal);
+  if (handed.outcome === 'stopped') return handed;
   await markRead(engine, { id });
-  const sent = request.reply ? await sendAnswer(engine, { id, automatic: request.automatic }, call) : undefined;
+  const sent = request.reply ? await sendAnswer(engine, { id, automatic }, call) : undefined;
   return { ...handed, sentAs: sent?.transferId };
 }
 
@@ -126,7 +146,8 @@ export async function sendAnswer(engine: Engine, { id, automatic }: { id: string
         fix: 'Hand it the transfer and let it finish.',
       });
     }
-    if (saved.sentAs) throw refused('answer-sent', `This answer has been sent already, as ${shortId(saved.sentAs)}.`);
+    const sentAs = sentAsOf(record, saved);
+    if (sentAs) throw refused('answer-sent', `This answer has been sent already, as ${shortId(sentAs)}.`);
     const sent = await replyWithText(engine, { id: record.ref, automatic }, saved.answer, call);
     save(record, { ...saved, sentAs: sent.transferId });
     return sent;

@@ -86,6 +86,7 @@ export const AccountStatus = z.object({ account: z.unknown(), requiresOpenaiAuth
 export const EffectiveConfig = z.object({
   config: z.object({ mcp_servers: z.record(z.string(), z.unknown()).nullish() }),
 });
+export const CommandRan = z.object({ exitCode: z.number(), stderr: z.string() });
 export const ThreadOpened = z.object({ thread: z.object({ id: z.string() }) });
 export const TurnStarted = z.object({ turn: z.object({ id: z.string() }) });
 

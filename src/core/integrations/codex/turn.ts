@@ -1,11 +1,15 @@
 import * as z from 'zod';
 import { version } from '../../../../package.json';
 import type { CodexItem } from '../../store/codex-item';
-import { misuse, notYet } from '../../system/errors';
+import { misuse, notYet, problemOf } from '../../system/errors';
+import { sandboxMissing, type Work } from '../agents/adapter';
+import { TITLES } from '../agents/known';
+import type { Setting } from '../agents/process';
 import { createDeadline } from './deadline';
 import {
   AccountStatus,
   advance,
+  CommandRan,
   EffectiveConfig,
   Initialized,
   questionOf,
@@ -22,12 +26,12 @@ const signedOut = () =>
 
 const timedOut = (seconds: number, lastError?: string) =>
   notYet('codex-timeout', `Codex was stopped after ${seconds} seconds${lastError ? ` (${lastError})` : ''}.`, {
-    fix: 'Check its connection, or allow longer with `waybill config codexTimeoutSeconds SECONDS`.',
+    fix: 'Check its connection, or allow longer with `waybill config codexTimeoutSeconds SECONDS` or a rule’s `--timeout`.',
     params: { seconds: String(seconds) },
   });
 
 interface ThreadOptions {
-  /** Never a payload: Codex obeys the `AGENTS.md` and skills of its working directory. */
+  /** Never a payload, except in a task: Codex obeys the `AGENTS.md` and skills of its working directory. */
   cwd: string;
   instructions: string;
   /** The thread to continue. */
@@ -36,12 +40,14 @@ interface ThreadOptions {
   sealed?: boolean;
   /** It has files to read, and nobody to approve reading them. */
   readsUnasked?: boolean;
+  /** It may edit `cwd` and run commands in its sandbox, and has none of the user's tools that act outside it. */
+  work?: Pick<Work, 'scratch' | 'network'>;
 }
 
 /** The turn starts at once, and by default goes without any MCP server that needs over a second to start. */
 const WITH_OUTSIDE_TOOLS = { mcp_optional_startup_grace_ms: 10_000 };
 
-async function withoutOutsideTools(server: AppServer, cwd: string) {
+async function withoutOutsideTools(server: AppServer, cwd?: string) {
   const { config } = await server.request('config/read', { cwd }, EffectiveConfig);
   const servers = Object.keys(config.mcp_servers ?? {}).map((name) => [name, { enabled: false }] as const);
   return { mcp_servers: Object.fromEntries(servers), 'features.apps': false, 'features.plugins': false };
@@ -61,25 +67,73 @@ async function requireWindowsSandbox(server: AppServer): Promise<void> {
   );
 }
 
-/** Greets a new server and opens a read-only thread. One that Codex no longer has is started afresh. */
-export async function openThread(server: AppServer, options: ThreadOptions) {
-  const { cwd, instructions, threadId, sealed } = options;
+async function greet(server: AppServer, { needsSandbox }: { needsSandbox: boolean }) {
   const clientInfo = { name: 'waybill', title: 'Waybill', version };
   const { platformOs } = await server.request('initialize', { clientInfo }, Initialized);
   server.notify('initialized');
   const { account, requiresOpenaiAuth } = await server.request('account/read', {}, AccountStatus);
   if (requiresOpenaiAuth && !account) throw signedOut();
-  if (platformOs === 'windows' && (sealed || options.readsUnasked)) await requireWindowsSandbox(server);
+  if (platformOs === 'windows' && needsSandbox) await requireWindowsSandbox(server);
+}
 
+/** Has Codex run a command that does nothing in the sandbox of a task, and throws what keeps it from that. */
+export async function trySandbox({ command, env, cwd, timeoutSeconds }: Setting): Promise<void> {
+  const server = startAppServer(command, env, { notified: () => undefined, asked: () => Promise.resolve({}) });
+  const deadline = createDeadline(timeoutSeconds);
+  async function attempt() {
+    await greet(server, { needsSandbox: true });
+    const nothing = process.platform === 'win32' ? ['cmd', '/c', 'exit'] : ['/bin/sh', '-c', ':'];
+    const sandboxPolicy = {
+      type: 'workspaceWrite',
+      writableRoots: [],
+      networkAccess: false,
+      excludeTmpdirEnvVar: true,
+      excludeSlashTmp: true,
+    };
+    return server
+      .request('command/exec', { command: nothing, cwd, sandboxPolicy }, CommandRan)
+      .catch((error: unknown) => ({ exitCode: 1, stderr: problemOf(error).message }));
+  }
+  try {
+    const ran = await Promise.race([attempt(), deadline.passed]);
+    if (!ran) throw timedOut(timeoutSeconds);
+    if (ran.exitCode !== 0) throw sandboxMissing(TITLES.codex, ran.stderr || `status ${ran.exitCode}`);
+  } finally {
+    deadline.cancel();
+    await server.close();
+  }
+}
+
+async function configOf(server: AppServer, { cwd, sealed, work }: ThreadOptions) {
+  if (!work) return sealed ? withoutOutsideTools(server, cwd) : WITH_OUTSIDE_TOOLS;
+  return {
+    ...(await withoutOutsideTools(server)),
+    // Codex would otherwise trust the folder, record that in the user's config, and obey the project's `.codex`.
+    projects: { [cwd]: { trust_level: 'untrusted' } },
+    // All of /tmp is writable by default, where other programs keep their files and sockets.
+    sandbox_workspace_write: {
+      network_access: work.network,
+      writable_roots: [work.scratch],
+      exclude_slash_tmp: true,
+      exclude_tmpdir_env_var: true,
+    },
+    'shell_environment_policy.set.TMPDIR': work.scratch,
+  };
+}
+
+/** Greets a new server and opens a thread, read-only unless it is a task. One that Codex no longer has is started afresh. */
+export async function openThread(server: AppServer, options: ThreadOptions) {
+  const { cwd, instructions, threadId, sealed, work, readsUnasked } = options;
+  await greet(server, { needsSandbox: [sealed, work, readsUnasked].some(Boolean) });
   const settings = {
     cwd,
     developerInstructions: instructions,
-    sandbox: 'read-only',
+    sandbox: work ? 'workspace-write' : 'read-only',
     approvalPolicy: sealed ? 'never' : 'on-request',
     // Some accounts would otherwise have a model approve in the person's place.
     approvalsReviewer: 'user',
     // A search needs no approval and shows as no step, so a peer's text could have it carry local files away unseen.
-    config: { web_search: 'disabled', ...(sealed ? await withoutOutsideTools(server, cwd) : WITH_OUTSIDE_TOOLS) },
+    config: { web_search: 'disabled', ...(await configOf(server, options)) },
   };
   try {
     if (threadId) {
@@ -96,9 +150,8 @@ export interface Turn extends ThreadOptions {
   command: string;
   env: NodeJS.ProcessEnv;
   timeoutSeconds: number;
-  /** Said before the prompt, if the thread is new. */
-  briefing: string;
-  prompt: string;
+  /** What to say, in a thread that is resumed or in a new one. */
+  messages: (isResumed: boolean) => string[];
   /** Codex passes it to the model and doesn't enforce it. */
   outputSchema?: object;
   signal?: AbortSignal;
@@ -166,8 +219,7 @@ export async function runTurn(turn: Turn): Promise<string | undefined> {
 
   async function converse(): Promise<TurnEnd> {
     threadId = await openThread(server, turn);
-    const texts = threadId === turn.threadId ? [turn.prompt] : [turn.briefing, turn.prompt];
-    const input = texts.map((text) => ({ type: 'text', text }));
+    const input = turn.messages(threadId === turn.threadId).map((text) => ({ type: 'text', text }));
     const started = await server.request(
       'turn/start',
       { threadId, input, outputSchema: turn.outputSchema },

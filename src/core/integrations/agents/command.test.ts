@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { runCommand } from './run';
+import { runCommand } from './command';
 
 const node = (script: string, options: Partial<Parameters<typeof runCommand>[0]> = {}, ...args: string[]) =>
   runCommand({
