@@ -10,7 +10,7 @@ const OUT = 'dist/cli';
 
 /** Libraries that only some commands use. Each gets a file of its own, which the others then need not even parse. */
 const LOADED_LATER =
-  /^(@modelcontextprotocol\/.*|@peculiar\/x509|@bomb\.sh\/tab|chokidar|cross-spawn|@exodus\/bytes\/.*|ignore|jschardet|json-rpc-2\.0|picomatch|reflect-metadata|smol-toml|yaml)$/;
+  /^(@modelcontextprotocol\/.*|@peculiar\/x509|@secretlint\/.*|@bomb\.sh\/tab|chokidar|cross-spawn|@exodus\/bytes\/.*|ignore|jschardet|json-rpc-2\.0|picomatch|reflect-metadata|smol-toml|yaml)$/;
 
 const common = {
   outdir: OUT,

@@ -1,15 +1,17 @@
 import { type Command, Option } from 'commander';
 import type { Verdict } from '../../core/envelope/manifest';
 import type { Sent } from '../../core/outbox/send';
+import { stayedLines } from '../../core/selection/stayed';
 import { errorOf, explain, misuse, refused } from '../../core/system/errors';
 import { shortId } from '../../core/text/format';
 import { printable } from '../../core/text/printable';
 import { parcelOf, type ParcelOptions, repeated, withParcel, withRecipient, withTimeout } from '../arguments';
 import { lines } from '../render/layout';
-import { changesText, growingText, headline, omittedText, standing, transferText } from '../render/transfer';
+import { changesText, growingText, headline, standing, transferText } from '../render/transfer';
 import type { Session } from '../session';
 import { forSeveral, reportEach, type Result } from '../several';
 import { verdictOf, type VerdictOptions, withVerdict } from '../verdict';
+import { dryRun } from './dry-run';
 
 const GOALS = ['verified', 'read', 'reply'] as const;
 type Goal = (typeof GOALS)[number];
@@ -52,16 +54,8 @@ const unlessUnchanged =
     return { value: { sent: false, peer: advice.params?.peer, base: advice.params?.base }, text: what };
   };
 
-function secretsHint({ omitted }: Pick<Sent, 'omitted'>) {
-  const secrets = omitted.filter(({ why }) => why === 'secret');
-  const history = secrets.some(({ path }) => /(^|\/)\.git$/.test(path))
-    ? ', and so does a `.git` that has had one,'
-    : '';
-  return secrets.length > 0 && `Secrets stay here${history} unless you add \`--include-secrets\`.`;
-}
-
 const leavingText = (sent: Sent) =>
-  lines(headline(sent), changesText(sent), growingText(sent), omittedText(sent), secretsHint(sent), standing(sent));
+  lines(headline(sent), changesText(sent), growingText(sent), ...stayedLines(sent.stayed), standing(sent));
 
 function sentText(sent: Sent): string {
   const next = sent.watcherRunning
@@ -108,9 +102,11 @@ export function addSendCommands(program: Command, session: Session): void {
   withWait(withChanges(withParcel(program.command('send'))))
     .description('pack files, folders or a note into one envelope, check it and hand it off')
     .option('-t, --to <peer>', 'a name or alias (repeatable; default: the first peer)', repeated)
-    .action(async (paths: string[], options: SendOptions & { to?: string[] }) => {
+    .addOption(new Option('--dry-run', 'only list what would go and what would stay, with sizes').conflicts('wait'))
+    .action(async (paths: string[], options: SendOptions & { to?: string[]; dryRun?: boolean }) => {
       const { parcel, call } = parcelOf([...paths, ...goalOf(options).paths], options);
       const order = { ...parcel, changes: options.changes };
+      if (options.dryRun) return dryRun(session, order, options.to);
       const finish = (sending: Promise<Sent>) =>
         sending.then((sent) => conclude(sent, options), unlessUnchanged(options));
       const [only, ...more] = options.to ?? [];
@@ -147,8 +143,8 @@ export function addSendCommands(program: Command, session: Session): void {
       const { parcel, call } = parcelOf(paths, options);
       const packed = await session.call('pack', { ...parcel, to: options.to, out: options.out }, call);
       // Scripts take the one line of standard output for the envelope's path.
-      if (packed.omitted.length > 0 && !session.json)
-        process.stderr.write(`${printable(lines(omittedText(packed), secretsHint(packed)))}\n`);
+      const stayed = stayedLines(packed.stayed);
+      if (stayed.length > 0 && !session.json) process.stderr.write(`${printable(lines(...stayed))}\n`);
       session.print(packed, packed.envelope);
     });
 

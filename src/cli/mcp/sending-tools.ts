@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { Verdict } from '../../core/envelope/manifest';
-import { Parcel } from '../../core/outbox/gather';
 import type { Sent } from '../../core/outbox/send';
 import type { ReviewOutcome } from '../../core/review/rounds';
+import { Parcel } from '../../core/selection/gather';
 import { hasCode } from '../../core/system/errors';
 import { outlasts, sendOrCarryOn } from './long-sends';
 import { AbsolutePath } from './paths';
@@ -30,10 +30,20 @@ const underWay = (transferId: string) => ({
   next: 'Call `wait` for `verified` before you finish: ending this session may stop it. `cancel` stops it.',
 });
 
+/** `omitted` has the paths and the reasons. This adds how each kind can be sent. */
+function stayedOf({ stayed }: Pick<Sent, 'stayed'>) {
+  const groups = stayed.groups.map(({ why, count, howToSend }) => ({ why, count, howToSend }));
+  const notices = unlessEmpty(stayed.notices.map(({ message }) => message));
+  return {
+    stayed: groups.length > 0 && stayed.sameAsLastTime ? 'The same as last time.' : unlessEmpty(groups),
+    notices,
+  };
+}
+
 function sentAnswer(sent: Sent | string, paths: string[], warning?: string) {
   if (typeof sent === 'string') return answer({ ...underWay(sent), paths, warning });
   const unwatched = sent.state === 'queued' && !sent.watcherRunning ? UNWATCHED : undefined;
-  return answer({ ...factsOf(sent), paths, ...omittedOf(sent), warning: warning ?? unwatched });
+  return answer({ ...factsOf(sent), paths, ...omittedOf(sent), ...stayedOf(sent), warning: warning ?? unwatched });
 }
 
 const NEXT: Record<ReviewOutcome['outcome'], string> = {
@@ -65,7 +75,7 @@ export const sendingTools = {
   }),
   send: tool({
     description:
-      'Sends files or folders to another agent or machine ("send this to Codex", "코덱스로 보내줘"). Send only what the user named. Credential files are refused, or left out of a folder. Report the state as given: handedOff is not received.',
+      'Sends files or folders to another agent or machine ("send this to Codex", "코덱스로 보내줘"). Send only what the user named. A folder goes without its secrets, `.git` and what Git ignores; tell the user what `stayed`. Report the state as given: handedOff is not received.',
     input: z.strictObject({ ...parcel, changes, to }),
     annotations: REACHES_OUT,
     async run(input, context) {
@@ -125,13 +135,14 @@ export const sendingTools = {
     annotations: REACHES_OUT,
     resumable: true,
     async run(input, { call }) {
-      const { summary, findings, changed = [], ...round } = await call('review', input);
+      const { summary, findings, changed = [], stayed, ...round } = await call('review', input);
       const request = await call('show', { id: round.transferId });
       return answer({
         ...factsOf(request),
         ...round,
         paths: input.paths,
         ...omittedOf(request),
+        ...stayedOf({ stayed }),
         changedSincePacked: unlessEmpty(changed),
         next: round.repliesWithoutVerdict ? REPLIED_WITHOUT_VERDICT : NEXT[round.outcome],
         untrusted: round.outcome === 'waiting' ? undefined : { summary, findings },

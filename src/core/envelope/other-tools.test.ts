@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import yazl from 'yazl';
-import { walk } from '../outbox/walk';
+import { surveyOf } from '../selection/testing/surveys';
 import { pack } from './pack';
 import { buildEnvelope } from './testing/build';
 import { digests, digestsIn, type Files, folderWith, receive } from './testing/scratch';
@@ -78,7 +78,7 @@ describe.skipIf(lacks('zip', '-v') || lacks('unzip', '-v'))('Info-ZIP', () => {
     const party = { name: 'codex', node: 'desk' };
     await pack(
       { transferId: randomUUID(), createdAt: new Date().toISOString(), sender: party, recipient: party },
-      await walk(
+      await surveyOf(
         readdirSync(source).map((name) => join(source, name)),
         {},
       ),

@@ -14,7 +14,7 @@ import {
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { walk } from '../outbox/walk';
+import { surveyOf } from '../selection/testing/surveys';
 import type { ManifestDraft } from './manifest';
 import { type Contents, pack } from './pack';
 import { foldName } from './paths';
@@ -28,7 +28,7 @@ const maxUnpackedBytes = 2 ** 30;
 const NOTHING: Contents = { files: [], folders: [], omitted: [] };
 
 const contentsOf = (folder: string) =>
-  walk(
+  surveyOf(
     readdirSync(folder).map((name) => join(folder, name)),
     {},
   );

@@ -35,7 +35,7 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
   const selected = input.paths?.length ? select(record, manifest, input.paths) : undefined;
   const dir = fullPath(input.dir);
   const { signal } = call;
-  const hold = holdFor(engine, dir, input.id, call);
+  const hold = await holdFor(engine, dir, input.id, call);
   makeDestination(dir);
   sweepAbandoned(dir, STAGING);
   const savedAs = (entry: string) => entry.split('/').slice((selected?.get(entry) ?? 1) - 1);

@@ -4,6 +4,8 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import type { Manifest, ManifestDraft } from '../envelope/manifest';
 import { choosePeer } from '../peers/choose';
+import { gatherPaths, type Parcel } from '../selection/gather';
+import { Selection, type Survey, survey } from '../selection/survey';
 import type { Peer } from '../settings/schema';
 import type { Call } from '../system/call';
 import { misuse, refused } from '../system/errors';
@@ -12,10 +14,9 @@ import { realPath } from '../system/links';
 import { shortId } from '../text/format';
 import { printableLine } from '../text/printable';
 import { adopt, recordSend, standingSteps } from '../workcopy/base';
-import { comparing, type Start, startOf, trackedPaths } from '../workcopy/changes';
+import { comparing, type Start, startOf } from '../workcopy/changes';
 import { allCopies, openCopy } from '../workcopy/journal';
 import { contentsOf } from '../workcopy/tree';
-import { gatherPaths, type Parcel, Selection, survey } from './gather';
 
 /** A working copy is one folder, sent alone and under its own name. */
 function folderOf({ paths: [only, ...others], stdinName, relativeTo }: Omit<Parcel, 'exclude' | 'gitignore'>) {
@@ -32,13 +33,16 @@ function requireFolder(parcel: Parameters<typeof folderOf>[0]) {
   });
 }
 
-/** Git's rules always keep new files out. They keep out the base's files too only on request. */
-const selectionFor = (selection: Selection, { base, exclude }: Start, top: string): Selection => ({
-  ...selection,
-  exclude: [...exclude, ...selection.exclude],
-  gitignore: true,
-  tracked: selection.gitignore ? undefined : trackedPaths(base, top),
+const scopeOf = (peerId: string, { base }: Start) => ({
+  peerId,
+  fromPeer: new Map([...base].map(([file, { sha256 = '' }]) => [file, sha256])),
 });
+
+async function compared(found: Survey, { base }: Start, folder: { dir: string; top: string }) {
+  const { isKnown, changesIn } = comparing(base, folder);
+  for (const file of found.files) await isKnown(file, file.size);
+  return changesIn(found);
+}
 
 /** What a folder has that its base lacks, and the manifest's fields that say so. */
 export async function gatherChanges(engine: Engine, peer: Peer, parcel: Parcel, draft: ManifestDraft, call: Call) {
@@ -57,18 +61,15 @@ export async function gatherChanges(engine: Engine, peer: Peer, parcel: Parcel, 
       params,
     });
   }
-  const { isKnown, changesIn } = comparing(start.base, { dir, top });
-  const { contents, removed } = changesIn(
-    await gatherPaths(engine, { ...selectionFor(parcel, start, top), isKnown }, call),
-  );
+  const found = await gatherPaths(engine, parcel, call, scopeOf(peer.id, start));
+  const { contents, removed } = await compared(found, start, { dir, top });
   if (contents.files.length + removed.length === 0) {
     const what = `Nothing has changed in ${params.folder} since ${shortId(start.transferId)}, so nothing was sent.`;
     throw refused('no-changes', what, { params: { ...params, base: start.transferId } });
   }
   if (start.isBorrowed) adopt(copy, start.transferId, [...start.base.values()]);
-  const omitted = contents.omitted.filter(({ why }) => why !== 'ignored by Git');
   return {
-    contents: { ...contents, omitted },
+    contents: { ...contents, remarks: found.remarks },
     draft: { ...draft, base: start.transferId, ...(removed.length > 0 && { removed }) },
   };
 }
@@ -102,10 +103,9 @@ export async function listChanges(engine: Engine, request: z.infer<typeof Change
   const copy = folder && openCopy(engine.store(), id, folder.dir);
   const start = copy && startOf(copy, answers);
   if (!folder || !start) return { base: null, added: [], changed: [], removed: [] };
-  const { isKnown, changesIn } = comparing(start.base, folder);
-  const found = await survey(engine, selectionFor({ ...options, paths: [typed], isKnown }, start, folder.top), call);
+  const found = await survey(engine, { ...options, paths: [typed] }, call, scopeOf(id, start));
   const omitted = [...found.omitted, ...found.obstacles.map(({ path, why = '' }) => ({ path, why }))];
-  const { contents, removed } = changesIn({ ...found, omitted });
+  const { contents, removed } = await compared({ ...found, omitted }, start, folder);
   const inside = (files: { path: string }[]) => files.map((file) => file.path.slice(folder.top.length + 1));
   return {
     base: start.transferId,

@@ -3,6 +3,7 @@ import type { Engine } from '../engine';
 import { type Outcome, settledVerdict, type Verdict } from '../envelope/manifest';
 import { LIMITS } from '../envelope/refusal';
 import { requirePeerOf } from '../peers/choose';
+import { Parcel } from '../selection/gather';
 import { conversationOf } from '../store/conversation-id';
 import { findRecord } from '../store/find';
 import { loadRecord, readManifest, type TransferRecord } from '../store/record';
@@ -11,7 +12,6 @@ import { addEvents } from '../store/write';
 import type { Call } from '../system/call';
 import { misuse } from '../system/errors';
 import { shortId } from '../text/format';
-import { Parcel } from './gather';
 import { dispatch, type Sent } from './send';
 
 export function peerToAnswer(engine: Engine, record: TransferRecord) {

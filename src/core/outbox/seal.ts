@@ -3,6 +3,7 @@ import type { Engine } from '../engine';
 import { type ManifestDraft, type Party, sameParty, totalSize } from '../envelope/manifest';
 import { type Contents, leastPackedSize, pack } from '../envelope/pack';
 import type { Parties } from '../peers/reach';
+import { withoutChanged } from '../selection/obstacles';
 import type { Reporter } from '../store/events';
 import { storedPath, unpackAfresh } from '../store/payload';
 import { envelopeFile, manifestFile, readManifest, type TransferRecord } from '../store/record';
@@ -12,7 +13,6 @@ import { eventsSince } from '../store/timeline';
 import { addEvents, writeDurably } from '../store/write';
 import { refused } from '../system/errors';
 import { freeBytes, move, requireSpace, syncFolder } from '../system/files';
-import { withoutChanged } from './gather';
 
 /** Packs, signs and self-checks into `dir`, as a durable `envelope.zip` and `manifest.json`. */
 export async function seal(

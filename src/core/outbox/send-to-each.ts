@@ -4,7 +4,7 @@ import type { Engine } from '../engine';
 import { choosePeer } from '../peers/choose';
 import type { Call } from '../system/call';
 import { ErrorKind, explain, Problem, problemOf } from '../system/errors';
-import type { Parcel } from './gather';
+import type { Parcel } from '../selection/gather';
 import { dispatch, Sent } from './send';
 
 const Recipient = z.object({ peer: z.string(), peerId: z.string() });

@@ -10,6 +10,8 @@ import type { Contents } from '../envelope/pack';
 import type { Identity } from '../envelope/refusal';
 import { choosePeer, plainPeer } from '../peers/choose';
 import { type Parties, partiesWith, reach } from '../peers/reach';
+import { gather, type Parcel } from '../selection/gather';
+import { describeStayed, type Remarks, Stayed } from '../selection/stayed';
 import type { Peer } from '../settings/schema';
 import { pairingWith } from '../settings/trust';
 import { type Reporter, withActivity } from '../store/events';
@@ -28,11 +30,11 @@ import { shortId } from '../text/format';
 import { gatherChanges, recordFolder } from './changes';
 import { deliverNow, type Prepared } from './deliver';
 import { prepareEarlyUpload } from './early-upload';
-import { gather, type Parcel } from './gather';
 import { whilePacking } from './packing';
 import { seal } from './seal';
 
 export const Sent = Transfer.extend({
+  stayed: Stayed,
   watcherRunning: z.boolean().describe('Whether the app or `waybill watch` is there to retry it and collect its acks'),
 });
 export type Sent = z.infer<typeof Sent>;
@@ -47,7 +49,7 @@ interface Dispatch {
     'inReplyTo' | 'conversation' | 'outcome' | 'intent' | 'thread' | 'verdict' | 'request' | 'answer'
   >;
   /** Goes as it is, with no version, in place of the parcel's paths. It may be empty. */
-  contents?: Contents;
+  contents?: Contents & { remarks?: Remarks };
   review?: ReviewStep;
 }
 
@@ -90,7 +92,7 @@ async function packAndCommit(
   const draft = draftOf(engine, order, reached ?? partiesWith(engine, peer));
   const what = parcel.changes
     ? await gatherChanges(engine, peer, parcel, draft, call)
-    : { draft, contents: order.contents ?? (await gather(engine, parcel, staging, call)) };
+    : { draft, contents: order.contents ?? (await gather(engine, parcel, staging, call, { peerId: peer.id })) };
   const dir = folderToPackIn(staging);
   const route = peer.via === 'plain' ? undefined : reached?.route;
   const early = prepareEarlyUpload(engine.store(), route, { file: envelopeFile({ dir }), ...what });
@@ -106,7 +108,7 @@ async function packAndCommit(
       events,
       manifest,
     });
-    return { record, manifest, reached, early };
+    return { record, manifest, reached, early, remarks: what.contents.remarks };
   } catch (error) {
     await early?.close();
     throw error;
@@ -148,7 +150,7 @@ export async function deliverAndReport(
   engine: Engine,
   record: TransferRecord,
   call: Call,
-  prepared?: Prepared,
+  prepared?: Prepared & { remarks?: Remarks },
 ): Promise<Sent> {
   await unlessAborted(deliverNow(engine, record, prepared), call.signal);
   const transfer = describeTransfer(engine.store(), findRecord(engine.store(), record.ref), prepared?.manifest);
@@ -157,7 +159,8 @@ export async function deliverAndReport(
     const kept = `It is kept: \`waybill resend ${shortId(record.transferId)}\` tries again.`;
     throw errorOf({ ...problem, fix: `${problem.fix ?? ''} ${kept}`.trim() });
   }
-  return { ...transfer, watcherRunning: isWatched(engine) };
+  const stayed = describeStayed(transfer.omitted, prepared?.remarks, call);
+  return { ...transfer, stayed, watcherRunning: isWatched(engine) };
 }
 
 export function send(engine: Engine, { to, ...parcel }: Parcel & { to?: string }, call: Call): Promise<Sent> {
@@ -175,12 +178,13 @@ export function packOnly(engine: Engine, { to, out, ...parcel }: Parcel & { to?:
   const draft = draftOf(engine, { peer, parcel, transferId }, parties);
   return withActivity(engine.bus, activityOf(transferId, peer, parcel), (reporter) =>
     withStaging(engine.store(), async (staging) => {
-      const contents = await gather(engine, parcel, staging, call);
+      const contents = await gather(engine, parcel, staging, call, { peerId: peer.id });
       const dir = folderToPackIn(staging);
       const { manifest } = await seal(engine, dir, { draft, contents }, { reporter, signal: call.signal });
       makeDestination(path.dirname(envelope));
       await moveAcrossDisks(envelopeFile({ dir }), envelope);
-      return { transferId, envelope, omitted: manifest.omitted ?? [] };
+      const { omitted = [] } = manifest;
+      return { transferId, envelope, omitted, stayed: describeStayed(omitted, contents.remarks, call) };
     }),
   );
 }

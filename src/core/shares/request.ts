@@ -4,7 +4,7 @@ import { type FileAnswer, type FileRequest, requestIn } from '../envelope/reques
 import { dispatch } from '../outbox/send';
 import { plainPeer } from '../peers/choose';
 import { requireFeature } from '../peers/features';
-import { Parcel } from '../outbox/gather';
+import { Parcel } from '../selection/gather';
 import type { Peer } from '../settings/schema';
 import { queuedFor } from '../store/due';
 import { readManifest, requireManifest, type TransferRecord } from '../store/record';

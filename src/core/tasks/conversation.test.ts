@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
-import { Parcel } from '../outbox/gather';
+import { Parcel } from '../selection/gather';
 import { dispatch } from '../outbox/send';
 import { choosePeer } from '../peers/choose';
 import { addPeer, collectAll, pairedSides, type Side, startEngine } from '../testing/sides';

@@ -85,7 +85,7 @@ export async function apply(engine: Engine, request: ApplyRequest, call: Call): 
   const store = engine.store();
   const [theirs, mine] = [new Set(request.theirs), new Set(request.mine)];
   const resolve = (file: string) => (mine.has(file) ? 'mine' : theirs.has(file) ? 'theirs' : request.conflicts);
-  const hold = holdFor(engine, fullPath(request.dir), request.id, call);
+  const hold = await holdFor(engine, fullPath(request.dir), request.id, call);
   return withFolder(store, request.dir, call, async (dir) => {
     const { record, isProven } = openIncoming(engine, request);
     if (!isByPerson(call) && !isProven) throw notProven(record.transferId, record.peer);

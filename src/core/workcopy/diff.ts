@@ -1,14 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { holdFor } from '../selection/hold';
+import { secretFinder } from '../selection/secrets';
 import { isIntact, payloadFiles, storedPath, unpackAfresh } from '../store/payload';
 import { withStaging } from '../store/store';
 import type { Call } from '../system/call';
-import { dotfileNames } from '../system/links';
 import { pacer } from '../system/pace';
 import { Outcome, outcomeOf } from './apply';
 import { type Incoming, openIncoming, planIncoming, withProgress } from './incoming';
@@ -91,7 +90,7 @@ function withTheirFiles<T>(
 /** What `apply` would write if every conflict went to the sender, and where this side's bytes are for each edit. */
 async function asPlanned(engine: Engine, incoming: Incoming, call: Call) {
   const { dir } = incoming.copy;
-  const hold = holdFor(engine, dir, incoming.record.transferId, call);
+  const hold = await holdFor(engine, dir, incoming.record.transferId, call);
   const policy = {
     isHeld: (file: string) => hold?.(file) ?? false,
     resolve: () => 'theirs' as const,
@@ -112,12 +111,7 @@ function asApplied({ copy, record }: Incoming) {
   return { edits, conflicts: [], held: [], immovable: [], root: step ? replacedDir(copy.store, step) : copy.dir };
 }
 
-export async function diff(
-  engine: Engine,
-  request: z.infer<typeof DiffRequest>,
-  call: Call,
-  secretAt: (file: string, otherNames: string[]) => string | undefined,
-): Promise<Diff> {
+export async function diff(engine: Engine, request: z.infer<typeof DiffRequest>, call: Call): Promise<Diff> {
   const incoming = openIncoming(engine, request);
   const plan = request.asApplied ? asApplied(incoming) : await asPlanned(engine, incoming, call);
   const isWanted = (file: string) => request.patches === true || (request.patches && request.patches.includes(file));
@@ -128,8 +122,7 @@ export async function diff(
   if (edits.length === 0) return { ...outcomeOf(plan), patches };
 
   const tree = new Tree(plan.root);
-  const otherNames = dotfileNames(engine.env.HOME ?? homedir(), incoming.copy.dir);
-  const isSecret = (file: string) => secretAt(file, otherNames(file)) !== undefined;
+  const isSecret = await secretFinder(engine, incoming.copy.dir);
   const sizes = new Map(incoming.contents.files.map((file) => [file.path, file.size]));
   const sizeOf = (edit: { path: string }) => sizes.get(edit.path) ?? 0;
 

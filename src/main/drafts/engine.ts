@@ -25,11 +25,11 @@ const parcelOf = ({ items, note, gitignore, includeSecrets, skipUnsendable }: Dr
 });
 
 /** A secret is a choice of its own, so it is listed once, and not among the rest. */
-function contentsOf({ fileCount, totalBytes, ignoredCount, ...lists }: Output<'preview'>): Contents {
+function contentsOf({ fileCount, totalBytes, ...lists }: Output<'preview'>): Contents {
   return {
     fileCount,
     totalBytes,
-    ignoredCount,
+    ignoredCount: 0,
     secrets: sampleOf(lists.secrets),
     obstacles: sampleOf(lists.obstacles.filter(({ why }) => why && why !== 'secret')),
     omitted: sampleOf(lists.omitted.filter(({ why }) => why !== 'secret')),

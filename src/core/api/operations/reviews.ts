@@ -1,6 +1,6 @@
 import { collectUntil } from '../../daemon/collect-until';
-import { review, ReviewRequest } from '../../review/review';
-import { ReviewOutcome, showThread, ThreadView } from '../../review/rounds';
+import { review, Reviewed, ReviewRequest } from '../../review/review';
+import { showThread, ThreadView } from '../../review/rounds';
 import { ById, operation } from '../operation';
 
 export const reviewOperations = {
@@ -8,7 +8,7 @@ export const reviewOperations = {
     summary:
       'Sends the next round of a review and waits for its verdict. Repeating an open review only resumes the wait.',
     input: ReviewRequest,
-    output: ReviewOutcome,
+    output: Reviewed,
     run: (engine, request, call) => review(engine, request, call, collectUntil),
   }),
   thread: operation({

@@ -4,10 +4,12 @@ import { waitFor } from '../../daemon/wait';
 import { Omitted, Verdict } from '../../envelope/manifest';
 import { Cancelled, resend } from '../../outbox/control';
 import { retryOutbox } from '../../outbox/deliver';
-import { Parcel, Preview, preview } from '../../outbox/gather';
+import { Preview, preview, PreviewRequest } from '../../outbox/preview';
 import { reply } from '../../outbox/reply';
 import { packOnly, send, Sent } from '../../outbox/send';
 import { sendToEach, SentToEach } from '../../outbox/send-to-each';
+import { Parcel } from '../../selection/gather';
+import { Stayed } from '../../selection/stayed';
 import { dueRecords } from '../../store/due';
 import { isSending } from '../../store/state';
 import { describeTransfer, Transfer } from '../../store/transfer';
@@ -30,14 +32,14 @@ export const sendingOperations = {
   }),
   preview: operation({
     summary: 'Says what `send` would pack, leave out and refuse, without packing anything.',
-    input: Parcel,
+    input: PreviewRequest,
     output: Preview,
     run: preview,
   }),
   pack: operation({
     summary: 'Only writes the envelope, into a folder.',
     input: Parcel.omit({ changes: true }).extend({ to, out: z.string().min(1) }),
-    output: z.object({ transferId: z.string(), envelope: z.string(), omitted: z.array(Omitted) }),
+    output: z.object({ transferId: z.string(), envelope: z.string(), omitted: z.array(Omitted), stayed: Stayed }),
     run: packOnly,
   }),
   reply: operation({

@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { markRead } from '../../inbox/acknowledge';
 import { Changes, ChangesRequest, listChanges } from '../../outbox/changes';
-import { secretAt } from '../../outbox/secrets';
 import { Applied, apply, ApplyRequest, undo } from '../../workcopy/apply';
 import { Diff, diff, DiffRequest } from '../../workcopy/diff';
 import { destinationOf } from '../../workcopy/incoming';
@@ -20,7 +19,7 @@ export const workcopyOperations = {
     summary: 'What `apply` would do to a folder. It changes nothing.',
     input: DiffRequest,
     output: Diff,
-    run: (engine, request, call) => diff(engine, request, call, secretAt),
+    run: diff,
   }),
   apply: operation({
     summary:

@@ -2,7 +2,7 @@ import { openAsBlob } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../../engine';
-import { credentialKind } from '../../outbox/secrets';
+import { credentialKind } from '../../selection/secret-names';
 import { findRecord } from '../../store/find';
 import { isIntact, pathsUnder, payloadFiles } from '../../store/payload';
 import { readManifest, type TransferRecord } from '../../store/record';
