@@ -31,6 +31,8 @@ export const withTimeout = (command: Command) =>
 export interface ParcelOptions {
   note?: string;
   exclude?: string[];
+  include?: string[];
+  /** False for `--no-gitignore`. */
   gitignore?: boolean;
   includeSecrets?: boolean;
   skipUnsendable?: boolean;
@@ -42,8 +44,14 @@ export interface ParcelOptions {
 export const withFilters = (command: Command) =>
   command
     .option('-m, --note <text>', 'text for the recipient')
-    .option('--exclude <glob>', 'leave matching files out of folders (repeatable)', repeated)
-    .option('--gitignore', 'leave out what Git ignores')
+    .option('--exclude <glob>', 'leave matching files out of folders, from now on (repeatable)', repeated)
+    .option(
+      '--include <glob>',
+      'send matching files though Git ignores them, from now on; or .git, once (repeatable)',
+      repeated,
+    )
+    .option('--gitignore', 'also follow Git’s rules from above a folder in which it tracks nothing')
+    .option('--no-gitignore', 'send what Git ignores too, this once')
     .option('--include-secrets', 'send keys, logins and .env files too')
     .option('--skip-unsendable', 'send the rest, and list what cannot be sent')
     .option('--follow-links', 'send what the links inside folders point at')
@@ -51,9 +59,10 @@ export const withFilters = (command: Command) =>
 
 /** An operation's input, from the options of {@link withFilters}. */
 export function filtersOf(options: ParcelOptions) {
-  const { note, exclude, gitignore, includeSecrets, skipUnsendable, followLinks, relative } = options;
+  const { note, exclude, include, gitignore, includeSecrets, skipUnsendable, followLinks, relative } = options;
   const relativeTo = relative ? process.cwd() : undefined;
-  return { note, exclude, gitignore, includeSecrets, skipUnsendable, followLinks, relativeTo };
+  const includeIgnored = gitignore === false || undefined;
+  return { note, exclude, include, gitignore, includeIgnored, includeSecrets, skipUnsendable, followLinks, relativeTo };
 }
 
 export const withParcel = (command: Command) =>
@@ -69,6 +78,7 @@ const isStdin = (path: string) => path === '-' || path === '/dev/stdin';
 /** The options that say how to treat the paths. */
 const FOR_PATHS = {
   exclude: '--exclude',
+  include: '--include',
   gitignore: '--gitignore',
   skipUnsendable: '--skip-unsendable',
   followLinks: '--follow-links',
@@ -86,7 +96,8 @@ export function parcelOf(given: string[], options: ParcelOptions) {
     throw misuse('bad-usage', '`--name` names standard input, or a single pipe.', { fix: 'Add `-` to the paths.' });
   }
   const [, idle] = Object.entries(FOR_PATHS).find(([key]) => paths.length === 0 && key in options) ?? [];
-  if (idle) throw misuse('bad-usage', `\`${idle}\` goes with files or folders, and none was named.`);
+  const typed = idle === '--gitignore' && !options.gitignore ? '--no-gitignore' : idle;
+  if (typed) throw misuse('bad-usage', `\`${typed}\` goes with files or folders, and none was named.`);
   const call: Call = { pipes: true, ...(fromStdin && { stdin: process.stdin }) };
   return { parcel: { paths, ...filtersOf(options), stdinName: name ?? (fromStdin ? 'stdin.txt' : undefined) }, call };
 }

@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
+import type { Reviewed } from '../../core/review/review';
 import type { ReviewOutcome } from '../../core/review/rounds';
+import { stayedLines } from '../../core/selection/stayed';
 import { refused } from '../../core/system/errors';
 import { shortId } from '../../core/text/format';
 import { printableLine, printable } from '../../core/text/printable';
@@ -18,10 +20,11 @@ const OUTCOMES: Record<ReviewOutcome['outcome'], { ending: Ending; words: string
   waiting: { ending: 'notYet', words: 'no verdict yet. Run this again to keep waiting; it sends nothing' },
 };
 
-function outcomeText(result: ReviewOutcome): string {
+function outcomeText(result: Reviewed): string {
   const { threadId, round, maxRounds, outcome, changed = [], repliesWithoutVerdict } = result;
   return lines(
     `Review ${shortId(threadId)}, round ${round} of ${maxRounds}: ${OUTCOMES[outcome].words}.`,
+    ...stayedLines(result.stayed),
     findingsText(result),
     repliesWithoutVerdict &&
       `Replies that give no verdict, and so leave it open: ${repliesWithoutVerdict.map(shortId).join(', ')}`,

@@ -4,9 +4,11 @@ import type { collectUntil } from '../daemon/collect-until';
 import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
 import { markRead } from '../inbox/acknowledge';
-import { Parcel, survey } from '../outbox/gather';
 import { dispatch } from '../outbox/send';
 import { choosePeer, requirePeerOf } from '../peers/choose';
+import { Parcel } from '../selection/gather';
+import { describeStayed, Stayed } from '../selection/stayed';
+import { survey } from '../selection/survey';
 import type { Peer } from '../settings/schema';
 import { readCatalog } from '../store/catalog';
 import { findRecord } from '../store/find';
@@ -15,12 +17,12 @@ import { happened, noReplyOf } from '../store/state';
 import { lockOf } from '../store/store';
 import { answerTo, reviewStepOf, sentRounds } from '../store/threads';
 import { addEvents } from '../store/write';
-import type { Call } from '../system/call';
+import { type Call, isByPerson } from '../system/call';
 import { misuse } from '../system/errors';
 import { fullPath } from '../system/files';
 import { withLock } from '../system/lock';
 import { shortId } from '../text/format';
-import { findThread, outcomeOf, type ReviewOutcome, verdictOn } from './rounds';
+import { findThread, outcomeOf, ReviewOutcome, verdictOn } from './rounds';
 
 const DEFAULT_MAX_ROUNDS = 5;
 
@@ -35,6 +37,9 @@ export const ReviewRequest = Parcel.omit({ stdinName: true, changes: true }).ext
   timeoutSeconds: z.number().nonnegative().optional(),
 });
 export type ReviewRequest = z.infer<typeof ReviewRequest>;
+
+export const Reviewed = ReviewOutcome.extend({ stayed: Stayed });
+export type Reviewed = z.infer<typeof Reviewed>;
 
 /** A round is open until its outcome has reached the caller, so a verdict that came between two calls isn't skipped. */
 const isOpen = (round: TransferRecord) => !happened(round.events, 'reported');
@@ -78,21 +83,33 @@ function roundToFollow(
   });
 }
 
-/** The round to wait on: the open one, or a new one. */
-async function openRound(engine: Engine, peer: Peer, request: ReviewRequest, call: Call): Promise<TransferRecord> {
+/** The excludes of earlier rounds that this one's includes don't repeat. */
+async function unlifted(excludes: string[], { include = [] }: ReviewRequest, call: Call): Promise<string[]> {
+  const { globsOf } = await import('../selection/globs');
+  const includes = isByPerson(call) ? globsOf(include) : [];
+  return globsOf(excludes)
+    .filter((glob) => !includes.some((other) => other.repeats(glob)))
+    .map(({ text }) => text);
+}
+
+/** The round to wait on, the open one or a new one, and what it left out. */
+async function openRound(engine: Engine, peer: Peer, request: ReviewRequest, call: Call) {
   const given = [...new Set(request.paths.map(fullPath))].sort();
   const last = roundToFollow(engine, peer, { ...request, paths: given });
   const step = last && reviewStepOf(last);
   const maxRounds = request.maxRounds ?? step?.maxRounds ?? DEFAULT_MAX_ROUNDS;
   const before = last && outcomeOf(engine.store(), last, maxRounds);
   const round = before ? before.round + (before.outcome === 'failed' ? 0 : 1) : 1;
-  if (last && (isOpen(last) || round > maxRounds)) return last;
+  if (last && (isOpen(last) || round > maxRounds))
+    return { ref: last.ref, stayed: describeStayed(readManifest(last)?.omitted ?? [], undefined, call) };
 
   const paths = given.length === 0 && step ? step.paths : given;
   const selection = {
     paths,
-    // What was once left out stays out, and sending secrets takes a yes each round.
-    exclude: [...new Set([...(step?.exclude ?? []), ...request.exclude])],
+    // What was once left out stays out, and sending secrets or ignored files takes a yes each round.
+    exclude: [...new Set([...(await unlifted(step?.exclude ?? [], request, call)), ...request.exclude])],
+    include: request.include,
+    includeIgnored: request.includeIgnored,
     gitignore: request.gitignore || !!step?.gitignore,
     includeSecrets: request.includeSecrets,
     skipUnsendable: request.skipUnsendable ?? step?.skipUnsendable,
@@ -102,7 +119,7 @@ async function openRound(engine: Engine, peer: Peer, request: ReviewRequest, cal
   if (paths.length === 0)
     throw misuse('nothing-to-send', 'A review needs files.', { fix: 'Name the files or folders to review.' });
   const transferId = uuid();
-  const { ref } = await dispatch(
+  return dispatch(
     engine,
     {
       peer,
@@ -113,13 +130,14 @@ async function openRound(engine: Engine, peer: Peer, request: ReviewRequest, cal
     },
     call,
   );
-  return findRecord(engine.store(), ref);
 }
 
 /** A verdict is about the bytes that were packed, and the files may have moved on since. */
 async function changedSincePacked(engine: Engine, round: TransferRecord, call: Call): Promise<string[]> {
   const packed = new Map(readManifest(round)?.files.map(({ path, sha256 }) => [path, sha256]));
-  const { files } = await survey(engine, reviewStepOf(round) ?? Parcel.parse({}), call);
+  const { files } = await survey(engine, reviewStepOf(round) ?? Parcel.parse({}), call, {
+    peerId: round.peerId ?? undefined,
+  });
   const changed = new Set(packed.keys());
   for (const { path, source } of files) {
     if (packed.get(path) === (await hashFile(source))) changed.delete(path);
@@ -139,14 +157,14 @@ export async function review(
   request: ReviewRequest,
   call: ReviewCall,
   waitUntil: typeof collectUntil,
-): Promise<ReviewOutcome> {
+): Promise<Reviewed> {
   const store = engine.store();
   const settings = engine.settings.read();
   const threadPeer = request.thread ? requirePeerOf(settings, findThread(store, request.thread)) : undefined;
   const peer = threadPeer && request.to === undefined ? threadPeer : choosePeer(settings, request.to);
   if (threadPeer && threadPeer !== peer)
     throw misuse('bad-input', `That review is with ${threadPeer.name}, not ${peer.name}.`);
-  const { ref } = await withLock(
+  const { ref, stayed } = await withLock(
     lockOf(store, `review-${peer.id}`),
     () => openRound(engine, peer, request, call),
     call.signal,
@@ -159,7 +177,7 @@ export async function review(
   await waitUntil(engine, verdict, request.timeoutSeconds, call);
 
   const round = findRecord(store, ref);
-  const result = outcomeOf(store, round, request.maxRounds);
+  const result = { ...outcomeOf(store, round, request.maxRounds), stayed };
   if (result.outcome === 'waiting') return result;
   result.changed = await changedSincePacked(engine, round, call);
   // Asked again with no round left, an old `clean` says nothing of files that have changed since.

@@ -1,23 +1,68 @@
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import type { Engine } from '../engine';
-import { secretAt } from '../outbox/secrets';
+import { foldName, parentOf } from '../envelope/paths';
 import { AgentName, placesOf } from '../settings/agents';
 import { type Call, isByPerson } from '../system/call';
 import { refused } from '../system/errors';
 import { isWithin } from '../system/files';
-import { dotfileNames, realPath } from '../system/links';
-import { placeRisk } from '../workcopy/destination';
+import { dotfileNames, linksIn, realPath } from '../system/links';
+import { isHidden, isObeyed, placeRisk } from './destination';
+import { isRepository, repositoryOf } from './git';
+import { pathsInGitConfig } from './git-config';
+import { secretFinder } from './secrets';
+import { openForLookups } from './stays';
+
+/** Whether a path inside the destination must not be written. For a link, give its target too. */
+export type Hold = (name: string, linkTarget?: string) => boolean;
 
 /**
- * Says which files an agent may not write into a folder: secrets, and those that would be obeyed or run without anyone
- * opening them. It refuses a folder where that goes for every file.
+ * Says which files an agent may not write into a folder: secrets, and all that could be obeyed or run without anyone
+ * opening it or seeing it in `git status`. It refuses a folder where that goes for every file. A person may write any.
  */
-export function holdFor(engine: Engine, dir: string, id: string, call: Call): ((name: string) => boolean) | undefined {
+export async function holdFor(engine: Engine, dir: string, id: string, call: Call): Promise<Hold | undefined> {
   if (isByPerson(call)) return undefined;
   const real = realPath(dir);
+  const riskAt = riskOfPlaces(engine, dir);
+  const pointedAt = pointedAtByPrograms(real, engine.env);
+  const risk = riskAt('file') ?? pointedAt('file');
+  if (risk) {
+    throw refused('unsafe-destination', `Nothing was written: ${JSON.stringify(real)} is a place that ${risk}.`, {
+      fix: `Use another folder or \`read\`, or leave it to the user, who can run \`waybill save ${id} DIR\`.`,
+    });
+  }
+  const isSecret = await secretFinder(engine, real);
+  const isIgnored = await ignoredIn(engine, real);
+  const ignoresCase = diskIgnoresCase(real);
+
+  const isHeld = (name: string) =>
+    isHidden(name) ||
+    // Some agents also read a lower-case name, at the top of a project.
+    isObeyed(name, { anyCase: ignoresCase || !name.includes('/') }) ||
+    !!(riskAt(name) ?? pointedAt(name)) ||
+    isIgnored(name) ||
+    isSecret(path.join(real, name));
+
+  /** A path counts as itself, and as where the links that are already here lead it. */
+  function isHeldByAnyName(name: string): boolean {
+    const resolved = realPath(path.join(real, name));
+    const other = isWithin(real, resolved) ? path.relative(real, resolved).replaceAll(path.sep, '/') : name;
+    return isHeld(name) || (other !== name && other !== '' && isHeld(other));
+  }
+
+  return (name, linkTarget) =>
+    isHeldByAnyName(name) ||
+    (linkTarget !== undefined &&
+      isHeldByAnyName(path.posix.join(parentOf(name), linkTarget).replace(/^\.$|\/$/, '') || name));
+}
+
+/** Why a path is in a place that holds programs or their settings, if it is. */
+function riskOfPlaces(engine: Engine, dir: string): (name: string) => string | undefined {
+  const real = realPath(dir);
   const home = engine.env.HOME ?? homedir();
-  const [homes, otherNames] = [[home, realPath(home)], dotfileNames(home, real)];
+  const homes = [home, realPath(home)];
+  const otherNames = dotfileNames(home, real);
   // Variables can move these anywhere, where no pattern would know them.
   const agents = AgentName.options.map((agent) => placesOf(agent, engine.env));
   const trees = [engine.configDir, engine.store().root, ...agents.map(({ skillsDir }) => skillsDir)].map((place) =>
@@ -31,16 +76,93 @@ export function holdFor(engine: Engine, dir: string, id: string, call: Call): ((
       : placeRisk(file, homes.find((one) => isWithin(one, file)) ?? home);
 
   // A folder such as `~/.ssh` is often a link, so every name that leads there is checked.
-  const riskAt = (name: string) => {
+  return (name) => {
     const file = path.join(real, name);
     return [...new Set([file, realPath(file), path.join(dir, name), ...otherNames(file)])].map(riskOf).find(Boolean);
   };
-  const risk = riskAt('file');
-  if (risk) {
-    throw refused('unsafe-destination', `Nothing was written: ${JSON.stringify(real)} is a place that ${risk}.`, {
-      fix: `Use another folder or \`read\`, or leave it to the user, who can run \`waybill save ${id} DIR\`.`,
-    });
+}
+
+/** A place that something leads programs to, and the words for that, to follow "a place that…". */
+interface Pointer {
+  /** Folded, with a closing separator. */
+  target: string;
+  risk: string;
+}
+
+const asPrefix = (file: string) => foldName(path.join(file, path.sep));
+
+/** Why a program would be led to a path: by Git's settings, or by a link with a hidden or obeyed name. */
+function pointedAtByPrograms(real: string, env: NodeJS.ProcessEnv): (name: string) => string | undefined {
+  function byGit(folder: string, top: string | undefined): Pointer[] {
+    const paths = pathsInGitConfig(folder, top, env);
+    if (!paths)
+      return [{ target: asPrefix(top ?? folder), risk: 'Git’s settings may run code from, and Git can’t be asked' }];
+    const targets = paths.flatMap((one) => [one, realPath(one), ...linksIn(one).map(({ target }) => target)]);
+    return targets.map((target) => ({ target: asPrefix(target), risk: 'Git’s settings point at' }));
   }
-  const secretOf = (file: string) => secretAt(file, otherNames(file));
-  return (name) => !!(riskAt(name) ?? secretOf(path.join(real, name)));
+
+  function byLinks(folder: string): Pointer[] {
+    const links = [
+      ...linksIn(folder).filter(
+        ({ link }) => isHidden(path.basename(link)) || isObeyed(path.basename(link), { anyCase: true }),
+      ),
+      ...subfoldersOf(folder)
+        .filter((one) => isHidden(path.basename(one)))
+        .flatMap((hidden) => [hidden, ...subfoldersOf(hidden)])
+        .flatMap(linksIn),
+    ];
+    return links
+      .filter(({ link, target }) => !isWithin(target, link))
+      .map(({ target }) => ({ target: asPrefix(target), risk: 'programs are led to by a link' }));
+  }
+
+  const start = nearestExisting(real);
+  const top = repositoryOf(start);
+  const above = [...byGit(start, top), ...(top && top !== real ? byLinks(top) : [])];
+  const byFolder = new Map<string, Pointer[]>();
+  function pointersFrom(inside: string): Pointer[] {
+    let pointers = byFolder.get(inside);
+    if (pointers) return pointers;
+    const folder = path.join(real, inside);
+    const outer = inside ? pointersFrom(parentOf(inside)) : above;
+    pointers = [...outer, ...byLinks(folder), ...(inside && isRepository(folder) ? byGit(folder, folder) : [])];
+    byFolder.set(inside, pointers);
+    return pointers;
+  }
+  return (name) => {
+    const file = asPrefix(path.join(real, name));
+    return pointersFrom(parentOf(name)).find(({ target }) => file.startsWith(target))?.risk;
+  };
+}
+
+function subfoldersOf(folder: string): string[] {
+  try {
+    const entries = readdirSync(folder, { withFileTypes: true });
+    return entries.filter((entry) => entry.isDirectory()).map(({ name }) => path.join(folder, name));
+  } catch {
+    // What can't be listed holds no link that a program of this user's could find.
+    return [];
+  }
+}
+
+const nearestExisting = (dir: string): string =>
+  existsSync(dir) || path.dirname(dir) === dir ? dir : nearestExisting(path.dirname(dir));
+
+/** Whether Git ignores a path there, or did. A new file that `git status` doesn't show would go unnoticed. */
+async function ignoredIn(engine: Engine, real: string): Promise<(name: string) => boolean> {
+  if (!existsSync(real) || !statSync(real).isDirectory()) return () => false;
+  const folderAt = await openForLookups(engine, real, { gitignore: repositoryOf(real) !== undefined }, {});
+  return (name) => {
+    let inside = parentOf(name);
+    while (inside && !folderAt(inside)) inside = parentOf(inside);
+    return folderAt(inside)?.wouldIgnore(name.slice(inside ? inside.length + 1 : 0)) ?? false;
+  };
+}
+
+/** Asks for a folder on the way by another spelling. Where no name has letters, it is taken to ignore case. */
+function diskIgnoresCase(dir: string): boolean {
+  const name = path.basename(dir);
+  const other = name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
+  if (other !== name && existsSync(dir)) return existsSync(path.join(path.dirname(dir), other));
+  return path.dirname(dir) === dir || diskIgnoresCase(path.dirname(dir));
 }

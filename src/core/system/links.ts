@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync } from '
 import path from 'node:path';
 
 /** As many links as Linux follows in one path. */
-const MOST_LINKS = 40;
+export const MOST_LINKS = 40;
 
 function unlessFailing<T>(read: () => T): T | undefined {
   try {
@@ -24,6 +24,13 @@ export function realPath(file: string, linksLeft = MOST_LINKS): string {
   return target ? realPath(path.resolve(parent, target), linksLeft - 1) : path.join(parent, path.basename(file));
 }
 
+/** The links directly in a folder, each with where it really leads. */
+export function linksIn(folder: string): { link: string; target: string }[] {
+  return (unlessFailing(() => readdirSync(folder, { withFileTypes: true })) ?? [])
+    .filter((entry) => entry.isSymbolicLink())
+    .map(({ name }) => ({ link: path.join(folder, name), target: realPath(path.join(folder, name)) }));
+}
+
 /** The folders of a project in which people put links to its own files, as with `.git/hooks/pre-commit`. */
 const LINKED_FROM = ['', '.git', '.git/hooks', '.agents', '.agents/skills', '.claude', '.claude/skills', '.codex'];
 
@@ -33,15 +40,14 @@ const LINKED_FROM = ['', '.git', '.git/hooks', '.agents', '.agents/skills', '.cl
  */
 export function dotfileNames(home: string, project?: string): (real: string) => string[] {
   const inProject = project ? LINKED_FROM.map((folder) => path.join(project, folder)) : [];
-  const links = [home, path.join(home, '.config'), ...inProject].flatMap((folder) =>
-    (unlessFailing(() => readdirSync(folder, { withFileTypes: true })) ?? [])
-      .filter((entry) => entry.isSymbolicLink() && (folder !== home || entry.name.startsWith('.')))
-      .map(({ name }) => ({ link: path.join(folder, name), target: realPath(path.join(folder, name)) + path.sep })),
-  );
+  const links = [
+    ...linksIn(home).filter(({ link }) => path.basename(link).startsWith('.')),
+    ...[path.join(home, '.config'), ...inProject].flatMap(linksIn),
+  ];
   return (real) =>
     links
-      .filter(({ target }) => (real + path.sep).startsWith(target))
-      .map(({ link, target }) => link + real.slice(target.length - 1));
+      .filter(({ target }) => (real + path.sep).startsWith(target + path.sep))
+      .map(({ link, target }) => link + real.slice(target.length));
 }
 
 /** The path as the disk spells it. A name that came from macOS is often decomposed, and keyboards type it composed. */

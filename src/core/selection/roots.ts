@@ -13,6 +13,15 @@ export interface Item {
   source: string;
 }
 
+export function childOf(folder: Item, name: string): Item {
+  const inside = (parent: string) => (parent.endsWith(path.sep) ? parent : parent + path.sep) + name;
+  return {
+    path: (folder.path && `${folder.path}/`) + name.normalize('NFC'),
+    typed: inside(folder.typed),
+    source: inside(folder.source),
+  };
+}
+
 /** A drive can end up as a top folder, where its colon is no part of a name. */
 const partsOf = (file: string) =>
   file
@@ -21,9 +30,9 @@ const partsOf = (file: string) =>
     .split(path.sep)
     .filter((part) => part !== '' && part !== '..');
 
-/** Names what was asked for: each by its path from `relativeTo` if that is given, and otherwise by its base name. */
+/** Names what was asked for: each by its path from `relativeTo` if that is given, and otherwise by its last part. */
 export function nameRoots(paths: string[], relativeTo?: string): Item[] {
-  const base = relativeTo === undefined ? undefined : fullPath(relativeTo);
+  const start = relativeTo === undefined ? undefined : fullPath(relativeTo);
   const found = paths.map((given) => {
     // An empty argument, such as an unset shell variable, would otherwise mean the current folder.
     if (given === '')
@@ -34,15 +43,15 @@ export function nameRoots(paths: string[], relativeTo?: string): Item[] {
     if (partsOf(full).length === 0) {
       throw misuse('whole-disk', 'The root folder cannot be sent.', { fix: 'Name what to send.' });
     }
-    const fromBase = base !== undefined && (isWithin(base, full) || !path.isAbsolute(given));
-    return { typed, source, parts: partsOf(fromBase ? path.relative(base, full) : full) };
+    const isFromStart = start !== undefined && (isWithin(start, full) || !path.isAbsolute(given));
+    return { typed, source, parts: partsOf(isFromStart ? path.relative(start, full) : full) };
   });
-  if (base === undefined) return byBaseName(found);
+  if (start === undefined) return byLastPart(found);
   return found.map(({ parts, ...root }) => ({ ...root, path: parts.join('/') }));
 }
 
 /** Equal names keep as many parent folders as it takes to tell them apart. */
-function byBaseName(found: (Omit<Item, 'path'> & { parts: string[] })[]): Item[] {
+function byLastPart(found: (Omit<Item, 'path'> & { parts: string[] })[]): Item[] {
   const unique = new Map(found.map((root) => [`${root.source}\0${root.parts.at(-1) ?? ''}`, { ...root, depth: 1 }]));
   const roots = [...unique.values()];
   const topName = (root: (typeof roots)[number]) => root.parts.at(-root.depth) ?? '';

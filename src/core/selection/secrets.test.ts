@@ -1,7 +1,15 @@
 import { generateKeyPairSync } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { credentialKind, secretIn } from './secrets';
+import { searchable } from './secret-content';
+import { credentialKind } from './secret-names';
+import { secretIn } from './secrets';
+import { loadTokenTest } from './tokens';
+
+const hasToken = await loadTokenTest();
+
+const kindOf = (name: string, content: string | Buffer, { isShared = false } = {}) =>
+  secretIn([`/home/me/${name}`], searchable(Buffer.from(content)), { hasToken, isShared: () => isShared });
 
 const SECRET = {
   '.ssh/id_ed25519': 'an SSH private key',
@@ -19,7 +27,7 @@ const SECRET = {
   'site/.staging.env.swp': 'an environment file',
   'Downloads/credentials (1).json': 'a cloud login',
   '.aws.bak/credentials': 'a cloud login',
-  'site/.npmrc.orig': 'a file of access tokens',
+  'site/.netrc.orig': 'a file of access tokens',
   '.hermes/.env': 'an environment file',
   '.codex/auth.json': 'an agent’s login',
   'dotfiles/codex-work/auth.json': 'an agent’s login',
@@ -85,20 +93,21 @@ test.each([
   ['a key saved by Notepad', 'deploy.txt', `\xef\xbb\xbf${KEY.replaceAll('\n', '\r\n')}`],
   ['a key behind its certificate', 'tls/cert.pem', CERTIFICATE + KEY],
   ['a key in a format that has no header', 'tls/server.key', '0\x82\x04'],
+  ['a key in source code', 'tls.go', `package tls\n\nconst key = \`\n${KEY}\``],
   ['an age key', 'keys.txt', '# created: 2026\nAGE-SECRET-KEY-1MADEUP\n'],
   ['a service account', 'project-4f2a.json', JSON.stringify({ type: 'service_account', private_key: KEY })],
   ['a password in a remote', 'site/.git/config', remote('https://me:made-up@example.com/site')],
   ['a token in a remote', 'site/.git/modules/lib/config', remote(`https://ghp_${'x'.repeat(36)}@example.com/site`)],
   ['a token in a header', 'site/.git/config', '[http]\n\textraheader = AUTHORIZATION: basic bWFkZQ==\n'],
 ])('%s is a secret', (_what, name, content) => {
-  expect(secretIn([`/home/me/${name}`], content)).toBeDefined();
+  expect(kindOf(name, content)).toBeDefined();
 });
 
 test.each([
   ['a certificate', 'tls/server.pem', CERTIFICATE],
   ['a public key', 'apt/vendor.key', '-----BEGIN PGP PUBLIC KEY BLOCK-----\n'],
   ['a Keynote presentation', 'talk.key', 'PK\x03\x04'],
-  ['source code that quotes a key', 'tls_test.go', `package tls\n\nconst key = \`\n${KEY}\``],
+  ['source code that quotes a header', 'pem.go', 'if strings.HasPrefix(text, "-----BEGIN PRIVATE KEY-----") {\n'],
   ['a remote with a user alone', 'site/.git/config', remote('https://me@example.com:8443/site')],
   [
     'a remote over SSH',
@@ -106,5 +115,5 @@ test.each([
     remote('ssh://git@example.com:22/site') + remote('git@example.com:me/site'),
   ],
 ])('%s is no secret', (_what, name, content) => {
-  expect(secretIn([`/home/me/${name}`], content)).toBeUndefined();
+  expect(kindOf(name, content)).toBeUndefined();
 });

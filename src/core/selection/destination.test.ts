@@ -1,5 +1,11 @@
 import { expect, test } from 'vitest';
-import { placeRisk } from './destination';
+import { isHidden, isObeyed, placeRisk } from './destination';
+
+/** As for an agent that writes into a folder called `site`, or beside the file. */
+function isHeld(file: string): boolean {
+  const inside = file.replace(/^.*\/site\/|^.*\//, '');
+  return placeRisk(file, '/home/me') !== undefined || isHidden(inside) || isObeyed(inside, { anyCase: true });
+}
 
 test.each([
   '/home/me/.ssh/authorized_keys',
@@ -24,7 +30,7 @@ test.each([
   '/etc/cron.d/a',
   '/root/.ssh/authorized_keys',
 ])('%s is no place for a peer’s file', (file) => {
-  expect(placeRisk(file, '/home/me')).toBeDefined();
+  expect(isHeld(file)).toBe(true);
 });
 
 test.each([
@@ -37,7 +43,7 @@ test.each([
   '/tmp/work/a.txt',
   '/var/www/index.html',
 ])('%s is an ordinary place', (file) => {
-  expect(placeRisk(file, '/home/me')).toBeUndefined();
+  expect(isHeld(file)).toBe(false);
 });
 
 test.each([

@@ -1,18 +1,30 @@
 import { foldName } from '../envelope/paths';
 import { matching } from '../text/path-patterns';
 
-/** Names that a program obeys wherever it finds them. */
+/** Agents open these by exactly this spelling, so where the disk tells case apart, `docs/agents.md` is only a page. */
+const INSTRUCTIONS = /(^|\/)(AGENTS?|CLAUDE|GEMINI|QWEN|HERMES|SOUL|CRUSH|WARP)(\.override|\.local)?\.md$/;
+const INSTRUCTIONS_IN_ANY_CASE = new RegExp(INSTRUCTIONS, 'i');
+
+/** The few visible names that agents, editors, and hook and tool managers obey. Hidden ones are all held, by rule. */
+const isObeyedByName = matching([
+  /(opencode\.jsonc?|crush\.json|copilot-instructions\.md|[^/]+\.code-workspace)$/,
+  /(lefthook(-local)?\.(ya?ml|toml|json)|mise(\.[\w-]+)*\.toml|mise\/config[^/]*\.toml|prek\.toml)$/,
+  // Git takes a folder with this file for a bare repository, and runs what the `config` beside it names.
+  /head$/,
+]);
+
+/** Whether a program obeys a file of this name without anyone opening it. */
+export const isObeyed = (file: string, { anyCase }: { anyCase: boolean }) =>
+  isObeyedByName(asOpened(file)) || (anyCase ? INSTRUCTIONS_IN_ANY_CASE.test(asOpened(file)) : INSTRUCTIONS.test(file));
+
+/** Whether any part of a path is hidden. A `.gitignore` is not, since a project's changes are incomplete without it. */
+export const isHidden = (file: string) => /(^|\/)(\.|git~\d)/i.test(asOpened(file).replace(/(^|\/)\.gitignore$/i, ''));
+
+/** Folders whose contents a program obeys, wherever they are. */
 const OBEYED = Object.entries({
-  'agents take instructions from': [
-    /((agents|claude)(\.override|\.local)?|\.?hermes|gemini|soul)\.md$/,
-    /(\.(cursor|windsurf|cline)rules|\.mcp\.json|opencode\.jsonc?|copilot-instructions\.md)/,
-    /\.(agents|codex|claude|hermes|gemini|cursor|windsurf|opencode|github\/(instructions|agents|hooks))/,
-  ],
+  'agents take instructions from': [/\.(agents|codex|claude|hermes|gemini|cursor|windsurf|opencode)/],
   'programs run code or take settings from': [
-    /(\.git|\.githooks|\.husky|\.pre-commit-config\.yaml|\.github\/workflows|\.gitlab-ci\.yml)/,
-    /(\.ssh|\.envrc|\.vscode\/(tasks|settings|launch|mcp)\.json|\.devcontainer(\.json)?)/,
-    // Git takes a folder with this file for a bare repository, and runs what the `config` beside it names.
-    /head$/,
+    /\.(git|githooks|husky|github|ssh|vscode|idea|devcontainer)/,
     /(node_modules|site-packages|dist-packages|autostart|launchagents|launchdaemons|start menu)/,
   ],
 }).map(([why, patterns]) => ({ why, matches: matching(patterns) }));
@@ -32,7 +44,8 @@ const asOpened = (file: string) => foldName(file.replaceAll('\\', '/').replace(/
  * Undefined if it may be. Both paths are real ones, with either separator.
  */
 export function placeRisk(file: string, home: string): string | undefined {
-  const [full, homeDir] = [asOpened(file), `${asOpened(home)}/`];
+  const full = asOpened(file);
+  const homeDir = `${asOpened(home)}/`;
   const atHome = full.startsWith(homeDir);
   const rest = (atHome ? full.slice(homeDir.length) : full).replace(WORKSPACE, '$1workspace/');
   const obeyed = OBEYED.find(({ matches }) => matches(rest));

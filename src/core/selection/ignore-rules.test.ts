@@ -1,26 +1,26 @@
-import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { type Files, folderWith } from '../envelope/testing/scratch';
-import { walk, type WalkOptions } from './walk';
+import type { Scope, Selection } from './survey';
+import { gitIn, surveyOf } from './testing/surveys';
 
 /** A repository called `app`, in a home of its own. */
 function repository(files: Files) {
   const home = folderWith(files);
-  const [app, env] = [join(home, 'app'), { PATH: process.env.PATH, HOME: home, GIT_CONFIG_NOSYSTEM: '1' }];
-  const git = (...args: string[]) => execFileSync('git', args, { cwd: app, env, encoding: 'utf8', stdio: 'pipe' });
+  const app = join(home, 'app');
+  const git = gitIn(app, home);
   git('init');
-  async function sent(folder = '.', options: WalkOptions = {}) {
-    const { files } = await walk([join(app, folder)], { gitignore: true, env, relativeTo: app, ...options });
-    return files.map(({ path }) => path).sort();
-  }
-  return { home, git, sent };
+  const surveyed = (folder = '.', options: Partial<Selection> = {}, scope?: Scope) =>
+    surveyOf([join(app, folder)], { relativeTo: app, ...options }, scope, home);
+  const sent = async (...how: Parameters<typeof surveyed>) =>
+    (await surveyed(...how)).files.map(({ path }) => path).sort();
+  return { home, app, git, sent, surveyed };
 }
 
 test('whatever the rules and wherever they are, the files sent are those that Git would add or has', async () => {
-  const paths = ['a.log', 'b', 'out/a.log', 'out/b', 'src/a.log', 'src/b', 'src/out/b', 'src/out/C'];
+  const paths = ['a.log', 'b', 'out/a.log', 'out/b', 'src/a.log', 'src/b', 'src/out/b', 'src/out/C', 'src/out/a.log'];
   const pattern = fc.constantFrom('*.log', 'b', '/b', 'out', 'out/', '/out', 'out/*', 'src/*/b', '**/out/b', 'c', '*');
   const rule = fc.tuple(fc.constantFrom('', '', '!'), pattern).map((parts) => parts.join(''));
   const rules = fc.array(rule, { maxLength: 3 }).map((lines) => lines.join('\n'));
@@ -31,16 +31,16 @@ test('whatever the rules and wherever they are, the files sent are those that Gi
       const { git, sent } = repository({ ...files, ...Object.fromEntries(paths.map((path) => [`app/${path}`, 'x'])) });
       git('add', '--force', '--', ...tracked);
       const listed = git('ls-files', '--cached', '--others', '--exclude-standard').split('\n');
-      expect(await sent()).toEqual(listed.filter(Boolean).sort());
+      expect(await sent('.', { gitignore: true })).toEqual(listed.filter(Boolean).sort());
     }),
     { seed: 1, numRuns: 40 },
   );
 });
 
 test('the global file is the one that Git’s settings name', async () => {
-  const settings = { '.gitconfig': '[core]\nexcludesFile = ~/ignored\n', ignored: '*.swp\n' };
-  const { sent } = repository({ ...settings, 'app/src/a': 'x', 'app/src/a.swp': 'x' });
-  expect(await sent('src')).toEqual(['src/a']);
+  const settings = { '.gitconfig': '[core]\nexcludesFile = ~/ignored\n', ignored: '*.tmp\n' };
+  const { sent } = repository({ ...settings, 'app/src/a': 'x', 'app/src/a.tmp': 'x' });
+  expect(await sent('src', { gitignore: true })).toEqual(['src/a']);
 });
 
 test('an inner repository has its own rules', async () => {
@@ -51,7 +51,7 @@ test('an inner repository has its own rules', async () => {
 
 test('what the caller tracks goes from an ignored folder, and nothing else in it does', async () => {
   const { sent } = repository({ 'app/.gitignore': 'out\n', 'app/out/known': 'x', 'app/out/new': 'x' });
-  expect(await sent('.', { tracked: new Set(['out', 'out/known']) })).toEqual(['.gitignore', 'out/known']);
+  expect(await sent('.', {}, { tracked: new Set(['out/known']) })).toEqual(['.gitignore', 'out/known']);
 });
 
 test('a command in the repository’s settings is not run', async () => {

@@ -1,6 +1,5 @@
-import { execFileSync } from 'node:child_process';
 import { generateKeyPairSync } from 'node:crypto';
-import { appendFileSync, copyFileSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { Readable } from 'node:stream';
 import { describe, expect, test } from 'vitest';
@@ -36,30 +35,6 @@ describe('secrets', () => {
       omitted: { 'site/.env': 'secret', 'site/deploy': 'secret' },
     };
     expect([sent, ...(await hermes.receive()).received].map(summary)).toEqual([expected, expected]);
-  });
-
-  test('don’t go in the history of a repository that has had them', async () => {
-    const { codex, site } = await withSite(PROJECT);
-    codex.engine.env.PATH = process.env.PATH;
-    const git = (...args: string[]) =>
-      execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@example.org', ...args], {
-        cwd: site,
-        env: codex.engine.env,
-        stdio: 'pipe',
-      });
-    const sendsHistory = async (includeSecrets = false) =>
-      summary(await codex.call('send', { paths: [site], includeSecrets })).files.includes('site/.git/HEAD');
-    git('init');
-    git('add', 'main.py');
-    git('commit', '-m', 'Start');
-    expect(await sendsHistory(), 'never added').toBe(true);
-    git('add', '.env');
-    expect(await sendsHistory(), 'staged').toBe(false);
-    git('commit', '-m', 'Add settings');
-    git('rm', '--cached', '.env');
-    git('commit', '-m', 'Take settings out');
-    expect(summary(await codex.call('send', { paths: [site] })).omitted['site/.git']).toBe('secret');
-    expect(await sendsHistory(true), 'included').toBe(true);
   });
 
   test('that are all of a folder leave nothing to send', async () => {
@@ -161,7 +136,7 @@ describe('obstacles', () => {
     const sides = await withSite({ 'a.log': 'x', 'b.tmp': 'x', fine: 'x' });
     sides.codex.engine.bus.subscribe((event) => {
       if (event.type !== 'started') return;
-      appendFileSync(sides.at('a.log'), 'more');
+      writeFileSync(sides.at('a.log'), '');
       rmSync(sides.at('b.tmp'), { force: true });
     });
     return sides;
@@ -184,16 +159,18 @@ describe('obstacles', () => {
 
 test('a send from which everything is left out is refused', async () => {
   const { codex, at } = await withSite({ 'a.log': 'x' });
-  await expect(codex.call('send', { paths: [at('a.log')], exclude: ['*.log'] })).rejects.toThrow('a.log: excluded');
+  await expect(codex.call('send', { paths: [at('a.log')], exclude: ['*.log'] })).rejects.toThrow(
+    /a\.log \(excluded\).*--exclude/,
+  );
 });
 
 test('a preview counts, lists secrets that would go, knows the size limit, and stores nothing', async () => {
   const { codex, site } = await withSite({ '.env': 'A=1', '.gitignore': 'out\n', 'out/1': 'x', 'out/2': 'x' });
-  await codex.call('configure', { maxUnpackedBytes: 8 });
+  await codex.call('configure', { maxUnpackedBytes: 6 });
   expect(await codex.call('preview', { paths: [site], includeSecrets: true })).toMatchObject({
-    fileCount: 4,
-    totalBytes: 9,
-    ignoredCount: 2,
+    fileCount: 2,
+    totalBytes: 7,
+    omitted: [{ path: 'site/out', why: 'ignored by Git' }],
     secrets: [{ path: 'site/.env', kind: 'an environment file' }],
     problem: { code: 'too-large' },
   });

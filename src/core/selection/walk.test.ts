@@ -3,14 +3,14 @@ import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { type Files, folderWith } from '../envelope/testing/scratch';
-import { walk } from './walk';
+import { surveyOf } from './testing/surveys';
 
 const onPosix = test.skipIf(process.platform === 'win32');
 const tree = (paths: string[], more: Files = {}) =>
   folderWith({ ...Object.fromEntries(paths.map((path) => [path, 'x'])), ...more });
 
-async function gathered(folder: string, names: string[], options: Parameters<typeof walk>[1] = {}) {
-  const { files, folders, omitted } = await walk(
+async function gathered(folder: string, names: string[], options: Parameters<typeof surveyOf>[1] = {}) {
+  const { files, folders, omitted } = await surveyOf(
     names.map((name) => join(folder, name)),
     options,
   );
@@ -139,7 +139,7 @@ describe('leaving out', () => {
   test("Git's own folder, but not an ignored folder that was asked for", async () => {
     const folder = repository();
     expect(Object.keys((await gathered(folder, ['.'], { gitignore: true })).omitted).join()).toMatch(
-      /\/dist,.*\/\.git$/,
+      /\/\.git,.*\/dist$/,
     );
     expect((await gathered(folder, ['dist'], { gitignore: true })).files).toEqual(['dist/out.js']);
   });
@@ -147,7 +147,7 @@ describe('leaving out', () => {
 
 describe('an obstacle names the file', () => {
   async function expectError(folder: string, names: string[], code: string, text: RegExp) {
-    const { obstacles } = await walk(names.map((name) => join(folder, name)));
+    const { obstacles } = await surveyOf(names.map((name) => join(folder, name)));
     expect(obstacles).toMatchObject([{ error: { code, message: expect.stringMatching(text) as unknown } }]);
   }
 
@@ -178,6 +178,6 @@ describe('an obstacle names the file', () => {
   });
 
   test('an empty argument does not mean the current folder', async () => {
-    await expect(walk([''])).rejects.toMatchObject({ code: 'file-missing' });
+    await expect(surveyOf([''])).rejects.toMatchObject({ code: 'file-missing' });
   });
 });

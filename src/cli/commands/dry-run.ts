@@ -1,0 +1,41 @@
+import type { Input } from '../../core/api';
+import type { Preview } from '../../core/outbox/preview';
+import { errorOf } from '../../core/system/errors';
+import { counted, formatBytes } from '../../core/text/format';
+import { lines, table } from '../render/layout';
+import type { Session } from '../session';
+import { reportEach } from '../several';
+
+function previewText({ fileCount, totalBytes, listing, stayed, problem }: Preview, to: string | undefined): string {
+  const { goes = [], stays = [] } = listing ?? {};
+  const rows = [
+    ...goes.map(({ path, size }) => [formatBytes(size), path, '']),
+    ...stays.map(({ path, size, why, fileCount: count }) =>
+      count === undefined
+        ? [formatBytes(size), path, why]
+        : [formatBytes(size), `${path}/`, `${why}, ${counted(count, 'file')}`],
+    ),
+  ];
+  const remedies = stayed.groups.flatMap(({ howToSend }) => howToSend ?? []);
+  return lines(
+    `Would go${to ? ` to ${to}` : ''}: ${counted(fileCount, 'file')}, ${formatBytes(totalBytes)}`,
+    table(rows.slice(0, goes.length), '  '),
+    stays.length > 0 && lines('Would stay:', table(rows.slice(goes.length), '  '), ...new Set(remedies)),
+    ...stayed.notices.map(({ message }) => message),
+    problem
+      ? lines(`It would be refused. ${errorOf(problem).message}`, ...(problem.details ?? []).map((line) => `  ${line}`))
+      : 'Nothing was sent.',
+  );
+}
+
+/** Lists what a send would take to each peer and what it would leave. A send that would be refused exits as refused. */
+export function dryRun(session: Session, parcel: Input<'preview'>, peers: string[] | undefined): Promise<void> {
+  const attempts = (peers ?? [undefined]).map((to) => ({
+    name: to ?? '',
+    async run() {
+      const preview = await session.call('preview', { ...parcel, to, list: true }, { pipes: true });
+      return { value: preview, text: previewText(preview, to), ending: preview.problem && ('refused' as const) };
+    },
+  }));
+  return reportEach(session, 'to', attempts);
+}
