@@ -13,6 +13,7 @@ import { moveProblems } from '../peers/moves';
 import { runDirOf } from '../settings/places';
 import { owesPairing } from '../settings/trust';
 import { readCatalog } from '../store/catalog';
+import { sweepIndexes } from '../store/chunk-indexes';
 import { dueRecords, hasSparePayload, spareCopyOf } from '../store/due';
 import { replaceQuarantined } from '../store/ownership';
 import { INCOMING_AREAS, loadRecord, type TransferRecord } from '../store/record';
@@ -97,6 +98,7 @@ async function recoverFromCrashes(engine: Engine): Promise<void> {
   finishErasing(store);
   for (const { file } of [engine.settings, engine.trust]) sweepDrafts(path.dirname(file));
   sweepLocks(path.join(runDirOf(engine.configDir), 'locks'));
+  sweepIndexes(store);
   const cutOff = dueRecords(store, INCOMING_AREAS).filter((one) => hasSparePayload(one) || spareCopyOf(store, one));
   await tryEach(cutOff, (record) => finishMove(engine, record));
 }

@@ -89,6 +89,7 @@ export const Ack = z.object({
     .optional()
     .describe('Where all else for the recipient goes, if not where this ack does'),
   run: Run.optional(),
+  missing: z.array(TransferId).optional().describe('The envelopes that a compact stream referred to in vain'),
 });
 export type Ack = z.infer<typeof Ack>;
 

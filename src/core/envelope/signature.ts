@@ -39,13 +39,22 @@ export function checkSignature(json: object, signature: Signature): string {
 
 function holds(json: object, publicKey: Buffer, value: Buffer): boolean {
   try {
+    return isSignedBy(publicKey, signedBytes(json), value);
+  } catch {
+    // JSON with no canonical form, such as 1e999.
+    return false;
+  }
+}
+
+export function isSignedBy(publicKey: Buffer, bytes: Buffer, value: Buffer): boolean {
+  try {
     const key = createPublicKey({
       format: 'jwk',
       key: { kty: 'OKP', crv: 'Ed25519', x: publicKey.toString('base64url') },
     });
-    return verify(null, signedBytes(json), key, value);
+    return verify(null, bytes, key, value);
   } catch {
-    // Not a key, or JSON with no canonical form, such as 1e999.
+    // Not a key.
     return false;
   }
 }

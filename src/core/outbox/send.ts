@@ -32,6 +32,7 @@ import { deliverNow, type Prepared } from './deliver';
 import { prepareEarlyUpload } from './early-upload';
 import { whilePacking } from './packing';
 import { seal } from './seal';
+import { shouldCompact } from './stream';
 
 export const Sent = Transfer.extend({
   stayed: Stayed,
@@ -95,9 +96,10 @@ async function packAndCommit(
     : { draft, contents: order.contents ?? (await gather(engine, parcel, staging, call, { peerId: peer.id })) };
   const dir = folderToPackIn(staging);
   const route = peer.via === 'plain' ? undefined : reached?.route;
-  const early = prepareEarlyUpload(engine.store(), route, { file: envelopeFile({ dir }), ...what });
+  const compact = await shouldCompact(engine, peer, what.contents.files, signal);
+  const early = prepareEarlyUpload(engine, route, { file: envelopeFile({ dir }), peerId: peer.id, compact, ...what });
   try {
-    const { facts, manifest } = await seal(engine, dir, what, { reporter, signal, onWriting: early?.start });
+    const { facts, manifest } = await seal(engine, dir, what, { reporter, signal, compact, onWriting: early?.start });
     signal.throwIfAborted();
     recordFolder(engine, peer, parcel, manifest);
     const identity: Identity = pairingWith(engine.trust.read(), peer.id)?.key ? 'proven' : 'claimed';

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { v7 as uuid } from 'uuid';
 import type { Engine } from '../engine';
 import { ANNOUNCEMENT } from '../envelope/announcement';
@@ -90,6 +91,13 @@ export async function withMessages(
       await engine.trust.update((draft) => {
         const pairing = editPairing(draft, peer.id);
         pairing.owed = pairing.owed.filter((owed) => owed.envelopeSha256 !== hello.envelopeSha256);
+      });
+    }
+    for (const ack of pairingWith(engine.trust.read(), peer.id)?.declined ?? []) {
+      await send({ kind: 'ack', ack });
+      await engine.trust.update((draft) => {
+        const pairing = editPairing(draft, peer.id);
+        pairing.declined = pairing.declined?.filter((owed) => !isDeepStrictEqual(owed, ack));
       });
     }
     await work(send);

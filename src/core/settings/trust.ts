@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { ANNOUNCEMENT } from '../envelope/announcement';
-import { Party } from '../envelope/manifest';
+import { Ack, Party } from '../envelope/manifest';
 import { explain, misuse } from '../system/errors';
 import { makeFolder, syncFolder } from '../system/files';
 import { readJsonIfValid } from '../system/json';
@@ -33,6 +33,8 @@ const Pairing = z.object({
   hello: OpenHello.optional(),
   /** The peer's hellos that we have yet to acknowledge. */
   owed: z.array(HelloRef),
+  /** The acks that we owe for its compact streams that could not be expanded. */
+  declined: z.array(Ack).optional(),
   /** The IDs of its last few hellos: only a new one makes us send ours again. */
   seen: z.array(z.string()),
   /** What the peer said of itself in its newest signed hello or ack, which it made at `at`. Before 0.3 it said nothing. */
@@ -91,7 +93,7 @@ export const THIS_VERSION = [ANNOUNCEMENT.version, ...ANNOUNCEMENT.features].joi
 export const owesUpgradeHello = ({ key, greetedAs }: Pairing) => key !== undefined && greetedAs !== THIS_VERSION;
 
 export const owesPairing = (pairing: Pairing) =>
-  pairing.hello?.due === true || pairing.owed.length > 0 || owesUpgradeHello(pairing);
+  pairing.hello?.due === true || pairing.owed.length > 0 || !!pairing.declined?.length || owesUpgradeHello(pairing);
 
 /** For use on a draft: adds the pairing if there is none. */
 export function editPairing(draft: Trust, peerId: string): Pairing {

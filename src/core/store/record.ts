@@ -104,6 +104,9 @@ export function loadAdmitted(store: Store, transferId: string): TransferRecord |
   );
 }
 
+/** A sent envelope up to this size is kept once the peer has verified it, and that peer counts on this. */
+export const KEPT_ENVELOPE_BYTES = 64 * 2 ** 20;
+
 type Folder = Pick<TransferRecord, 'dir'>;
 export const envelopeFile = ({ dir }: Folder) => path.join(dir, 'envelope.zip');
 export const payloadDir = ({ dir }: Folder) => path.join(dir, 'payload');

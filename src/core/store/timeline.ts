@@ -37,6 +37,8 @@ const event = <N extends string, S extends z.ZodRawShape>(names: N[], shape: S) 
 /** Null for a stranger. Format 1 has none: there the peer's name stands for its ID. */
 const peerId = z.string().nullable().optional();
 const envelope = { peer: z.string(), peerId, envelopeSha256: z.string(), envelopeBytes: z.number() };
+/** It was packed to travel as a compact stream. */
+const compact = z.boolean().optional();
 /** It came, or went, as bare files with no envelope. */
 const plain = z.boolean().optional();
 const sequence = z.number().optional();
@@ -77,11 +79,13 @@ export const TimelineEvent = z.discriminatedUnion('event', [
   event(['answering'], { by: z.string() }),
   event(['forwarded'], { to: z.string() }),
 
-  event(['packed'], { ...envelope, identity: Identity, review: ReviewStep.optional() }),
+  event(['packed'], { ...envelope, compact, identity: Identity, review: ReviewStep.optional() }),
   event(['readdressed'], envelope),
   event(['sentPart'], { part: z.string(), name: z.string() }),
   event(['handedOff'], { plain }),
-  event(['uploading', 'cancelled', 'resent', 'reported'], {}),
+  event(['uploading', 'cancelled', 'reported'], {}),
+  /** With `form`, the peer asked for it, since it could not expand the stream. */
+  event(['resent'], { form: z.enum(['literal-stream', 'envelope']).optional() }),
   event(['queued', 'failed'], { problem: Problem }),
   event(['rejected'], { reason: z.string(), damaged: z.boolean(), sequence, messageId: z.string().optional() }),
   event(['answered', 'repliedAgain'], { by: z.string(), verdict: Verdict.optional(), outcome: Outcome.optional() }),

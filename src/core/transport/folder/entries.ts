@@ -26,7 +26,7 @@ export async function requireFolder(folder: string): Promise<void> {
 
 /** Names only, so that thousands of other files cost no more than one read of the folder. */
 export const envelopeNamesIn = async (folder: string) =>
-  ((await unlessGone(readdir(folder))) ?? []).filter((name) => name.endsWith('.zip') && parseEnvelopeName(name));
+  ((await unlessGone(readdir(folder))) ?? []).filter((name) => /\.(zip|wbz)$/.test(name) && parseEnvelopeName(name));
 
 /** Nothing for a link, a folder or a pipe, whatever its name. */
 export async function regularFile(file: string): Promise<Stats | undefined> {

@@ -1,6 +1,8 @@
 import { constants, type Stats } from 'node:fs';
 import { chmod, copyFile, open, readdir, rm } from 'node:fs/promises';
 import path from 'node:path';
+import { hasTrailer } from '../../compact/format';
+import { parseEnvelopeName } from '../../envelope/name';
 import { hasEndRecord } from '../../envelope/zip/end-record';
 import { hasCode } from '../../system/errors';
 import { isLarge } from '../../system/scheduler';
@@ -46,7 +48,8 @@ function arrival(location: string, listed: Stats): Arrival {
       const stats = await regularFile(location);
       if (!stats || Date.now() - stats.mtimeMs >= PATIENCE_MS) return false;
       try {
-        return (await unlessGone(hasEndRecord(location))) === false;
+        const hasEnd = parseEnvelopeName(path.basename(location))?.stream ? hasTrailer : hasEndRecord;
+        return (await unlessGone(hasEnd(location))) === false;
       } catch (error) {
         // Windows locks a file while it is being copied in.
         if (hasCode(error, 'EBUSY')) return true;
