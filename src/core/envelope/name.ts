@@ -5,7 +5,10 @@ const NAME = `${PART}(?:-${PART})*`;
 const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
 /** What Tailscale, browsers and file managers add to a copy: ` (1)`, ` 2`, ` copy`, ` - Copy (2)`, ` - 복사본`. */
 const COPY_SUFFIX = '(?: ?\\([\\p{L}\\d ]+\\)| \\d+| copy| - \\p{L}+)*';
-const FILE_NAME = new RegExp(`^(${NAME})-to-(${NAME})--(${UUID})${COPY_SUFFIX}\\.zip$`, 'u');
+const FILE_NAME = new RegExp(
+  `^(${NAME})-to-(${NAME})--(${UUID})(?:${COPY_SUFFIX}\\.zip|\\.([0-9a-f]{8})${COPY_SUFFIX}\\.wbz)$`,
+  'u',
+);
 
 /** What a side is called: `codex`, `hermes`, `macbook-pro`. */
 export const Name = z
@@ -20,14 +23,16 @@ export interface EnvelopeName {
   sender: string;
   recipient: string;
   transferId: string;
+  /** The tag of a compact stream, which travels in an envelope's place: `…--ID.TAG.wbz`. */
+  stream?: string;
 }
 
 export function parseEnvelopeName(fileName: string): EnvelopeName | undefined {
-  const [, sender, recipient, transferId] = FILE_NAME.exec(fileName) ?? [];
+  const [, sender, recipient, transferId, stream] = FILE_NAME.exec(fileName) ?? [];
   if (!sender || !recipient || !transferId || sender.length > 63 || recipient.length > 63) return undefined;
-  return { sender, recipient, transferId };
+  return { sender, recipient, transferId, ...(stream && { stream }) };
 }
 
-export function formatEnvelopeName({ sender, recipient, transferId }: EnvelopeName): string {
-  return `${sender}-to-${recipient}--${transferId}.zip`;
+export function formatEnvelopeName({ sender, recipient, transferId, stream }: EnvelopeName): string {
+  return `${sender}-to-${recipient}--${transferId}.${stream ? `${stream}.wbz` : 'zip'}`;
 }

@@ -87,8 +87,10 @@ interface PackOptions {
   /** Has the disk make it durable during the self-check. */
   sync?: boolean;
   signal?: AbortSignal;
-  /** Called once the file exists. It is only ever appended to. */
-  onWriting?: () => void;
+  /** Deflates nothing, for an envelope that will travel as a compact stream. */
+  stored?: boolean;
+  /** Called once the file exists. It is only ever appended to, until `written` settles. */
+  onWriting?: (written: Promise<void>) => void;
   onProgress?: (progress: Progress & { phase: 'packing' | 'verifying' }) => void;
 }
 
@@ -106,8 +108,9 @@ export async function pack(draft: ManifestDraft, contents: Contents, options: Pa
   const out = createWriteStream(file, { fd: openSync(file, 'wx', 0o600), highWaterMark: 4 * 2 ** 20 });
   const closed = new Promise<void>((resolve) => out.once('close', resolve));
   try {
-    options.onWriting?.();
-    await writeZip(entriesOf(draft, contents, options), out);
+    const written = writeZip(entriesOf(draft, contents, options), out);
+    options.onWriting?.(written);
+    await written;
     const result = await verifyEnvelope(file, {
       maxUnpackedBytes,
       sync,
@@ -151,12 +154,13 @@ async function* entriesOf(draft: ManifestDraft, contents: Contents, options: Pac
   );
   const files: FileEntry[] = [];
   for (const file of contents.files) {
-    const { sha256, growing } = yield* entryFor(file, { pause, advance, signal: options.signal });
+    const { sha256, growing } = yield* entryFor(file, { pause, advance, signal: options.signal, stored: options.stored });
     files.push(recordOf(growing ? { ...file, growing } : file, sha256));
     await pause();
   }
   const data = encode(signManifest(manifestOf(draft, contents, files), options.key));
-  yield { name: MANIFEST_ENTRY, data, options: { mode: 0o100644, compressionLevel: data.length > 4096 ? 6 : 0 } };
+  const compressionLevel = options.stored || data.length <= 4096 ? 0 : 6;
+  yield { name: MANIFEST_ENTRY, data, options: { mode: 0o100644, compressionLevel } };
 }
 
 function recordOf(file: SourceFile, sha256: string): FileEntry {
@@ -186,6 +190,7 @@ interface Work {
   pause: Pause;
   advance: (bytes: number) => void;
   signal?: AbortSignal;
+  stored?: boolean;
 }
 
 /**
@@ -194,7 +199,7 @@ interface Work {
  */
 async function* entryFor(
   file: SourceFile,
-  { pause, advance, signal }: Work,
+  { pause, advance, signal, stored }: Work,
 ): AsyncGenerator<NewEntry, Pick<FileEntry, 'sha256' | 'growing'>> {
   const { path, source, size, executable } = file;
   const fd = openSource(source);
@@ -227,7 +232,7 @@ async function* entryFor(
     }
 
     const whole = size <= CHUNK ? read(0) : undefined;
-    const compressionLevel = levelFor(size, whole ? [whole] : samplesOf(fd, size));
+    const compressionLevel = stored ? 0 : levelFor(size, whole ? [whole] : samplesOf(fd, size));
     const mode = (executable ? 0o100755 : 0o100644) & (file.private ? 0o100700 : 0o100777);
     const options = { compressionLevel, mtime: before.mtime, mode };
     yield { name: PAYLOAD_PREFIX + path, data: whole ?? chunks(), options };

@@ -63,7 +63,8 @@ export async function scanSources(engine: Engine) {
   const settings = engine.settings.read();
   const lists = await Promise.allSettled(sourcesOf(engine).map((source) => source.list()));
   const found = { waiting: [] as Waiting[], misaddressed: [] as string[], problems: [] as FixableProblem[] };
-  const [bare, forOthers]: [Arrival[], Waiting[]] = [[], []];
+  const bare: Arrival[] = [];
+  const forOthers: Waiting[] = [];
   for (const list of lists) {
     if (list.status === 'rejected' && mayHideArrivals(settings, list.reason))
       found.problems.push(problemOf(list.reason));
@@ -178,6 +179,13 @@ function recordLeft(engine: Engine, problems: Problem[]): void {
   ifWritable(() => (left.length > 0 ? writeJson(leftFile(engine), left) : removeSync(leftFile(engine))));
 }
 
+class Deferred extends Error {}
+
+/** A stream of a kilobyte may expand to gigabytes, and then belongs with the large arrivals. */
+function deferIfLarge(envelopeBytes: number): void {
+  if (isLarge(envelopeBytes)) throw new Deferred();
+}
+
 /**
  * Collects every waiting envelope. The small ones are one task, which callers share, so a backlog is listed and worked
  * through once however often they ask. Each large one is a task of its own, and holds up no memo.
@@ -185,15 +193,20 @@ function recordLeft(engine: Engine, problems: Problem[]): void {
 export async function collect(engine: Engine, options: CollectOptions = {}): Promise<Collected> {
   const { large, small, acks } = await engine.scheduler.run({ key: 'collect', lane: 'collect' }, async (signal) => {
     const { waiting, ...seen } = await scanSources(engine);
-    const [small, acks] = [{ stored: [], pending: [], ...seen }, openAcks(engine)];
+    const small = { stored: [], pending: [], ...seen };
+    const acks = openAcks(engine);
     // The ack that pins a key must be heard before what that key signed next.
     const isPairing = engine.trust.read().pairings.some(({ hello }) => hello);
+    const large = waiting.filter(({ arrival }) => isLarge(arrival.size));
     await pLimit(isPairing ? 1 : SMALL_AT_ONCE).map(
       waiting.filter(({ arrival }) => !isLarge(arrival.size)),
-      async (one) =>
-        addOutcome(small, one.arrival.location, await intake(engine, one, { signal, ...acks }).catch(failed)),
+      async (one) => {
+        const outcome = await intake(engine, one, { signal, beforeExpanding: deferIfLarge, ...acks }).catch(failed);
+        if (outcome.fate === 'failed' && outcome.error instanceof Deferred) large.push(one);
+        else addOutcome(small, one.arrival.location, outcome);
+      },
     );
-    return { small, acks, large: waiting.filter(({ arrival }) => isLarge(arrival.size)) };
+    return { small, acks, large };
   });
 
   const found: Collected = {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { startsAsStream } from '../compact/format';
 import type { Engine } from '../engine';
 import { type CopyHashing, withCopyHashing } from '../envelope/hash';
 import { isTransfer, type Manifest } from '../envelope/manifest';
@@ -21,6 +22,7 @@ import type { Arrival } from '../transport/transport';
 import { admit, commitToQuarantine, type Staged } from './commit';
 import { conflictWith, earlierWithId } from './duplicates';
 import { repairCopy } from './durability';
+import { expandStaged, type Expanding, offerAsReference, oweDecline, type Unexpanded } from './expand';
 import { handleMessage } from './messages';
 import { noteMachines } from './other-machines';
 import { senderOfManifest, verifyArrival } from './parties';
@@ -32,35 +34,46 @@ export interface Waiting {
   plain?: boolean;
 }
 
-/** What became of an envelope that was read. A `message` is a hello or an ack, which leaves no transfer behind. */
+/** What became of an envelope that was read. A `message` leaves no transfer behind: a hello, an ack or a declined stream. */
 export type Stored =
   { fate: 'received' | 'quarantined' | 'duplicate'; record: TransferRecord; manifest?: Manifest } | { fate: 'message' };
 
 /** `pending` may still be growing. `gone` vanished or changed. `storedBefore` is a source that could not be removed. */
 export type Intake = (Stored | { fate: 'pending' | 'gone' | 'storedBefore' }) & { notRemoved?: unknown };
 
+interface Taking extends Pick<Expanding, 'beforeExpanding'> {
+  signal: AbortSignal;
+  acknowledge: (stored: Stored) => void;
+}
+
 /**
- * The one way in, for every route. A crash at any step leaves the source, and the next look at worst finds a duplicate.
+ * The one way in, for every route. A crash at any step leaves the source, and the next pass at worst finds a duplicate.
  * The ack follows from the committed timeline, so `acknowledge` only hurries it.
  */
 export function intake(
   engine: Engine,
   waiting: Waiting,
-  { signal, acknowledge }: { signal: AbortSignal; acknowledge: (stored: Stored) => void },
+  { signal, acknowledge, beforeExpanding }: Taking,
 ): Promise<Intake> {
-  const [store, { arrival, name }] = [engine.store(), waiting];
+  const store = engine.store();
+  const { arrival, name } = waiting;
   const activity = { transferId: name.transferId, direction: 'in', peer: name.sender, plain: waiting.plain } as const;
 
   async function steps(dir: string, reporter: Reporter): Promise<Intake> {
-    const verified = await withCopyHashing(envelopeFile({ dir }), arrival.size, async (hashing) => {
+    // A stream's own hash is not the envelope's.
+    const bytesToHash = name.stream ? 0 : arrival.size;
+    const verified = await withCopyHashing(envelopeFile({ dir }), bytesToHash, async (hashing) => {
       const staged = await stage(dir, waiting, reporter, hashing);
       if (!staged) return undefined;
-      const verification = await verifyStaged(engine, staged, { reporter, signal, sha256: hashing.sha256() });
-      return { staged, verification };
+      const how = { reporter, signal, beforeExpanding, sha256: hashing.sha256() };
+      return { staged, verification: await verifyStaged(engine, staged, how) };
     });
     if (!verified) return { fate: 'gone' };
-    const stored = await commitStaged(engine, verified.staged, verified.verification);
-    if (verified.verification.ok && stored.fate !== 'quarantined') await noteMachines(engine, verified.verification);
+    const { staged, verification } = verified;
+    const { declined } = verification;
+    const willComeAgain = declined && (await oweDecline(engine, declined)) && declined.asksAgain;
+    const stored: Stored = willComeAgain ? { fate: 'message' } : await commitStaged(engine, staged, verification);
+    if (verification.ok && stored.fate !== 'quarantined') await noteMachines(engine, verification);
     const notRemoved = await removeSource(store, arrival);
     acknowledge(stored);
     return { ...stored, notRemoved };
@@ -97,16 +110,28 @@ async function stage(
 
 const DISK_BLOCK_BYTES = 4096;
 
-interface Verifying {
-  reporter?: Reporter;
-  signal?: AbortSignal;
+interface Verifying extends Expanding {
   sha256?: Promise<string>;
   /** It is a stored transfer's own envelope, to be unpacked again. */
   wasAdmitted?: boolean;
 }
 
+/** Verifies what is staged, which is first expanded if it is a compact stream. */
+export async function verifyStaged(
+  engine: Engine,
+  staged: Staged,
+  how: Verifying = {},
+): Promise<Verification & Pick<Unexpanded, 'declined'>> {
+  const file = envelopeFile(staged);
+  // What came as a stream may have been expanded, and then quarantined, before.
+  if (!staged.name.stream || !(await startsAsStream(file))) return verifyAndUnpack(engine, staged, how);
+  const expanded = await expandStaged(engine, staged, how);
+  if (typeof expanded !== 'string') return { ok: false, size: statSync(file).size, ...expanded };
+  return verifyAndUnpack(engine, staged, { ...how, sha256: Promise.resolve(expanded) });
+}
+
 /** Verifies the staged envelope and unpacks it beside itself, while the disk makes the copy durable. */
-export function verifyStaged(engine: Engine, staged: Staged, how: Verifying = {}): Promise<Verification> {
+function verifyAndUnpack(engine: Engine, staged: Staged, how: Verifying): Promise<Verification> {
   const { reporter, signal, sha256, wasAdmitted = false } = how;
   const store = engine.store();
   const mayBeAdmitted = wasAdmitted || !earlierWithId(store, staged.name.transferId);
@@ -115,7 +140,7 @@ export function verifyStaged(engine: Engine, staged: Staged, how: Verifying = {}
   return check(envelopeFile(staged), {
     sync: true,
     sha256,
-    name: staged.name,
+    name: { ...staged.name, stream: undefined },
     signal,
     unpackTo(manifest) {
       if (!isTransfer(manifest) || !mayBeAdmitted) return undefined;
@@ -150,7 +175,8 @@ export async function commitStaged(engine: Engine, staged: Staged, verification:
   const { manifest, sha256 } = outcome;
   const inQuarantine = loadRecord(store, refusedRef(transferId, sha256));
   const record = isTransfer(manifest) ? await admit(engine, staged, outcome, inQuarantine) : undefined;
-  if (!record) await handleMessage(engine, staged, outcome);
+  if (record) offerAsReference(engine, record);
+  else await handleMessage(engine, staged, outcome);
   if (inQuarantine) await replaceQuarantined(store, inQuarantine, record);
   return record ? { fate: 'received', record, manifest } : { fate: 'message' };
 }
@@ -207,7 +233,8 @@ const didNotFit = new Map<string, { free: number; error: unknown }>();
 /** An envelope may fit where its files don't, which only copying it shows. A watcher mustn't find that out anew each time. */
 export async function withFreeSpace<T>(dir: string, { location, size }: Arrival, work: () => Promise<T>): Promise<T> {
   requireSpace(dir, size);
-  const [key, free] = [`${size} ${location}`, freeBytes(dir)];
+  const key = `${size} ${location}`;
+  const free = freeBytes(dir);
   const earlier = didNotFit.get(key);
   if (earlier && free < earlier.free + size * WORTHWHILE) throw earlier.error;
   didNotFit.delete(key);

@@ -1,12 +1,11 @@
 import pLimit from 'p-limit';
 import type { Engine } from '../engine';
-import type { Manifest } from '../envelope/manifest';
-import { formatEnvelopeName } from '../envelope/name';
+import { type Manifest, totalSize } from '../envelope/manifest';
 import { requirePeerOf } from '../peers/choose';
 import { type Reached, reach } from '../peers/reach';
 import { dueRecords } from '../store/due';
 import { type Reporter, withActivity } from '../store/events';
-import { envelopeFile, loadRecord, type TransferRecord } from '../store/record';
+import { loadRecord, readManifest, type TransferRecord } from '../store/record';
 import { isSending, presentSend } from '../store/state';
 import { sendLock } from '../store/store';
 import { lastEvent, type TimelineEvent } from '../store/timeline';
@@ -18,7 +17,9 @@ import { isLarge, laneFor } from '../system/scheduler';
 import { dropSpareEnvelope } from './acks';
 import { deliverPlain } from './deliver-plain';
 import type { EarlyUpload } from './early-upload';
+import { envelopeBytesOf, handOff } from './hand-off';
 import { readdressed } from './seal';
+import { sweepStreams } from './stream';
 
 /* Getting a committed envelope to its peer: one attempt, and the retries of a queue. */
 
@@ -37,13 +38,17 @@ export interface Prepared {
   manifest?: Manifest;
 }
 
-const sizeOf = ({ events }: TransferRecord) => lastEvent(events, 'packed', 'readdressed')?.envelopeBytes ?? 0;
-
-const laneOf = (record: TransferRecord) => laneFor(`send:${record.peerId ?? ''}`, sizeOf(record));
+const laneOf = (record: TransferRecord) => laneFor(`send:${record.peerId ?? ''}`, envelopeBytesOf(record));
 
 function stillSending(engine: Engine, { ref }: TransferRecord): TransferRecord | undefined {
   const current = loadRecord(engine.store(), ref);
   return current && isSending(current) ? current : undefined;
+}
+
+/** Changes queue behind the transfer that they start from, since the peer could do nothing with them before it. */
+function unsentBase(engine: Engine, manifest: Manifest | undefined): TransferRecord | undefined {
+  const base = manifest?.base ? loadRecord(engine.store(), `outbox/${manifest.base}`) : undefined;
+  return base && isSending(base) ? base : undefined;
 }
 
 async function upload(engine: Engine, stored: TransferRecord, signal: AbortSignal, prepared: Prepared) {
@@ -63,12 +68,20 @@ async function upload(engine: Engine, stored: TransferRecord, signal: AbortSigna
     const record = addEvents(engine.store(), packed.record, { event: 'uploading' });
     // A cancel either sees this event and says that bytes may arrive, or is seen here and none leave.
     if (!isSending(record)) return;
-    const onProgress = (done: number) => reporter.progress({ phase: 'handingOff', done, total: sizeOf(record) });
+    const onProgress = (done: number) =>
+      reporter.progress({ phase: 'handingOff', done, total: envelopeBytesOf(record) });
     onProgress(0);
-    const name = formatEnvelopeName({ sender: packed.sender.name, recipient: recipient.name, transferId });
-    // What left early is of the envelope as it was first packed.
-    const isDelivered = packed.record === stored && (await early?.finish({ signal, onProgress }));
-    if (!isDelivered) await route.deliver({ file: envelopeFile(record), name, signal, onProgress });
+    await handOff(engine, {
+      record,
+      peer,
+      route,
+      name: { sender: packed.sender.name, recipient: recipient.name, transferId },
+      unpackedBytes: manifest ? totalSize(manifest.files) : envelopeBytesOf(record),
+      // What left early is of the envelope as it was first packed.
+      early: packed.record === stored ? early : undefined,
+      signal,
+      onProgress,
+    });
     addEvents(engine.store(), record, { event: 'handedOff' });
     if (isFresh) reached.at = performance.now();
   };
@@ -93,6 +106,12 @@ function recordProblem(engine: Engine, record: TransferRecord, problem: Problem)
 async function attempt(engine: Engine, stored: TransferRecord, stopping: AbortSignal, prepared: Prepared) {
   const record = stillSending(engine, stored);
   if (!record) return;
+  const base = unsentBase(engine, prepared.manifest);
+  if (base) {
+    const problem = lastEvent(presentSend(base.events), 'uploading', 'queued');
+    if (problem?.event === 'queued') recordProblem(engine, record, problem.problem);
+    return;
+  }
   // A cancel may come from any process, and reaches us through the timeline.
   const cancelled = new AbortController();
   const poll = setInterval(() => {
@@ -113,12 +132,14 @@ async function attempt(engine: Engine, stored: TransferRecord, stopping: AbortSi
 }
 
 /** For someone who is waiting: if another process is making an attempt, this one follows it. */
-export function deliverNow(engine: Engine, record: TransferRecord, prepared: Prepared = {}): Promise<void> {
-  const { early } = prepared;
+export async function deliverNow(engine: Engine, record: TransferRecord, prepared: Prepared = {}): Promise<void> {
+  const { early, manifest = readManifest(record) } = prepared;
+  const base = unsentBase(engine, manifest);
+  if (base) await deliverNow(engine, base).catch((error: unknown) => engine.log(problemOf(error).message));
   // An early upload has the lock already, so it must not queue behind an attempt that is waiting for that lock.
   const key = `${early ? 'finish' : 'send'}:${record.ref}`;
   return engine.scheduler.run({ key, lane: laneOf(record) }, (signal) => {
-    const work = () => attempt(engine, record, signal, prepared);
+    const work = () => attempt(engine, record, signal, { ...prepared, manifest });
     return early ? work().finally(early.close) : withLock(sendLock(engine.store(), record.transferId), work, signal);
   });
 }
@@ -184,8 +205,14 @@ async function reachFor(engine: Engine, queue: Queue, options: RetryOptions): Pr
   }
 }
 
-async function retryQueue(engine: Engine, lane: string, queue: Queue, options: RetryOptions): Promise<void> {
-  if (options.deferLarge && isLarge(sizeOf(queue[0]))) {
+/** `onBehind` is told of each send that had to wait for its base. */
+async function retryQueue(
+  engine: Engine,
+  lane: string,
+  queue: Queue,
+  options: RetryOptions & { onBehind: (record: TransferRecord) => void },
+): Promise<void> {
+  if (options.deferLarge && isLarge(envelopeBytesOf(queue[0]))) {
     if (await reachFor(engine, queue, options)) options.deferLarge();
     return;
   }
@@ -195,12 +222,21 @@ async function retryQueue(engine: Engine, lane: string, queue: Queue, options: R
     // Read again, since this run may stand for several passes that waited for an earlier one.
     const current = reached ? (readQueues(engine, options).get(lane) ?? []) : [];
     await pLimit(RETRIES_AT_ONCE).map(current, async (record) => {
-      if (!signal.aborted) await ifIdle(engine, record, options, () => attempt(engine, record, signal, { reached }));
+      if (signal.aborted) return;
+      await ifIdle(engine, record, options, async () => {
+        const manifest = readManifest(record);
+        if (unsentBase(engine, manifest)) options.onBehind(record);
+        await attempt(engine, record, signal, { reached, manifest });
+      });
     });
   });
 }
 
 /** Tries every waiting send that no other process is trying. */
 export async function retryOutbox(engine: Engine, options: RetryOptions = {}): Promise<void> {
-  await Promise.all([...readQueues(engine, options)].map(([lane, queue]) => retryQueue(engine, lane, queue, options)));
+  sweepStreams(engine.store());
+  const behind: TransferRecord[] = [];
+  const retrying = { ...options, onBehind: (record: TransferRecord) => behind.push(record) };
+  await Promise.all([...readQueues(engine, options)].map(([lane, queue]) => retryQueue(engine, lane, queue, retrying)));
+  if (behind.some((record) => !unsentBase(engine, readManifest(record)))) await retryOutbox(engine, options);
 }

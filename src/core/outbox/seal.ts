@@ -1,25 +1,34 @@
 import path from 'node:path';
 import type { Engine } from '../engine';
-import { type ManifestDraft, type Party, sameParty, totalSize } from '../envelope/manifest';
+import { type Manifest, type ManifestDraft, type Party, sameParty, totalSize } from '../envelope/manifest';
 import { type Contents, leastPackedSize, pack } from '../envelope/pack';
 import type { Parties } from '../peers/reach';
 import { withoutChanged } from '../selection/obstacles';
 import type { Reporter } from '../store/events';
 import { storedPath, unpackAfresh } from '../store/payload';
-import { envelopeFile, manifestFile, readManifest, type TransferRecord } from '../store/record';
+import { envelopeFile, manifestFile, type TransferRecord } from '../store/record';
 import { happened } from '../store/state';
 import { withStaging } from '../store/store';
 import { eventsSince } from '../store/timeline';
 import { addEvents, writeDurably } from '../store/write';
 import { refused } from '../system/errors';
 import { freeBytes, move, requireSpace, syncFolder } from '../system/files';
+import { formOf } from './stream';
+
+interface Sealing {
+  reporter: Reporter;
+  signal?: AbortSignal;
+  /** It will travel as a compact stream. */
+  compact?: boolean;
+  onWriting?: (written: Promise<void>) => void;
+}
 
 /** Packs, signs and self-checks into `dir`, as a durable `envelope.zip` and `manifest.json`. */
 export async function seal(
   engine: Engine,
   dir: string,
   { draft, contents }: { draft: ManifestDraft; contents: Contents },
-  { reporter, signal, onWriting }: { reporter: Reporter; signal?: AbortSignal; onWriting?: () => void },
+  { reporter, signal, compact, onWriting }: Sealing,
 ) {
   reporter.start();
   const file = envelopeFile({ dir });
@@ -28,12 +37,13 @@ export async function seal(
   const bytes = totalSize(contents.files);
   // Past the limit, that is the thing to say, and packing says it.
   if (bytes <= maxUnpackedBytes)
-    requireSpace(root, bytes < freeBytes(root) / 2 ? bytes : leastPackedSize(contents.files));
+    requireSpace(root, compact || bytes < freeBytes(root) / 2 ? bytes : leastPackedSize(contents.files));
   const options = {
     file,
     key: engine.key(),
     maxUnpackedBytes,
     sync: true,
+    stored: compact,
     signal,
     onWriting,
     onProgress: reporter.progress,
@@ -44,7 +54,7 @@ export async function seal(
   writeDurably(manifestFile({ dir }), packed.manifestBytes);
 
   const facts = { peer: draft.recipient.name, envelopeSha256: packed.sha256, envelopeBytes: packed.size };
-  return { facts, manifest: packed.manifest };
+  return { facts: { ...facts, ...(compact && { compact }) }, manifest: packed.manifest };
 }
 
 /**
@@ -56,7 +66,7 @@ export async function readdressed(
   record: TransferRecord,
   parties: Parties,
   how: { reporter: Reporter; signal: AbortSignal },
-  stored = readManifest(record),
+  stored: Manifest | undefined,
 ): Promise<{ record: TransferRecord; sender: Party }> {
   if (!stored) return { record, sender: parties.sender };
   // Other bytes under an ID that the peer may hold already would be refused as a conflict.
@@ -75,7 +85,7 @@ export async function readdressed(
       engine,
       dir,
       { draft: { ...kept, ...parties }, contents: { files: sources, folders, omitted } },
-      how,
+      { ...how, compact: formOf(record.events) !== 'envelope' },
     );
     await move(envelopeFile({ dir }), envelopeFile(record));
     const updated = addEvents(engine.store(), record, { event: 'readdressed', ...facts });

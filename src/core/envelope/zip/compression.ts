@@ -13,12 +13,12 @@ export function samplesOf(fd: number, size: number): Buffer[] {
 
 /** Level 6 saves a tenth or more over level 1, at under half its speed: too slow for a huge log on a fast link. */
 export function levelFor(size: number, samples: Buffer[]): number {
-  if (samples.filter(compressible).length <= samples.length / 4) return 0;
+  if (samples.filter(isCompressible).length <= samples.length / 4) return 0;
   return size < FAST_LEVEL_FROM ? 6 : 1;
 }
 
 /** Whether the bytes are unevenly spread. Deflating media or archives is slow and saves nothing. */
-function compressible(bytes: Buffer): boolean {
+export function isCompressible(bytes: Buffer): boolean {
   if (bytes.length < 1024) return false;
   const counts = new Uint32Array(256);
   const stride = Math.ceil(bytes.length / SAMPLE_SIZE) | 1;

@@ -1,0 +1,176 @@
+import { createHash, type KeyObject } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { finished } from 'node:stream/promises';
+import { constants, createBrotliCompress } from 'node:zlib';
+import { forLater, orAbort } from '../system/abort';
+import { IndexWriter, type KnownChunks, type Match } from './chunk-index';
+import { forEachChunk, type OpenEnvelope } from './chunks';
+import { LITERAL, LITERAL_STEP_BYTES, MARK, MOST_REFERENCES, REFERENCE_STEP_BYTES, signTrailer } from './format';
+
+/** Brotli is flushed after each batch. The first is small, so that the link has work at once. */
+const BATCH_BYTES = { first: 64 * 1024, most: 2 ** 20 };
+const MOST_REFERENCE_BYTES = 2 ** 30;
+
+/** Quality 5 costs about what deflate's level 6 does, and quality 2 what its level 1 does: enough for a gigabit link. */
+const FAST_FROM_BYTES = 64 * 2 ** 20;
+const qualityFor = (bytes: number) => (bytes < FAST_FROM_BYTES ? 5 : 2);
+
+/**
+ * Every envelope that a stream refers to may have been pruned, which costs the whole upload again. So one is used only
+ * once it has matched this share of the stream's bytes, or this many.
+ */
+const WORTH_REFERRING = { share: 1 / 1000, bytes: 2 ** 20 };
+
+/** Turns chunks into steps, joining neighbours, and gathers the steps into batches. */
+class Steps {
+  /** The envelopes referred to so far. */
+  readonly references: string[] = [];
+  private readonly matchedBytes = new Map<string, number>();
+  private batch: Buffer[] = [];
+  private batchBytes = 0;
+  private batchLimit = BATCH_BYTES.first;
+  /** The step that the next chunk may lengthen. */
+  private open: { step: Buffer; next?: Match } | undefined;
+
+  constructor(private readonly worthReferring: number) {}
+
+  add(bytes: Buffer, found: Match | undefined): void {
+    const match = found && this.mayReferTo(found.transferId, bytes.length) ? found : undefined;
+    const { open } = this;
+    const continues =
+      open &&
+      open.next?.transferId === match?.transferId &&
+      open.next?.offset === match?.offset &&
+      open.step.readUInt32LE(1) < MOST_REFERENCE_BYTES;
+    const step = continues ? open.step : this.start(match);
+    step.writeUInt32LE(step.readUInt32LE(1) + bytes.length, 1);
+    this.open = { step, next: match && { ...match, offset: match.offset + bytes.length } };
+    if (!match) this.push(Buffer.from(bytes));
+  }
+
+  private mayReferTo(transferId: string, bytes: number): boolean {
+    if (this.references.includes(transferId)) return true;
+    const matched = (this.matchedBytes.get(transferId) ?? 0) + bytes;
+    this.matchedBytes.set(transferId, matched);
+    if (matched < this.worthReferring || this.references.length === MOST_REFERENCES) return false;
+    this.references.push(transferId);
+    return true;
+  }
+
+  private start(match: Match | undefined): Buffer {
+    const step = Buffer.alloc(match ? REFERENCE_STEP_BYTES : LITERAL_STEP_BYTES);
+    step[0] = match ? this.references.indexOf(match.transferId) + 1 : LITERAL;
+    if (match) step.writeUIntLE(match.offset, LITERAL_STEP_BYTES, 6);
+    this.push(step);
+    return step;
+  }
+
+  private push(bytes: Buffer): void {
+    this.batch.push(bytes);
+    this.batchBytes += bytes.length;
+  }
+
+  get isFull(): boolean {
+    return this.batchBytes >= this.batchLimit;
+  }
+
+  takeBatch(): Buffer {
+    const batch = Buffer.concat(this.batch);
+    this.batch = [];
+    this.batchBytes = 0;
+    this.batchLimit = Math.min(2 * this.batchLimit, BATCH_BYTES.most);
+    this.open = undefined;
+    return batch;
+  }
+}
+
+export interface Encoding {
+  envelope: OpenEnvelope;
+  /** The size of the files in it, which is known before it is packed. */
+  unpackedBytes: number;
+  known: KnownChunks;
+  /** Where the stream goes, which is only ever appended to. */
+  out: number;
+  /** Where the envelope's own chunk index goes. */
+  indexFile: string;
+  signal?: AbortSignal;
+  /** How much of the envelope has gone to the compressor. */
+  onProgress?: (bytes: number) => void;
+}
+
+/** Changes whenever the same envelope might give another stream. */
+export const recipeOf = ({ unpackedBytes, known }: Pick<Encoding, 'unpackedBytes' | 'known'>) =>
+  JSON.stringify([process.versions.brotli, unpackedBytes, known.transferIds]);
+
+/** Ends a stream with its trailer. Until then, no receiver expands it. */
+export type EndStream = (
+  envelope: { transferId: string; envelopeSha256: string; envelopeBytes: number },
+  key: KeyObject,
+) => void;
+
+/**
+ * Writes all of a stream but its trailer. The bytes depend on the envelope and the {@link recipeOf}, and never on
+ * timing, so an upload can resume from a stream that is made again.
+ */
+export async function encodeStream(encoding: Encoding): Promise<EndStream> {
+  const { envelope, unpackedBytes, known, out, signal } = encoding;
+  const steps = new Steps(Math.min(unpackedBytes * WORTH_REFERRING.share, WORTH_REFERRING.bytes));
+  const index = new IndexWriter(encoding.indexFile);
+  const hash = createHash('sha256');
+  const append = (bytes: Buffer) => {
+    hash.update(bytes);
+    writeFileSync(out, bytes);
+  };
+
+  const brotli = createBrotliCompress({
+    flush: constants.BROTLI_OPERATION_FLUSH,
+    chunkSize: BATCH_BYTES.most,
+    params: {
+      [constants.BROTLI_PARAM_QUALITY]: qualityFor(unpackedBytes),
+      [constants.BROTLI_PARAM_SIZE_HINT]: Math.min(unpackedBytes, 2 ** 30) + 1,
+    },
+  });
+  brotli.on('data', (bytes: Buffer) => {
+    try {
+      append(bytes);
+    } catch (error) {
+      brotli.destroy(error as Error);
+    }
+  });
+  const ended = forLater(finished(brotli));
+
+  /** One batch is compressed, on another thread, while the next is cut. */
+  let compressing: Promise<unknown> = Promise.resolve();
+  async function compressBatch(): Promise<void> {
+    const batch = steps.takeBatch();
+    await compressing;
+    encoding.onProgress?.(index.offset);
+    if (brotli.destroyed) await ended;
+    compressing = new Promise((resolve) => {
+      brotli.once('close', resolve).write(batch, () => resolve(brotli.off('close', resolve)));
+    });
+  }
+
+  try {
+    append(MARK);
+    await forEachChunk(
+      envelope,
+      (chunk) => {
+        index.add(chunk);
+        steps.add(chunk.bytes, known.find(chunk.fingerprint));
+        return steps.isFull ? compressBatch() : undefined;
+      },
+      signal,
+    );
+    index.flush();
+    await compressBatch();
+    await compressing;
+    brotli.end();
+    await orAbort(ended, signal);
+  } finally {
+    brotli.destroy();
+  }
+  const trailer = { sha256: hash.digest('hex'), references: steps.references };
+  return ({ transferId, envelopeSha256, envelopeBytes }, key) =>
+    writeFileSync(out, signTrailer({ transferId, envelopeSha256, envelopeBytes, ...trailer }, key));
+}

@@ -1,0 +1,134 @@
+import { createHash } from 'node:crypto';
+import { closeSync, createReadStream, openSync, writeFileSync } from 'node:fs';
+import { pipeline } from 'node:stream';
+import { createBrotliDecompress } from 'node:zlib';
+import { CHUNK, readFully } from '../envelope/zip/read';
+import { unlessMissing } from '../system/files';
+import { meter, pacer, type Progress } from '../system/pace';
+import { type CheckedStream, damaged, LITERAL, LITERAL_STEP_BYTES, MARK, REFERENCE_STEP_BYTES } from './format';
+
+type Step = { literal: Buffer } | { reference: number; offset: number; length: number };
+
+async function* decompress({ file, trailerStart }: CheckedStream): AsyncGenerator<Buffer> {
+  if (trailerStart === MARK.length) throw damaged('it is empty');
+  const compressed = createReadStream(file, { start: MARK.length, end: trailerStart - 1, highWaterMark: CHUNK });
+  try {
+    // A failure on either side surfaces in the iteration.
+    yield* pipeline(compressed, createBrotliDecompress({ chunkSize: CHUNK }), () => undefined) as AsyncIterable<Buffer>;
+  } catch (error) {
+    throw error instanceof Error && 'syscall' in error ? error : damaged('it cannot be decompressed');
+  }
+}
+
+/** Reads steps from bytes that come in pieces. A long literal is given as several. */
+class StepReader {
+  private rest: Buffer = Buffer.alloc(0);
+  private literalLeft = 0;
+
+  get isBetweenSteps(): boolean {
+    return this.rest.length === 0 && this.literalLeft === 0;
+  }
+
+  *read(piece: Buffer): Generator<Step> {
+    const bytes = this.rest.length > 0 ? Buffer.concat([this.rest, piece]) : piece;
+    let at = 0;
+    while (at < bytes.length) {
+      if (this.literalLeft > 0) {
+        const literal = bytes.subarray(at, at + this.literalLeft);
+        this.literalLeft -= literal.length;
+        at += literal.length;
+        yield { literal };
+        continue;
+      }
+      const from = bytes.readUInt8(at);
+      const end = at + (from === LITERAL ? LITERAL_STEP_BYTES : REFERENCE_STEP_BYTES);
+      if (end > bytes.length) break;
+      const length = bytes.readUInt32LE(at + 1);
+      // Every step must add to the envelope, whose stated size then bounds the work.
+      if (length === 0) throw damaged('it has an empty step');
+      if (from === LITERAL) this.literalLeft = length;
+      else yield { reference: from - 1, offset: bytes.readUIntLE(at + LITERAL_STEP_BYTES, 6), length };
+      at = end;
+    }
+    this.rest = bytes.subarray(at);
+  }
+}
+
+export interface Expansion {
+  /** Where the envelope goes. Nothing may be there yet. */
+  file: string;
+  /** The file of an envelope that the stream's signer may refer to. */
+  locate: (transferId: string) => string | undefined;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+/**
+ * Rebuilds the envelope, never writing more than the trailer states. Returns the references that are gone, or that
+ * may no longer have the bytes that the sender knows: with none, the file has the trailer's hash. Throws a refusal if
+ * the stream itself is at fault.
+ */
+export async function expandStream(stream: CheckedStream, expansion: Expansion): Promise<{ missing: string[] }> {
+  const { references, envelopeSha256 } = stream.trailer;
+  const sources = new Map<string, number>();
+  try {
+    // All are opened first, so that a prune from now on changes nothing.
+    for (const transferId of new Set(references)) {
+      const file = expansion.locate(transferId);
+      const fd = file === undefined ? undefined : unlessMissing(() => openSync(file, 'r'));
+      if (fd !== undefined) sources.set(transferId, fd);
+    }
+    const missing = references.filter((transferId) => !sources.has(transferId));
+    if (missing.length > 0) return { missing };
+
+    const sha256 = await runSteps(stream, sources, expansion);
+    if (sha256 === envelopeSha256) return { missing: [] };
+    if (references.length > 0) return { missing: references };
+    throw damaged('it expands to another envelope than its trailer states');
+  } finally {
+    for (const fd of sources.values()) closeSync(fd);
+  }
+}
+
+/** The SHA-256 of what the steps give, or nothing if one reaches past the end of the envelope that it refers to. */
+async function runSteps(stream: CheckedStream, sources: Map<string, number>, expansion: Expansion) {
+  const { references, envelopeBytes } = stream.trailer;
+  const reader = new StepReader();
+  const hash = createHash('sha256');
+  const pause = pacer(expansion.signal);
+  const advance = meter(envelopeBytes, expansion.onProgress);
+  const buffer = Buffer.allocUnsafe(CHUNK);
+  const out = openSync(expansion.file, 'wx', 0o600);
+  let room = envelopeBytes;
+
+  function write(bytes: Buffer) {
+    hash.update(bytes);
+    writeFileSync(out, bytes);
+    advance(bytes.length);
+    return pause();
+  }
+
+  try {
+    for await (const piece of decompress(stream)) {
+      for (const step of reader.read(piece)) {
+        room -= 'literal' in step ? step.literal.length : step.length;
+        if (room < 0) throw damaged('it expands to more than its trailer states');
+        if ('literal' in step) {
+          await write(step.literal);
+          continue;
+        }
+        const source = sources.get(references[step.reference] ?? '');
+        if (source === undefined) throw damaged('it refers to an envelope that its trailer does not name');
+        for (let done = 0; done < step.length; done += CHUNK) {
+          const wanted = buffer.subarray(0, Math.min(CHUNK, step.length - done));
+          if (readFully(source, wanted, step.offset + done).length < wanted.length) return undefined;
+          await write(wanted);
+        }
+      }
+    }
+    if (room > 0 || !reader.isBetweenSteps) throw damaged('it expands to less than its trailer states');
+    return hash.digest('hex');
+  } finally {
+    closeSync(out);
+  }
+}
