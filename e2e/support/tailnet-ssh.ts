@@ -24,6 +24,7 @@ export async function startSshd(node: TailnetNode): Promise<{ rsh: string; host:
     `AuthorizedKeysFile=${file('client.pub')}`,
     `SshdSessionPath=${join(prefix, 'libexec/sshd-session')}`,
     `SshdAuthPath=${join(prefix, 'libexec/sshd-auth')}`,
+    'Subsystem=sftp internal-sftp',
     'PasswordAuthentication=no',
     'StrictModes=no',
     'PidFile=none',
