@@ -5,14 +5,12 @@ import { connectClient } from '../e2e/support/json-rpc';
 import { connectAgent } from '../e2e/support/mcp';
 import { must, type Side } from '../e2e/support/waybill';
 import type { OperationName } from '../src/core/api';
-import { type Benchmark, peakOf, race, run, time, waybill } from './measure';
+import { type Benchmark, type Later, peakOf, race, run, time, waybill } from './measure';
 import { crowd, manyFiles, pairedSides, remove } from './samples';
 
 /* Every feature through every interface, on a small input and on ten times a usual one. */
 
 const [FEW_FILES, MANY_FILES] = [10, 25_000];
-
-type Later = Parameters<Benchmark>[1];
 
 interface Feature {
   command: string[];

@@ -19,7 +19,9 @@ export interface Row {
   met?: boolean;
 }
 
-export type Benchmark = (report: (row: Row) => void, later: (cleanUp: () => unknown) => void) => Promise<void>;
+export type Later = (cleanUp: () => unknown) => void;
+
+export type Benchmark = (report: (row: Row) => void, later: Later) => Promise<void>;
 
 const median = (values: number[]) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
 
@@ -49,7 +51,8 @@ export async function peakOf(side: Side, ...args: string[]) {
  */
 function warmPages(bytes: number): void {
   const file = path.join(tmpdir(), `waybill-bench-${process.pid}`);
-  const [fd, buffer] = [openSync(file, 'w+'), Buffer.alloc(MiB)];
+  const fd = openSync(file, 'w+');
+  const buffer = Buffer.alloc(MiB);
   ftruncateSync(fd, Math.min(bytes, Math.floor(totalmem() * 0.7)));
   while (readSync(fd, buffer) > 0);
   closeSync(fd);
@@ -96,14 +99,8 @@ export function asFastAs(work: string, ours: number, [name, theirs]: [string, nu
   };
 }
 
-export function timesThatOf(
-  work: string,
-  ours: number,
-  [name, theirs]: [string, number],
-  target?: number,
-  show = time,
-): Row {
+export function timesThatOf(work: string, ours: number, [name, theirs]: [string, number], target?: number) {
   const ratio = ours / theirs;
   const goal = target && { target: `at most ${target}×`, met: ratio <= target };
-  return { work, waybill: show(ours), baseline: `${name} ${show(theirs)}`, result: `${ratio.toFixed(2)}×`, ...goal };
+  return { work, waybill: time(ours), baseline: `${name} ${time(theirs)}`, result: `${ratio.toFixed(2)}×`, ...goal };
 }

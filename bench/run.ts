@@ -4,17 +4,17 @@ import { ensureSystemPackages, TEST_PACKAGES } from '../scripts/setup/system-pac
 import { firstCards, idle, responsiveness, scrolling } from './app';
 import { memory, pack, receive } from './envelopes';
 import { backlogs, features } from './features';
+import { direct, gigabit } from './gigabit';
 import { history } from './history';
+import { link, linkParts } from './link';
 import type { Benchmark, Row } from './measure';
-import { direct, gibibyte, memo, project } from './tailnet';
 
 const BENCHMARKS: Record<string, [Benchmark, Need]> = {
+  link: [link, 'tailnet'],
+  gigabit: [gigabit, 'tailnet'],
+  direct: [direct, 'tailnet'],
   receive: [receive, 'posix'],
   pack: [pack, 'posix'],
-  gibibyte: [gibibyte, 'tailnet'],
-  direct: [direct, 'tailnet'],
-  project: [project, 'tailnet'],
-  memo: [memo, 'tailnet'],
   features: [features, 'posix'],
   backlogs: [backlogs, 'posix'],
   memory: [memory, 'posix'],
@@ -25,9 +25,14 @@ const BENCHMARKS: Record<string, [Benchmark, Need]> = {
   scrolling: [scrolling, 'desktop'],
 };
 
-const chosen = process.argv.slice(2);
-const unknown = chosen.find((name) => !Object.hasOwn(BENCHMARKS, name));
-if (unknown) throw new Error(`There is no benchmark ${unknown}. Choose from ${Object.keys(BENCHMARKS).join(', ')}.`);
+const choices = new Map(Object.entries(BENCHMARKS));
+for (const [name, part] of linkParts) choices.set(name, [part, 'tailnet']);
+
+const chosen = (process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS)).map((name) => {
+  const choice = choices.get(name);
+  if (!choice) throw new Error(`There is no benchmark ${name}. Choose from ${[...choices.keys()].join(', ')}.`);
+  return choice;
+});
 
 ensureSystemPackages([...TEST_PACKAGES, 'time', 'iproute2', 'rsync']);
 // It makes every Node start by parsing certificates, which would flatter each ratio that has Node on both sides.
@@ -40,8 +45,8 @@ function print({ work, waybill, baseline = '', result = '', target = '', met }: 
 
 console.log(`${cpus().length} × ${cpus()[0]?.model ?? 'CPU'}, Node ${process.version}\n`);
 console.log('| Work | Waybill | Baseline | Ratio | Target |\n| --- | --- | --- | --- | --- |');
-for (const [name, [benchmark, need]] of Object.entries(BENCHMARKS)) {
-  if ((chosen.length > 0 && !chosen.includes(name)) || !available(need)) continue;
+for (const [benchmark, need] of chosen) {
+  if (!available(need)) continue;
   const cleanUps: (() => unknown)[] = [];
   try {
     await benchmark(print, (cleanUp) => cleanUps.unshift(cleanUp));
