@@ -1,7 +1,7 @@
 import path from 'node:path';
 import type { Engine } from './engine';
 import { directHome } from './peers/direct';
-import { loadSettings } from './settings/load';
+import { checkSettings, loadSettings } from './settings/load';
 import { configDirOf, keyFileOf, runDirOf, secretsDirOf } from './settings/places';
 import { loadKey, loadTrust } from './settings/trust';
 import { openBus } from './store/bus';
@@ -19,14 +19,15 @@ export function createEngine(env: NodeJS.ProcessEnv, discard?: Engine['discard']
   const configDir = configDirOf(env);
   const log = openLog(configDir);
   const bus = openBus(path.join(runDirOf(configDir), 'events'));
-  const document = <T>(file: string, load: (file: string) => T) =>
+  const document = <T>(file: string, load: (file: string) => T, check?: (draft: T) => void) =>
     openDocument({
       file,
       lock: path.join(runDirOf(configDir), 'locks', path.basename(file)),
       load: () => load(file),
+      check,
       onChange: () => bus.publish({ type: 'setup' }),
     });
-  const settings = document(path.join(configDir, 'settings.json'), loadSettings);
+  const settings = document(path.join(configDir, 'settings.json'), loadSettings, checkSettings);
   const tailscale = connectTailscale(env);
   const parts: Omit<Engine, 'transports' | 'direct'> = {
     env,

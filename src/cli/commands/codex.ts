@@ -2,15 +2,16 @@ import { createInterface } from 'node:readline';
 import { type Command, Option } from 'commander';
 import type { CodexItem } from '../../core/store/codex-item';
 import { shortId } from '../../core/text/format';
+import { keyboardForQuestions } from '../keyboard';
 import { questionText, streamItems } from '../render/codex';
 import { lines } from '../render/layout';
 import { standing } from '../render/transfer';
 import type { Session } from '../session';
 
 /** Puts questions to the person, one at a time. What is typed while none is showing answers nothing. */
-function openQuestions(answer: (item: CodexItem, approve: boolean) => void) {
+function openQuestions(keyboard: NodeJS.ReadableStream, answer: (item: CodexItem, approve: boolean) => void) {
   const waiting: CodexItem[] = [];
-  const input = createInterface({ input: process.stdin, terminal: false });
+  const input = createInterface({ input: keyboard, terminal: false });
   let ended = false;
   const askNext = () => {
     if (ended) for (const item of waiting.splice(0)) answer(item, false);
@@ -29,11 +30,12 @@ function openQuestions(answer: (item: CodexItem, approve: boolean) => void) {
 }
 
 async function converse(session: Session, id: string, options: { prompt?: string; reply?: boolean }) {
-  const canApprove = process.stdin.isTTY && process.stderr.isTTY;
+  const keyboard = keyboardForQuestions();
+  const canApprove = keyboard !== undefined;
   const answer = (item: CodexItem, approve: boolean) =>
     // It is refused only if the turn has ended meanwhile, which `hand` reports.
     void session.call('answerApproval', { id, itemId: item.id, approve }).catch(() => undefined);
-  const questions = canApprove ? openQuestions(answer) : undefined;
+  const questions = keyboard && openQuestions(keyboard, answer);
   const show = streamItems({
     words: (text) => session.json || process.stdout.write(text),
     steps: (text) => session.json || process.stderr.write(text),

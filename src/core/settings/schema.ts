@@ -3,7 +3,12 @@ import { Name } from '../envelope/name';
 
 export const SETTINGS_VERSION = 2;
 
-const Folder = z.string().regex(/^(~([\\/]|$)|[\\/]|[A-Za-z]:[\\/])/, 'must be a full path, or start with ~');
+/** JSON reads the `\t` of `C:\temp` as a tab. */
+const PathText = z
+  .string()
+  .regex(/^\P{Cc}*$/u, 'has a control character, as a single backslash gives in JSON (write \\\\ or /)');
+
+const Folder = PathText.regex(/^(~([\\/]|$)|[\\/]|[A-Za-z]:[\\/])/, 'must be a full path, or start with ~');
 
 const task = {
   prompt: z.string().optional(),
@@ -76,9 +81,9 @@ export const Preferences = z.strictObject({
   collectPlain: z.boolean(),
   directPort: Port,
   allowCredentials: z.boolean(),
-  codexCommand: z.string().min(1),
-  hermesCommand: z.string().min(1),
-  claudeCommand: z.string().min(1),
+  codexCommand: PathText.min(1),
+  hermesCommand: PathText.min(1),
+  claudeCommand: PathText.min(1),
   codexTimeoutSeconds: z.number().positive(),
   language: z.enum(['system', 'en', 'ko']),
   notifications: z.boolean(),

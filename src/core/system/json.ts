@@ -65,9 +65,11 @@ export function openDocument<T>(options: {
   file: string;
   lock: string;
   load: () => T;
+  /** Throws if a changed draft must not be saved. */
+  check?: (draft: T) => void;
   onChange: () => void;
 }): Document<T> {
-  const { file, lock, load, onChange } = options;
+  const { file, lock, load, check, onChange } = options;
   let cached: { stamp: string; value: T } | undefined;
   return {
     file,
@@ -85,6 +87,7 @@ export function openDocument<T>(options: {
         const before = JSON.stringify(draft);
         const result = change(draft);
         if (isNew || JSON.stringify(draft) !== before) {
+          check?.(draft);
           makeFolder(path.dirname(file));
           writeJson(file, draft);
           syncFolder(path.dirname(file));
