@@ -5,7 +5,7 @@ import path from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { invoke } from '../src/core/api';
 import { createEngine } from '../src/core/create-engine';
-import { CHAT_ID, startBotServer, TOKEN } from './support/telegram';
+import { CHANNEL, CHAT_ID, FORUM, GROUP, startBotServer, TOKEN } from './support/telegram';
 import { must, pair, type Side, startSide, treeOf } from './support/waybill';
 
 let here: Side, there: Side;
@@ -47,7 +47,9 @@ test('only a token and a chat that Telegram confirms are kept, and no chat is gu
   expect((await connect(apiRoot, '1:wrong', '--chat', CHAT_ID)).stderr).toContain('doesn’t accept the bot’s token');
   expect((await connect(apiRoot, '', '--chat', CHAT_ID)).stderr).toContain('not a bot token');
   expect((await connect(apiRoot, TOKEN, '--chat', '1')).stderr).toContain('chat not found');
-  expect((await connect(apiRoot, TOKEN, '--find-chat')).stderr).toContain('4242 (민수), -7 (Strangers)');
+  expect((await connect(apiRoot, TOKEN, '--find-chat')).stderr).toContain(
+    '4242 (민수), -7 (Strangers), -100123:17 (Team / Design), -100456 (Releases), -789 (Family)',
+  );
   expect(await here.json('telegram', 'status')).toEqual({ status: 0, telegram: null });
 
   await connect(`${apiRoot}/`, `\uFEFF ${TOKEN}\r\n`, '--chat', CHAT_ID);
@@ -64,9 +66,35 @@ test('connecting never polls the bot unasked, and offers the chats that Hermes k
   expect((await connect(apiRoot, TOKEN)).stderr).toContain('--find-chat');
   const telegram = [{ id: '-100:7', name: '작업방', type: 'group' }];
   here.write('.hermes/channel_directory.json', JSON.stringify({ platforms: { telegram } }));
-  expect((await connect(apiRoot, TOKEN)).stderr).toContain('-100 (작업방)');
+  expect((await connect(apiRoot, TOKEN)).stderr).toContain('-100:7 (작업방)');
   expect((await connect(apiRoot, TOKEN, '--chat', CHAT_ID)).status).toBe(0);
   expect(methods).not.toContain('getUpdates');
+});
+
+test('a file reaches a topic, another topic, General and a channel, once each', async () => {
+  const { apiRoot, forward, posts } = await setUp({ a: 'a' });
+  for (const chat of [`${FORUM.id}:17`, `${FORUM.id}:42`, `${FORUM.id}:17`, `${FORUM.id}:1`, '@releases']) {
+    expect((await connect(apiRoot, TOKEN, '--chat', chat)).status).toBe(0);
+    expect(await forward()).toMatchObject({ status: 0 });
+  }
+  expect(posts.map(({ fields }) => [Number(fields.chat_id), fields.message_thread_id])).toEqual([
+    [FORUM.id, '17'],
+    [FORUM.id, '42'],
+    [FORUM.id, undefined],
+    [CHANNEL.id, undefined],
+  ]);
+  expect((await connect(apiRoot, TOKEN, '--chat', `${CHANNEL.id}:3`)).stderr).toContain('Releases has no topics');
+});
+
+test('a group that is upgraded is followed to its new ID, and nothing is posted twice', async () => {
+  const { apiRoot, forward, posts, moves, methods } = await setUp({ a: 'a', b: 'b', c: 'c' });
+  await connect(apiRoot, TOKEN, '--chat', String(GROUP.id));
+  await forward('post/a');
+  moves.set(String(GROUP.id), FORUM.id);
+  await forward('post/b');
+  expect(await forward()).toMatchObject({ status: 0, posted: ['post/c'] });
+  expect(posts.map(({ fields }) => Number(fields.chat_id))).toEqual([GROUP.id, FORUM.id, FORUM.id]);
+  expect(methods.filter((method) => method === 'sendDocument')).toHaveLength(4);
 });
 
 test('only the files and folders named are posted, and none if a name is wrong', async () => {

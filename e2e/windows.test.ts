@@ -56,6 +56,14 @@ describe.skipIf(!available('wine'))('a Windows side, under Wine', { timeout: 240
     return Object.fromEntries(files);
   }
 
+  test('asks its questions at the console when it is packaged, and so has no standard input', async () => {
+    // Nothing listens there, so getting that far shows that the token was read.
+    const connect = 'telegram connect --api-root http://127.0.0.1:9';
+    const screen = await windows.typeIntoPackaged(connect, 'shown):', '123:typed-token');
+    expect(screen).toMatch(/ECONNREFUSED.*Exited/);
+    expect(screen).not.toContain('typed-token');
+  });
+
   test('pairs with a Linux side, although the pipe refuses Node', async () => {
     expect(await windows.json<'doctor'>('doctor')).toMatchObject({ ok: true });
     expect((await linux.json<'peers'>('peer', 'list')).peers).toMatchObject([{ name: 'codex', pairing: 'done' }]);

@@ -7,12 +7,23 @@ import { onTestFinished } from 'vitest';
 export const TOKEN = '123456:only-for-the-local-server';
 export const CHAT_ID = '4242';
 
-const CHAT = { id: Number(CHAT_ID), first_name: '민수' };
-const RESULTS: Record<string, unknown> = {
-  getMe: { username: 'parcel_bot' },
-  getChat: CHAT,
-  getUpdates: [{ message: { chat: CHAT } }, {}, { message: { chat: { id: -7, title: 'Strangers' } } }],
-};
+export const FORUM = { id: -100123, type: 'supergroup', title: 'Team', is_forum: true };
+export const CHANNEL = { id: -100456, type: 'channel', title: 'Releases', username: 'releases' };
+export const GROUP = { id: -789, type: 'group', title: 'Family' };
+
+const CHAT = { id: Number(CHAT_ID), type: 'private', first_name: '민수' };
+const DESIGN_TOPIC = { is_topic_message: true, message_thread_id: 17 };
+const UPDATES = [
+  { message: { chat: CHAT } },
+  {},
+  { message: { chat: { id: -7, title: 'Strangers' }, message_thread_id: 5 } },
+  { message: { chat: FORUM, ...DESIGN_TOPIC, reply_to_message: { forum_topic_created: { name: 'Design' } } } },
+  { channel_post: { chat: CHANNEL } },
+  { my_chat_member: { chat: GROUP } },
+];
+
+const chatWith = (id: unknown) =>
+  id === `@${CHANNEL.username}` ? CHANNEL : [CHAT, FORUM, CHANNEL, GROUP].find((chat) => String(chat.id) === id);
 
 interface Post {
   name: string;
@@ -34,6 +45,8 @@ export async function startBotServer() {
   const posts: Post[] = [];
   const fates: Fate[] = [];
   const methods: string[] = [];
+  /** A group's old ID, and the one that it has since its upgrade. */
+  const moves = new Map<unknown, number>();
 
   async function upload(form: FormData, response: ServerResponse) {
     const fate = fates.shift() ?? 'post';
@@ -59,15 +72,25 @@ export async function startBotServer() {
       methods.push(method);
       const headers = { 'content-type': request.headers['content-type'] ?? '' };
       const form = await new Response(new Uint8Array(body), { headers }).formData();
+      const chat = chatWith(form.get('chat_id') ?? CHAT_ID);
+      const movedTo = moves.get(form.get('chat_id'));
+      const topic = form.get('message_thread_id');
+      const results: Record<string, unknown> = {
+        getMe: { username: 'parcel_bot' },
+        getChat: chat,
+        getUpdates: UPDATES,
+      };
       if (token !== `bot${TOKEN}`) answer(response, 401, { description: 'Unauthorized' });
-      else if ((form.get('chat_id') ?? CHAT_ID) !== CHAT_ID) answer(response, 400, { description: 'chat not found' });
+      else if (!chat) answer(response, 400, { description: 'chat not found' });
+      else if (movedTo) answer(response, 400, { parameters: { migrate_to_chat_id: movedTo } });
+      else if (topic && (chat !== FORUM || topic === '1')) answer(response, 400, { description: 'thread not found' });
       else if (method === 'sendDocument') await upload(form, response);
-      else answer(response, method in RESULTS ? 200 : 404, { result: RESULTS[method] });
+      else answer(response, method in results ? 200 : 404, { result: results[method] });
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
   const stop = () => server.close().closeAllConnections();
   onTestFinished(stop);
-  return { apiRoot: `http://127.0.0.1:${port}`, posts, fates, methods, stop };
+  return { apiRoot: `http://127.0.0.1:${port}`, posts, fates, methods, moves, stop };
 }

@@ -2,7 +2,7 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
+import { promisify, stripVTControlCharacters } from 'node:util';
 import { ensureWindows } from '../../scripts/setup/windows';
 import type { OperationName } from '../../src/core/api';
 import { forLater, orAbort } from '../../src/core/system/abort';
@@ -23,6 +23,21 @@ const STDIO = `
   if (require('node:worker_threads').isMainThread) {
     for (const [name, value] of Object.entries(streams)) Object.defineProperty(process, name, { value });
   }`;
+
+/** Starts a program on a terminal, types a line at a prompt, and prints the screen once that says `Exited`. */
+const ON_TERMINAL = `
+import os, pty, select, sys, termios, time
+prompt, line, *argv = sys.argv[1:]
+pid, terminal = pty.fork()
+if pid == 0: os.execvp(argv[0], argv)
+screen, deadline = b'', time.time() + 60
+while b'Exited' not in screen and time.time() < deadline:
+    if select.select([terminal], [], [], 0.05)[0]: screen += os.read(terminal, 4096)
+    # Wine takes the terminal over only once the console is read. Until then Linux would echo.
+    if line and prompt.encode() in screen and not termios.tcgetattr(terminal)[3] & termios.ECHO:
+        os.write(terminal, line.encode() + b'\\r')
+        line = ''
+sys.stdout.buffer.write(screen)`;
 
 /** Linux's half of the way from the pipe to the daemon: Wine's programs can reach a port, and not a Unix socket. */
 const PORT_TO_SOCKET = `
@@ -88,18 +103,11 @@ export async function startWindows(tailnet: Tailnet, node: TailnetNode, name: st
   const pipeLog = put(path.join(drive, 'pipe.log'), '');
 
   const quoted = (words: string[]) => words.map((word) => `'${word}'`).join(' ');
+  const variables = Object.entries(env).map(([key, value]) => `${key}=${value ?? ''}`);
+  const wine = tailnet.command(['env', '-i', ...variables, 'wine']);
   const launcher = (file: string, ...args: string[]) => {
-    const variables = Object.entries(env).map(([key, value]) => `${key}=${value ?? ''}`);
-    const wine = tailnet.command([
-      'env',
-      '-i',
-      ...variables,
-      'wine',
-      'C:\\node\\node.exe',
-      '-r',
-      'C:\\node\\stdio.cjs',
-    ]);
-    return putProgram(path.join(folder, file), `cd '${profile}' && exec ${quoted([...wine, ...args])} "$@"`);
+    const words = [...wine, 'C:\\node\\node.exe', '-r', 'C:\\node\\stdio.cjs', ...args];
+    return putProgram(path.join(folder, file), `cd '${profile}' && exec ${quoted(words)} "$@"`);
   };
   const windowsNode = launcher('node');
 
@@ -130,6 +138,17 @@ export async function startWindows(tailnet: Tailnet, node: TailnetNode, name: st
     onDisk: (file: string) => path.join(drive, file.replace(/^C:/i, '').replaceAll('\\', '/')),
     /** What a script prints under Windows' Node. */
     evaluate: async (script: string) => (await promisify(execFile)(windowsNode, ['-e', script])).stdout.trim(),
+    /**
+     * Runs the command in a console as Windows runs the packaged one, Electron, whose standard input is empty.
+     * Types `line` at `prompt`, and gives what the screen showed.
+     */
+    async typeIntoPackaged(args: string, prompt: string, line: string) {
+      put(path.join(drive, 'node/electron.cjs'), `process.versions.electron = '45.0.0';`);
+      const command = String.raw`C:\node\node.exe -r C:\node\electron.cjs "%USERPROFILE%\npm\waybill\waybill.cjs"`;
+      put(path.join(drive, 'node/packaged.cmd'), `@title Waybill\r\n@${command} ${args} < NUL\r\n@echo Exited.\r\n`);
+      const argv = ['-c', ON_TERMINAL, prompt, line, ...wine, 'cmd', '/c', 'C:\\node\\packaged.cmd'];
+      return stripVTControlCharacters((await promisify(execFile)('python3', argv)).stdout).replace(/\s+/g, '');
+    },
     /** The first line of each connection to the pipe, after `refused` if it was. */
     pipeCalls: () => readFileSync(pipeLog, 'utf8').split('\n').slice(0, -1),
   };

@@ -10,6 +10,7 @@ import { misuse } from '../../core/system/errors';
 import { counted, partyName } from '../../core/text/format';
 import { printable } from '../../core/text/printable';
 import { nameOf, onOrOff, repeated, wholeNumber } from '../arguments';
+import { keyboardForQuestions } from '../keyboard';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
 import type { Session } from '../session';
@@ -73,8 +74,9 @@ function directGreetingText(peer: PeerView & { whyDirect?: string }): string {
 /** In a terminal, lets the user pin the key that a direct peer's node shows. */
 async function confirmFingerprint(session: Session, peer: PeerView): Promise<PeerView | undefined> {
   const { name, node, shownFingerprint: fingerprint } = peer;
-  if (!fingerprint || session.json || !process.stdin.isTTY || !process.stderr.isTTY) return undefined;
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const input = fingerprint && !session.json && keyboardForQuestions();
+  if (!input) return undefined;
+  const terminal = createInterface({ input, output: process.stderr });
   const question = `${shownText(peer) ?? ''}\nDoes \`waybill peer list\` on ${node} show the same, digit for digit? [y/N] `;
   const answer = await terminal.question(printable(question), { signal: session.signal }).catch(() => '');
   terminal.close();

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { Output } from '../../core/api';
 import type { Forwarded } from '../../core/integrations/telegram/forward';
 import { counted } from '../../core/text/format';
+import { keyboard } from '../keyboard';
 import { lines, table } from '../render/layout';
 import type { Ending, Session } from '../session';
 
@@ -26,8 +27,9 @@ const chatText = (linked: Output<'telegram'>) =>
 
 /** Never an argument, which other users and the shell's history would see. A terminal doesn't echo it. */
 async function readToken(signal: AbortSignal): Promise<string> {
-  const terminal = process.stdin.isTTY;
-  const reader = createInterface({ input: process.stdin, terminal, signal });
+  const typed = keyboard();
+  const terminal = typed !== undefined;
+  const reader = createInterface({ input: typed ?? process.stdin, terminal, signal });
   // While the terminal is raw, Ctrl-C is only a key.
   reader.on('SIGINT', () => process.emit('SIGINT'));
   if (terminal) process.stderr.write('The bot’s token, from @BotFather (not shown): ');
@@ -58,7 +60,7 @@ export function addTelegramCommands(program: Command, session: Session): void {
   telegram
     .command('connect')
     .description('read the bot’s token from standard input, check it and keep it')
-    .option('--chat <id>', 'the chat to post in')
+    .option('--chat <id>', 'where to post: a chat’s number, @channel, or CHAT:TOPIC')
     .option('--find-chat', 'list who has written to the bot; this interrupts any other program that uses the bot')
     .option('--api-root <url>', 'your own Bot API server, which takes files up to 2 GB')
     .action(async ({ chat, ...options }: { chat?: string; findChat?: true; apiRoot?: string }) => {

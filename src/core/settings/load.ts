@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { hasCode, misuse } from '../system/errors';
+import { explain, hasCode, misuse } from '../system/errors';
 import { describeIssue, readJson, UNCOMPILED } from '../system/json';
 import { DEFAULT_PREFERENCES, Settings, SETTINGS_VERSION } from './schema';
 
@@ -16,6 +16,20 @@ const withIdAndRoute = ({ formerNames, ...peer }: Record<string, unknown>) => ({
   ...peer,
 });
 
+/** A change that the next start would refuse is not saved. */
+export function checkSettings(draft: Settings): void {
+  const { error } = Settings.safeParse(draft, { ...UNCOMPILED, reportInput: true });
+  if (error) throw misuse('bad-input', `The settings were not changed: ${describeIssue(error)}.`);
+}
+
+/** The parser names a place, and not the usual cause: a path from Windows, typed as it is. */
+function whyUnreadable(error: unknown): string {
+  const { what } = explain(error);
+  return /^Bad (escaped character|Unicode escape)/.test(what)
+    ? `${what}. In a path, write \\\\ or / for each backslash`
+    : what;
+}
+
 /** Settings that can't be understood are reported and left as they are, never reset. */
 export function loadSettings(file: string): Settings {
   const broken = (detail: string) =>
@@ -28,7 +42,7 @@ export function loadSettings(file: string): Settings {
   try {
     json = readJson(file);
   } catch (error) {
-    if (!hasCode(error, 'ENOENT')) throw broken(error instanceof Error ? error.message : String(error));
+    if (!hasCode(error, 'ENOENT')) throw broken(whyUnreadable(error));
     throw misuse('not-set-up', 'Waybill is not set up here yet.', { fix: 'Run `waybill init --name NAME`.' });
   }
 

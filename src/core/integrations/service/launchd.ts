@@ -23,6 +23,7 @@ function propertyList(label: string, log: string, { command, args, env }: OwnCom
   <key>EnvironmentVariables</key><dict>${variables.join('')}</dict>
   <key>KeepAlive</key><true/>
   <key>ProcessType</key><string>Interactive</string>
+  <key>StandardOutPath</key>${string(log)}
   <key>StandardErrorPath</key>${string(log)}
 </dict>
 </plist>

@@ -109,7 +109,7 @@ describe.skipIf(!available('posix'))('the service', () => {
   test('ends for good, and without failing, once Waybill is uninstalled', async () => {
     const { engine, script } = await computer();
     const unit = readFileSync((await installService(engine, 'linux')).file, 'utf8');
-    const launch = /^ExecStart=:\/bin\/sh -c '(.*?)' sh /m.exec(unit)?.[1] ?? '';
+    const launch = /^ExecStart=\/bin\/sh -c '(.*?)' sh /m.exec(unit)?.[1]?.replaceAll('$$', '$') ?? '';
     const start = () => spawnSync('/bin/sh', ['-c', launch, 'sh', process.execPath, script], { encoding: 'utf8' });
     expect(start().status).toBe(0);
     rmSync(script);
@@ -139,6 +139,23 @@ describe.skipIf(!available('posix'))('the service', () => {
     expect((await serviceStatus(other, 'linux')).state).toBe('absent');
   });
 
+  test('escapes each `$` in the way that systemd 239 knows, and only where systemd would expand it', async () => {
+    const { engine } = await computer();
+    const unit = readFileSync((await installService(engine, 'linux')).file, 'utf8');
+    const [start = ''] = /^ExecStart=\/.*/m.exec(unit) ?? [];
+    expect(start).toContain(' $$HOME ');
+    expect(start.replaceAll('$$', '')).not.toContain('$');
+    expect(unit).toMatch(/^Environment=.* \$HOME /m);
+  });
+
+  test('has launchd write the events, which `watch` prints on standard output, to the log that it names', async () => {
+    const { engine, root } = await computer();
+    const { file, logs } = await installService(engine, 'darwin');
+    const log = logs.replace('tail ~', root);
+    for (const stream of ['Out', 'Error'])
+      expect(readFileSync(file, 'utf8')).toContain(`<key>Standard${stream}Path</key><string>${log}</string>`);
+  });
+
   test('keeps an odd path as text in launchd’s property list', async () => {
     const { engine, root } = await computer();
     const { file } = await installService(engine, 'darwin');
@@ -158,7 +175,7 @@ describe.skipIf(!available('posix'))('the service', () => {
     expect(verify('warning')).toMatchObject({ status: 0, stderr: '' });
     const { stdout: parsed } = verify('debug');
     expect(parsed).toContain(`Environment: PATH=${env.PATH}\n`);
-    expect(parsed).toContain(` "${script.replace(/["\\$]/g, '\\$&')}" watch\n`);
+    expect(parsed).toContain(` "${script.replaceAll('$', () => '$$').replace(/["\\$]/g, '\\$&')}" watch\n`);
   });
 });
 

@@ -21,14 +21,17 @@ function quoted(word: string): string {
   return `"${escaped.replaceAll('%', '%%')}"`;
 }
 
+/** A leading `:` would do the same, but systemd 239, as in RHEL 8, doesn't know it. */
+const withoutVariables = (commandLine: string) => commandLine.replaceAll('$', () => '$$');
+
 function unit({ command, args, env }: OwnCommand): string {
-  // systemd refuses a program with a quote in its path, but no argument. The `:` has it leave `$` alone.
-  const start = `:/bin/sh -c '${LAUNCH}' sh ${[command, ...args].map(quoted).join(' ')}`;
+  // systemd refuses a program with a quote in its path, but no argument.
+  const start = `/bin/sh -c '${LAUNCH}' sh ${[command, ...args].map(quoted).join(' ')}`;
   return `[Unit]
 Description=Waybill, watching for transfers
 
 [Service]
-ExecStart=${start}
+ExecStart=${withoutVariables(start)}
 ${Object.entries(env)
   .map(([name, value]) => `Environment=${quoted(`${name}=${value}`)}`)
   .join('\n')}

@@ -13,7 +13,11 @@ import { type Bot, callBot } from './bot';
 export const TelegramLogin = z.strictObject({
   // Its form is checked later: an error from a schema would quote it.
   token: z.string().trim(),
-  chatId: z.string().trim().optional().describe('A number or @channel. If absent, the error says how to find it'),
+  chatId: z
+    .string()
+    .trim()
+    .optional()
+    .describe('A number, @channel, or CHAT:TOPIC. If absent, the error says how to find it'),
   findChat: z
     .boolean()
     .optional()
@@ -28,19 +32,50 @@ export const TelegramLogin = z.strictObject({
 export const TelegramChat = z.object({ bot: z.string(), chat: z.string(), chatId: z.string() });
 type TelegramChat = z.infer<typeof TelegramChat>;
 
-const Account = TelegramLogin.omit({ findChat: true }).extend(TelegramChat.shape);
+const Account = TelegramLogin.omit({ findChat: true }).extend({
+  ...TelegramChat.shape,
+  /** The group's ID since an upgrade. `chatId` stays, since the records of what was posted go by it. */
+  movedTo: z.string().optional(),
+});
 export type Account = z.infer<typeof Account>;
 
-const Chat = z
-  .object({ id: z.number(), title: z.string().optional(), first_name: z.string().optional() })
-  .transform(({ id, title, first_name }) => ({
-    chatId: String(id),
-    chat: printableLine(title ?? first_name ?? `${id}`),
-  }));
-const Updates = z.array(z.object({ message: z.object({ chat: Chat }).optional() }));
+const Chat = z.object({
+  id: z.number(),
+  type: z.string().optional(),
+  title: z.string().optional(),
+  first_name: z.string().optional(),
+  is_forum: z.boolean().optional(),
+});
+const Post = z
+  .object({
+    chat: Chat,
+    is_topic_message: z.boolean().optional(),
+    message_thread_id: z.number().optional(),
+    reply_to_message: z.object({ forum_topic_created: z.object({ name: z.string() }).optional() }).optional(),
+  })
+  .optional();
+/** `my_chat_member` tells that the bot was added, and may be all that a bot hears of a group. */
+const Updates = z.array(z.object({ message: Post, channel_post: Post, my_chat_member: Post }));
 const HermesChannels = z.object({
   platforms: z.object({ telegram: z.array(z.object({ id: z.string(), name: z.string() })) }),
 });
+
+/** A forum's first topic, General, is posted to as the group itself, and Telegram refuses its number. */
+const GENERAL_TOPIC = '1';
+
+/** As in Hermes Agent, a topic's ID is its chat's, a colon and its number. */
+export function addressOf({ chatId, movedTo }: Pick<Account, 'chatId' | 'movedTo'>) {
+  const [, chat = chatId, topic] = /^(.+):(\d+)$/.exec(chatId) ?? [];
+  return { chat: movedTo ?? chat, topic: topic === GENERAL_TOPIC ? undefined : topic };
+}
+
+function placeOf({ id, title, first_name }: z.infer<typeof Chat>, topic?: string, topicName = `topic ${topic ?? ''}`) {
+  const name = title ?? first_name ?? String(id);
+  return {
+    chatId: topic ? `${id}:${topic}` : String(id),
+    chat: printableLine(topic ? `${name} / ${topicName}` : name),
+  };
+}
 
 const accountFile = ({ configDir }: Engine) => path.join(secretsDirOf(configDir), 'telegram.json');
 
@@ -53,19 +88,25 @@ export function requireAccount(engine: Engine): Account {
 /** The account without its token. */
 export const telegramChat = (engine: Engine) => readJsonIfValid(accountFile(engine), TelegramChat) ?? null;
 
-type Chats = z.infer<typeof Chat>[];
+type Chats = Omit<TelegramChat, 'bot'>[];
 
 /** A bot has one poller: this breaks off another program's poll, so it is done only on request. */
 async function pollChats(bot: Bot, signal?: AbortSignal): Promise<Chats> {
   const updates = Updates.parse(await callBot(bot, 'getUpdates', undefined, signal));
-  return updates.flatMap(({ message }) => message?.chat ?? []);
+  return updates.flatMap(({ message, channel_post, my_chat_member }) => {
+    const post = message ?? channel_post ?? my_chat_member;
+    if (!post) return [];
+    // A reply in an ordinary group has a thread too.
+    const topic = post.is_topic_message ? post.message_thread_id : undefined;
+    return placeOf(post.chat, topic?.toString(), post.reply_to_message?.forum_topic_created?.name);
+  });
 }
 
-/** The chats that Hermes Agent has seen here. The ID of a topic is its chat's, a colon and a number. */
+/** The chats that Hermes Agent has seen here. */
 function hermesChats({ env }: Engine): Chats {
   const directory = readJsonIfValid(path.join(placesOf('hermes', env).home, 'channel_directory.json'), HermesChannels);
   const channels = directory?.platforms.telegram ?? [];
-  return channels.map(({ id, name }) => ({ chatId: printableLine(id.replace(/:.*/, '')), chat: printableLine(name) }));
+  return channels.map(({ id, name }) => ({ chatId: printableLine(id), chat: printableLine(name) }));
 }
 
 /** Anyone can write to a bot, so its chats are only listed, and the person picks. */
@@ -92,12 +133,25 @@ export async function connectTelegram(
   const me = z.object({ username: z.string() }).parse(await callBot(login, 'getMe', undefined, signal));
   const bot = `@${printableLine(me.username)}`;
   if (!login.chatId) throw chatNeeded(bot, findChat ? await pollChats(login, signal) : hermesChats(engine), findChat);
-  const chat = Chat.parse(await callBot(login, 'getChat', new URLSearchParams({ chat_id: login.chatId }), signal));
+  const { chat: chat_id, topic } = addressOf({ chatId: login.chatId });
+  const found = Chat.parse(await callBot(login, 'getChat', new URLSearchParams({ chat_id }), signal));
+  const chat = placeOf(found, topic);
+  // A private chat with a bot may have topics, and doesn't say so.
+  if (topic && !found.is_forum && found.type !== 'private') {
+    throw misuse('bad-input', `${placeOf(found).chat} has no topics.`, { fix: `Give its ID alone: ${found.id}.` });
+  }
+  // Telegram tells a bot no topic's name.
+  if (topic) chat.chat = hermesChats(engine).find(({ chatId }) => chatId === chat.chatId)?.chat ?? chat.chat;
 
   makeFolder(secretsDirOf(engine.configDir));
   writeJson(accountFile(engine), { ...login, bot, ...chat } satisfies Account);
   engine.bus.publish({ type: 'setup' });
   return { bot, ...chat };
+}
+
+/** Only while it is still the connected one: a long `forward` must not undo a `disconnect`. */
+export function updateAccount(engine: Engine, account: Account): void {
+  if (telegramChat(engine)?.chatId === account.chatId) writeJson(accountFile(engine), account);
 }
 
 export function disconnectTelegram(engine: Engine): null {

@@ -26,7 +26,7 @@ const Answer = z.object({
   ok: z.boolean(),
   result: z.unknown().optional(),
   description: z.string().default(''),
-  parameters: z.object({ retry_after: z.number().optional() }).optional(),
+  parameters: z.object({ retry_after: z.number().optional(), migrate_to_chat_id: z.number().optional() }).optional(),
 });
 
 /** Telegram's megabytes are binary ones. */
@@ -89,7 +89,10 @@ async function request(bot: Bot, method: string, body: FormData | URLSearchParam
   }
 }
 
-/** One Bot API call. It is repeated only when Telegram asks for that, since any other failure may have posted. */
+/**
+ * One Bot API call. It is repeated only when Telegram asks for that, since any other failure may have posted.
+ * A group gets a new ID when it is upgraded, as for topics: `body` is then left with the new one.
+ */
 export async function callBot(
   bot: Bot,
   method: string,
@@ -104,10 +107,14 @@ export async function callBot(
         fix: 'Get the token from @BotFather, and give it to `waybill telegram connect`.',
       });
     }
+    if (parameters?.migrate_to_chat_id !== undefined && tries < MAX_TRIES) {
+      body.set('chat_id', String(parameters.migrate_to_chat_id));
+      continue;
+    }
     if (status !== 429) {
       const detail = redacted(bot, description);
       throw refused('telegram-refused', `Telegram refused (${detail}).`, {
-        fix: 'Check the chat ID, and that you have written to the bot or added it to that chat.',
+        fix: 'Check the chat ID, and that you have written to the bot or added it to that chat. In a channel it must be an administrator, and a topic must be open.',
         params: { detail },
       });
     }

@@ -15,7 +15,7 @@ import { readJsonIfValid, writeJson } from '../../system/json';
 import { withLock } from '../../system/lock';
 import { formatBytes, shortId } from '../../text/format';
 import { printableLine, printable } from '../../text/printable';
-import { type Account, requireAccount } from './account';
+import { type Account, addressOf, requireAccount, updateAccount } from './account';
 import { callBot, mayHaveLanded, uploadLimit } from './bot';
 
 /** Each file is a message, and Telegram lets a bot post about one a second. */
@@ -72,9 +72,11 @@ function captionOf(record: TransferRecord, file: File, note: string | undefined)
 }
 
 /** Always a document, with detection off: Telegram would recompress a photo or a video. */
-function documentOf({ chatId }: Account, file: File & { blob: Blob }, caption: string): FormData {
+function documentOf(account: Account, file: File & { blob: Blob }, caption: string): FormData {
   const form = new FormData();
-  form.set('chat_id', chatId);
+  const { chat, topic } = addressOf(account);
+  form.set('chat_id', chat);
+  if (topic) form.set('message_thread_id', topic);
   form.set('caption', caption);
   form.set('disable_content_type_detection', 'true');
   form.set('document', file.blob, printableLine(path.posix.basename(file.path)));
@@ -141,6 +143,11 @@ async function postFiles(engine: Engine, record: TransferRecord, choice: Choice,
       throw error;
     });
     mark(file, 'already-posted');
+    const postedIn = z.string().parse(form.get('chat_id'));
+    if (postedIn !== addressOf(account).chat) {
+      account.movedTo = postedIn;
+      updateAccount(engine, account);
+    }
   }
 
   const postings = files.map((file) => journal[keyOf(file)]);
