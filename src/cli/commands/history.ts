@@ -4,6 +4,7 @@ import { isWatched } from '../../core/store/watchers';
 import { shortId } from '../../core/text/format';
 import { wholeNumber } from '../arguments';
 import { type FilterOptions, queryOf, withHistoryFilters } from '../filters';
+import { conversationText } from '../render/conversation';
 import { lines } from '../render/layout';
 import { transferTable, transferText } from '../render/transfer';
 import type { Session } from '../session';
@@ -56,7 +57,12 @@ export function addHistoryCommands(program: Command, session: Session): void {
   program
     .command('show <id>')
     .description('one transfer, without marking it read')
-    .action(async (id: string) => {
+    .option('--conversation', 'all of its conversation, oldest first')
+    .action(async (id: string, options: { conversation?: boolean }) => {
+      if (options.conversation) {
+        const page = await session.call('showConversation', { id });
+        return session.print(page, conversationText(page));
+      }
       const transfer = await session.call('show', { id });
       session.print(transfer, lines(transferText(transfer), staleHint([transfer])));
     });

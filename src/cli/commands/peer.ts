@@ -1,19 +1,17 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import type { Input } from '../../core/api';
-import { unreadyAgents } from '../../core/daemon/rule-checks';
 import { guessedNameOf } from '../../core/peers/direct';
 import type { PeerView } from '../../core/peers/overview';
-import { AgentName } from '../../core/settings/agents';
-import type { ArrivalRule } from '../../core/settings/schema';
-import { misuse } from '../../core/system/errors';
 import { counted, partyName } from '../../core/text/format';
 import { printable } from '../../core/text/printable';
 import { nameOf, onOrOff, repeated, wholeNumber } from '../arguments';
 import { keyboardForQuestions } from '../keyboard';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
+import { ruleText } from '../render/rule';
 import type { Session } from '../session';
+import { addRuleCommand } from './rules';
 
 function placeOf({ via, node, folder, port }: PeerView): string {
   if (via === 'direct') return `on ${node}, by direct connection${port ? ` to port ${port}` : ''}`;
@@ -98,17 +96,6 @@ function greetingText(peer: PeerView): string {
   );
 }
 
-type RuleOptions = Partial<Record<AgentName | 'reply' | 'off', boolean>> & { prompt?: string };
-
-function ruleOf(command: string[], { prompt, reply, off, ...chosen }: RuleOptions): ArrivalRule | null {
-  const agents = AgentName.options.filter((agent) => chosen[agent]);
-  if ([...agents, off, command.length > 0].filter(Boolean).length !== 1)
-    throw misuse('bad-usage', 'Give one of `--codex`, `--hermes`, `--claude`, `--off` or `-- COMMAND`.');
-  if (off && (prompt !== undefined || reply)) throw misuse('bad-usage', '`--off` takes no `--prompt` or `--reply`.');
-  if (off) return null;
-  return agents[0] ? { action: agents[0], prompt, reply } : { action: 'command', command, prompt, reply };
-}
-
 export function addPeerCommands(program: Command, session: Session): void {
   const peer = program
     .command('peer')
@@ -153,6 +140,7 @@ export function addPeerCommands(program: Command, session: Session): void {
           `This side is ${partyName(list.self)}.`,
           `Its fingerprint is ${list.self.fingerprint}`,
           peers,
+          ...list.peers.map(ruleText),
           ...list.peers.map(shownText),
           ...list.requests.map(problemText),
         ),
@@ -185,24 +173,7 @@ export function addPeerCommands(program: Command, session: Session): void {
     .description("replace a peer's aliases")
     .action(async (name: string, aliases: string[]) => changed(await session.call('updatePeer', { name, aliases })));
 
-  peer
-    .command('on-arrival <name>')
-    .argument('[cmd...]', 'a program and its arguments, after --')
-    .description('hand each proven transfer from a peer to an agent, or to your command as JSON on stdin')
-    .option('--codex', 'hand it to Codex')
-    .option('--hermes', 'hand it to Hermes Agent')
-    .option('--claude', 'hand it to Claude Code')
-    .option('--prompt <text>', 'what to ask; a command gets it as `prompt` in its JSON')
-    .option('--reply', "send the agent's answer, or the command's output, back as a reply")
-    .option('--off', 'do nothing on arrival')
-    .addHelpText(
-      'after',
-      '\nExample:\n  waybill peer on-arrival codex --hermes --prompt "Check it and sum it up" --reply',
-    )
-    .action(async (name: string, command: string[], options: RuleOptions) => {
-      changed(await session.call('updatePeer', { name, onArrival: ruleOf(command, options) }));
-      for (const problem of await unreadyAgents(session.engine)) process.stderr.write(`${problemText(problem)}\n`);
-    });
+  addRuleCommand(peer, session);
 
   peer
     .command('auto-review <name>')

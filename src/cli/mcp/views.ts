@@ -42,6 +42,7 @@ export function factsOf(transfer: Transfer) {
   };
   if (state === 'quarantined') return { ...known, reason: refusal?.reason };
   const { identity, fileCount, totalBytes, inReplyTo, replyLabel, answeredBy, thread, intent, problem } = transfer;
+  const { run, unfinished } = transfer;
   return {
     ...known,
     identity,
@@ -52,6 +53,8 @@ export function factsOf(transfer: Transfer) {
     inReplyTo,
     replyLabel,
     answeredBy,
+    run: run && run.state !== 'none' ? run : undefined,
+    unfinished,
     thread,
     sentAs: transfer.sentAs?.slice(0, NAMES_SHOWN),
     intent: intent === 'review' ? intent : undefined,

@@ -1,10 +1,12 @@
 import type { PlainFile } from '../../core/store/events';
 import type { Standing } from '../../core/store/standing';
+import { lastEvent } from '../../core/store/timeline';
 import type { State, Transfer, TransferDetails } from '../../core/store/transfer';
 import { counted, formatBytes, shortId } from '../../core/text/format';
 import { printableLine } from '../../core/text/printable';
 import { lines, quoted, table } from './layout';
 import { problemText } from './problem';
+import { runText } from './run';
 import { findingsText, verdictText } from './verdict';
 
 const STATE_WORDS: Record<State | 'resent' | 'forwarded', string> = {
@@ -66,9 +68,11 @@ export function localTime(iso: string): string {
 /** A list says what is true now, where a timeline says what happened. */
 const LIST_WORDS = { ...STATE_WORDS, packed: 'not sent yet', unpacked: 'unread' };
 
-function setbackOf({ noReply, jobs }: Transfer): string | undefined {
+function setbackOf({ noReply, jobs, run, unfinished }: Transfer): string | undefined {
+  if (unfinished) return 'unfinished';
+  if (run && ['waiting', 'working', 'stopped'].includes(run.state)) return `run ${run.state}`;
   const failed = jobs?.find(({ problem }) => problem);
-  return failed ? `${failed.job} failed` : noReply && 'no reply';
+  return failed ? `${failed.job} failed` : noReply ? 'no reply' : run?.state === 'failed' ? 'run failed' : undefined;
 }
 
 export const transferTable = (transfers: (Transfer & { matchedFile?: string })[]) =>
@@ -118,7 +122,8 @@ const STANDING_TEXT: Record<Standing, (transfer: Transfer) => string> = {
 };
 
 /** Says exactly how far a transfer is known to have got, and no further. */
-export const standing = (transfer: Transfer) => STANDING_TEXT[transfer.standing](transfer);
+export const standing = (transfer: Transfer) =>
+  [STANDING_TEXT[transfer.standing](transfer), runText(transfer)].filter(Boolean).join(' ');
 
 export const headline = (transfer: Transfer) =>
   `${shortId(transfer.transferId)} ${partyOf(transfer)}, ${sizeOf(transfer)}`;
@@ -183,6 +188,14 @@ function earlierText({ task, findings, since }: NonNullable<Transfer['earlier']>
   );
 }
 
+function workedIn({ events = [] }: Partial<TransferDetails>): string[][] {
+  const { dir, keptIn } = lastEvent(events, 'workingIn') ?? {};
+  return [
+    ...(dir ? [['Task folder', dir]] : []),
+    ...(keptIn ? [['Set aside', `The folder’s unsent edits, in ${keptIn}`]] : []),
+  ];
+}
+
 export function transferText(transfer: Transfer & Partial<TransferDetails>): string {
   const { note, files, verdict, thread, inReplyTo, replyLabel, answeredBy, payloadDir, identity, direction } = transfer;
   const facts = [
@@ -192,6 +205,8 @@ export function transferText(transfer: Transfer & Partial<TransferDetails>): str
       'Reply to',
       `${shortId(inReplyTo)}${replyLabel && replyLabel !== 'answer' ? ` (${replyLabel}: not its answer)` : ''}`,
     ],
+    transfer.unfinished && ['Unfinished', 'Its run failed or was stopped, and this is the work so far'],
+    ...workedIn(transfer),
     answeredBy && ['Answer', shortId(answeredBy)],
     transfer.rootCount > 0 && [payloadDir ? 'Files in' : 'Kept in', payloadDir ?? transfer.dir],
     transfer.editedDir && ['Your edits', transfer.editedDir],

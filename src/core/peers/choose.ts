@@ -3,6 +3,7 @@ import type { Identity } from '../envelope/refusal';
 import { type Peer, peerWithId, type Settings } from '../settings/schema';
 import { pairingWith, type Trust } from '../settings/trust';
 import { misuse } from '../system/errors';
+import { withoutParticle } from '../text/particles';
 
 /* Which peer is meant: by what a person typed, by a stored transfer, or by an envelope. */
 
@@ -41,13 +42,12 @@ function peerOnNode({ peers }: Settings, typed: string): Peer | undefined {
  */
 export function choosePeer(settings: Settings, called: string | undefined): Peer {
   const { peers } = settings;
-  const peer =
-    called === undefined
-      ? peers[0]
-      : (peers.find((one) => answersTo(one, called)) ??
-        peers.find(({ id }) => `id:${id}` === called) ??
-        peerNamed(settings, builtInName(called) ?? '') ??
-        peerOnNode(settings, called));
+  const named = (word: string) =>
+    peers.find((one) => answersTo(one, word)) ??
+    peers.find(({ id }) => `id:${id}` === word) ??
+    peerNamed(settings, builtInName(word) ?? '') ??
+    peerOnNode(settings, word);
+  const peer = called === undefined ? peers[0] : [called, ...withoutParticle(called)].map(named).find(Boolean);
   if (peer) return peer;
   if (peers.length === 0) throw noPeer();
   const known = peers.map(({ name }) => name).join(', ');
