@@ -1,5 +1,5 @@
 import type { Engine } from '../engine';
-import { agentMissing, commandOf, findCommand } from '../integrations/agents/program';
+import { agentMissing, commandMissing, commandOf, findCommand } from '../integrations/agents/program';
 import { replyFailure } from '../outbox/control';
 import { AgentName } from '../settings/agents';
 import { readCatalog } from '../store/catalog';
@@ -16,7 +16,11 @@ const RECENT = { transfers: 100, ms: 24 * 3_600_000 };
 
 function ourFailure({ transferId, peer, events }: TransferRecord): Problem[] {
   const { problem } = jobsOf(events)[0] ?? {};
-  if (!problem || problem.code === 'job-withdrawn' || happened(eventsSince(events, 'jobFinished'), 'replied'))
+  if (
+    !problem ||
+    ['job-withdrawn', 'run-stopped'].includes(problem.code) ||
+    happened(eventsSince(events, 'jobFinished'), 'replied')
+  )
     return [];
   const params = { peer, id: shortId(transferId), detail: problem.message };
   const again = happened(events, 'replied') ? '' : `\`waybill rerun ${params.id}\` runs it again.`;
@@ -28,7 +32,9 @@ function ourFailure({ transferId, peer, events }: TransferRecord): Problem[] {
 
 function theirFailure(record: TransferRecord): Problem[] {
   const failure = replyFailure(record);
-  return failure && !['deleted', 'automatic'].includes(noReplyOf(record)?.code ?? '') ? [problemOf(failure)] : [];
+  return failure && !['deleted', 'automatic', 'run-stopped'].includes(noReplyOf(record)?.code ?? '')
+    ? [problemOf(failure)]
+    : [];
 }
 
 /** Only each peer's latest run and latest send count, and only for a day, so one that went well clears the warning. */
@@ -44,15 +50,22 @@ export function failedRules(engine: Engine): Problem[] {
   });
 }
 
-/** The agents that some rule needs, and that can't be started or have no way to read a transfer. */
+/** The agents and commands that some rule needs, and that can't be started or have no way to read a transfer. */
 export async function unreadyAgents(engine: Engine): Promise<Problem[]> {
-  const needed = engine.settings.read().peers.flatMap((peer) => [peer.onArrival?.action, peer.autoReview && 'codex']);
+  const { peers } = engine.settings.read();
+  const needed = peers.flatMap((peer) => [peer.onArrival?.action, peer.autoReview && 'codex']);
   const problems: Problem[] = [];
+  for (const { onArrival: rule } of peers) {
+    const [command] = rule?.action === 'command' ? rule.command : [];
+    if (command !== undefined && !findCommand(thisHost(engine.env), command))
+      problems.push(problemOf(commandMissing(command)));
+  }
   for (const agent of AgentName.options.filter((name) => needed.includes(name))) {
     const command = commandOf(engine, agent);
     if (!findCommand(thisHost(engine.env), command)) problems.push(problemOf(agentMissing(agent, command)));
-    // Codex is shown the files directly.
-    if (agent === 'codex') continue;
+    // Codex is shown the files directly, and a task has them in its folder.
+    const readsByTools = peers.some(({ onArrival: rule }) => rule?.action === agent && !rule.work);
+    if (agent === 'codex' || !readsByTools) continue;
     const { state, title } = (await import('../integrations/agents/install')).statusOf(engine, agent);
     if (state === 'installed') continue;
     const message = `A rule hands arrivals to ${title}, where Waybill’s tools are missing or out of date.`;

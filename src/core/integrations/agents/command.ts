@@ -1,15 +1,10 @@
 import { accessSync, constants } from 'node:fs';
 import path from 'node:path';
 import { ruleReplies } from '../../settings/schema';
-import { misuse, refused } from '../../system/errors';
+import { refused } from '../../system/errors';
 import type { Adapter } from './adapter';
 import { endedWith, type Failures, runProgram } from './process';
-
-export const commandMissing = (command: string) =>
-  misuse('rule-missing', `The rule's command \`${command}\` was not found, or may not be run.`, {
-    fix: 'Set the rule again with the program’s full path, and each argument as a word of its own.',
-    params: { command },
-  });
+import { commandMissing } from './program';
 
 const COMMAND: Failures = {
   missing: commandMissing,

@@ -28,6 +28,12 @@ export function agentMissing(agent: AgentName, command: string) {
   return misuse(agent === 'codex' ? 'codex-missing' : 'agent-missing', message, { fix, params });
 }
 
+export const commandMissing = (command: string) =>
+  misuse('rule-missing', `The rule's command \`${command}\` was not found, or may not be run.`, {
+    fix: 'Set the rule again with the program’s full path, and each argument as a word of its own.',
+    params: { command },
+  });
+
 const isFile = (file: string) => existsSync(file) && statSync(file).isFile();
 
 /** The PATH, and where installers put programs: a service, or an app opened from the Dock, has a short PATH. */
