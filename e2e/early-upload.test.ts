@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { appendFileSync, readFileSync } from 'node:fs';
+import { writeFileSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { invoke } from '../src/core/api';
@@ -61,7 +61,7 @@ describe.skipIf(!available('tailnet'))('an envelope that leaves while it is pack
     const paths = [codex.write('a.img', randomBytes(SIZE)), codex.write('b.log', 'first line\n')];
     const ids: string[] = [];
     const unsubscribe = engine.bus.subscribe((event) => {
-      if (event.type === 'started' && ids.push(event.transferId) === 1) appendFileSync(paths[1] ?? '', 'more\n');
+      if (event.type === 'started' && ids.push(event.transferId) === 1) writeFileSync(paths[1] ?? '', 'another line\n');
     });
     await expect(invoke(engine, 'send', { paths })).rejects.toMatchObject({ code: 'file-changed' });
     await invoke(engine, 'send', { paths });

@@ -39,6 +39,8 @@ const CHECKS = {
   /** The tools that build and check the Linux package, the service's unit and the Windows installer's script. */
   packaging: () =>
     linux() ?? installed('7za', 'dpkg-deb', 'desktop-file-validate', 'makensis', 'shellcheck', 'systemd-analyze'),
+  /** The shells whose completion is tested. */
+  shells: () => linux() ?? installed('zsh', 'fish', 'python3'),
   actionlint: () =>
     installed('actionlint') && installed('micromamba') && 'neither actionlint nor micromamba is installed',
 } satisfies Record<string, Check>;

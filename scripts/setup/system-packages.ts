@@ -11,6 +11,7 @@ export const ALL_TEST_PACKAGES = [
   ...TEST_PACKAGES,
   ...TAILNET_PACKAGES,
   ...['python3-venv', 'bubblewrap', 'socat', 'wine', 'wine64', 'binutils-mingw-w64-x86-64'],
+  ...['bash-completion', 'zsh', 'fish'],
   ...['libglib2.0-bin', 'p7zip-full', 'desktop-file-utils', 'nsis', 'shellcheck', 'systemd'],
 ];
 

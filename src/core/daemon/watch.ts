@@ -2,6 +2,7 @@ import type { Engine } from '../engine';
 import { type Collected, sourcesOf, watchedFolders } from '../inbox/collect';
 import { restoreAfterPowerCut } from '../inbox/durability';
 import { batchesOf, noteAnnounced } from '../inbox/sightings';
+import { serveRequests } from '../shares/answer';
 import type { EngineEvent } from '../store/events';
 import type { EventName } from '../store/timeline';
 import { declareWatching } from '../store/watchers';
@@ -84,6 +85,7 @@ export function startWatching(engine: Engine): Watcher {
   const rescan = () => loop.passIn(0);
   const sources = followSources(engine, rescan);
   const plain = followPlain(engine);
+  const requests = serveRequests(engine);
   const direct = engine.direct.serve({ onChange: rescan, sendOwed: ({ id }) => sendOwed(engine, id) });
   const loop = startLoop(engine, {
     // A rule reads the payload, and may be the first thing to run after a restart.
@@ -91,6 +93,7 @@ export function startWatching(engine: Engine): Watcher {
     intervalMs: () => RESCAN_MS.idle,
     beforePass() {
       sources.update();
+      requests.answer();
       direct.update();
     },
     afterCollecting(found) {
@@ -113,6 +116,7 @@ export function startWatching(engine: Engine): Watcher {
     async stop() {
       loop.stop();
       unsubscribe();
+      requests.stop();
       withdraw();
       await Promise.all([sources.stop(), plain.stop(), direct.stop()]);
     },
