@@ -3,10 +3,12 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { choosePeer, plainPeer, requirePeerOf } from '../peers/choose';
 import { type Peer, Share } from '../settings/schema';
+import type { Call } from '../system/call';
 import { misuse } from '../system/errors';
 import { existingFolder, fullPath } from '../system/files';
 import { asOnDisk, realPath } from '../system/links';
 import { isInPlace } from './confine';
+import { requireShareable } from './contents';
 
 /* Which folders each peer may get files from. Nothing is shared until its owner says so. */
 
@@ -44,9 +46,10 @@ function withoutShare(peer: Peer, typed: string): Share[] {
   });
 }
 
-function newShare(typed: string, name: string | undefined): Share {
+async function newShare(engine: Engine, typed: string, name: string | undefined, call: Call): Promise<Share> {
   const folder = existingFolder(asOnDisk(fullPath(typed)));
   const dir = realPath(folder);
+  await requireShareable(engine, dir, call.signal);
   const share = Share.safeParse({ name: (name ?? path.basename(folder)).normalize(), dir }).data;
   if (share) return share;
   throw misuse('bad-input', 'A share’s name is one word or phrase with no slash, as a folder’s is.', {
@@ -58,6 +61,7 @@ function newShare(typed: string, name: string | undefined): Share {
 export async function share(
   engine: Engine,
   input: { name: string; dir?: string; as?: string; off?: boolean },
+  call: Call,
 ): Promise<Shares> {
   const peer = choosePeer(engine.settings.read(), input.name);
   const edit = (change: (current: Peer) => Share[]) =>
@@ -76,6 +80,6 @@ export async function share(
   if (named === undefined) return describeShares(peer);
   if (input.dir === undefined) throw misuse('bad-input', 'Name the folder to share.');
   if (peer.via === 'plain') throw plainPeer(peer.name);
-  const added = newShare(input.dir, input.as);
+  const added = await newShare(engine, input.dir, input.as, call);
   return edit((current) => withShare(current, added));
 }
