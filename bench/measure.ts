@@ -99,8 +99,14 @@ export function asFastAs(work: string, ours: number, [name, theirs]: [string, nu
   };
 }
 
-export function timesThatOf(work: string, ours: number, [name, theirs]: [string, number], target?: number) {
+export function timesThatOf(
+  work: string,
+  ours: number,
+  [name, theirs]: [string, number],
+  target?: number,
+  show = time,
+) {
   const ratio = ours / theirs;
   const goal = target && { target: `at most ${target}×`, met: ratio <= target };
-  return { work, waybill: time(ours), baseline: `${name} ${time(theirs)}`, result: `${ratio.toFixed(2)}×`, ...goal };
+  return { work, waybill: show(ours), baseline: `${name} ${show(theirs)}`, result: `${ratio.toFixed(2)}×`, ...goal };
 }

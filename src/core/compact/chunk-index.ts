@@ -77,6 +77,15 @@ export interface Match {
   offset: number;
 }
 
+/** An envelope that both sides have had. This side may have dropped its own copy. */
+export interface Exchanged {
+  transferId: string;
+  indexFile: string;
+  envelopeFile: string;
+}
+
+const openIfThere = (file: string) => unlessMissing(() => openSync(file, 'r'));
+
 /** What bounds memory: the table holds this many chunks at most, in 7 MiB, and a quarter of that from one index. */
 const TABLE_CHUNKS = 2 ** 18;
 const CHUNKS_PER_INDEX = TABLE_CHUNKS / 4;
@@ -87,6 +96,7 @@ const CHUNKS_PER_INDEX = TABLE_CHUNKS / 4;
  */
 export class KnownChunks {
   private readonly indexes: IndexReader[] = [];
+  private readonly envelopes = new Map<string, number>();
   private readonly fingerprints: Float64Array;
   /** For each slot, its index's number from 1, or 0 if it is free; and the record there. */
   private readonly indexNumbers: Uint16Array;
@@ -95,10 +105,13 @@ export class KnownChunks {
   private last: { index: IndexReader; record: number } | undefined;
 
   /** The first index to list a chunk wins. Call {@link close} when done. */
-  constructor(indexes: { transferId: string; file: string }[]) {
-    for (const { transferId, file } of indexes) {
-      const fd = unlessMissing(() => openSync(file, 'r'));
-      if (fd !== undefined) this.indexes.push(new IndexReader(transferId, fd));
+  constructor(exchanged: Exchanged[]) {
+    for (const { transferId, indexFile, envelopeFile } of exchanged) {
+      const fd = openIfThere(indexFile);
+      if (fd === undefined) continue;
+      this.indexes.push(new IndexReader(transferId, fd));
+      const envelope = openIfThere(envelopeFile);
+      if (envelope !== undefined) this.envelopes.set(transferId, envelope);
     }
     const records = this.indexes.reduce((sum, index) => sum + index.records, 0);
     const slots = 2 * Math.min(records, TABLE_CHUNKS) + 1;
@@ -108,8 +121,9 @@ export class KnownChunks {
     this.indexes.forEach((index, number) => this.load(index, number + 1));
   }
 
-  get transferIds(): string[] {
-    return this.indexes.map(({ transferId }) => transferId);
+  /** Each envelope that was indexed, and whether its bytes are still here. */
+  get sources(): [transferId: string, isKept: boolean][] {
+    return this.indexes.map(({ transferId }) => [transferId, this.envelopes.has(transferId)]);
   }
 
   private load(index: IndexReader, indexNumber: number): void {
@@ -149,7 +163,13 @@ export class KnownChunks {
     return offset >= 0 && offset < 2 ** 47 ? { transferId: index.transferId, offset } : undefined;
   }
 
+  /** The bytes at a place, as far as this side still has them. */
+  read({ transferId, offset }: Match, length: number): Buffer {
+    const fd = this.envelopes.get(transferId);
+    return fd === undefined ? Buffer.alloc(0) : readFully(fd, Buffer.allocUnsafe(length), offset);
+  }
+
   close(): void {
-    for (const { fd } of this.indexes.splice(0)) closeSync(fd);
+    for (const fd of [...this.indexes.map(({ fd }) => fd), ...this.envelopes.values()]) closeSync(fd);
   }
 }

@@ -6,6 +6,7 @@ import { forLater, orAbort } from '../system/abort';
 import { IndexWriter, type KnownChunks, type Match } from './chunk-index';
 import { forEachChunk, type OpenEnvelope } from './chunks';
 import { LITERAL, LITERAL_STEP_BYTES, MARK, MOST_REFERENCES, REFERENCE_STEP_BYTES, signTrailer } from './format';
+import { createMatcher, type Piece } from './match';
 
 /** Brotli is flushed after each batch. The first is small, so that the link has work at once. */
 const BATCH_BYTES = { first: 64 * 1024, most: 2 ** 20 };
@@ -19,9 +20,9 @@ const qualityFor = (bytes: number) => (bytes < FAST_FROM_BYTES ? 5 : 2);
  * Every envelope that a stream refers to may have been pruned, which costs the whole upload again. So one is used only
  * once it has matched this share of the stream's bytes, or this many.
  */
-const WORTH_REFERRING = { share: 1 / 1000, bytes: 2 ** 20 };
+const WORTH_REFERRING = { share: 1 / 4000, bytes: 2 ** 20 };
 
-/** Turns chunks into steps, joining neighbours, and gathers the steps into batches. */
+/** Turns pieces into steps, joining neighbours, and gathers the steps into batches. */
 class Steps {
   /** The envelopes referred to so far. */
   readonly references: string[] = [];
@@ -29,12 +30,12 @@ class Steps {
   private batch: Buffer[] = [];
   private batchBytes = 0;
   private batchLimit = BATCH_BYTES.first;
-  /** The step that the next chunk may lengthen. */
+  /** The step that the next piece may lengthen. */
   private open: { step: Buffer; next?: Match } | undefined;
 
   constructor(private readonly worthReferring: number) {}
 
-  add(bytes: Buffer, found: Match | undefined): void {
+  add({ bytes, match: found }: Piece): void {
     const match = found && this.mayReferTo(found.transferId, bytes.length) ? found : undefined;
     const { open } = this;
     const continues =
@@ -100,7 +101,7 @@ export interface Encoding {
 
 /** Changes whenever the same envelope might give another stream. */
 export const recipeOf = ({ unpackedBytes, known }: Pick<Encoding, 'unpackedBytes' | 'known'>) =>
-  JSON.stringify([process.versions.brotli, unpackedBytes, known.transferIds]);
+  JSON.stringify([process.versions.brotli, unpackedBytes, known.sources]);
 
 /** Ends a stream with its trailer. Until then, no receiver expands it. */
 export type EndStream = (
@@ -115,6 +116,7 @@ export type EndStream = (
 export async function encodeStream(encoding: Encoding): Promise<EndStream> {
   const { envelope, unpackedBytes, known, out, signal } = encoding;
   const steps = new Steps(Math.min(unpackedBytes * WORTH_REFERRING.share, WORTH_REFERRING.bytes));
+  const piecesOf = createMatcher(known);
   const index = new IndexWriter(encoding.indexFile);
   const hash = createHash('sha256');
   const append = (bytes: Buffer) => {
@@ -157,7 +159,7 @@ export async function encodeStream(encoding: Encoding): Promise<EndStream> {
       envelope,
       (chunk) => {
         index.add(chunk);
-        steps.add(chunk.bytes, known.find(chunk.fingerprint));
+        for (const piece of piecesOf(chunk)) steps.add(piece);
         return steps.isFull ? compressBatch() : undefined;
       },
       signal,

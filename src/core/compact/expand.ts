@@ -90,45 +90,68 @@ export async function expandStream(stream: CheckedStream, expansion: Expansion):
   }
 }
 
+/** Writes and hashes a file through one buffer, since a step may be only a few bytes long. */
+class Output {
+  readonly hash = createHash('sha256');
+  private readonly buffer = Buffer.allocUnsafe(CHUNK);
+  private filled = 0;
+
+  constructor(
+    readonly fd: number,
+    private readonly advance: (bytes: number) => void,
+  ) {}
+
+  /** Room for up to `length` more bytes, which the caller must fill before it asks again. */
+  reserve(length: number): Buffer {
+    if (this.filled === this.buffer.length) this.flush();
+    const room = this.buffer.subarray(this.filled, this.filled + length);
+    this.filled += room.length;
+    return room;
+  }
+
+  flush(): void {
+    const bytes = this.buffer.subarray(0, this.filled);
+    this.hash.update(bytes);
+    writeFileSync(this.fd, bytes);
+    this.advance(bytes.length);
+    this.filled = 0;
+  }
+}
+
 /** The SHA-256 of what the steps give, or nothing if one reaches past the end of the envelope that it refers to. */
 async function runSteps(stream: CheckedStream, sources: Map<string, number>, expansion: Expansion) {
   const { references, envelopeBytes } = stream.trailer;
   const reader = new StepReader();
-  const hash = createHash('sha256');
   const pause = pacer(expansion.signal);
-  const advance = meter(envelopeBytes, expansion.onProgress);
-  const buffer = Buffer.allocUnsafe(CHUNK);
-  const out = openSync(expansion.file, 'wx', 0o600);
-  let room = envelopeBytes;
+  const out = new Output(openSync(expansion.file, 'wx', 0o600), meter(envelopeBytes, expansion.onProgress));
 
-  function write(bytes: Buffer) {
-    hash.update(bytes);
-    writeFileSync(out, bytes);
-    advance(bytes.length);
-    return pause();
+  /** Fills `room` with a step's bytes from `start` on. False if it has too few. */
+  function fill(room: Buffer, step: Step, start: number): boolean {
+    if ('literal' in step) return step.literal.copy(room, 0, start) === room.length;
+    const source = sources.get(references[step.reference] ?? '');
+    if (source === undefined) throw damaged('it refers to an envelope that its trailer does not name');
+    return readFully(source, room, step.offset + start).length === room.length;
   }
 
   try {
+    let left = envelopeBytes;
     for await (const piece of decompress(stream)) {
       for (const step of reader.read(piece)) {
-        room -= 'literal' in step ? step.literal.length : step.length;
-        if (room < 0) throw damaged('it expands to more than its trailer states');
-        if ('literal' in step) {
-          await write(step.literal);
-          continue;
-        }
-        const source = sources.get(references[step.reference] ?? '');
-        if (source === undefined) throw damaged('it refers to an envelope that its trailer does not name');
-        for (let done = 0; done < step.length; done += CHUNK) {
-          const wanted = buffer.subarray(0, Math.min(CHUNK, step.length - done));
-          if (readFully(source, wanted, step.offset + done).length < wanted.length) return undefined;
-          await write(wanted);
+        const { length } = 'literal' in step ? step.literal : step;
+        left -= length;
+        if (left < 0) throw damaged('it expands to more than its trailer states');
+        for (let done = 0; done < length;) {
+          const room = out.reserve(length - done);
+          if (!fill(room, step, done)) return undefined;
+          done += room.length;
+          await pause();
         }
       }
     }
-    if (room > 0 || !reader.isBetweenSteps) throw damaged('it expands to less than its trailer states');
-    return hash.digest('hex');
+    if (left > 0 || !reader.isBetweenSteps) throw damaged('it expands to less than its trailer states');
+    out.flush();
+    return out.hash.digest('hex');
   } finally {
-    closeSync(out);
+    closeSync(out.fd);
   }
 }

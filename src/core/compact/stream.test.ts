@@ -8,7 +8,7 @@ import { Refused } from '../envelope/refusal';
 import { buildEnvelope, sha256Of } from '../envelope/testing/build';
 import { mutate, seededRandom } from '../envelope/testing/mutate';
 import { type Files, folderWith } from '../envelope/testing/scratch';
-import { KnownChunks } from './chunk-index';
+import { type Exchanged, KnownChunks } from './chunk-index';
 import { Chunker } from './chunks';
 import { encodeStream } from './encode';
 import { expandStream } from './expand';
@@ -18,13 +18,7 @@ import { buildStream, compressSteps, literalStep, noise, prose, referenceStep } 
 const MiB = 2 ** 20;
 const { privateKey: key } = generateKeyPairSync('ed25519');
 
-interface Encoded {
-  transferId: string;
-  envelope: string;
-  /** Its chunk index. */
-  file: string;
-  stream: Buffer;
-}
+type Encoded = Exchanged & { stream: Buffer };
 
 /** With `pieces`, the envelope's file grows by these many bytes at a time while it is encoded. */
 async function encode(
@@ -57,13 +51,18 @@ async function encode(
   (await encoded)({ transferId, envelopeSha256: sha256Of(bytes), envelopeBytes: bytes.length }, key);
   known.close();
   [fd, out].forEach((one) => closeSync(one));
-  return { transferId, envelope, file, stream: readFileSync(path.join(dir, 'stream')) } satisfies Encoded;
+  return {
+    transferId,
+    envelopeFile: envelope,
+    indexFile: file,
+    stream: readFileSync(path.join(dir, 'stream')),
+  } satisfies Encoded;
 }
 
 async function expand(stream: Buffer, kept: Encoded[] = []) {
   const dir = folderWith({ stream });
   const file = path.join(dir, 'envelope');
-  const locate = (id: string) => kept.find(({ transferId }) => transferId === id)?.envelope;
+  const locate = (id: string) => kept.find(({ transferId }) => transferId === id)?.envelopeFile;
   const written = () => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
   try {
     const { missing } = await expandStream(await checkStream(path.join(dir, 'stream')), { file, locate });
@@ -141,6 +140,18 @@ describe('a stream', () => {
     expect(await expand(stream, earlier)).toEqual({ sha256: sha256Of(after) });
   });
 
+  test('carries only the bytes that were edited in place, or their chunks if the earlier envelope is gone', async () => {
+    const before = noise(2 * MiB);
+    const after = Buffer.from(before);
+    for (let edit = 1; edit <= 50; edit++) noise(100, edit).copy(after, edit * 40_000);
+    const first = await encode(before);
+    const kept = await encode(after, [first]);
+    const gone = await encode(after, [{ ...first, envelopeFile: `${first.envelopeFile}.gone` }]);
+    expect(kept.stream.length).toBeLessThan(8000);
+    expect(gone.stream.length).toBeLessThan(400_000);
+    for (const { stream } of [kept, gone]) expect(await expand(stream, [first])).toEqual({ sha256: sha256Of(after) });
+  });
+
   test('carries none of the small files that only moved', async () => {
     const filesIn = (folder: string) =>
       Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`${folder}/${n}.bin`, noise(500 + 50 * n, n)]));
@@ -179,16 +190,16 @@ describe('a reference', () => {
   ])('is reported as missing if its envelope %s', async (_, damage) => {
     const first = await encode(bytes);
     const { stream } = await encode(bytes, [first]);
-    damage?.(first.envelope);
+    damage?.(first.envelopeFile);
     expect(await expand(stream, damage ? [first] : [])).toEqual({ missing: [first.transferId] });
   });
 
   test('from a damaged index never gives a wrong envelope', async () => {
     const random = seededRandom(3);
     const first = await encode(bytes);
-    const index = readFileSync(first.file);
+    const index = readFileSync(first.indexFile);
     for (let run = 0; run < 40; run++) {
-      writeFileSync(first.file, mutate(index, random));
+      writeFileSync(first.indexFile, mutate(index, random));
       const outcome = await expand((await encode(bytes, [first])).stream, [first]);
       expect([{ sha256: sha256Of(bytes) }, { missing: [first.transferId] }]).toContainEqual(outcome);
     }

@@ -73,6 +73,6 @@ export async function isWorthStreaming(
   // A ZIP deflates the text among large media nearly as well, with no second copy.
   if (samples.filter(compresses).length >= (total < LARGE_BYTES ? SAMPLES / 8 : SAMPLES / 2)) return true;
   return withKnown(
-    (known) => known.transferIds.length > 0 && samples.some((sample) => sample && isKnown(sample, known, total)),
+    (known) => known.sources.length > 0 && samples.some((sample) => sample && isKnown(sample, known, total)),
   );
 }

@@ -1,4 +1,4 @@
-import { closeSync, openSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { KnownChunks, writeIndex } from '../compact/chunk-index';
 import { ifWritable, makeFolder, namesIn, removeSync, unlessMissing } from '../system/files';
@@ -19,7 +19,7 @@ import { type Store, withStaging } from './store';
 
 type Stage = 'sent' | 'received' | 'shared';
 
-const KEPT = { indexes: 200, bytes: 128 * 2 ** 20 };
+const KEPT = { indexes: 100, bytes: 128 * 2 ** 20 };
 const MiB = 2 ** 20;
 
 /** What a send of this size may spend on looking for repeats: bytes of index to read, and of envelope to index. */
@@ -34,6 +34,9 @@ const indexFile = (store: Store, peerId: string, transferId: string, stage: Stag
   path.join(peerDir(store, peerId), `${transferId}.${stage}`);
 
 const sizeOf = (file: string) => statSync(file, { throwIfNoEntry: false })?.size;
+
+const folderOf = (store: Store, transferId: string) =>
+  ['outbox', 'inbox'].map((area) => path.join(store.root, area, transferId)).find((dir) => existsSync(dir));
 
 /** Newest first, since a transfer's ID starts with its time. */
 function listIndexes(store: Store, peerId: string) {
@@ -140,14 +143,17 @@ export async function chunksKnownTo(store: Store, peerId: string, bytes: number,
     budget.read -= size;
     return true;
   });
-  return new KnownChunks(affordable);
+  return new KnownChunks(
+    affordable.flatMap(({ transferId, file }) => {
+      const dir = folderOf(store, transferId);
+      return dir ? { transferId, indexFile: file, envelopeFile: envelopeFile({ dir }) } : [];
+    }),
+  );
 }
 
 /** An index tells something of the files in its envelope, so it goes when its transfer does. */
 export function sweepIndexes(store: Store): void {
-  const isStored = (transferId: string) =>
-    ['inbox', 'outbox'].some((area) => sizeOf(path.join(store.root, area, transferId)) !== undefined);
   for (const peerId of namesIn(chunksDir(store)).map(decodeURIComponent)) {
-    for (const { transferId, file } of listIndexes(store, peerId)) if (!isStored(transferId)) removeSync(file);
+    for (const { transferId, file } of listIndexes(store, peerId)) if (!folderOf(store, transferId)) removeSync(file);
   }
 }
