@@ -22,7 +22,8 @@ function bar(label: string, { done, total }: Amount, elapsedMs: number, show: (a
 export const progressLine = (progress: Progress, elapsedMs: number) =>
   bar(PHASES[progress.phase], progress, elapsedMs, formatBytes);
 
-const draw = (line: string) => process.stderr.write(`\r${line.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
+export const draw = (line: string) =>
+  process.stderr.write(`\r${line.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
 
 /** Keeps one line on stderr while an operation goes through many transfers, and clears it at the last. */
 export function showCount(): (amount: Amount) => void {

@@ -160,6 +160,16 @@ export function addSendCommands(program: Command, session: Session): void {
       print(await (id === undefined ? waitForNext(from, timeoutSeconds) : wait(id, options.for, timeoutSeconds)));
     });
 
+  withWait(program.command('send-on <id>'))
+    .description('send the files and note of a stored transfer, received or sent, as a new one')
+    .requiredOption('-t, --to <peer>', 'a name or alias')
+    .option('-m, --note <text>', 'in place of its own note')
+    .option('--include-secrets', 'send its keys, logins and .env files too')
+    .action(async (id: string, options: WaitOptions & { to: string; note?: string; includeSecrets?: boolean }) => {
+      const { to, note, includeSecrets } = options;
+      print(await conclude(await session.call('sendOn', { id, to, note, includeSecrets }), options));
+    });
+
   withWait(program.command('resend <id>'))
     .description('send the same bytes again, after a lost ack or a damaged copy')
     .action(async (id: string, options: WaitOptions) =>

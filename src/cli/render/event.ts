@@ -36,6 +36,7 @@ function ofTransfer(engine: Engine, event: EngineEvent & { type: 'transfer' }) {
   if (event.events.some((entry) => entry.event === 'unpacked')) return { value, text: arrivalText(transfer) };
   if (event.events.some((entry) => NEWSWORTHY.includes(entry.event)))
     return { value, text: `${about}: ${standing(transfer)}` };
+  if (transfer.request && transfer.noReply) return { value, text: `${about}: refused. ${transfer.noReply.message}` };
   const remark = withoutVerdictText(event);
   if (remark) return { value, text: remark };
   const job = event.events.find((entry) => entry.event === 'jobFinished');

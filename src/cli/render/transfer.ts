@@ -68,7 +68,8 @@ export function localTime(iso: string): string {
 /** A list says what is true now, where a timeline says what happened. */
 const LIST_WORDS = { ...STATE_WORDS, packed: 'not sent yet', unpacked: 'unread' };
 
-function setbackOf({ noReply, jobs, run, unfinished }: Transfer): string | undefined {
+function setbackOf({ noReply, jobs, run, unfinished, request }: Transfer): string | undefined {
+  if (request) return noReply && 'refused';
   if (unfinished) return 'unfinished';
   if (run && ['waiting', 'working', 'stopped'].includes(run.state)) return `run ${run.state}`;
   const failed = jobs?.find(({ problem }) => problem);
