@@ -59,7 +59,7 @@ function offerPeers(engine: Engine, ending: string, offer: Complete): void {
 
 /** The script is registered again for bash, whose own asks for no file names where we have nothing to offer. */
 export async function printScript(shell: Shell): Promise<void> {
-  (await import('@bomb.sh/tab')).script(shell, 'waybill', 'waybill');
+  (await import('@bomb.sh/tab')).script(shell, 'waybill', shell === 'zsh' ? 'WAYBILL_SHELL=zsh waybill' : 'waybill');
   if (shell === 'bash') process.stdout.write('complete -o default -F __waybill_complete waybill\n');
 }
 
@@ -71,6 +71,9 @@ export async function printCompletions(program: Command, { engine }: Session, wo
   let directive = DIRECTIVES.ShellCompDirectiveNoFileComp;
   Object.defineProperty(root, 'directive', { get: () => directive, set: () => undefined });
 
+  // The library's script for zsh fails to escape a colon, which there begins a description.
+  const colon = engine.env.WAYBILL_SHELL === 'zsh' ? '\\:' : ':';
+
   const handlerFor = (wanted: Wanted, command: string) => (offer: Complete) => {
     if (typeof wanted !== 'string') for (const choice of wanted) offer(choice, '');
     if (wanted === 'paths') directive = DIRECTIVES.ShellCompDirectiveDefault;
@@ -78,7 +81,7 @@ export async function printCompletions(program: Command, { engine }: Session, wo
     if (wanted === 'ids') directive |= DIRECTIVES.ShellCompDirectiveKeepOrder;
     try {
       if (wanted === 'ids') offerIds(engine, command, words.at(-1) ?? '', offer);
-      if (wanted === 'peers' || wanted === 'peers:') offerPeers(engine, wanted === 'peers' ? '' : ':', offer);
+      if (wanted === 'peers' || wanted === 'peers:') offerPeers(engine, wanted === 'peers' ? '' : colon, offer);
     } catch {
       // Before set-up, or with the store unplugged, there is nothing to offer, and a Tab is no place for an error.
     }

@@ -6,6 +6,7 @@ import { isWatched } from '../../core/store/watchers';
 import { misuse } from '../../core/system/errors';
 import { counted, formatBytes } from '../../core/text/format';
 import { withTimeout } from '../arguments';
+import { withGetProgress } from '../get-progress';
 import { lines, table } from '../render/layout';
 import { growingText, localTime, renamedText } from '../render/transfer';
 import type { Session } from '../session';
@@ -34,12 +35,9 @@ function listingText({ entries, next, leftOut }: SharedListing, whenEmpty: strin
     modifiedAt ? localTime(modifiedAt).slice(0, -3) : '',
     type === 'folder' ? `${name}/` : name,
   ]);
-  const more = next !== undefined && `There is more: add --cursor ${encodeCursor(next)}`;
+  const more = next !== undefined && `There is more: add --cursor=${next}`;
   return lines(table(rows) || whenEmpty, more, leftOutText(leftOut));
 }
-
-/** A cursor comes from the peer, and is about to be pasted into a shell. */
-const encodeCursor = (cursor: string) => cursor.replace(/[^\w-]/g, '');
 
 function remarksOn(got: Got): string {
   const renamed = got.renamed?.map(({ path, savedAs }) => ({ path, storedAs: savedAs })) ?? [];
@@ -59,6 +57,11 @@ function sharesText({ peer, shares }: Shares, self: string): string {
 }
 
 export function addGetCommand(program: Command, session: Session): void {
+  async function showingProgress<T>(target: ReturnType<typeof targetOf>, work: () => Promise<T>): Promise<T> {
+    const from = 'id' in target ? (await session.call('show', target)).peer : target.from;
+    return withGetProgress(session.engine, from, work);
+  }
+
   withTimeout(program.command('get'))
     .description('get a file or folder that a peer shares, or list what it shares')
     .argument('<peer:path>', 'a share and a path in it, or the ID of a request to go on waiting for')
@@ -70,13 +73,17 @@ export function addGetCommand(program: Command, session: Session): void {
       const target = targetOf(typed);
       if ('from' in target && (list ?? target.path === '')) {
         if (dir !== undefined) throw misuse('bad-usage', 'A listing is not saved, so it takes no folder.');
-        const listing = await session.call('listShared', { ...target, cursor, timeoutSeconds });
+        const listing = await showingProgress(target, () =>
+          session.call('listShared', { ...target, cursor, timeoutSeconds }),
+        );
         const whenEmpty = target.path ? 'It is empty.' : `${target.from} shares nothing with this side.`;
         session.print(listing, listingText(listing, whenEmpty));
         return;
       }
       if (list ?? cursor) throw misuse('bad-usage', '`--list` takes PEER:PATH, and `--cursor` goes with it.');
-      const got = await session.call('get', { ...target, dir: dir ?? '.', timeoutSeconds });
+      const got = await showingProgress(target, () =>
+        session.call('get', { ...target, dir: dir ?? '.', timeoutSeconds }),
+      );
       // Scripts take standard output for the saved path.
       session.print(got, table(got.saved.map((file) => [file])));
       const remarks = session.json ? '' : remarksOn(got);

@@ -76,7 +76,7 @@ export function statusText(status: Status): string {
     peers.length === 0 && 'No peers yet. Add one with `waybill peer add NAME --node NODE`.',
     unread.count + queued.count + running.count === 0 && 'Nothing is unread, queued or running.',
     quarantined > 0 && `${quarantined} in quarantine: waybill list --quarantine`,
-    `The store has ${counted(store.transfers, 'transfer')}, ${formatBytes(store.bytes)}. \`waybill --help\` lists the commands.`,
+    `Stored: ${counted(store.transfers, 'transfer')}, ${formatBytes(store.bytes)}. \`waybill --help\` lists the commands.`,
     problemsText(status),
   );
   const sections = sectionsOf(status);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import type { SharedListing } from '../envelope/request';
@@ -14,6 +15,7 @@ import { answerTo } from '../store/threads';
 import { describeTransfer, Transfer } from '../store/transfer';
 import type { Call } from '../system/call';
 import { misuse, notYet } from '../system/errors';
+import { fullPath, makeDestination } from '../system/files';
 import { shortId } from '../text/format';
 import { collectUntil } from './collect-until';
 
@@ -74,6 +76,8 @@ async function requestFor(engine: Engine, wanted: Wanted, call: Call): Promise<T
 export async function get(engine: Engine, input: Wanted & Waiting & { dir?: string }, call: Call): Promise<Got> {
   const store = engine.store();
   const { dir } = input;
+  // Found out now, and not after the download.
+  if (dir !== undefined && existsSync(fullPath(dir))) makeDestination(fullPath(dir));
   const record = await requestFor(engine, input, call);
   const request = requestOf(record);
   const reply = await awaitAnswer(engine, record.transferId, input, call);

@@ -5,10 +5,13 @@ import * as z from 'zod';
 /** How many entries one answer lists. */
 export const ENTRIES_A_PAGE = 1000;
 
+/** It comes from the peer, and people paste it into a shell. */
+const Cursor = z.string().regex(/^[\w-]{1,2048}$/, 'must be the `next` of a listing');
+
 export const FileRequest = z.object({
   path: z.string().max(4096).describe('A share’s name and the path inside it, joined by /. Empty for all the shares'),
   list: z.boolean().optional().describe('Asks for a listing and no files'),
-  cursor: z.string().max(4096).optional().describe('The `next` of the page before'),
+  cursor: Cursor.optional().describe('The `next` of the page before'),
 });
 export type FileRequest = z.infer<typeof FileRequest>;
 
@@ -22,7 +25,7 @@ export type SharedEntry = z.infer<typeof SharedEntry>;
 
 export const SharedListing = z.object({
   entries: z.array(SharedEntry).max(ENTRIES_A_PAGE),
-  next: z.string().optional().describe('There is another page: give this as `cursor`'),
+  next: Cursor.optional().describe('There is another page: give this as `cursor`'),
   leftOut: z.int().nonnegative().describe('How many files and folders there are not shared'),
 });
 export type SharedListing = z.infer<typeof SharedListing>;

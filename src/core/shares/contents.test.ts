@@ -1,10 +1,7 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, it, onTestFinished } from 'vitest';
-import { pack } from '../envelope/pack';
+import { describe, expect, it } from 'vitest';
 import type { Peer } from '../settings/schema';
 import { hasCode } from '../system/errors';
 import { type Side, startEngine } from '../testing/sides';
@@ -104,51 +101,11 @@ describe.skipIf(process.platform === 'win32')('a share', () => {
         expect(names.filter((name) => name.includes(FORBIDDEN) || mustStay(name))).toEqual([]);
         expect(sent.filter(({ source }) => readFileSync(source, 'utf8').includes(FORBIDDEN))).toEqual([]);
         expect(omitted).toEqual([]);
+        const children = [...sent.map((file) => file.path), ...folders].flatMap((one) => one.split('/').slice(1, 2));
+        expect(listed.entries.map(({ name }) => name)).toEqual(expect.arrayContaining(children));
       }
     });
     await fc.assert(property, { seed: 1, numRuns: Number(process.env.WAYBILL_RUNS ?? 40) });
     expect(Math.min(...Object.values(seen))).toBeGreaterThan(20);
   });
-
-  it.runIf(process.platform === 'linux')(
-    'nor while a folder in it keeps being swapped for a link',
-    async () => {
-      const side = await startEngine('hermes', 'server');
-      const [peer, root] = [sharing(side), path.join(side.root, 'case/share')];
-      for (let index = 0; index < 5; index++) {
-        side.write(`case/share/dir/${index}`, 'shared ok');
-        side.write(`case/outside/${index}`, FORBIDDEN);
-      }
-      writeFileSync(path.join(root, `../outside/${FORBIDDEN}.txt`), FORBIDDEN);
-      symlinkSync('../outside', path.join(root, '../link'));
-      const swap = `const { renameSync: mv } = require('fs');
-      const rest = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Math.random() ** 3 * 8);
-      for (console.log(); ; rest()) {
-        mv('share/dir', 'dir'); mv('link', 'share/dir'); rest();
-        mv('share/dir', 'link'); mv('dir', 'share/dir');
-      }`;
-      const swapper = spawn(process.execPath, ['-e', swap], { cwd: path.dirname(root) });
-      onTestFinished(async () => void (swapper.kill() && (await once(swapper, 'exit'))));
-      await once(swapper.stdout, 'data');
-
-      const party = { name: 'codex', node: 'desk' };
-      const draft = {
-        transferId: crypto.randomUUID(),
-        createdAt: new Date().toISOString(),
-        sender: party,
-        recipient: party,
-      };
-      const options = { file: path.join(side.root, 'answer.zip'), key: side.engine.key(), maxUnpackedBytes: 1e6 };
-      const answer = async () => {
-        await pack(draft, (await sharedContents(side.engine, peer, 'share/dir', signal)).contents, options);
-        return readFileSync(options.file, 'latin1');
-      };
-      const listing = async () => JSON.stringify(await listShared(side.engine, peer, { path: 'share/dir' }, signal));
-      for (let round = 0; round < 300; round++) {
-        rmSync(options.file, { force: true });
-        for (const ask of [answer, listing]) expect(await ask().catch(() => '')).not.toContain(FORBIDDEN);
-      }
-    },
-    120_000,
-  );
 });

@@ -27,7 +27,7 @@ interface Place {
 const fileAt = ({ root, names }: Place) => path.join(root, ...names);
 
 function surveyAt(engine: Engine, { root, names }: Place, shallow: boolean, signal?: AbortSignal) {
-  const scope = { within: names.join('/'), keepLinks: true, shallow };
+  const scope = { within: names.join('/') || undefined, keepLinks: true, shallow };
   return survey(engine, Selection.parse({ paths: [root] }), { signal }, scope);
 }
 

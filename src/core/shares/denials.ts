@@ -12,6 +12,7 @@ const DENIALS = {
   'too-large': 'That is more than can be sent at once.',
   'disk-full': 'There is no room on the disk to pack it.',
   'file-changed': 'A file in it kept changing while it was being packed.',
+  deleted: 'The request was deleted there before it was answered.',
   failed: 'It could not be packed. The log on that machine has the cause.',
 };
 
@@ -35,3 +36,6 @@ export function denialFor(error: unknown): NoReply {
   const code = error instanceof Denial ? error.code : (PASSED_ON[explain(error).code] ?? 'failed');
   return { code, message: DENIALS[code] };
 }
+
+/** The requester's words for a cause that the owner gave. They are our own, so no text of a peer's passes for Waybill's. */
+export const wordsFor = (code: string) => (Object.hasOwn(DENIALS, code) ? DENIALS[code as Cause] : DENIALS.failed);

@@ -12,6 +12,7 @@ import { identityOf, noReplyOf } from '../store/state';
 import type { Call } from '../system/call';
 import { misuse, notYet, refused, type WaybillError } from '../system/errors';
 import { shortId } from '../text/format';
+import { wordsFor } from './denials';
 
 /* The requester's side of `get`: sending a request, and checking what comes back. */
 
@@ -58,9 +59,9 @@ export function denialOf(record: TransferRecord): WaybillError | undefined {
     });
   }
   const isTemporary = cause.code === 'busy' || cause.code === 'disk-full';
-  return (isTemporary ? notYet : refused)('get-refused', `${peer} did not send "${path}". ${cause.message}`, {
+  return (isTemporary ? notYet : refused)('get-refused', `${peer} did not send "${path}". ${wordsFor(cause.code)}`, {
     fix: cause.code === 'too-large' ? 'Get a smaller part of it.' : undefined,
-    params: { peer, path, cause: cause.code, detail: cause.message },
+    params: { peer, path, cause: cause.code, detail: wordsFor(cause.code) },
   });
 }
 

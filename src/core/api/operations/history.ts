@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import { Listing, listTransfers, Query } from '../../history/list';
+import { sendOn } from '../../history/send-on';
 import { Marked, markSeen, markUnread } from '../../history/unread';
 import { markRead } from '../../inbox/acknowledge';
+import { Sent } from '../../outbox/send';
 import { locate, Located, pathOf } from '../../store/payload';
 import { openFile, StoredFile } from '../../store/stored-files';
 import { showTransfer, Transfer, TransferDetails, withEarlierRounds } from '../../store/transfer';
@@ -44,6 +46,17 @@ export const historyOperations = {
     input: z.strictObject({ ids: z.array(Id) }),
     output: Marked,
     run: markUnread,
+  }),
+  sendOn: operation({
+    summary: 'Sends the files and the note of a stored transfer, received or sent, to a peer as a new transfer.',
+    input: z.strictObject({
+      id: Id,
+      to: z.string().min(1),
+      note: z.string().optional().describe('In place of its own'),
+      includeSecrets: z.boolean().optional(),
+    }),
+    output: Sent,
+    run: sendOn,
   }),
   path: operation({
     summary: 'Where a received transfer’s files are on disk, or one file or folder of them.',
