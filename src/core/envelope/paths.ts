@@ -40,6 +40,8 @@ export class PathTree {
   private readonly seen = new Map<string, { path: string; use: Use }>();
   private readonly counts = { files: 0, folders: 0 };
 
+  constructor(private readonly options = { isLimited: true }) {}
+
   add(path: string, use: 'file' | 'folder'): void {
     let key = foldName(path);
     let isNew = this.claim(key, path, use);
@@ -58,7 +60,7 @@ export class PathTree {
     const known = this.seen.get(key);
     if (!known) {
       const limit = use === 'file' ? 'files' : 'folders';
-      checkLimit(limit, ++this.counts[limit]);
+      if (this.options.isLimited) checkLimit(limit, ++this.counts[limit]);
       this.seen.set(key, { path, use });
       return true;
     }
