@@ -11,7 +11,7 @@ import { dotfileNames, realPath } from '../system/links';
 import { printableLine } from '../text/printable';
 import { isKnownToBeTracked } from './git';
 import type { Item } from './roots';
-import { credentialKind } from './secret-names';
+import { credentialKind, dependsOnContent } from './secret-names';
 import { sampleOf, secretIn, secretInLoneFile } from './secrets';
 import { loadTokenTest } from './tokens';
 
@@ -22,16 +22,20 @@ export interface Finding {
   never?: string;
 }
 
+/** What is known of a file already. */
+export interface Familiarity {
+  /** Git tracks it, or it came from the peer. Without this, Git is asked if the answer matters. */
+  isShared?: () => boolean;
+  /** The peer has these very bytes, so it is opened only if its name leaves the question open. */
+  isKnown?: boolean;
+}
+
 /** Knows the secrets, and Waybill's own files. */
 export interface Guard {
   /** An agent can't consent to sending secrets, so for one only the `allowCredentials` setting counts. */
   allowsSecrets: boolean;
-  /** Without `isShared`, Git is asked about the file if that matters. `spool` has the bytes that came from a pipe. */
-  check(
-    item: Pick<Item, 'typed' | 'source'>,
-    stats: Stats,
-    how?: { isShared?: () => boolean; spool?: string },
-  ): Finding;
+  /** `spool` has the bytes, if they came from a pipe. */
+  check(item: Pick<Item, 'typed' | 'source'>, stats: Stats, how?: Familiarity & { spool?: string }): Finding;
   /** The error for naming a file that must stay, or undefined if it may go. */
   refusal(typed: string, finding: Finding): WaybillError | undefined;
   /** What a link called `.env` points at is a secret too, whatever its own name. */
@@ -70,9 +74,10 @@ export async function guardFor(engine: Engine, includeSecrets: boolean | undefin
     noteLink({ typed, source }) {
       if (credentialKind(typed)) linkNames.set(realPath(source), typed);
     },
-    check({ typed, source }, stats, { isShared, spool } = {}) {
+    check({ typed, source }, stats, { isShared, isKnown, spool } = {}) {
       const names = [...new Set([typed, source, linkNames.get(source) ?? source, ...otherNames(source)])];
-      const sample = stats.isFile() ? readSample(spool ?? source, typed, stats.size, names) : '';
+      const isRead = stats.isFile() && (!isKnown || names.some(dependsOnContent));
+      const sample = isRead ? readSample(spool ?? source, typed, stats.size, names) : '';
       // By content too, since the key may be a link to somewhere else, or have a copy in a backup.
       if (names.some(isOwn) || ownSecrets.includes(sample)) return { never: OWN };
       if (quarantine && (isWithin(quarantine, source) || isWithin(source, quarantine))) return { never: QUARANTINED };

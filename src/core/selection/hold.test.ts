@@ -1,4 +1,4 @@
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { pairedSides, type Side } from '../testing/sides';
@@ -6,6 +6,8 @@ import { sharedProject, snapshot, workingCopy } from '../workcopy/testing/projec
 import { receivingTools } from '../../cli/mcp/receiving-tools';
 import { runTool } from '../../cli/mcp/server';
 import { workcopyTools } from '../../cli/mcp/workcopy-tools';
+import { holdFor } from './hold';
+import { projectWith } from './testing/project';
 
 const onPosix = test.skipIf(process.platform === 'win32');
 const TOOLS = { ...receivingTools, ...workcopyTools };
@@ -68,4 +70,44 @@ onPosix('a link that leads nowhere is a conflict, and no fault', async () => {
   expect(await use(codex, 'apply', { id: await theirs.sendChanges(), dir: mine.dir })).toMatchObject({
     untrusted: { conflicts: ['loop'] },
   });
+});
+
+/** Which of these paths an agent may not write into a project. */
+async function heldIn(project: Awaited<ReturnType<typeof projectWith>>, names: string[]) {
+  const hold = await holdFor(project.codex.engine, project.mine.dir, 'id', { caller: 'agent' });
+  return names.filter((name) => hold?.(...(name.split(' -> ') as [string, string?])));
+}
+
+test('an agent writes no hidden path but .gitignore, nothing that Git ignores, no secret and no obeyed file', async () => {
+  const project = await projectWith({ '.gitignore': 'dist/\n*.local\n', 'src/.gitignore': 'gen\n' });
+  const held = ['.roo/rules/a.md', 'src/.tool', '.cache/.gitignore', 'dist/a.js', 'new/a.local', 'src/gen/a', 'id_rsa'];
+  const obeyed = ['AGENT.md', 'agents.md', 'docs/QWEN.md', 'lefthook.yml', 'mise.toml', 'site.code-workspace'];
+  const links = ['notes -> .env', 'src/out -> ../dist/a.js'];
+  const written = ['.gitignore', 'src/.gitignore', 'src/a.js', 'gen', 'package.json', 'latest -> src/a.js'];
+  expect(await heldIn(project, [...held, ...obeyed, ...links, ...written])).toEqual([...held, ...obeyed, ...links]);
+});
+
+test('docs/agents.md is an ordinary page, unless the disk would open it as AGENTS.md', async () => {
+  const project = await projectWith({ a: 'x' });
+  expect(await heldIn(project, ['docs/agents.md'])).toHaveLength(existsSync(project.mine.at('A')) ? 1 : 0);
+});
+
+test('an agent writes nothing that Git’s settings point at, in an inner repository too', async () => {
+  const project = await projectWith({ 'tools/settings': '[filter "a"]\n\tclean = sh tools/clean.sh\n', 'lib/a': 'x' });
+  project.git('init');
+  project.git('config', 'core.hooksPath', 'tools/hooks');
+  project.git('config', 'include.path', '../tools/settings');
+  project.git('config', 'includeIf.onbranch:release.path', '../tools/release');
+  project.git('init', 'lib');
+  project.git('-C', 'lib', 'config', 'core.hooksPath', 'hooks');
+  const held = ['tools/hooks/pre-commit', 'tools/settings', 'tools/release', 'tools/clean.sh', 'lib/hooks/pre-push'];
+  expect(await heldIn(project, [...held, 'tools/build.sh', 'lib/a'])).toEqual(held);
+});
+
+test('an agent writes nothing where Git’s settings point somewhere and Git can’t say where', async () => {
+  const project = await projectWith({ a: 'x' });
+  project.git('init');
+  project.git('config', 'core.hooksPath', 'tools');
+  project.codex.engine.env.PATH = path.resolve('/nowhere');
+  await expect(heldIn(project, ['a'])).rejects.toMatchObject({ code: 'unsafe-destination' });
 });

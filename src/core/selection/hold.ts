@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import type { Engine } from '../engine';
@@ -12,7 +12,7 @@ import { isHidden, isObeyed, placeRisk } from './destination';
 import { isRepository, repositoryOf } from './git';
 import { pathsInGitConfig } from './git-config';
 import { secretFinder } from './secrets';
-import { openForLookups } from './stays';
+import { ignoredHere } from './stays';
 
 /** Whether a path inside the destination must not be written. For a link, give its target too. */
 export type Hold = (name: string, linkTarget?: string) => boolean;
@@ -33,7 +33,7 @@ export async function holdFor(engine: Engine, dir: string, id: string, call: Cal
     });
   }
   const isSecret = await secretFinder(engine, real);
-  const isIgnored = await ignoredIn(engine, real);
+  const isIgnored = await ignoredHere(engine, real, repositoryOf(real) !== undefined);
   const ignoresCase = diskIgnoresCase(real);
 
   const isHeld = (name: string) =>
@@ -147,17 +147,6 @@ function subfoldersOf(folder: string): string[] {
 
 const nearestExisting = (dir: string): string =>
   existsSync(dir) || path.dirname(dir) === dir ? dir : nearestExisting(path.dirname(dir));
-
-/** Whether Git ignores a path there, or did. A new file that `git status` doesn't show would go unnoticed. */
-async function ignoredIn(engine: Engine, real: string): Promise<(name: string) => boolean> {
-  if (!existsSync(real) || !statSync(real).isDirectory()) return () => false;
-  const folderAt = await openForLookups(engine, real, { gitignore: repositoryOf(real) !== undefined }, {});
-  return (name) => {
-    let inside = parentOf(name);
-    while (inside && !folderAt(inside)) inside = parentOf(inside);
-    return folderAt(inside)?.wouldIgnore(name.slice(inside ? inside.length + 1 : 0)) ?? false;
-  };
-}
 
 /** Asks for a folder on the way by another spelling. Where no name has letters, it is taken to ignore case. */
 function diskIgnoresCase(dir: string): boolean {

@@ -140,6 +140,9 @@ function excludeFileOf(top: string, env: NodeJS.ProcessEnv): string {
 /** Git follows a link to its global file, but not a `.gitignore` that is one. */
 function layerOf(file: string, folder: string, { ignorecase }: Index, stat: typeof statSync): Layer[] {
   const isFile = () => (stat(file, { throwIfNoEntry: false }) as Stats | undefined)?.isFile();
-  const text = reading(file, () => unlessMissing(() => isFile() && readFileSync(file, 'utf8')));
-  return text ? [{ folder, rules: matcher(ignorecase).add(text.normalize()) }] : [];
+  const bytes = reading(file, () => unlessMissing(() => isFile() && readFileSync(file)));
+  if (!bytes) return [];
+  // Windows PowerShell's `>` writes UTF-16. Git can't read that, but what the user meant is clear.
+  const text = bytes.toString(bytes[0] === 0xff ? 'utf16le' : 'utf8');
+  return [{ folder, rules: matcher(ignorecase).add(text.normalize()) }];
 }

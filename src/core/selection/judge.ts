@@ -8,7 +8,7 @@ import { asOnDisk } from '../system/links';
 import { type Facts, isGitName, litterKind, WHY, whyItStays } from './decide';
 import { inodeKey } from './folders';
 import { Glob } from './globs';
-import type { Finding } from './guard';
+import type { Familiarity, Finding } from './guard';
 import { IgnoreRules } from './ignore-rules';
 import { marksOf, pathMark, secretMark } from './memory';
 import { NamedFolder, type Policy, type Scoped, statsOf } from './named-folder';
@@ -36,6 +36,8 @@ export interface Verdict extends Inherited {
   glob?: string;
   /** An ignored folder that is entered only for the files in it that go anyway. */
   isPartial: boolean;
+  /** The peer has this very file, so it need not be opened. */
+  isKnown: boolean;
 }
 
 /** One folder at or below one that was named. It gathers the facts about each of its entries, and has the table decide. */
@@ -64,79 +66,76 @@ export class Folder {
 
   /** The entry of this name as it is on disk, if there is one. */
   entry(typed: string): Entry | undefined {
-    const name = path.basename(asOnDisk(childOf(this.item, typed).source));
+    const name = /[^ -~]/.test(typed) ? path.basename(asOnDisk(childOf(this.item, typed).source)) : typed;
     const item = childOf(this.item, name);
     const stats = statsOf(item.source);
     return stats && { name, item, stats, isFolder: stats.isDirectory() };
   }
 
   judge(entry: Entry): Verdict {
-    const { root, rules, inherited } = this;
-    const { isFolder, stats } = entry;
+    const { root, inherited } = this;
+    const { isFolder } = entry;
+    const { consent } = root.policy;
     const name = entry.name.normalize();
     const inside = this.prefix + name;
     const source = childOf(this.item, entry.name).source;
-    const marks = marksOf(stats, this.key, name);
+    const marks = once(() => marksOf(entry.stats, this.key, name));
 
-    const isGit = isGitName(name);
-    const isInGit = inherited.isInGit || isGit;
-    const isTracked = rules.tracks(source);
+    const isKnown = !!entry.stats?.isFile() && !!root.policy.isKnown?.(inside, entry.stats);
+    const isInGit = inherited.isInGit || isGitName(name);
+    const isTracked = this.rules.tracks(source);
+    const isFromPeer = once(() => this.isFromPeer(inside, entry));
+    const isIncluded = inherited.isIncluded || isInGit || this.isNamedByInclude(inside, isFolder);
     const ignored = isInGit ? undefined : (inherited.ignored ?? this.ignoring(source, name, isFolder, marks));
-    // `--include dist` means the project's, and not one in every package of an ignored `node_modules`.
-    const counts = (glob: Glob) => !(isFolder && inherited.ignored && glob.isAnyDepth);
-    const isNamed = root.includes.some((glob) => glob.matches(inside, isFolder) && counts(glob));
-    const isIncluded = inherited.isIncluded || isNamed || isInGit;
     const glob =
       this.excludeFor(name, isFolder) ?? (isIncluded ? undefined : this.excludeBeforeMove(name, isFolder, marks));
-    const leadsToMore = isFolder && !!ignored && root.includes.some((one) => one.mayMatchInside(inside));
 
-    let isUnchanged: boolean | undefined;
-    const isFromPeer = () => (isUnchanged ??= this.isFromPeer(inside, entry));
-    const isWanted = () => !ignored || root.policy.consent.ignored || isIncluded || isTracked || isFromPeer();
+    const wouldGo = () => !ignored || consent.ignored || isIncluded || isTracked || isFromPeer();
+    const isShared = () => isInGit || (!isFolder && (isTracked || isFromPeer()));
     let finding: Finding = {};
-    const isSecret = () => {
-      // Nothing more is taken from an ignored folder for being a secret, so its files are not read.
-      if (inherited.ignored && !isWanted()) return false;
-      finding = this.inspect(entry, () => isInGit || (!isFolder && (isTracked || isFromPeer())), isWanted);
-      return finding.kind !== undefined;
-    };
-    const facts = {
-      isGitData: isGit && !(isFolder && root.gitIncludes.some((one) => one.matches(inside, true))),
-      litter: litterKind(name, isInGit),
-      isExcluded: glob !== undefined,
-      isSecret,
-      isIncluded: isIncluded || leadsToMore,
-      isTracked,
-      isFromPeer,
-      ignored,
-    };
-    const decided = whyItStays(facts, root.policy.consent);
-    const why = inherited.why ?? finding.never ?? decided;
+    const decided = whyItStays(
+      {
+        isGitData: isGitName(name) && !(isFolder && root.gitIncludes.some((one) => one.matches(inside, true))),
+        litter: litterKind(name, isInGit),
+        isExcluded: glob !== undefined,
+        isSecret: () => {
+          // Nothing is taken out of an ignored folder for being a secret, so its files are not read.
+          if (!inherited.ignored || wouldGo()) finding = this.inspect(entry, { isShared, isKnown }, wouldGo);
+          return finding.kind !== undefined;
+        },
+        isIncluded: isIncluded || (isFolder && !!ignored && root.includes.some((one) => one.mayMatchInside(inside))),
+        isTracked,
+        isFromPeer,
+        ignored,
+      },
+      consent,
+    );
 
-    // One mark on an ignored folder covers all that is in it.
-    const isMarked = !!ignored && (!inherited.ignored || !this.prefix) && (isFolder || !isTracked);
+    const why = inherited.why ?? finding.never ?? decided;
     const verdict = {
       why,
       secret: finding.kind,
       glob: why === WHY.excluded ? glob : undefined,
       ignored,
       isInGit,
+      isKnown,
       isIncluded: isIncluded || finding.kind !== undefined,
-      isPartial: isFolder && !!ignored && !isIncluded && !root.policy.consent.ignored,
+      isPartial: isFolder && !!ignored && !isIncluded && !consent.ignored,
     };
-    this.learn(entry, [pathMark(inside, isFolder), ...marks], verdict, isMarked);
+    // One mark on an ignored folder covers all that is in it. Git does not ignore a file that it tracks.
+    const isToBeMarked = !!ignored && (!inherited.ignored || !this.prefix) && (isFolder || !isTracked);
+    if (isToBeMarked || verdict.glob !== undefined || verdict.secret)
+      this.learn(entry, [pathMark(inside, isFolder), ...marks()], verdict, isToBeMarked);
     return verdict;
   }
 
-  /** Judges each step of a path from here. It stops at the first that is missing, stays, or is no folder. */
-  descend(inside: string): { folder: Folder; entry: Entry; verdict: Verdict; isReached: boolean } | undefined {
+  /** The verdict on a path from here, or on the first folder on the way that stays. Undefined if it is missing. */
+  judgePath(inside: string): Verdict | undefined {
     const [name = '', ...rest] = inside.split('/');
     const entry = this.entry(name);
-    if (!entry) return undefined;
-    const verdict = this.judge(entry);
-    const isReached = rest.length === 0;
-    if (isReached || verdict.why || !entry.isFolder) return { folder: this, entry, verdict, isReached };
-    return this.enter(entry, verdict).descend(rest.join('/'));
+    const verdict = entry && this.judge(entry);
+    if (!verdict || verdict.why || rest.length === 0) return verdict;
+    return entry.isFolder ? this.enter(entry, verdict).judgePath(rest.join('/')) : undefined;
   }
 
   /** Whether Git ignores a path from here, or did, even if the path does not exist yet. */
@@ -146,7 +145,7 @@ export class Folder {
     let isIgnored = this.inherited.ignored !== undefined;
     for (const [index, name] of names.entries()) {
       source = path.join(source, name);
-      isIgnored ||= !!this.ignoring(source, names.slice(0, index + 1).join('/'), index < names.length - 1, []);
+      isIgnored ||= !!this.ignoring(source, names.slice(0, index + 1).join('/'), index < names.length - 1, () => []);
     }
     return isIgnored && !this.rules.tracks(source);
   }
@@ -164,13 +163,19 @@ export class Folder {
     return new Folder(root, item, this.prefix + step, key, rules, scoped, verdict);
   }
 
-  private ignoring(source: string, name: string, isFolder: boolean, marks: string[]): Facts['ignored'] {
+  /** `--include dist` means the project's, and not the one in every package of an ignored `node_modules`. */
+  private isNamedByInclude(inside: string, isFolder: boolean): boolean {
+    const needsItsPath = isFolder && this.inherited.ignored !== undefined;
+    return this.root.includes.some((glob) => glob.matches(inside, isFolder) && !(needsItsPath && glob.isAnyDepth));
+  }
+
+  private ignoring(source: string, name: string, isFolder: boolean, marks: () => string[]): Facts['ignored'] {
     if (this.rules.ignores(source, isFolder)) return WHY.ignored;
     const wasIgnored = this.scoped.some(
       ({ memory: { ignored }, prefix, countsIgnored }) =>
         countsIgnored &&
         ignored.size > 0 &&
-        (ignored.has(pathMark(prefix + name, isFolder)) || marks.some((mark) => ignored.has(mark))),
+        (ignored.has(pathMark(prefix + name, isFolder)) || marks().some((mark) => ignored.has(mark))),
     );
     return wasIgnored ? WHY.ignoredBefore : undefined;
   }
@@ -183,10 +188,10 @@ export class Folder {
   }
 
   /** The exclude that matched an entry under the name that it had then. */
-  private excludeBeforeMove(name: string, isFolder: boolean, marks: string[]): string | undefined {
-    for (const { memory, prefix } of this.scoped) {
-      if (memory.excluded.size === 0) continue;
-      for (const mark of [pathMark(prefix + name, isFolder), ...marks]) {
+  private excludeBeforeMove(name: string, isFolder: boolean, marks: () => string[]): string | undefined {
+    for (const { memory, prefix, countsExcluded } of this.scoped) {
+      if (!countsExcluded || memory.excluded.size === 0) continue;
+      for (const mark of [pathMark(prefix + name, isFolder), ...marks()]) {
         const text = memory.excluded.get(mark);
         const glob = text === undefined ? undefined : new Glob(text);
         if (glob && !this.root.isLifted(glob) && !memory.lifted.some((lift) => lift.repeats(glob))) return text;
@@ -199,23 +204,24 @@ export class Folder {
   private isFromPeer(inside: string, { item, isFolder, stats }: Entry): boolean {
     if (isFolder) return this.root.fromPeer.has(inside);
     const sha256 = this.root.policy.fromPeer?.get(inside);
-    return sha256 !== undefined && !!stats?.isFile() && sha256Of(item.source) === sha256;
+    if (sha256 === undefined || !stats?.isFile()) return false;
+    return (this.root.policy.hashAt?.(inside) ?? sha256Of(item.source)) === sha256;
   }
 
-  private inspect({ item, stats }: Entry, isShared: () => boolean, isWanted: () => boolean): Finding {
-    if (!stats) return {};
+  private inspect({ item, stats }: Entry, known: Required<Familiarity>, wouldGo: () => boolean): Finding {
     const { guard } = this.root.policy;
+    if (!stats || !guard) return {};
     try {
-      const finding = guard.check(item, stats, { isShared });
+      const finding = guard.check(item, stats, known);
       const wasSecret = this.scoped.some(
         ({ memory }) => memory.secrets.size > 0 && memory.secrets.has(secretMark(stats)),
       );
-      return finding.kind || finding.never || !wasSecret || isShared()
+      return finding.kind || finding.never || !wasSecret || known.isShared()
         ? finding
         : { kind: 'a secret that was renamed' };
     } catch (error) {
       // A file that stays anyway need not be readable.
-      if (isWanted()) throw error;
+      if (wouldGo()) throw error;
       return {};
     }
   }
@@ -223,7 +229,6 @@ export class Folder {
   private learn({ item, isFolder, stats }: Entry, marks: string[], verdict: Verdict, isIgnored: boolean): void {
     const { lesson, closed } = this.root;
     const { why, glob, secret } = verdict;
-    if (!isIgnored && glob === undefined && !secret) return;
     const add = (some: string[], found: Stats | undefined) => {
       if (isIgnored) lesson.ignored.push(...some);
       if (glob !== undefined) for (const mark of some) lesson.excluded.push([mark, glob]);
@@ -233,6 +238,11 @@ export class Folder {
     if (isFolder && (why ?? isIgnored))
       closed.push({ source: item.source, mark: (found) => add([inodeKey(found)], found) });
   }
+}
+
+function once<T>(compute: () => T): () => T {
+  let value: T | undefined;
+  return () => (value ??= compute());
 }
 
 function sha256Of(file: string): string {

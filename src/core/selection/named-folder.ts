@@ -8,13 +8,14 @@ import { folderKey, inodeKey, type Place } from './folders';
 import { type Glob, globsOf } from './globs';
 import type { Guard } from './guard';
 import { type GitOptions, withParents } from './ignore-rules';
-import { emptyLesson, type Lesson, Memories, type Memory, remember } from './memory';
+import { emptyLesson, type Lesson, Memories, type Memory, pathMark, remember } from './memory';
 import type { Item } from './roots';
 
 /** What one send asks of every folder in it. */
 export interface Policy {
   store: Store;
-  guard: Guard;
+  /** Absent where only the ignore rules and the excludes matter. */
+  guard?: Guard;
   git: GitOptions;
   consent: Consent;
   exclude: string[];
@@ -23,6 +24,10 @@ export interface Policy {
   includesOf?: string;
   /** The hashes of what came from the peer, by path inside the folder. */
   fromPeer?: ReadonlyMap<string, string>;
+  /** Asked once of every file, before it is read: whether it is unchanged since the peer got it. */
+  isKnown?: (inside: string, stats: Stats) => boolean;
+  /** The hash of a file that `isKnown` was asked about, if that is at hand. */
+  hashAt?: (inside: string) => string | undefined;
 }
 
 /** A folder's memory, as it applies at some depth: `prefix` leads from that folder to here. */
@@ -32,6 +37,8 @@ export interface Scoped {
   excludes: Glob[];
   /** False for a folder above the one that was named, unless the ignore rules from above count too. */
   countsIgnored: boolean;
+  /** False where the named folder is itself one that was excluded, since all that is in it has a mark. */
+  countsExcluded: boolean;
 }
 
 /** So many entries of a folder that stays are known again if they are moved out of it, nearest first. */
@@ -76,10 +83,18 @@ export class NamedFolder {
 
   isLifted = (glob: Glob) => this.lifts.some((lift) => lift.repeats(glob));
 
+  /** The memories of a folder from which `prefix` leads to the named one, or of one at or below that. */
   memoriesAt(place: Place, prefix: string, countsIgnored: boolean): Scoped[] {
     return this.memories.at(place).map((memory) => {
       const excludes = memory.excludes.filter((glob) => !this.isLifted(glob));
-      return { memory, prefix, excludes, countsIgnored };
+      const onTheWay = [...withParents([prefix.slice(0, -1)])].map((inside) => pathMark(inside, true));
+      return {
+        memory,
+        prefix,
+        excludes,
+        countsIgnored: countsIgnored && !onTheWay.some((mark) => memory.ignored.has(mark)),
+        countsExcluded: !onTheWay.some((mark) => memory.excluded.has(mark)),
+      };
     });
   }
 

@@ -79,7 +79,9 @@ function isLiteral(name: string, quoted: string): boolean {
 export function hasLiteralLogin(text: string, form: 'data' | 'code'): boolean {
   for (const match of text.matchAll(ASSIGNMENT)) {
     const [whole, name = '', double, single, bare] = match;
-    const value = double ?? single ?? (form === 'data' ? bare : undefined);
+    // After `NAME=`, a space ends the value, as in a shell. After `name: `, it shows a sentence.
+    const word = /^[^:= ]*=\S/.test(whole) ? bare?.split(' ')[0] : bare;
+    const value = double ?? single ?? (form === 'data' ? word : undefined);
     const before = text.slice(Math.max(0, match.index - 40), match.index);
     // `define('DB_PASSWORD', '…')` is an assignment, and two strings in a list are not.
     if (/^[^:=]*['"],/.test(whole) && !/define\(\s*['"]\w*$/.test(before)) continue;

@@ -54,8 +54,9 @@ const COPY_MARKS =
 export const originalOf = (named: string) => named.replace(COPY_MARKS, '');
 
 /** What kind of secret a path's name says that it holds: "an SSH private key". A folder's path must end in a slash. */
-export function credentialKind(named: string): string | undefined {
-  const original = originalOf(named);
+export const credentialKind = (named: string) => kindOfName(named, originalOf(named));
+
+export function kindOfName(named: string, original: string): string | undefined {
   // What looks like a copy's mark may be part of the name, as in `Profile 2`.
   const path = (original === named ? [named] : [original, named]).find(isAnyCredential);
   return !path || isPublic(original) ? undefined : CREDENTIALS.find(({ matches }) => matches(path))?.kind;
@@ -71,19 +72,26 @@ export const mayHoldLogin = matching([
   /\.(npmrc|yarnrc(\.yml)?|pypirc|my\.cnf|envrc|boto|terraformrc|gemrc|condarc|curlrc|wgetrc)$/,
 ]);
 
+/** Whether a name alone neither makes a file a secret nor clears it. */
+export const dependsOnContent = (named: string) => /\.(pem|key)\b/i.test(named) || mayHoldLogin(named);
+
 const SETTINGS_FILE =
   /(^|\/)(\.[^/]+|\.[^/]+\/([^/]+\/)?[^/.]+|[^/]+\.(json[c5]?|ya?ml|toml|ini|cfg|conf|cnf|config|properties|tfvars)|(secrets?|credentials?|tokens?|passwords?)(\.txt)?)$/i;
 const SETTINGS_CODE =
   /(^|[/_.-])(settings|config|secrets|credentials)([_.-](local|dev|prod\w*))?\.(py|[cm]?[jt]s|php|rb)$/i;
 
-/** Translations and lists of packages have keys such as "password", and give none a value. */
-const isNoSettings = matching([/(_?locales?|i18n|l10n|langs?|translations?)/, /[^/]+[.-]lock\.(json|yaml)$/]);
+/** Examples, translations and lists of packages have keys such as "password", and give none a real value. */
+const isNoSettings = matching([
+  /([^/]+[._-])?(example|sample|template|dist)\.\w+$/,
+  /(_?locales?|i18n|l10n|langs?|translations?)/,
+  /[^/]+[.-]lock\.(json|yaml)$/,
+]);
 
 /** Whether a file is hidden or holds settings, and if so, whether as data or as a program that quotes its values. */
 export function settingsForm(named: string): 'data' | 'code' | undefined {
-  const path = named.replaceAll('\\', '/').split('/').slice(-3).join('/');
+  const path = named.replaceAll('\\', '/');
   const form = /\.(py|[cm]?[jt]s|php|rb)$/i.test(path)
     ? (SETTINGS_CODE.test(path) || /(^|\/)\.[^/]+$/.test(path)) && 'code'
     : SETTINGS_FILE.test(path) && 'data';
-  return form && !isNoSettings(path) && !isPublic(path) ? form : undefined;
+  return form && !isNoSettings(path.split('/').slice(-3).join('/')) && !isPublic(path) ? form : undefined;
 }

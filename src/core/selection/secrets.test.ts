@@ -1,4 +1,4 @@
-import { generateKeyPairSync } from 'node:crypto';
+import { generateKeyPairSync, hash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { searchable } from './secret-content';
@@ -43,6 +43,14 @@ const SECRET = {
   '.git-credentials': 'a file of access tokens',
   'Chrome/Default/Login Data': 'a store of passwords or cookies',
   '.zsh_history': 'a shell history',
+  '.python_history': 'a shell history',
+  '.zsh_sessions/1.history': 'a shell history',
+  '.kube/config-prod': 'a cloud login',
+  'infra/terraform.tfstate.1700000000.backup': 'a cloud login',
+  'Downloads/credentials 2.json': 'a cloud login',
+  'Downloads/credentials_old.json': 'a cloud login',
+  '.netrc.2026-01-02': 'a file of access tokens',
+  'Chrome/Profile 2/Cookies': 'a store of passwords or cookies',
 };
 
 const HARMLESS = [
@@ -59,6 +67,8 @@ const HARMLESS = [
   'site/next-env.d.ts',
   'docs/ssh/keys.md',
   'recipes/cookies',
+  'site/.npmrc',
+  'docs/history.md',
   '.codex/generated_images/cover.png',
   '.codex/worktrees/site/config.toml',
   '.hermes/workspace/보고서.pdf',
@@ -116,4 +126,74 @@ test.each([
   ],
 ])('%s is no secret', (_what, name, content) => {
   expect(kindOf(name, content)).toBeUndefined();
+});
+
+test.each([
+  ['in UTF-16', Buffer.from(`\ufeffnotes\r\n${KEY}`, 'utf16le')],
+  ['in big-endian UTF-16', Buffer.from(`\ufeffnotes\n${KEY}`, 'utf16le').swap16()],
+  ['after a comment in CP949', Buffer.concat([Buffer.from([0xc5, 0xb0, 0x0a]), Buffer.from(KEY)])],
+  ['in a JSON string', JSON.stringify({ key: KEY })],
+  ['indented in YAML', `tls:\n  key: |\n${KEY.replace(/^/gm, '    ')}`],
+  [
+    'joined from strings',
+    `key = ${KEY.split('\n')
+      .map((line) => JSON.stringify(`${line}\n`))
+      .join(' +\n')}`,
+  ],
+  ['wrapped in base64', `client-key-data: ${Buffer.from(KEY).toString('base64')}`],
+  ['as a JSON Web Key', JSON.stringify(generateKeyPairSync('ed25519').privateKey.export({ format: 'jwk' }))],
+])('a private key is found %s, even in a file that Git tracks', (_how, content) => {
+  expect(kindOf('site/notes.txt', content, { isShared: true })).toBe('a private key');
+});
+
+/** Has a token's look, and is made here so that this file holds none. */
+const RANDOM = hash('sha512', 'made up', 'base64').replace(/\W/g, '');
+
+test.each([
+  ['.vscode/sftp.json', '{"host": "files.invalid", "password": "sunshine"}'],
+  ['.streamlit/secrets.toml', 'db_password = "MADE-UP"'],
+  ['.mcp.json', '{"headers": {"Authorization": "Bearer MADE-UP"}}'],
+  ['.aider.conf.yml', 'openai-api-key: MADE-UP'],
+  ['.aider.chat.history.md', '> SERVICE_API_KEY=MADE-UP npm start'],
+  ['.env/production', 'token=MADE-UP'],
+  ['token.json.bak', '{"refresh_token": "MADE-UP"}'],
+  ['config.yml', `stripe_key: ${RANDOM.slice(0, 24)}`],
+  ['config.yml', 'database: postgres://app:s3cr3t-x@db.internal/app'],
+  ['local_settings.py', "SECRET_KEY = 'MADE-UP'"],
+  ['wp-config.php', "define('DB_PASSWORD', 'MADE-UP');"],
+  ['notes.md', `My token is ghp_${RANDOM.slice(0, 36)}.`],
+  ['deploy.sh', `tailscale up --auth-key tskey-auth-${RANDOM.slice(0, 12)}-${RANDOM.slice(12, 44)}`],
+])('%s with %s is a secret, unless it is shared already', (name, content) => {
+  expect(kindOf(`site/${name}`, content)).toBeDefined();
+  expect(kindOf(`site/${name}`, content, { isShared: true })).toBeUndefined();
+});
+
+test.each([
+  ['.npmrc', 'engine-strict=true\n//npm.invalid/:_authToken=${NPM_TOKEN}\n', '//npm.invalid/:_authToken=abc\n'],
+  ['.npmrc.orig', 'save-exact=true', '_auth="abc"'],
+  ['.envrc', 'use flake', 'export API_KEY=abc'],
+  ['.yarnrc.yml', 'nodeLinker: pnp', 'npmAuthToken: abc'],
+])('%s is judged by its content, even if Git tracks it', (name, harmless, secret) => {
+  expect(kindOf(`site/${name}`, harmless)).toBeUndefined();
+  expect(kindOf(`site/${name}`, secret, { isShared: true })).toBeDefined();
+});
+
+test.each([
+  ['package.json', '{"dependencies": {"registry-auth-token": "^5.0.2", "js-tokens": "4.0.0"}}'],
+  ['.github/workflows/ci.yml', 'permissions:\n  id-token: write\nenv:\n  TOKEN: ${{ secrets.TOKEN }}\n'],
+  ['compose.yml', 'POSTGRES_PASSWORD: postgres\nDSN: "host=db password=secret dbname=app"\n'],
+  ['locales/de.json', '{"password": "Passwort"}'],
+  ['form.yml', 'password: Enter your password'],
+  ['tokenizer_config.json', '{"eos_token": "</s>", "pad_token": "[PAD]"}'],
+  ['config.json', '{"api_key": "YOUR_API_KEY", "token": "", "secret": null, "private_key": "./keys/a"}'],
+  ['config.example.yml', 'password: hunter2'],
+  ['settings.py', 'SECRET_KEY = os.environ["SECRET_KEY"]\npassword = read_password()\n'],
+  ['src/login.test.ts', "const password = 'hunter2';"],
+  [
+    'README.md',
+    `export GITHUB_TOKEN=ghp_${'x'.repeat(36)}\n-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----`,
+  ],
+  ['install.js', `process.env.npm_config_electron_use_remote_checksums || '${RANDOM}'`],
+])('%s with %j is no secret', (name, content) => {
+  expect(kindOf(`site/${name}`, content)).toBeUndefined();
 });

@@ -13,17 +13,28 @@ import {
   isKnownNotToBeKey,
   searchable,
 } from './secret-content';
-import { credentialKind, isGitConfig, KEY_ENDING, mayHoldLogin, originalOf, settingsForm } from './secret-names';
+import {
+  credentialKind,
+  isGitConfig,
+  KEY_ENDING,
+  kindOfName,
+  mayHoldLogin,
+  originalOf,
+  settingsForm,
+} from './secret-names';
 import { loadTokenTest, type TokenTest } from './tokens';
 
 /** A key is a few kilobytes, so a larger file is read only if its name gives a reason, and then only its start. */
 const SAMPLE_BYTES = { any: 64 * 1024, suspect: 2 ** 20 };
 
-const isSuspect = (name: string) => KEY_ENDING.test(name) || isGitConfig(name) || settingsForm(name) !== undefined;
+function isSuspect(name: string): boolean {
+  const original = originalOf(name);
+  return KEY_ENDING.test(original) || isGitConfig(original) || settingsForm(original) !== undefined;
+}
 
 /** As much of a file as {@link secretIn} has use for. Throws if the file can't be opened. */
 export function sampleOf(file: string, size: number, names: string[]): string {
-  const isRead = size <= SAMPLE_BYTES.any || names.map(originalOf).some(isSuspect);
+  const isRead = size <= SAMPLE_BYTES.any || names.some(isSuspect);
   const fd = openToRead(file);
   try {
     return searchable(readFully(fd, Buffer.allocUnsafe(isRead ? Math.min(size, SAMPLE_BYTES.suspect) : 0), 0));
@@ -42,8 +53,10 @@ export interface Scrutiny {
 export function secretIn(names: string[], sample: string, { hasToken, isShared }: Scrutiny): string | undefined {
   const originals = names.map(originalOf);
   const endingMisleads = originals.some((name) => KEY_ENDING.test(name)) && isKnownNotToBeKey(sample);
-  const named = (endingMisleads ? originals.map((name) => name.replace(KEY_ENDING, '')) : names)
-    .map(credentialKind)
+  const named = originals
+    .map((original, at) =>
+      endingMisleads ? credentialKind(original.replace(KEY_ENDING, '')) : kindOfName(names[at] ?? original, original),
+    )
     .find(Boolean);
   if (named) return named;
   if (hasPrivateKey(sample)) return 'a private key';

@@ -35,17 +35,18 @@ export const Selection = z.strictObject({
 export type Selection = z.infer<typeof Selection>;
 
 /** What the engine knows of a send, beside what was asked for. Paths are from inside the one folder that is sent. */
-export interface Scope extends Pick<WalkOptions, 'keepLinks' | 'within' | 'shallow'> {
+export interface Scope
+  extends
+    Pick<WalkOptions, 'keepLinks' | 'within' | 'shallow' | 'unlimited'>,
+    Pick<Policy, 'fromPeer' | 'isKnown' | 'hashAt'> {
   /** The peer that it goes to, whose includes the folder remembers. */
   peerId?: string;
-  /** The hashes of the files that came from that peer. */
-  fromPeer?: ReadonlyMap<string, string>;
   /** Stands in for Git's index, in a folder where Git must not be run. */
   tracked?: ReadonlySet<string>;
 }
 
 /** Only a person can widen what goes. What they included before counts for their rules too, but never for an agent. */
-export async function policyFor(engine: Engine, selection: Selection, call: Call, scope: Scope): Promise<Policy> {
+export async function policyFor(engine: Engine, selection: Selection, call: Call, scope: Scope) {
   const byPerson = isByPerson(call);
   const guard = await guardFor(engine, selection.includeSecrets, call);
   return {
@@ -57,7 +58,9 @@ export async function policyFor(engine: Engine, selection: Selection, call: Call
     include: byPerson ? (selection.include ?? []) : [],
     includesOf: call.caller === 'agent' ? undefined : scope.peerId,
     fromPeer: scope.fromPeer,
-  };
+    isKnown: scope.isKnown,
+    hashAt: scope.hashAt,
+  } satisfies Policy;
 }
 
 const nothing = (): Survey => ({

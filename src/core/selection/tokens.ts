@@ -6,24 +6,39 @@ export type TokenTest = (text: string) => boolean;
 /** These rules know no prefix: they find keys and passwords, which `secret-content.ts` does, or read comments. */
 const OTHER_RULES = /-(privatekey|gcp|basicauth|database-connection-string|filter-comments)$/;
 
-/** Every token has a long unbroken run. The rules see only the lines that have one, which is a small part of most text. */
-const LONG_RUN = /[\w+/-]{24}/g;
+/** Every token has an unbroken run of this many token characters. The rules see only the lines that have one. */
+const RUN = 24;
 const AROUND_A_RUN = 1500;
+const IS_TOKEN_CHARACTER = Uint8Array.from({ length: 256 }, (_, code) =>
+  Number(/[\w+/-]/.test(String.fromCharCode(code))),
+);
+
+/** Paths and long names in code have no digit, and few capitals. */
+const LOOKS_RANDOM = /\d|(?:[A-Z][^A-Z]{0,3}){6}/;
 
 /** Tailscale's own keys, which the rule set lacks. */
 const TAILSCALE_KEY = /\btskey-(api|auth|client|scim|webhook)-\w{10,}-[A-Za-z0-9]{26,}/;
 
-/** Documentation writes `ghp_xxxxxxxx…` or `xoxb-your-token`. */
-const isMadeUp = (token: string) => /(.)\1{7}|12345678|abcdefgh|example|your/i.test(token) || token.length < 24;
+/** Documentation writes `ghp_xxxxxxxx…` or `xoxb-your-token`, and `npm_config_…` is a variable. */
+const isMadeUp = (token: string) =>
+  token.length < RUN || /^[a-z_.-]+$/.test(token) || /(.)\1{7}|12345678|abcdefgh|example|your[_-]/i.test(token);
 
+/** Tries each window from its end, and so skips most characters. A regular expression takes ten times as long. */
 function linesWithLongRuns(text: string): string {
+  const isPart = (at: number) => IS_TOKEN_CHARACTER[text.charCodeAt(at)] === 1;
   let lines = '';
-  LONG_RUN.lastIndex = 0;
-  for (let run = LONG_RUN.exec(text); run; run = LONG_RUN.exec(text)) {
-    const start = Math.max(text.lastIndexOf('\n', run.index) + 1, run.index - AROUND_A_RUN);
-    const end = text.indexOf('\n', run.index);
-    LONG_RUN.lastIndex = end < 0 ? text.length : end;
-    lines += `${text.slice(start, LONG_RUN.lastIndex)}\n`;
+  for (let start = 0; start + RUN <= text.length;) {
+    let at = start + RUN - 1;
+    while (at >= start && isPart(at)) at--;
+    if (at < start) {
+      for (at = start + RUN; at < text.length && isPart(at);) at++;
+      if (LOOKS_RANDOM.test(text.slice(start, at))) {
+        const lineEnd = text.indexOf('\n', at);
+        at = lineEnd < 0 ? text.length : lineEnd;
+        lines += `${text.slice(Math.max(text.lastIndexOf('\n', start) + 1, start - AROUND_A_RUN), at)}\n`;
+      }
+    }
+    start = at + 1;
   }
   return lines;
 }

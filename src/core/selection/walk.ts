@@ -11,7 +11,7 @@ import { pacer, type Pause } from '../system/pace';
 import { printableLine } from '../text/printable';
 import { isGitName, WHY } from './decide';
 import { globsOf } from './globs';
-import { withheld } from './guard';
+import { type Guard, withheld } from './guard';
 import { innerTarget } from './inner-links';
 import { type Entry, Folder, type Verdict } from './judge';
 import { type NamedFolder, type Policy, statsOf } from './named-folder';
@@ -27,6 +27,8 @@ export interface WalkOptions {
   within?: string;
   /** List only what is directly inside, with every subfolder that would go in `folders`. */
   shallow?: boolean;
+  /** Go on past the number of files that one envelope holds, for a caller that sends only some. */
+  unlimited?: boolean;
   /** Whether a pipe that is named directly is taken as input. */
   pipes?: boolean;
   /** Whether a file inside `.git` may be named directly. */
@@ -55,8 +57,8 @@ interface Position {
 /** Works out what sending files and folders would pack, and all that is in the way. Each `add…` says if it went in. */
 export class Walk {
   readonly namedFolders: NamedFolder[] = [];
-  private readonly policy: Policy;
-  private readonly tree = new PathTree();
+  private readonly policy: Policy & { guard: Guard };
+  private readonly tree: PathTree;
   private readonly visited = new Set<string>();
   private readonly disksWithModes = new Map<number, boolean>();
   private readonly pause: Pause;
@@ -64,11 +66,12 @@ export class Walk {
 
   constructor(
     private readonly found: Survey,
-    policy: Policy,
+    policy: Policy & { guard: Guard },
     private readonly options: WalkOptions,
   ) {
     const onUnanswered = (folder: string) => this.found.remarks.notices.push(noticeOf('git-unanswered', folder));
     this.policy = { ...policy, git: { ...policy.git, onUnanswered } };
+    this.tree = new PathTree({ isLimited: !options.unlimited });
     this.pause = pacer(options.signal);
     // A bad glob is the caller's mistake, and no obstacle to be skipped.
     globsOf([...policy.exclude, ...policy.include]);
@@ -183,7 +186,7 @@ export class Walk {
         reading(item.source, () => statSync(item.source)),
       );
     if (stats.isSymbolicLink()) return this.addLink(item, position);
-    if (stats.isFile()) return this.addFile(item, stats);
+    if (stats.isFile()) return this.addFile(item, stats, verdict.isKnown);
     if (!isFolder) return this.omit(item, false, 'special file');
     if (isGitName(entry.name)) notices.push(noticeOf('git-history', item.path));
     return this.addFolder(item, { ...position, folder: position.folder.enter(entry, verdict) }, verdict);
@@ -193,7 +196,7 @@ export class Walk {
   private whyTargetStays({ source }: Item, { top, sources }: Position): string | undefined {
     if (sources.some((folder) => isWithin(source, folder))) return 'link to a folder that holds it';
     if (!isWithin(top.item.source, source)) return source.split(sep).some(isGitName) ? WHY.git : undefined;
-    const { verdict } = top.descend(relative(top.item.source, source).replaceAll(sep, '/')) ?? {};
+    const verdict = top.judgePath(relative(top.item.source, source).replaceAll(sep, '/'));
     return verdict?.why ?? (verdict?.isPartial ? verdict.ignored : undefined);
   }
 
@@ -205,11 +208,12 @@ export class Walk {
     return true;
   }
 
-  private addFile(item: Item, stats: Stats): boolean {
+  private addFile(item: Item, stats: Stats, isKnown = false): boolean {
+    const end = isKnown ? {} : reading(item.source, () => endOf(item.source, stats));
     if (!this.claim(item, 'file')) return true;
     const hasModes = this.disksWithModes.get(stats.dev) ?? keepsModes(item.source);
     this.disksWithModes.set(stats.dev, hasModes);
-    this.found.files.push(describeFile(item, stats, hasModes));
+    this.found.files.push(Object.assign(describeFile(item, stats, hasModes), end));
     return true;
   }
 
@@ -297,6 +301,5 @@ function describeFile({ path, source }: Item, stats: Stats, hasModes: boolean): 
     ...(hasModes && stats.mode & constants.S_IXUSR && { executable: true }),
     ...(hasModes && !(stats.mode & 0o044) && { private: true }),
     version: versionOf(stats),
-    ...reading(source, () => endOf(source, stats)),
   };
 }
