@@ -1,7 +1,7 @@
 import { cpSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { isConfirmed } from '../../src/core/store/state';
+import { happened, isConfirmed } from '../../src/core/store/state';
 import { pairDirectly } from '../support/direct';
 import { available } from '../support/needs';
 import { useTailnet } from '../support/network';
@@ -31,6 +31,32 @@ describe.skipIf(!available('tailnet'))('SIGKILL aimed at', () => {
     report('Kills in overlapped work', { ...tally(landed), transfers: recordsOf(hermes, 'inbox').length });
   });
 
+  test('a stream that is encoded, expanded or asked for again loses and repeats nothing', async () => {
+    const { codex, hermes } = await network.pairedMachines();
+    for (const side of [codex, hermes]) attachProbe(side);
+    const chance = dice();
+    const ledger = openLedger(codex, hermes, chance);
+    const strike = createStriker(chance);
+    const landed: string[] = [];
+    let askedAgain = 0;
+    while (landed.length < sizeOf('aimedKills') || askedAgain === 0) {
+      const referred = await ledger.sendCalmly(SHAPES.largeText);
+      const { transferId: id } = JSON.parse(referred.stdout) as { transferId: string };
+      await audit(ledger);
+      await must(hermes, 'delete', id);
+
+      const runs = [await ledger.send((args) => strike(codex, 'sending', args), SHAPES.largeText)];
+      for (const side of [hermes, codex, hermes]) runs.push({ note: '', ...(await strike(side, 'any', ['receive'])) });
+      landed.push(...runs.flatMap(({ struck }) => struck ?? []));
+      await must(codex, 'delete', id);
+      ledger.entries.delete(referred.note);
+      await ledger.sendCalmly(SHAPES.memo);
+      await audit(ledger);
+      askedAgain = recordsOf(codex, 'outbox').filter(({ events }) => happened(events, 'resent')).length;
+    }
+    report('Kills around streams', { ...tally(landed), askedAgain, transfers: recordsOf(hermes, 'inbox').length });
+  });
+
   test('either end of a direct connection loses and repeats nothing', async () => {
     const [laptop, server] = [
       await network.machineInside('laptop'),
@@ -42,10 +68,11 @@ describe.skipIf(!available('tailnet'))('SIGKILL aimed at', () => {
     const chance = dice();
     const [ledger, strike, hashed] = [openLedger(laptop, server, chance), createStriker(chance), new Set<string>()];
     const landed: string[] = [];
+    const largeShape = () => chance.pick([SHAPES.large, SHAPES.largeText]);
 
     /** The listener dies a random number of its events into a send. */
     async function killListener() {
-      const [events, sending] = [listener.events.length + 1 + chance.below(3), ledger.sendCalmly(SHAPES.large)];
+      const [events, sending] = [listener.events.length + 1 + chance.below(3), ledger.sendCalmly(largeShape())];
       await Promise.race([
         sending,
         vi.waitUntil(() => listener.events.length >= events, { interval: 1, timeout: 60_000 }).catch(() => undefined),
@@ -57,7 +84,7 @@ describe.skipIf(!available('tailnet'))('SIGKILL aimed at', () => {
     }
 
     while (landed.length < sizeOf('aimedKills')) {
-      if (!(await ledger.send((args) => strike(laptop, 'any', args), SHAPES.large)).struck) continue;
+      if (!(await ledger.send((args) => strike(laptop, 'any', args), largeShape())).struck) continue;
       landed.push('sender');
       await killListener();
       auditClaims(ledger, hashed);

@@ -1,14 +1,20 @@
 import { spawnSync } from 'node:child_process';
-import { constants, deflateRawSync } from 'node:zlib';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { constants, createBrotliCompress, deflateRawSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { Output } from '../../src/core/api';
+import { buildStream, literalStep, referenceStep } from '../../src/core/compact/testing/streams';
 import { LIMITS } from '../../src/core/envelope/refusal';
 import { buildEnvelope, type Recipe, sha256Of } from '../../src/core/envelope/testing/build';
+import { keyFileOf } from '../../src/core/settings/places';
+import { loadKey } from '../../src/core/settings/trust';
 import { available } from '../support/needs';
-import { CLI, must, openSide } from '../support/waybill';
+import { CLI, must, openSide, type Side } from '../support/waybill';
 import { leftovers } from './support/audit';
 import { report } from './support/plan';
 import { attachProbe, readJournal } from './support/probe';
+import { folderPeers } from './support/sides';
 
 const CAP_BYTES = 512 * 2 ** 20;
 
@@ -54,9 +60,39 @@ const CASES: [string, () => Recipe, string, string][] = [
   ['declared size', () => bomb(2 ** 24), 'size-mismatch', ''],
 ];
 
+/** `start` and then 256 MiB of `step`, in a few kilobytes, under Brotli's largest window. */
+function streamBomb(step: Buffer, start: Buffer = Buffer.alloc(0)): Promise<Buffer> {
+  const block = Buffer.alloc(step.length * Math.ceil(2 ** 20 / step.length), step);
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 2, [constants.BROTLI_PARAM_LGWIN]: 24 };
+  return buffer(Readable.from([start, ...times(256, () => block)]).pipe(createBrotliCompress({ params })));
+}
+
+const zeros = () => streamBomb(Buffer.alloc(1), literalStep(Buffer.alloc(0), 2 ** 32 - 1));
+
+const STREAM_BOMBS: [string, () => Promise<Buffer>, number, string, string][] = [
+  ['a stated size past the limit', zeros, 2 ** 37, 'too-large', 'would expand to'],
+  ['more literals than it states', zeros, 2 ** 24, 'malformed-zip', 'more than its trailer'],
+  ['more references than it states', () => streamBomb(referenceStep(0, 0, 500)), 2 ** 24, 'malformed-zip', 'more than'],
+  ['steps that give nothing', () => streamBomb(Buffer.alloc(1)), 2 ** 24, 'malformed-zip', 'empty step'],
+];
+
 /** The kernel refuses a process any more heap or private mappings than this. */
 const capped = (args: string[], env?: NodeJS.ProcessEnv) =>
   spawnSync('prlimit', [`--data=${CAP_BYTES}`, process.execPath, ...args], { env, encoding: 'utf8' });
+
+function expectRefusal(hermes: Side, limit: string, reason: string, words: string): void {
+  attachProbe(hermes);
+  const started = performance.now();
+  const { stdout, stderr } = capped([CLI, '--json', 'receive'], hermes.env);
+  const ms = Math.round(performance.now() - started);
+  expect(stderr).toBe('');
+  const { quarantined } = JSON.parse(stdout) as Output<'receive'>;
+  expect(quarantined).toMatchObject([{ reason, detail: expect.stringContaining(words) as string }]);
+  expect(leftovers(hermes)).toEqual([]);
+  const peakMiB = Math.round((readJournal(hermes).at(-1)?.peakKiB ?? Infinity) / 1024);
+  expect(peakMiB).toBeLessThan(MOST_MIB);
+  report(`Limit on ${limit}`, { ms, peakMiB });
+}
 
 describe.skipIf(!available('namespace'))('under a 512 MiB memory cap', () => {
   test('a program that wants more is stopped', () => {
@@ -71,16 +107,17 @@ describe.skipIf(!available('namespace'))('under a 512 MiB memory cap', () => {
     const { name, bytes } = buildEnvelope(recipe());
     hermes.write(`Downloads/${name}`, bytes);
 
-    attachProbe(hermes);
-    const started = performance.now();
-    const { stdout, stderr } = capped([CLI, '--json', 'receive'], hermes.env);
-    const ms = Math.round(performance.now() - started);
-    expect(stderr).toBe('');
-    const { quarantined } = JSON.parse(stdout) as Output<'receive'>;
-    expect(quarantined).toMatchObject([{ reason, detail: expect.stringContaining(words) as string }]);
-    expect(leftovers(hermes)).toEqual([]);
-    const peakMiB = Math.round((readJournal(hermes).at(-1)?.peakKiB ?? Infinity) / 1024);
-    expect(peakMiB).toBeLessThan(MOST_MIB);
-    report(`Limit on ${limit}`, { ms, peakMiB });
+    expectRefusal(hermes, limit, reason, words);
+  });
+
+  test.for(STREAM_BOMBS)('a compact stream with %s is refused', async ([what, make, envelopeBytes, reason, words]) => {
+    const { codex, hermes } = await folderPeers();
+    const { transferId: earlier } = await codex.json('send', codex.write('plan.md', 'x'.repeat(1000)));
+    await must(hermes, 'receive');
+    const { name, transferId, bytes: envelope } = buildEnvelope();
+    const key = loadKey(keyFileOf(codex.home));
+    const stream = buildStream(await make(), { envelope, envelopeBytes, key, transferId, references: [earlier] });
+    hermes.write(`Downloads/${name.replace('.zip', '.00000000.wbz')}`, stream);
+    expectRefusal(hermes, what, reason, words);
   });
 });

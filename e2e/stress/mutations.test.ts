@@ -1,8 +1,12 @@
 import { generateKeyPairSync } from 'node:crypto';
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { expandStream } from '../../src/core/compact/expand';
+import { checkStream } from '../../src/core/compact/format';
+import { buildStream, compressSteps, literalStep, referenceStep } from '../../src/core/compact/testing/streams';
 import { parseEnvelopeName } from '../../src/core/envelope/name';
+import { Refused } from '../../src/core/envelope/refusal';
 import { buildEnvelope, type Recipe } from '../../src/core/envelope/testing/build';
 import { mutate } from '../../src/core/envelope/testing/mutate';
 import { buildZip, type RawEntry } from '../../src/core/envelope/testing/raw-zip';
@@ -46,7 +50,8 @@ test('no mutated envelope makes the verifier throw, hang, admit other bytes or w
   const sandbox = folderWith({ '1/2/3/4/5/6/7/8/staging/envelope.zip': '' });
   const untouched = readdirSync(sandbox, { recursive: true });
   const staging = path.join(sandbox, '1/2/3/4/5/6/7/8/staging');
-  const [file, unpackTo] = [path.join(staging, 'envelope.zip'), path.join(staging, 'payload')];
+  const file = path.join(staging, 'envelope.zip');
+  const unpackTo = path.join(staging, 'payload');
   const outcomes: string[] = [];
   let slowestMs = 0;
 
@@ -65,4 +70,46 @@ test('no mutated envelope makes the verifier throw, hang, admit other bytes or w
   }
   expect(readdirSync(sandbox, { recursive: true })).toEqual(untouched);
   report('Mutations', { ...tally(outcomes), slowestMs });
+});
+
+test('no mutated stream makes the expander throw, hang, or give other bytes or more than were signed for', async () => {
+  const { random, below } = dice();
+  const key = generateKeyPairSync('ed25519').privateKey;
+  const { transferId, bytes: envelope } = buildEnvelope({ files: FILES, key });
+  const dir = folderWith({ earlier: envelope });
+  const file = path.join(dir, 'envelope.zip');
+  const steps = Buffer.concat([
+    literalStep(envelope.subarray(0, 40)),
+    referenceStep(0, 40, 500),
+    literalStep(envelope.subarray(540, 560)),
+    referenceStep(0, 560, envelope.length - 560),
+  ]);
+  const compressed = compressSteps(steps);
+  const signed = (body: Buffer) => buildStream(body, { envelope, key, transferId, references: [transferId] });
+  // Damage on the way stops at the trailer, so the other two kinds are signed after it.
+  const kinds = [
+    () => mutate(signed(compressed), random),
+    () => signed(mutate(compressed, random)),
+    () => signed(compressSteps(mutate(steps, random))),
+  ];
+  const outcomes: string[] = [];
+
+  for (let count = 1; count <= sizeOf('mutations') / 2; count++) {
+    const kind = below(kinds.length);
+    writeFileSync(path.join(dir, 'stream'), kinds[kind]?.() ?? '');
+    const outcome = await checkStream(path.join(dir, 'stream'))
+      .then((stream) => expandStream(stream, { file, locate: () => path.join(dir, 'earlier') }))
+      .then(({ missing }) => (missing.length > 0 ? 'asked again' : 'expanded'))
+      .catch((error: unknown) => {
+        if (error instanceof Refused) return 'refused';
+        throw error;
+      });
+    const written = existsSync(file) ? readFileSync(file) : undefined;
+    if (kind === 0) expect([outcome, written], `mutation ${count}`).toEqual(['refused', undefined]);
+    if (outcome === 'expanded') expect(written, `mutation ${count}`).toEqual(envelope);
+    expect(written?.length ?? 0, `mutation ${count}`).toBeLessThanOrEqual(envelope.length);
+    outcomes.push(outcome);
+    rmSync(file, { force: true });
+  }
+  report('Mutated streams', tally(outcomes));
 });
