@@ -1,4 +1,4 @@
-import { contextBridge, ipcRenderer, webUtils } from 'electron';
+import { contextBridge, ipcRenderer, webFrame, webUtils } from 'electron';
 import type { Destination } from '../main/drafts/compose';
 import type { Given } from '../main/drafts/files';
 import type { Outcome } from '../main/ipc/outcome';
@@ -24,6 +24,8 @@ const handOver =
 
 const bridge = {
   isMac: process.platform === 'darwin',
+  // Zooming from main would go by origin, and so take the drop target and the toast along.
+  zoom: (factor: number) => webFrame.setZoomFactor(factor),
   request: <N extends RequestName>(name: N, ...input: Arguments<N>): Promise<Outcome<Answer<N>>> =>
     ipcRenderer.invoke('request', name, ...input),
   onPush: (listener: (message: Push) => void) =>

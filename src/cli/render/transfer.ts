@@ -219,7 +219,9 @@ export function transferText(transfer: Transfer & Partial<TransferDetails>): str
   return lines(
     headline(transfer),
     standing(transfer),
-    direction === 'in' && identity === 'claimed' && 'The sender is not proven: no pinned key signed it.',
+    direction === 'in' &&
+      identity === 'claimed' &&
+      (transfer.refusal ? 'The sender is not proven.' : 'The sender is not proven: no pinned key signed it.'),
     table(facts.filter((fact) => Array.isArray(fact))),
     transfer.noReply && transfer.request && direction === 'in' && `Refused: ${transfer.noReply.message}`,
     transfer.noReply &&

@@ -113,6 +113,16 @@ export async function admit(
   return proveIfPinned(engine, record);
 }
 
+function signatureOf(
+  engine: Engine,
+  { refusal, manifest, signer }: Pick<Verification & { ok: false }, 'refusal' | 'manifest' | 'signer'>,
+): Report['signature'] {
+  if (!manifest) return 'unchecked';
+  if (!manifest.signature) return 'none';
+  if (!signer) return refusal.reason === 'bad-signature' ? 'invalid' : 'unchecked';
+  return senderOfManifest(engine, manifest)?.identity === 'proven' ? 'pinned' : 'unpinned';
+}
+
 /** Commits a refused envelope to quarantine. The same bytes refused again are one copy, with a fresh report. */
 export async function commitToQuarantine(
   engine: Engine,
@@ -128,6 +138,7 @@ export async function commitToQuarantine(
     source,
     fileName: formatEnvelopeName(name),
     ...refusal,
+    signature: signatureOf(engine, { refusal, manifest, signer }),
   };
   // Whom to tell. Only the file's name may be left to go by, and a wrong guess costs an ack that is dropped.
   const peer =

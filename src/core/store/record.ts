@@ -34,7 +34,15 @@ export const Receipt = z.object({
 export type Receipt = z.infer<typeof Receipt>;
 
 /** `report.json`: why an envelope is in quarantine. */
-export const Report = z.object({ ...arrival, fileName: z.string(), ...Refusal.shape });
+export const Report = z.object({
+  ...arrival,
+  fileName: z.string(),
+  ...Refusal.shape,
+  signature: z
+    .enum(['pinned', 'unpinned', 'invalid', 'none', 'unchecked'])
+    .optional()
+    .describe('What the checks had found out about its signature when they stopped. 0.2 did not record it'),
+});
 export type Report = z.infer<typeof Report>;
 
 /** `deleted` holds only timelines, so that a deleted transfer arriving again is still a duplicate. */

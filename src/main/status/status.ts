@@ -28,6 +28,8 @@ export interface Status {
   /** Files with no envelope that wait to be taken in. */
   plain: PlainBatch[];
   drafts: Draft[];
+  /** The IDs of the transfers about which Codex is waiting for an approval. */
+  approvals: string[];
   /** Goes up whenever a transfer changes, so that whoever shows transfers asks again. */
   revision: number;
   /** How many workers have been started. Whatever ran in the last one has ended. */
@@ -50,6 +52,7 @@ export const status = createStore<Status>(() => ({
   tasks: [],
   plain: [],
   drafts: [],
+  approvals: [],
   revision: 0,
   workers: 0,
 }));

@@ -4,12 +4,17 @@ import { useTranslation } from 'react-i18next';
 import { DraftSheet } from '../compose/DraftSheet';
 import { Inbox } from '../inbox/Inbox';
 import { VerdictSheet } from '../review/VerdictSheet';
+import { AboutSheet } from '../settings/AboutSheet';
 import { SettingsSheet } from '../settings/SettingsSheet';
 import { Welcome } from '../setup/Welcome';
+import { GetSheet } from '../shares/GetSheet';
+import { act } from '../state/requests';
 import { useStatus } from '../state/status';
 import { type Sheet, useView } from '../state/view';
+import { Button } from '../ui/Button';
 import { ProblemCallout } from '../ui/Callout';
 import { Header } from './Header';
+import { KeysSheet } from './KeysSheet';
 import { NoticeBar } from './NoticeBar';
 
 export function App() {
@@ -20,11 +25,14 @@ export function App() {
 }
 
 function WhyNotLoaded() {
+  const { t } = useTranslation();
   const problem = useStatus((status) => status.wait ?? status.problems[0]);
   return (
     problem && (
       <main className="shell unloaded">
-        <ProblemCallout problem={problem} />
+        <ProblemCallout problem={problem}>
+          <Button onPress={() => act('quit')}>{t('tray.quit')}</Button>
+        </ProblemCallout>
       </main>
     )
   );
@@ -74,6 +82,12 @@ function OpenSheet({ sheet }: { sheet: Sheet }) {
   switch (sheet.kind) {
     case 'settings':
       return <SettingsSheet tab={sheet.tab} />;
+    case 'get':
+      return <GetSheet peerId={sheet.peerId} />;
+    case 'keys':
+      return <KeysSheet />;
+    case 'about':
+      return <AboutSheet />;
     case 'verdict':
       return <VerdictSheet id={sheet.id} />;
     case 'draft':

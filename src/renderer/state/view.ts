@@ -6,7 +6,12 @@ export type Filter = Exclude<Input<'list'>['filter'], 'received' | undefined>;
 export type SettingsTab = 'general' | 'peers' | 'folders' | 'storage' | 'agents';
 
 export type Sheet =
-  { kind: 'settings'; tab: SettingsTab } | { kind: 'verdict'; id: string } | { kind: 'draft'; id: string };
+  | { kind: 'settings'; tab: SettingsTab }
+  | { kind: 'verdict'; id: string }
+  | { kind: 'draft'; id: string }
+  | { kind: 'get'; peerId?: string }
+  | { kind: 'keys' }
+  | { kind: 'about' };
 
 /** What the person is looking at. This is all the state that the window keeps for itself. */
 interface View {
