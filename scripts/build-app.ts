@@ -16,7 +16,7 @@ const common = {
 
 /** The main process, its worker, the preload, the three pages and the viewer. The app needs nothing outside `dist`. */
 export async function buildApp(): Promise<void> {
-  const [main, pages, viewer, noteWorker] = await Promise.all([
+  const [main, pages, viewer, workers] = await Promise.all([
     build({
       ...common,
       entryPoints: { main: 'src/main/main.ts', worker: 'src/main/worker/worker.ts', preload: 'src/preload/preload.ts' },
@@ -47,6 +47,9 @@ export async function buildApp(): Promise<void> {
         { in: 'src/renderer/viewer/frame/viewer.html', out: 'viewer' },
         { in: 'src/renderer/viewer/frame/viewer.tsx', out: 'viewer' },
         { in: 'src/renderer/viewer/frame/colour-worker.ts', out: 'colour-worker' },
+        { in: 'src/renderer/viewer/rows/rows-worker.ts', out: 'rows-worker' },
+        { in: 'src/renderer/viewer/frame/page.html', out: 'page' },
+        { in: 'src/renderer/viewer/frame/page.css', out: 'page' },
         { in: 'pdfjs-dist/legacy/build/pdf.worker.mjs', out: 'pdf-worker' },
       ],
       outdir: `${OUT}/viewer`,
@@ -57,7 +60,9 @@ export async function buildApp(): Promise<void> {
     }),
     build({
       ...common,
-      entryPoints: ['src/renderer/viewer/note/note-worker.ts'],
+      entryPoints: ['src/renderer/viewer/note/note-worker.ts', 'src/renderer/viewer/load-worker.ts'],
+      entryNames: '[name]',
+      splitting: true,
       outdir: `${OUT}/pages`,
       format: 'esm',
       // The parser's build for browsers decodes entities with the DOM, which a worker lacks.
@@ -66,5 +71,5 @@ export async function buildApp(): Promise<void> {
     cp('assets/icons', `${OUT}/icons`, { recursive: true, filter: (file) => !/(1024|sample)\.png$/.test(file) }),
   ]);
   for (const folder of PDF_DATA) await cp(`node_modules/${folder}`, `${OUT}/viewer`, { recursive: true });
-  writeNotices(OUT, [main.metafile, pages.metafile, viewer.metafile, noteWorker.metafile], PDF_DATA);
+  writeNotices(OUT, [main.metafile, pages.metafile, viewer.metafile, workers.metafile], PDF_DATA);
 }

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect } from '@playwright/test';
@@ -90,7 +90,7 @@ test('files dropped on the viewer are sent like any others', async ({ show, side
   const { page } = await show({ 'a.txt': 'Reading this' });
   await expect(viewerOf(page)).toHaveText('Reading this');
   const file = codex.write('dropped.txt', 'dropped');
-  const { x = 0, y = 0 } = (await page.locator('iframe').boundingBox()) ?? {};
+  const { x = 0, y = 0 } = (await page.locator('.frame').boundingBox()) ?? {};
   const session = await page.context().newCDPSession(page);
   const drag = (type: 'dragEnter' | 'dragOver' | 'drop') =>
     session.send('Input.dispatchDragEvent', {
@@ -120,8 +120,13 @@ test('only the bytes that arrived are drawn', async ({ show }) => {
   writeFileSync(path.join(payload, 'b.txt'), 'pay 900');
   writeFileSync(path.join(payload, 'd.png'), Buffer.concat([PICTURE.subarray(0, -1), Buffer.from('x')]));
   await openFile(page, 'b.txt');
-  await expect(paneOf(page)).toContainText('This file has changed or gone since it arrived');
-  await expect(page.locator('iframe')).toHaveCount(0);
+  await expect(paneOf(page)).toContainText('This is the file as it arrived.');
+  await expect(viewerOf(page)).toHaveText('pay 100');
+
+  rmSync(path.join(payload, '../../envelope.zip'));
+  await openFile(page, 'd.png');
+  await expect(page.locator('.frame')).toHaveCount(0);
+  await expect(paneOf(page)).toContainText('Waybill no longer keeps a copy of this file');
   await openFile(page, 'c.md');
   await expect(viewerOf(page)).toHaveText('Chart · This picture can’t be shown.');
 });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
-import type { Page } from '@playwright/test';
+import type { Locator, Page } from '@playwright/test';
 import { test as base } from '../app/fixtures';
 import { type App, choose, viewerOf } from './app';
 
@@ -39,6 +39,26 @@ export const test = base.extend<{
     });
   },
 });
+
+/** The words that the find bar has marked as its current match, if they are in view. */
+export const currentMatch = (within: Locator) =>
+  within.evaluate(() => {
+    const [range] = [...(CSS.highlights.get('current-match') ?? [])] as Range[];
+    const { top = -1, bottom = 0 } = range?.getBoundingClientRect() ?? {};
+    return top >= 0 && bottom <= innerHeight ? range?.toString() : undefined;
+  });
+
+/** Answers each of the system's dialogs with this button, and keeps what they asked. */
+export const answerDialogs = ({ electron }: App, button: number) =>
+  electron.evaluateHandle(({ dialog }, response) => {
+    const asked: string[] = [];
+    dialog.showMessageBox = (question: unknown) => {
+      const { message, detail } = question as Electron.MessageBoxOptions;
+      asked.push(`${message}\n${detail ?? ''}`);
+      return Promise.resolve({ response, checkboxChecked: false });
+    };
+    return asked;
+  }, button);
 
 export const openFile = (page: Page, name: string) => page.getByRole('treeitem', { name }).click();
 export const clipboardOf = ({ electron }: App) => electron.evaluate(({ clipboard }) => clipboard.readText());

@@ -1,10 +1,12 @@
 import path from 'node:path';
 import { app, BrowserWindow, powerMonitor } from 'electron';
 
+import { announceApprovals } from './desktop/approvals';
 import { handOver, pathsFrom, pathsOpened } from './desktop/open-with';
 import { keepLoginItemSet, startedAtLogin } from './desktop/login';
 import { keepMenuBarDrawn } from './desktop/menu-bar';
 import { notifyOfNews } from './desktop/notifications';
+import { whyNoDropTarget } from './desktop/session';
 import { keepTrayDrawn } from './desktop/tray';
 import { closeDrafts, drop, followDrafts } from './drafts/compose';
 import { serveRequests } from './ipc/serve';
@@ -18,7 +20,6 @@ import { declareOrigin, serveOrigin } from './windows/origin';
 import { rescan, startWorker, stopWorker } from './worker/owner';
 
 const OPEN_WITH_MS = 500;
-const isMac = process.platform === 'darwin';
 
 const removeScratch = () => removeTrial().catch(() => undefined);
 
@@ -31,11 +32,12 @@ async function start() {
   followEngine();
   followDrafts();
   notifyOfNews();
+  announceApprovals();
   keepTrayDrawn();
   keepInboxDrawn();
   keepDraftPanelDrawn();
   keepLoginItemSet();
-  if (!isMac) keepDropTargetDrawn();
+  if (!whyNoDropTarget()) keepDropTargetDrawn();
   // The owner logs a failure, and `doctor` explains it.
   startWorker().catch(() => undefined);
   powerMonitor.on('resume', () => void rescan());
@@ -56,6 +58,8 @@ async function quit() {
 function run() {
   // No page uses the network, so Chromium's service for it need not cost a process.
   app.commandLine.appendSwitch('enable-features', 'NetworkServiceInProcess2');
+  // Nor may a peer's web page have a host looked up, which no content security policy prevents.
+  app.commandLine.appendSwitch('host-resolver-rules', 'MAP * ~NOTFOUND');
   declareOrigin();
   app.setAppUserModelId('app.waybill');
   const started = start();

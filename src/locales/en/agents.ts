@@ -50,6 +50,7 @@ export const agentWork = {
     followUp: 'Ask a follow-up',
     start: 'Start',
     ask: 'Ask',
+    show: 'Show',
     stop: 'Stop',
     approve: 'Approve',
     decline: 'Decline',

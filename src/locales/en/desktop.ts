@@ -31,6 +31,11 @@ export const desktop = {
     noReply: 'No reply is coming from {{peer}}',
     request: '{{peer}} asks to pair',
     requestBody: 'It says it is on {{node}}.',
+    codex: {
+      asking: 'Codex is waiting for your approval',
+      ended: 'Codex has finished',
+      open: 'Click to open the conversation.',
+    },
     burst: '{{count, number}} updates in Waybill',
     counted: {
       arrived: '{{count, number}} arrived',

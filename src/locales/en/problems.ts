@@ -14,6 +14,7 @@ export const problem: ProblemWords = {
   },
   'payload-unchecked': { fix: '“Save to…” writes fresh copies.' },
   'peer-exists': { fix: 'Choose another name, or pair it again in Settings.' },
+  'run-timed-out': { fix: 'Allow longer where the task runs: in Settings, under Peers.' },
   'telegram-not-connected': { fix: 'Connect it in Settings, under Agents.' },
   'telegram-token': { fix: 'Copy the bot’s token from @BotFather into Settings.' },
   'unknown-id': { fix: 'It may have been deleted.' },

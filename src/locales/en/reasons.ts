@@ -111,3 +111,12 @@ export const reason: ReasonWords = {
     advice: 'Release verifies it and unpacks it again.',
   },
 };
+
+/** What the checks had found out about a refused envelope's signature when they stopped. */
+export const signature = {
+  pinned: 'Its manifest is signed with the paired key, but the envelope failed a later check.',
+  unpinned: 'Its manifest is signed, but not with a key that was pinned for this peer.',
+  invalid: 'It has a signature, which doesn’t match its manifest.',
+  none: 'Its manifest has no signature.',
+  unchecked: 'Not known. It was refused before any signature was checked.',
+};

@@ -78,6 +78,8 @@ export const setup = {
     notificationsHint: 'When a transfer arrives, is quarantined, is rejected or fails.',
     dropTarget: 'Show the drop target',
     dropTargetHint: 'A small window that stays on top. Move it by its dots.',
+    noDropTarget:
+      'There is no drop target under Wayland, where a window can’t stay on top. Drop files on this window instead.',
     collectPlain: 'Take in files from phones automatically',
     collectPlainHint:
       'Files that come by Taildrop with no envelope. Otherwise each waits on a card until you take it in.',
@@ -127,6 +129,23 @@ export const setup = {
       confirm: 'Run this command for each transfer from {{peer}}?',
       confirmAgent: 'Start this agent, with its own tools, for each transfer from {{peer}}?',
       allow: 'Run it',
+      tasks: 'Take tasks',
+      tasksHint:
+        'A note from {{peer}} is an instruction. It is carried out on a copy of what was sent, and the changes go back.',
+      taskFolder: 'Task folder',
+      changeFolder: 'Change…',
+      network: 'Let tasks use the network',
+      networkHint: 'For installing packages, for example.',
+      noSandbox: 'This has no sandbox, so a task can do whatever you can on this computer.',
+      withNetwork: 'It runs in its own sandbox, with the network open.',
+      withoutNetwork: 'It runs in its own sandbox, with no network.',
+      timeLimit: 'Stop a run after',
+      usualLimit: 'The usual time',
+      minutes_one: '1 minute',
+      minutes_other: '{{count, number}} minutes',
+      confirmTasks: 'Let {{peer}} give tasks to this computer?',
+      confirmFolder: 'Tasks edit files and run commands in folders made under {{folder}}, without asking you.',
+      allowTasks: 'Take tasks',
     },
   },
   folders: {

@@ -13,7 +13,7 @@ const BURST_MS = 3000;
 
 let burst: { news: News[]; lastAt: number; shown?: Notification } = { news: [], lastAt: 0 };
 /** A notification that is garbage-collected no longer reports its click, and Windows keeps them long after `close`. */
-let clickable: { notification: Notification; route: Notice['route'] }[] = [];
+let clickable: { notification: Notification; route: Notice['route']; staysUp: boolean }[] = [];
 
 export function notifyOfNews(): void {
   onWorkerEvent((event) => {
@@ -27,8 +27,8 @@ export function notifyOfNews(): void {
 
 /** A transfer that has been read or deleted is no longer news. */
 function withdraw(transferId: string) {
-  for (const { notification, route } of clickable)
-    if (route.to === 'card' && route.id === transferId) notification.close();
+  for (const { notification, route, staysUp } of clickable)
+    if (!staysUp && route.to === 'card' && route.id === transferId) notification.close();
 }
 
 function announce(news: News): void {
@@ -45,21 +45,26 @@ const showBurst = coalesce(async () => {
   const id = first.kind === 'arrived' && others.length === 0 ? first.id : undefined;
   const transfer = id ? await call('details', { id }).catch(() => undefined) : undefined;
   current.shown?.close();
-  current.shown = show(others.length > 0 ? summaryOf(wording(), current.news) : noticeOf(wording(), first, transfer));
+  current.shown = notify(others.length > 0 ? summaryOf(wording(), current.news) : noticeOf(wording(), first, transfer));
 }, 1000);
 
 /** Linux's notification servers read the body as markup. */
 const asText = (body: string) =>
   process.platform === 'linux' ? body.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;') : body;
 
-function show(notice: Notice): Notification | undefined {
+export function notify(notice: Notice, { staysUp = false } = {}): Notification | undefined {
   if (!Notification.isSupported()) {
     showToast(notice);
     return undefined;
   }
   const icon = process.platform === 'darwin' ? undefined : builtFile('icons', 'app.png');
-  const notification = new Notification({ title: notice.title, body: asText(notice.body), icon });
-  clickable = [{ notification, route: notice.route }, ...clickable.slice(0, 50)];
+  const notification = new Notification({
+    title: notice.title,
+    body: asText(notice.body),
+    icon,
+    timeoutType: staysUp ? 'never' : 'default',
+  });
+  clickable = [{ notification, route: notice.route, staysUp }, ...clickable.slice(0, 50)];
   notification.on('click', () => showInbox(notice.route));
   notification.on('failed', () => showToast(notice));
 

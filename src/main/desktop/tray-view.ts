@@ -16,7 +16,8 @@ function menuLabel(text: string): string {
 const waitingIn = ({ counts, requests, plain }: Status) => counts.unread + requests.length + plain.length;
 
 function stateOf(status: Status): TrayState {
-  const { work, problems } = status;
+  const { work, problems, approvals } = status;
+  if (approvals.length > 0) return 'problem';
   if (work.length > 0) return 'busy';
   if (problems.length > 0) return 'problem';
   return waitingIn(status) > 0 ? 'unread' : 'idle';
@@ -32,6 +33,7 @@ export function trayView(t: TFunction, status: Status) {
     tooltip: `Waybill · ${t(`tray.state.${state}`, { count: waitingIn(status) })}`,
     peer: peer ? `${peer.name} ${peerWords(t, peer)}` : t('tray.noPeer'),
     problem: problem && menuLabel(problemWords(t, problem).message),
+    approvals: status.approvals,
     recent: status.recent.map((transfer) => ({
       id: transfer.transferId,
       label: `${transfer.direction === 'in' ? '↓' : '↑'} ${menuLabel(titleOf(t, transfer))} · ${stateWords(t, transfer)}`,

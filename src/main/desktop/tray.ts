@@ -5,6 +5,7 @@ import { wording } from '../status/language';
 import { drawFrom } from '../status/status';
 import { showInbox } from '../windows/inbox';
 import { call } from '../worker/owner';
+import { whyNoDropTarget } from './session';
 import { type TrayState, trayView } from './tray-view';
 
 type View = ReturnType<typeof trayView>;
@@ -27,6 +28,7 @@ function menuOf(view: View): MenuItemConstructorOptions[] {
   return [
     { label: view.peer, enabled: false },
     { label: view.problem ?? '', visible: !!view.problem, click: () => showInbox({ to: 'inbox' }) },
+    ...view.approvals.map((id) => ({ label: t('news.codex.asking'), click: () => showInbox({ to: 'card', id }) })),
     { type: 'separator' },
     ...view.recent.map(({ id, label }) => ({ label, click: () => showInbox({ to: 'card', id }) })),
     { type: 'separator' },
@@ -37,7 +39,7 @@ function menuOf(view: View): MenuItemConstructorOptions[] {
     {
       label: t('settings.dropTarget'),
       type: 'checkbox',
-      visible: !isMac && view.canSend,
+      visible: !whyNoDropTarget() && view.canSend,
       checked: view.dropTarget,
       click: toggleDropTarget,
     },

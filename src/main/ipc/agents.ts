@@ -1,11 +1,12 @@
 import * as z from 'zod';
+import { announceEndOfTurn } from '../desktop/approvals';
 import { asTask } from '../status/tasks';
 import { call } from '../worker/owner';
 import { ById, Nothing, operation, request } from './request';
 
 export const agentRequests = {
   hand: request(ById.extend({ prompt: z.string().optional() }), (input) =>
-    call('hand', { ...input, canApprove: true }),
+    call('hand', { ...input, canApprove: true }).finally(() => announceEndOfTurn(input.id)),
   ),
   conversation: operation('conversation', 'id'),
   answerApproval: operation('answerApproval', 'id', 'itemId', 'approve'),

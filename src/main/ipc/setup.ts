@@ -1,11 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { dialog, shell } from 'electron';
+import { app, shell } from 'electron';
 import * as z from 'zod';
 import type { Input } from '../../core/api';
 import { ArrivalRule } from '../../core/settings/schema';
 import { type FixAction, misuse, Problem } from '../../core/system/errors';
 import { logFile } from '../../core/system/log';
 import { printableLine } from '../../core/text/printable';
+import { confirmInDialog } from '../desktop/confirm';
+import { whyNoDropTarget } from '../desktop/session';
+import { quitUnlessPacking } from '../drafts/compose';
 import { pickFolder } from '../files/pick';
 import { configDir } from '../places';
 import { loadSetup } from '../status/follow';
@@ -14,6 +17,7 @@ import { status } from '../status/status';
 import { leaveTrial, startTrial } from '../trial';
 import { call } from '../worker/owner';
 import { Nothing, operation, request } from './request';
+import { shareRequests } from './shares';
 
 const Named = z.strictObject({ name: z.string() });
 
@@ -39,24 +43,41 @@ async function watchFolder() {
   if (folder) await changeWatched((watched) => [...new Set([...watched, folder])]);
 }
 
-/** A page must not be able to name a program, or instruct an agent that has no sandbox, so the system's own dialog asks. */
-async function setArrivalRule({ name, rule }: { name: string; rule: ArrivalRule | null }) {
-  if (rule && rule.action !== 'codex') {
-    const t = wording();
-    const what = rule.action === 'command' ? rule.command : [t(`peers.rule.${rule.action}`)];
-    const { response } = await dialog.showMessageBox({
-      type: 'question',
-      message: t(rule.action === 'command' ? 'peers.rule.confirm' : 'peers.rule.confirmAgent', { peer: name }),
-      detail: [...what, rule.prompt ?? ''].map(printableLine).join('\n'),
-      buttons: [t('common.cancel'), t('peers.rule.allow')],
-      cancelId: 0,
-    });
-    if (response === 0) return null;
+/** The folders that the person has picked for tasks. A page may name only these, or the one that a rule has already. */
+const taskFolders = new Set<string>();
+
+async function pickTaskFolder() {
+  const folder = await pickFolder('setup');
+  if (folder) taskFolders.add(folder);
+  return folder;
+}
+
+/** A page must not be able to name a program, or let an agent write or run without a sandbox, so the system asks. */
+async function confirmRule(peer: string, rule: ArrivalRule): Promise<boolean> {
+  const { action, work, network, prompt = '' } = rule;
+  if (action === 'codex' && work === undefined) return true;
+  const t = wording();
+  const what = action === 'command' ? rule.command : [t(`peers.rule.${action}`)];
+  const lines = [...what, prompt].filter(Boolean).map(printableLine).join('\n');
+  if (work === undefined) {
+    const question = t(action === 'command' ? 'peers.rule.confirm' : 'peers.rule.confirmAgent', { peer });
+    return confirmInDialog(question, [lines], t('peers.rule.allow'));
   }
-  return call('updatePeer', { name, onArrival: rule });
+  const hasSandbox = action === 'codex' || action === 'claude';
+  const limits = hasSandbox ? (network ? 'withNetwork' : 'withoutNetwork') : 'noSandbox';
+  const details = [lines, t('peers.rule.confirmFolder', { folder: work }), t(`peers.rule.${limits}`)];
+  return confirmInDialog(t('peers.rule.confirmTasks', { peer }), details, t('peers.rule.allowTasks'));
+}
+
+async function setArrivalRule({ name, rule }: { name: string; rule: ArrivalRule | null }) {
+  const saved = status.getState().peers.find((peer) => peer.name === name)?.onArrival;
+  if (rule?.work !== undefined && rule.work !== saved?.work && !taskFolders.has(rule.work))
+    throw misuse('not-allowed', 'A folder for tasks has to be picked.');
+  return !rule || (await confirmRule(name, rule)) ? call('updatePeer', { name, onArrival: rule }) : null;
 }
 
 export const setupRequests = {
+  ...shareRequests,
   survey: request(Nothing, () => call('survey', {})),
   init: request(Named, (input) => call('init', input).then(loadSetup)),
   configure: operation(
@@ -74,6 +95,7 @@ export const setupRequests = {
   pairPeer: operation('pairPeer', 'name', 'fingerprint'),
   updatePeer: operation('updatePeer', 'name', 'rename', 'makeDefault', 'aliases', 'autoReview'),
   setArrivalRule: request(Named.extend({ rule: ArrivalRule.nullable() }), setArrivalRule),
+  pickTaskFolder: request(Nothing, pickTaskFolder),
   removePeer: operation('removePeer', 'name'),
   ignoreRequest: operation('ignoreRequest', 'name', 'node'),
   acceptRequest: request(Named.extend({ node: z.string() }), ({ name, node }) =>
@@ -91,6 +113,12 @@ export const setupRequests = {
   revealOwn: request(z.enum(['store', 'log']), (what) =>
     shell.showItemInFolder(what === 'log' ? logFile(configDir) : (status.getState().setup?.store ?? configDir)),
   ),
+  about: request(Nothing, () => ({
+    version: app.getVersion(),
+    electron: process.versions.electron,
+    whyNoDropTarget: whyNoDropTarget(),
+  })),
+  quit: request(Nothing, quitUnlessPacking),
   startTrial: request(Nothing, startTrial),
   leaveTrial: request(Nothing, leaveTrial),
 };

@@ -13,6 +13,7 @@ import {
 } from 'electron';
 import fs from 'original-fs';
 import type { Input } from '../../core/api';
+import { hasCode } from '../../core/system/errors';
 import { builtFile } from '../places';
 import { wording } from '../status/language';
 import { call } from '../worker/owner';
@@ -26,8 +27,10 @@ const OWN_FILES_ONLY =
 /** Any host but `app` is the viewer: another origin in another process, which is handed what it draws and can reach nothing. */
 const SITES = {
   pages: `${OWN_FILES_ONLY}; script-src 'self'; img-src 'self'; frame-src waybill:; frame-ancestors 'none'`,
-  viewer: `${OWN_FILES_ONLY}; script-src 'self' 'wasm-unsafe-eval'; img-src blob:`,
+  viewer: `${OWN_FILES_ONLY}; script-src 'self' 'wasm-unsafe-eval'; img-src blob:; media-src blob:; frame-src 'self'`,
 };
+/** The viewer's frame for a peer's web page, which has its own styles and what it is handed, and nothing else. */
+const WEB_PAGE = `default-src 'none'; style-src 'self' 'unsafe-inline'; img-src blob: data:; font-src data:; base-uri 'none'; form-action 'none'; sandbox allow-same-origin`;
 const TYPES: Record<string, string> = {
   '.html': 'text/html; charset=utf-8',
   '.js': 'text/javascript',
@@ -62,19 +65,22 @@ export function serveOrigin(): void {
   session.defaultSession.setPermissionCheckHandler(() => false);
   // The spell checker would fetch dictionaries from the internet.
   session.defaultSession.setSpellCheckerLanguages([]);
-  protocol.handle('waybill', ({ url }) => respond(new URL(url)).catch(() => new Response(null, { status: 404 })));
+  protocol.handle('waybill', ({ url }) =>
+    respond(new URL(url)).catch(
+      (error: unknown) => new Response(null, { status: hasCode(error, 'no-envelope') ? 410 : 404 }),
+    ),
+  );
 }
 
-/** A received file as it is on disk now. The window checks what it got against the manifest before drawing any of it. */
-async function fileResponse(which: Input<'place'>): Promise<Response> {
-  const { file, entry } = await call('place', which);
-  const stats = await fs.promises.lstat(file);
-  if (!stats.isFile() || stats.size !== entry?.size) return new Response(null, { status: 404 });
+/** A file of a stored transfer, received or sent. The window checks what it got against the manifest before drawing it. */
+async function fileResponse(which: Input<'openFile'>): Promise<Response> {
+  const { file, changed } = await call('openFile', which);
   return new Response(Readable.toWeb(fs.createReadStream(file, { highWaterMark: 2 ** 20 })) as ReadableStream, {
     headers: {
       'Content-Type': 'application/octet-stream',
       'X-Content-Type-Options': 'nosniff',
       'Cache-Control': 'no-store',
+      'Unpacked-File-Changed': String(changed),
     },
   });
 }
@@ -85,8 +91,9 @@ async function respond({ host, pathname, searchParams }: URL): Promise<Response>
     return fileResponse({ id: searchParams.get('id') ?? '', path: searchParams.get('path') ?? '' });
   }
   const name = path.basename(pathname);
+  const policy = site === 'viewer' && name === 'page.html' ? WEB_PAGE : SITES[site];
   return new Response(await readFile(builtFile(site, name)), {
-    headers: { 'Content-Type': TYPES[path.extname(name)] ?? 'text/plain', 'Content-Security-Policy': SITES[site] },
+    headers: { 'Content-Type': TYPES[path.extname(name)] ?? 'text/plain', 'Content-Security-Policy': policy },
   });
 }
 

@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import { useTranslation } from 'react-i18next';
+import type { Settings } from '../../core/settings/schema';
 import type { AgentStatus } from '../../core/integrations/agents/known';
 import type { AgentName } from '../../core/settings/agents';
 import { problemWords } from '../../locales/phrases';
@@ -8,10 +9,9 @@ import { tell } from '../state/notices';
 import { act, useAnswer } from '../state/requests';
 import { Button } from '../ui/Button';
 import { Caption, Switch } from '../ui/fields';
-import type { PageProps } from './SettingsSheet';
 import { Telegram } from './Telegram';
 
-export function Agents({ settings }: PageProps) {
+export function Agents({ settings }: { settings: Settings }) {
   const { t } = useTranslation();
   // What an install answers says more than the list does, since it also has the agent try the connection.
   const [changed, setChanged] = useState<Partial<Record<AgentName, AgentStatus>>>({});

@@ -1,10 +1,10 @@
 import { useTranslation } from 'react-i18next';
+import type { Settings } from '../../core/settings/schema';
 import { act } from '../state/requests';
 import { Button } from '../ui/Button';
 import { Caption } from '../ui/fields';
-import type { PageProps } from './SettingsSheet';
 
-export function Folders({ settings }: PageProps) {
+export function Folders({ settings }: { settings: Settings }) {
   const { t } = useTranslation();
   return (
     <>

@@ -1,23 +1,24 @@
 import { useTranslation } from 'react-i18next';
+import type { Settings } from '../../core/settings/schema';
 import { NameField, typedName } from '../setup/NameField';
 import { tell } from '../state/notices';
-import { act } from '../state/requests';
+import { act, useAnswer } from '../state/requests';
 import { useStatus } from '../state/status';
 import { Button } from '../ui/Button';
 import { Choice, Form, Setting, Switch } from '../ui/fields';
-import type { PageProps } from './SettingsSheet';
 
 const LANGUAGES = ['system', 'en', 'ko'] as const;
 const UNDO_SECONDS = [0, 3, 10, 30];
 const SWITCHES = ['notifications', 'dropTarget', 'startAtLogin', 'collectPlain'] as const;
 
-export function General({ settings }: PageProps) {
+export function General({ settings }: { settings: Settings }) {
   const { t } = useTranslation();
   const trial = useStatus((status) => status.trial);
+  const whyNoDropTarget = useAnswer('about', []).value?.whyNoDropTarget;
   const isOffered = {
     notifications: true,
     collectPlain: !trial,
-    dropTarget: !window.waybill.isMac,
+    dropTarget: !whyNoDropTarget,
     startAtLogin: !trial,
   };
   const rename = async (typed: string) =>
@@ -57,6 +58,7 @@ export function General({ settings }: PageProps) {
             onChange={(on) => act('configure', { [name]: on })}
           />
         ))}
+        {whyNoDropTarget === 'wayland' && <p className="muted small">{t('settings.noDropTarget')}</p>}
       </div>
     </>
   );

@@ -11,6 +11,7 @@ import { Button } from '../ui/Button';
 import { Callout } from '../ui/Callout';
 import { Form, Switch, TextField } from '../ui/fields';
 import { ArrivalRuleForm } from './ArrivalRuleForm';
+import { Shares } from './Shares';
 
 export function Peers() {
   const { t } = useTranslation();
@@ -65,6 +66,7 @@ function PeerEntry({ peer }: { peer: Peer }) {
       {editing && (
         <>
           <Names peer={peer} />
+          {!isPlain && <Shares peer={peer} />}
           {!isPlain && <ArrivalRuleForm peer={peer} />}
           {!isPlain && (
             <Switch

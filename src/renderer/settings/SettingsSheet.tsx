@@ -1,5 +1,4 @@
 import { useTranslation } from 'react-i18next';
-import type { Settings } from '../../core/settings/schema';
 import { useStatus } from '../state/status';
 import { openSheet, type SettingsTab } from '../state/view';
 import { Sheet } from '../ui/Sheet';
@@ -11,10 +10,6 @@ import { Peers } from './Peers';
 import { Storage } from './Storage';
 
 const PAGES = { general: General, peers: Peers, folders: Folders, storage: Storage, agents: Agents };
-
-export interface PageProps {
-  settings: Settings;
-}
 
 export function SettingsSheet({ tab }: { tab: SettingsTab }) {
   const { t } = useTranslation();

@@ -5,6 +5,7 @@ import { act } from '../state/requests';
 import type { Peer } from '../state/status';
 import { Button } from '../ui/Button';
 import { Form, TextField } from '../ui/fields';
+import { readPairingLine } from './pairing-line';
 
 /** Whether a direct peer waits for the person: to add this side over there, or to confirm a fingerprint. */
 export const needsPairing = ({ via, fingerprint, toAddUs, problem }: Peer) =>
@@ -16,12 +17,12 @@ export function DirectPairing({ peer }: { peer: Peer }) {
   const { name, toAddUs, fingerprint, shownFingerprint } = peer;
   const words = { name, node: printableLine(peer.node) };
   const isChanged = peer.problem?.code === 'direct-wrong-key';
-  const pin = (given: string, port?: number) =>
-    fingerprint ? act('pairPeer', { name, fingerprint: given }) : act('addPeer', { name, fingerprint: given, port });
-  /** The other side's whole line will do too. */
+  const pin = (given: string) => act(fingerprint ? 'pairPeer' : 'addPeer', { name, fingerprint: given });
+  /** The other side's whole line will do too. It gives that side's real name, which until now was a guess. */
   function pinTyped(typed: string) {
-    const port = /--port (\d+)/.exec(typed)?.[1];
-    return pin(/--fingerprint (\S+)/.exec(typed)?.[1] ?? typed, port ? Number(port) : undefined);
+    const line = readPairingLine(typed);
+    if (!line || fingerprint) return pin(line?.fingerprint ?? typed);
+    return act('addPeer', { ...line, node: peer.node });
   }
   const lead = t(isChanged ? 'direct.changed' : 'direct.lead', words);
   return (

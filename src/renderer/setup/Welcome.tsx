@@ -3,6 +3,7 @@ import { useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import { Attention } from '../shell/Attention';
 import { PeerStatus } from '../shell/Header';
+import { WindowMenu } from '../shell/WindowMenu';
 import { act } from '../state/requests';
 import { type Peer, useDefaultPeer, useStatus } from '../state/status';
 import { Button } from '../ui/Button';
@@ -24,6 +25,9 @@ export function Welcome({ onDone }: { onDone: () => void }) {
   const step = !name || renaming ? 'name' : peer ? 'pair' : 'peer';
   return (
     <main className="welcome">
+      <div className="welcome-menu">
+        <WindowMenu />
+      </div>
       <div className="stack loose">
         <div className="welcome-head stack tight">
           <img src="app.png" alt="" />

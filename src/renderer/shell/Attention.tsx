@@ -3,17 +3,24 @@ import { partyWords } from '../../locales/phrases';
 import { DirectPairing, needsPairing } from '../setup/DirectPairing';
 import { act } from '../state/requests';
 import { useStatus } from '../state/status';
+import { follow } from '../state/view';
 import { Button } from '../ui/Button';
 import { Callout, ProblemCallout } from '../ui/Callout';
 
-/** Pairing requests and whatever `doctor` finds. Each goes away by itself once it is fixed. */
+/** Codex's approvals, pairing requests and whatever `doctor` finds. Each goes away by itself once it is fixed. */
 export function Attention({ except }: { except?: string }) {
   const { t } = useTranslation();
   const requests = useStatus((status) => status.requests);
   const problems = useStatus((status) => status.problems);
   const peers = useStatus((status) => status.peers);
+  const approvals = useStatus((status) => status.approvals);
   return (
     <div className="attention stack" aria-live="polite">
+      {approvals.map((id) => (
+        <Callout key={id} tone="warn" lead={t('news.codex.asking')}>
+          <Button onPress={() => follow({ to: 'card', id })}>{t('codex.show')}</Button>
+        </Callout>
+      ))}
       {peers.filter(needsPairing).map((peer) => (
         <DirectPairing key={peer.id} peer={peer} />
       ))}

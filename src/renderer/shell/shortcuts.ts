@@ -1,7 +1,10 @@
 import { takeOffer, useNotice } from '../state/notices';
 import { act, reported } from '../state/requests';
 import { useStatus } from '../state/status';
-import { follow, openDraftId, useView } from '../state/view';
+import { closeSheet, follow, openDraftId, openSheet, useView } from '../state/view';
+import { findIn } from '../viewer/Frame';
+import { type Command, commandOf } from './keys';
+import { resetZoom, restoreZoom, stepZoom } from './keys-zoom';
 
 const canSend = () => useStatus.getState().peers.length > 0;
 const isField = (target: unknown) => target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement;
@@ -13,13 +16,31 @@ function undo() {
   return !isField(document.activeElement) && !!useNotice.getState().notice?.action && (takeOffer(), true);
 }
 
+/** In the file that is being read, if the focus is with it, and otherwise in the list. */
+function find() {
+  const viewer = document.activeElement?.closest('[data-viewer]') ?? document.activeElement?.closest('.file-view');
+  if (!findIn(viewer)) document.querySelector<HTMLElement>('[type=search]')?.focus();
+}
+
+/** A half-written note or verdict is not thrown away for this. */
+function showKeys() {
+  const { sheet } = useView.getState();
+  if (sheet?.kind === 'keys') closeSheet();
+  else if (sheet?.kind !== 'draft' && sheet?.kind !== 'verdict') openSheet({ kind: 'keys' });
+}
+
 /** One that answers `false` leaves the key to the page. */
-const SHORTCUTS: Partial<Record<string, () => unknown>> = {
-  KeyF: () => document.querySelector<HTMLElement>('[type=search]')?.focus(),
-  KeyO: () => canSend() && act('pickForDraft', { what: 'files', into: openDraftId() }),
-  KeyW: () => act('closeInbox'),
-  KeyZ: undo,
-  Comma: () => follow({ to: 'settings' }),
+const SHORTCUTS: Partial<Record<Command, () => unknown>> = {
+  undo,
+  find,
+  sendFiles: () => canSend() && act('pickForDraft', { what: 'files', into: openDraftId() }),
+  zoomIn: () => stepZoom(1),
+  zoomOut: () => stepZoom(-1),
+  actualSize: resetZoom,
+  settings: () => follow({ to: 'settings' }),
+  keys: showKeys,
+  close: () => act('closeInbox'),
+  quit: () => act('quit'),
 };
 
 /** Pasted files and screenshots join the draft. Text starts one, unless it is going into a field. */
@@ -36,9 +57,9 @@ function paste(event: ClipboardEvent) {
 
 export function listenForShortcuts(): void {
   window.addEventListener('paste', paste);
-  // By the key's place, since a Korean layout gives it another letter.
+  restoreZoom();
   window.addEventListener('keydown', (event) => {
-    const shortcut = (window.waybill.isMac ? event.metaKey : event.ctrlKey) && SHORTCUTS[event.code];
-    if (shortcut && shortcut() !== false) event.preventDefault();
+    const command = commandOf(event);
+    if (command && SHORTCUTS[command]?.() !== false) event.preventDefault();
   });
 }

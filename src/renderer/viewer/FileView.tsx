@@ -1,5 +1,5 @@
-import { ChevronLeft, ChevronRight, Ellipsis, File } from 'lucide-react';
-import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import { ChevronLeft, ChevronRight, Ellipsis, File, TextSearch } from 'lucide-react';
+import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { TreeRow } from '../../core/history/views';
 import { formatBytes } from '../../core/text/format';
@@ -9,78 +9,88 @@ import { Button } from '../ui/Button';
 import { Menu } from '../ui/Menu';
 import { Name } from '../ui/Name';
 import { Tabs } from '../ui/Tabs';
-import { Frame } from './Frame';
-import { hasSource, kindOf, nameOf } from './kinds';
+import { findIn, Frame } from './Frame';
+import { isSearchable, nameOf } from './kinds';
+import type { Loaded } from './load-worker';
 import type { Content } from './messages';
-import { READ_LIMIT_BYTES, READ_UNASKED_BYTES, readVerified } from './verified';
+import { loadFile, READ_LIMIT_BYTES, READ_UNASKED_BYTES } from './verified';
 
-/** Git looks as far for a zero byte. */
-const SNIFFED_BYTES = 8000;
-
-/** A file's bytes, or why it isn't shown. */
-type Loaded = { file: TreeRow } & ({ bytes: Blob } | { why: 'changed' | 'binary' });
-
-async function load(id: string, file: TreeRow, signal: AbortSignal): Promise<Loaded> {
-  const bytes = await readVerified(id, file, signal);
-  if (!bytes) return { file, why: 'changed' };
-  if (kindOf(file.path) !== 'text') return { file, bytes };
-  const start = new Uint8Array(await bytes.slice(0, SNIFFED_BYTES).arrayBuffer());
-  return start.includes(0) ? { file, why: 'binary' } : { file, bytes };
-}
+const COPY_LIMIT_BYTES = 32 * 2 ** 20;
+/** These go without saying. */
+const USUAL_ENCODINGS = ['ascii', 'utf-8'];
 
 interface Props {
   id: string;
   file: TreeRow;
   /** Why no file of this transfer can be shown. */
   absent?: 'sent' | 'quarantined';
+  /** Words to find in it from the start. */
+  find?: string;
   /** Goes to the previous or the next file, where there is one. */
   steps?: Record<'previous' | 'next', (() => void) | undefined>;
   read: (path: string) => Promise<Blob | undefined>;
   onChoose: (path: string) => void;
 }
 
-export function FileView({ id, file, absent, steps, read, onChoose }: Props) {
+export function FileView({ id, file, absent, find, steps, read, onChoose }: Props) {
   const { t } = useTranslation();
-  const [loaded, setLoaded] = useState<Loaded>();
+  const [loaded, setLoaded] = useState<Loaded & { file: TreeRow }>();
   const [askedFor, setAskedFor] = useState<TreeRow>();
   const [form, setForm] = useState<'drawn' | 'source'>('drawn');
-  const unread = absent ?? whyUnread(file, askedFor === file);
+  const isQuarantined = absent === 'quarantined';
+  const unread = isQuarantined ? absent : whyUnread(file, askedFor === file);
   useEffect(() => {
     if (unread) return undefined;
     const moved = new AbortController();
-    void load(id, file, moved.signal).then((result) => moved.signal.aborted || setLoaded(result));
+    void loadFile(id, file).then((result) => moved.signal.aborted || setLoaded({ ...result, file }));
     return () => moved.abort();
   }, [id, file, unread]);
 
   // The last file stays in the frame, out of sight, until the next is ready, so that the frame needn't start again.
   const content = useMemo((): Content | undefined => {
     if (!loaded || 'why' in loaded) return undefined;
-    const { path } = loaded.file;
-    return { kind: form === 'source' && hasSource(path) ? 'text' : kindOf(path), path, bytes: loaded.bytes };
+    const {
+      kind,
+      bytes,
+      text,
+      file: { path },
+    } = loaded;
+    return form === 'source' && text ? { kind: 'text', path, bytes: text } : { kind, path, bytes };
   }, [loaded, form]);
   const present = loaded?.file === file ? loaded : undefined;
-  const bytes = present && 'bytes' in present ? present.bytes : undefined;
+  const { kind, text, encoding, isRestored } = present && 'bytes' in present ? present : {};
   const why = unread ?? (present && 'why' in present ? present.why : undefined);
-  const isText = kindOf(file.path) === 'text' || hasSource(file.path);
-  const copy = async (text: Blob) => {
-    await copyText(t, await text.text());
+  const facts = [formatBytes(file.size), encoding && !USUAL_ENCODINGS.includes(encoding) && encoding.toUpperCase()];
+  const view = useRef<HTMLElement>(null);
+  const copy = async (whole: Blob) => {
+    await copyText(t, await whole.text());
     await markRead([id]);
   };
   return (
-    <section className="file-view" aria-label={printableLine(file.path)} aria-busy={!why && !bytes}>
+    <section ref={view} className="file-view" aria-label={printableLine(file.path)} aria-busy={!why && !kind}>
       <div className="file-bar row">
         <h3 className="row grow" {...(!absent && draggingOut(id, file.path))}>
           <Name text={printableLine(nameOf(file.path))} />
-          <span className="size muted small">{formatBytes(file.size)}</span>
+          <span className="size muted small">{facts.filter(Boolean).join(' · ')}</span>
         </h3>
-        {bytes && hasSource(file.path) && (
+        {text && kind !== 'text' && (
           <Tabs label={t('viewer.form.label')} tabs={['drawn', 'source']} chosen={form} onChoose={setForm}>
             {(each) => t(`viewer.form.${each}`)}
           </Tabs>
         )}
-        {bytes && isText && file.size <= READ_UNASKED_BYTES && (
-          <Button look="quiet" aria-label={t('viewer.copyText')} onPress={() => copy(bytes)}>
+        {text && text.size <= COPY_LIMIT_BYTES && (
+          <Button look="quiet" aria-label={t('viewer.copyText')} onPress={() => copy(text)}>
             {t('action.copy')}
+          </Button>
+        )}
+        {kind && content && isSearchable(content.kind) && (
+          <Button
+            look="quiet icon"
+            aria-label={t('frame.find')}
+            title={t('frame.find')}
+            onPress={() => findIn(view.current)}
+          >
+            <TextSearch />
           </Button>
         )}
         {steps && (
@@ -103,13 +113,16 @@ export function FileView({ id, file, absent, steps, read, onChoose }: Props) {
         </Menu>
       </div>
       {file.storedAs && <p className="stored-as muted small">{t('viewer.storedAs', { path: file.storedAs })}</p>}
+      {isRestored && <p className="stored-as muted small">{t('viewer.original')}</p>}
       {why && (
         <NotShown text={t(`viewer.notShown.${why}`, { limit: formatBytes(READ_LIMIT_BYTES) })} file={file}>
           {why === 'large' && <Button onPress={() => setAskedFor(file)}>{t('viewer.show')}</Button>}
-          {!absent && <Button onPress={() => open(t, id, file.path)}>{t('viewer.openOutside')}</Button>}
+          {!absent && why !== 'notKept' && (
+            <Button onPress={() => open(t, id, file.path)}>{t('viewer.openOutside')}</Button>
+          )}
         </NotShown>
       )}
-      {content && !why && <Frame {...{ content, read, onChoose }} />}
+      {content && !why && <Frame {...{ content, find, read, onChoose }} />}
     </section>
   );
 }

@@ -2,8 +2,10 @@ import './viewer.css';
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useView } from '../state/view';
+import { keyOf } from '../shell/keys';
+import { isSearchable } from './kinds';
 import { LinkBar } from './LinkBar';
-import { type Content, type FrameMessage, leavesFrame, type Showing } from './messages';
+import { type Content, type FrameMessage, leavesFrame, type Showing, type WindowMessage } from './messages';
 
 /** Markdown can be written to hang its parser. A frame that is slower than this to take a file, or to draw it, is replaced. */
 const [TAKE_MS, DRAW_MS] = [4000, 8000];
@@ -13,16 +15,25 @@ const DRAG_HANDOVER_MS = 500;
 let stuckFrames = 0;
 const presentOrigin = () => `waybill://viewer-${stuckFrames}`;
 
+/** Opens the find bar of the frame inside this element. Answers whether there is one, with words to find. */
+export function findIn(element: Element | null | undefined): boolean {
+  const frame = element?.querySelector<HTMLIFrameElement>('iframe[data-searchable=true]');
+  frame?.focus();
+  frame?.contentWindow?.postMessage({ type: 'find' } satisfies WindowMessage, frame.src);
+  return !!frame;
+}
+
 interface Props {
   /** Drawn again whenever this is another object. */
   content: Content;
+  find?: string;
   /** Another file of the same transfer, for a gallery or a picture in Markdown. */
   read?: (path: string) => Promise<Blob | undefined>;
   onChoose?: (path: string) => void;
 }
 
 /** Draws a peer's content apart from the window: in another origin, with no bridge and no network. */
-export function Frame({ content, read, onChoose }: Props) {
+export function Frame({ content, find, read, onChoose }: Props) {
   const { t, i18n } = useTranslation();
   const frame = useRef<HTMLIFrameElement>(null);
   const hangTimer = useRef<ReturnType<typeof setTimeout>>(undefined);
@@ -35,7 +46,9 @@ export function Frame({ content, read, onChoose }: Props) {
 
   const show = useEffectEvent(() => {
     const showing: Showing = {
+      type: 'show',
       content,
+      find,
       asText: hung.current === content,
       language: i18n.language,
       words: t('frame', { returnObjects: true }),
@@ -56,7 +69,7 @@ export function Frame({ content, read, onChoose }: Props) {
     if (ready.current) show();
     replaceAfter(TAKE_MS);
     return () => clearTimeout(hangTimer.current);
-  }, [content, i18n.language]);
+  }, [content, find, i18n.language]);
 
   const hear = useEffectEvent(({ source, data: message, ports }: MessageEvent<FrameMessage>) => {
     if (!source || source !== frame.current?.contentWindow) return;
@@ -81,11 +94,8 @@ export function Frame({ content, read, onChoose }: Props) {
         setLink({ address: message.address, in: content });
         break;
       case 'key':
-        if (leavesFrame(message.key)) {
-          const { code, ctrlKey, metaKey } = message.key;
-          const again = { key: code, code, ctrlKey, metaKey, bubbles: true };
-          frame.current.dispatchEvent(new KeyboardEvent('keydown', again));
-        }
+        if (leavesFrame(message.key))
+          frame.current.dispatchEvent(new KeyboardEvent('keydown', { ...keyOf(message.key), bubbles: true }));
         break;
       case 'dragging':
         // A drop belongs to the window, which hears of one only while the frame is out of the way.
@@ -108,6 +118,7 @@ export function Frame({ content, read, onChoose }: Props) {
         title={t('viewer.title')}
         src={`${origin}/viewer.html`}
         sandbox="allow-scripts allow-same-origin"
+        data-searchable={isSearchable(content.kind)}
         style={dragging || dropping ? { pointerEvents: 'none' } : undefined}
       />
       {link?.in === content && <LinkBar key={link.address} address={link.address} onClose={() => setLink(undefined)} />}

@@ -1,21 +1,26 @@
-import type { transfers } from '../../locales/en/transfers';
+import type { viewer } from '../../locales/en/viewer';
+import { commandOf, type Key } from '../shell/keys';
+import type { Kind } from './kinds';
 
-/** What the frame can draw. `path` is a manifest path: it picks the colours, and is where a relative link starts. */
-export type Content =
-  | { kind: 'text' | 'markdown' | 'picture' | 'pdf'; path: string; bytes: Blob }
-  | { kind: 'diff'; path?: string; bytes: Blob }
-  | { kind: 'gallery'; paths: string[] };
+/**
+ * What the frame can draw. `path` is a manifest path: it picks the colours, and is where a relative link starts.
+ * Text is in UTF-8 by now.
+ */
+export type Content = { kind: Kind; path?: string; bytes: Blob } | { kind: 'gallery'; paths: string[] };
 
-/** All that the window tells the frame. */
 export interface Showing {
+  type: 'show';
   content: Content;
   /** Laying it out has hung a frame already. */
   asText: boolean;
+  /** Words to find in it from the start. */
+  find?: string;
   language: string;
-  words: typeof transfers.frame;
+  words: typeof viewer.frame;
 }
 
-export type Key = Pick<KeyboardEvent, 'code' | 'ctrlKey' | 'metaKey'>;
+/** All that the window tells the frame. */
+export type WindowMessage = Showing | { type: 'find' };
 
 /** All that the frame may ask of the window. `read` is answered on the port that comes with it. */
 export type FrameMessage =
@@ -24,6 +29,8 @@ export type FrameMessage =
   | { type: 'link'; address: string }
   | { type: 'key'; key: Key };
 
-/** Only keys that move or close something leave the frame, so it can't press one that acts on a transfer. */
-export const leavesFrame = ({ code, ctrlKey, metaKey }: Key) =>
-  (ctrlKey || metaKey ? ['KeyF', 'KeyW', 'Comma'] : ['Escape', 'ArrowLeft', 'ArrowRight']).includes(code);
+/** The frame can't press a key that sends, deletes or undoes anything. */
+export function leavesFrame(key: Key): boolean {
+  const command = commandOf(key);
+  return command ? command !== 'undo' : ['Escape', 'ArrowLeft', 'ArrowRight'].includes(key.key);
+}

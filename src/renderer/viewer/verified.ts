@@ -1,18 +1,27 @@
 import type { TreeRow } from '../../core/history/views';
+import type { Loaded, Wanted } from './load-worker';
 
 /** A larger file is read only when asked for, and one past the limit is left to another program. */
-export const READ_UNASKED_BYTES = 32 * 2 ** 20;
+export const READ_UNASKED_BYTES = 64 * 2 ** 20;
 export const READ_LIMIT_BYTES = 256 * 2 ** 20;
 
-/** The file's bytes if they are the ones that arrived. What is hashed is the very copy that gets drawn. */
-export async function readVerified(id: string, { path, sha256 }: TreeRow, signal?: AbortSignal) {
-  try {
-    const response = await fetch(`/file?${new URLSearchParams({ id, path }).toString()}`, { signal });
-    const bytes = await response.blob();
-    const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', await bytes.arrayBuffer()));
-    const actual = [...digest].map((byte) => byte.toString(16).padStart(2, '0')).join('');
-    return response.ok && actual === sha256 ? bytes : undefined;
-  } catch {
-    return undefined;
-  }
+let worker: Worker | undefined;
+
+/** Fetches a file, checks it against its manifest and decodes it, in a worker, since each takes long for a large one. */
+export function loadFile(id: string, { path, sha256 }: TreeRow): Promise<Loaded> {
+  worker ??= new Worker('load-worker.js', { type: 'module' });
+  const { port1, port2 } = new MessageChannel();
+  worker.postMessage({ id, path, sha256 } satisfies Wanted, [port2]);
+  return new Promise((resolve) => {
+    port1.onmessage = ({ data }: MessageEvent<Loaded>) => {
+      port1.close();
+      resolve(data);
+    };
+  });
+}
+
+/** The file's content, if it is what was sent. */
+export async function readVerified(id: string, file: TreeRow): Promise<Blob | undefined> {
+  const loaded = await loadFile(id, file);
+  return 'bytes' in loaded ? loaded.bytes : undefined;
 }

@@ -1,83 +1,73 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useMemo, useRef, useState } from 'react';
+import { type ComponentProps, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react';
 import { printable } from '../../../core/text/printable';
-import { extensionOf } from '../kinds';
-import type { Token } from '../highlight';
+import type { Passage, Token } from '../highlight';
+import type { Row, Span } from '../rows/lines';
 import { coloured, useColours } from './colours';
-import { indexRows } from './rows';
-import { useWords } from './window';
+import { useFind } from './find';
+import { useParts } from './Parts';
+import type { Reader } from './reader';
 
 const ROW_HEIGHT = 20;
 const ROWS_IN_A_BLOCK = 25;
-/** Chromium can't scroll through more than 33 million pixels. */
-const ROWS_IN_A_PART = 500_000;
-
-export interface Row {
-  text: string;
-  number?: number;
-  kind?: 'same' | 'added' | 'removed' | 'hunk' | 'file';
-}
 
 interface Props {
+  reader: Reader;
   count: number;
-  rowAt: (index: number) => Row;
-  colours?: Token[][];
+  passages: Passage[];
 }
 
 /** Numbered, wrapped lines, of which only those near the view are drawn. */
-export function Lines(props: Props) {
-  const words = useWords();
-  const [first, setFirst] = useState(0);
-  const firsts = Array.from({ length: Math.ceil(props.count / ROWS_IN_A_PART) }, (_, part) => part * ROWS_IN_A_PART);
+export function Lines({ reader, count, passages }: Props) {
+  const match = useFind({ search: (words) => reader.request('find', { words }) });
+  const wanted = useMemo(() => match && { row: match.place }, [match]);
+  const { first, end, chooser } = useParts(count, wanted);
+  const colours = useColours(passages);
   return (
     <>
-      <Part key={first} {...props} first={first} count={Math.min(ROWS_IN_A_PART, props.count - first)} />
-      {firsts.length > 1 && (
-        <label className="tools row">
-          {words.part}
-          <select value={first} onChange={(event) => setFirst(Number(event.target.value))}>
-            {firsts.map((each, part) => (
-              <option key={each} value={each}>
-                {part + 1} / {firsts.length}
-              </option>
-            ))}
-          </select>
-        </label>
-      )}
+      <Part key={first} {...{ reader, first, end, colours, wanted }} />
+      {chooser && <div className="tools row">{chooser}</div>}
     </>
   );
 }
 
-function Part({ first, count, rowAt, colours }: Props & { first: number }) {
+interface Stretch {
+  reader: Reader;
+  first: number;
+  end: number;
+  colours?: Token[][];
+}
+
+function Part({ reader, first, end, colours, wanted }: Stretch & { wanted?: { row: number } }) {
   const scroller = useRef<HTMLDivElement>(null);
   // eslint-disable-next-line react-hooks/incompatible-library -- The React Compiler is not used.
   const blocks = useVirtualizer({
-    count: Math.ceil(count / ROWS_IN_A_BLOCK),
+    count: Math.ceil((end - first) / ROWS_IN_A_BLOCK),
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW_HEIGHT * ROWS_IN_A_BLOCK,
     overscan: 2,
   });
-  const draw = (index: number) => {
-    const { text, number, kind } = rowAt(index);
-    const tokens = colours?.[index];
-    const Line = kind === 'added' ? 'ins' : kind === 'removed' ? 'del' : 'div';
-    return (
-      <Line key={index} className="line" data-kind={kind} data-number={number || undefined}>
-        <code>{tokens?.length ? coloured(tokens) : printable(text) || <br />}</code>
-      </Line>
-    );
-  };
+  // This only gets the row drawn. The find bar then brings the match itself into view.
+  useEffect(() => {
+    if (!wanted || wanted.row < first || wanted.row >= end) return;
+    const block = Math.floor((wanted.row - first) / ROWS_IN_A_BLOCK);
+    if (blocks.getVirtualIndexes().includes(block)) return;
+    scroller.current?.scrollTo(0, blocks.getOffsetForIndex(block, 'start')?.[0] ?? 0);
+  }, [blocks, wanted, first, end]);
+
+  const [mostDigits, setMostDigits] = useState(Math.max(3, String(end).length));
+  // A diff's line numbers are those of its file, and so can be higher than its count of rows.
+  const onRows = (rows: Row[]) =>
+    setMostDigits((digits) => Math.max(digits, ...rows.map(({ number = 0 }) => String(number).length)));
   const items = blocks.getVirtualItems();
-  const digits = Math.max(3, String(rowAt(first + count - 1).number || first + count).length);
   return (
-    <div ref={scroller} className="scroller lines" tabIndex={0} style={{ ['--digits' as string]: digits }}>
+    <div ref={scroller} className="scroller lines" tabIndex={0} style={{ ['--digits' as string]: mostDigits }}>
       <div style={{ height: blocks.getTotalSize(), paddingTop: items[0]?.start }}>
-        {items.map(({ index }) => {
-          const start = index * ROWS_IN_A_BLOCK;
+        {items.map(({ index, size }) => {
+          const start = first + index * ROWS_IN_A_BLOCK;
+          const stretch = { reader, colours, first: start, end: Math.min(end, start + ROWS_IN_A_BLOCK) };
           return (
-            <div key={index} ref={blocks.measureElement} data-index={index}>
-              {Array.from({ length: Math.min(ROWS_IN_A_BLOCK, count - start) }, (_, row) => draw(first + start + row))}
-            </div>
+            <Block key={index} ref={blocks.measureElement} data-index={index} {...stretch} {...{ size, onRows }} />
           );
         })}
       </div>
@@ -85,21 +75,36 @@ function Part({ first, count, rowAt, colours }: Props & { first: number }) {
   );
 }
 
-export function Text({ path, text: raw, notice }: { path: string; text: string; notice?: string }) {
-  const { text, starts, numbers, passages } = useMemo(() => {
-    const text = raw.replaceAll('\r\n', '\n');
-    const rows = indexRows(text);
-    // Colours come line by line, and so don't fit a line that was cut into rows.
-    return { text, ...rows, passages: rows.numbers.includes(0) ? [] : [{ text, language: extensionOf(path) }] };
-  }, [path, raw]);
-  const rowAt = (index: number) => ({
-    text: text.slice(starts[index], starts[index + 1]).replace(/\n$/, ''),
-    number: numbers[index],
+type BlockProps = Stretch & ComponentProps<'div'> & { size: number; onRows: (rows: Row[]) => void };
+
+function Block({ reader, first, end, colours, size, onRows, ...block }: BlockProps) {
+  const [rows, setRows] = useState<Row[]>();
+  const take = useEffectEvent((fetched: Row[]) => {
+    setRows(fetched);
+    onRows(fetched);
   });
+  useEffect(() => void reader.request('rows', { first, end }).then((fetched) => take(fetched)), [reader, first, end]);
   return (
-    <>
-      {notice && <p className="notice muted small">{notice}</p>}
-      <Lines count={starts.length} rowAt={rowAt} colours={useColours(passages)} />
-    </>
+    <div {...block} style={rows ? undefined : { height: size }}>
+      {rows?.map(({ text, number, kind, spans }, row) => {
+        const tokens = colours?.[first + row];
+        const Line = kind === 'added' ? 'ins' : kind === 'removed' ? 'del' : 'div';
+        return (
+          <Line key={row} className="line" data-kind={kind} data-number={number || undefined} data-place={first + row}>
+            <code>{text ? (spans?.map(styled) ?? (tokens?.length ? coloured(tokens) : printable(text))) : <br />}</code>
+          </Line>
+        );
+      })}
+    </div>
+  );
+}
+
+/** The style sheet adapts a terminal's colours to the theme, so that none can hide its text. */
+function styled({ text, ink, ground, decorations }: Span, index: number) {
+  const colours = { ['--ink' as string]: ink && `rgb(${ink})`, ['--ground' as string]: ground && `rgb(${ground})` };
+  return (
+    <span key={index} className={['ansi', ...decorations.map((each) => `ansi-${each}`)].join(' ')} style={colours}>
+      {printable(text)}
+    </span>
   );
 }

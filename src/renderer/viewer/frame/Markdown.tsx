@@ -1,29 +1,14 @@
-import { type ComponentProps, Fragment, useMemo } from 'react';
+import { type ComponentProps, Fragment, useMemo, useRef } from 'react';
 import ReactMarkdown, { type Components } from 'react-markdown';
 import { printableLine } from '../../../core/text/printable';
 import { DIALECT, TaskMark } from '../markdown';
+import { follow, pathWithin } from './addresses';
+import { Findable } from './find';
 import { coloured, useColours } from './colours';
 import { useLoadedPicture } from './Pictures';
-import { ask, useWords } from './window';
+import { useWords } from './window';
 
 const FRONT_MATTER = /^---\r?\n(.*?)\r?\n---(?=\r?\n|$)/s;
-const TRANSFER = 'transfer://files';
-
-/** The manifest path that an address in the file at `base` means, unless it leads out of the transfer. */
-function pathWithin(base: string, address: string): string | undefined {
-  try {
-    const { href, pathname } = new URL(address, `${TRANSFER}/${base.split('/').map(encodeURIComponent).join('/')}`);
-    return href.startsWith(`${TRANSFER}/`) ? decodeURIComponent(pathname.slice(1)) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function follow(base: string, address: string) {
-  const path = pathWithin(base, address);
-  if (address.startsWith('#')) document.getElementById(address.slice(1))?.scrollIntoView();
-  else ask(path === undefined ? { type: 'link', address } : { type: 'choose', path });
-}
 
 /** With no `href`, there is nothing for the browser to follow, drag or look up. */
 function Link({ base, address, ...rest }: { base: string; address: string } & ComponentProps<'a'>) {
@@ -77,9 +62,11 @@ const componentsFor = (base: string): Components => ({
 
 /** HTML in the file is shown as the text that it is. */
 export function Markdown({ path, text }: { path: string; text: string }) {
+  const page = useRef<HTMLDivElement>(null);
   return (
     <div className="scroller" tabIndex={0}>
-      <div className="markdown">
+      <Findable page={page} />
+      <div ref={page} className="markdown" data-place={0}>
         <ReactMarkdown {...DIALECT} components={componentsFor(path)}>
           {text.replace(FRONT_MATTER, '````yaml\n$1\n````')}
         </ReactMarkdown>

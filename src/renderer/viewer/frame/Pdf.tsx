@@ -9,13 +9,16 @@ import {
 } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { printableLine } from '../../../core/text/printable';
+import { addMatches, MOST_MATCHES, patternOf } from '../rows/pattern';
+import { useFind } from './find';
 import { ask, useWords } from './window';
 import { useFrameSize, useZoom } from './Zoom';
 
 const PIXELS_PER_POINT = 96 / 72;
 const MOST_CANVAS_PIXELS = 16e6;
 const MOST_PICTURE_PIXELS = 64e6;
-const [GAP, SIDES] = [16, 48];
+const GAP = 16;
+const SIDES = 48;
 
 const here = `${location.origin}/`;
 GlobalWorkerOptions.workerSrc = `${here}pdf-worker.js`;
@@ -49,10 +52,28 @@ export function Pdf({ bytes }: { bytes: Blob }) {
   return 'why' in opened ? <p className="failure muted">{words[opened.why]}</p> : <Pages {...opened} />;
 }
 
+const pageTexts = new WeakMap<PDFPageProxy, string>();
+
+/** The page of each match, counted from 0. */
+async function search(pdf: PDFDocumentProxy, words: string): Promise<number[]> {
+  const pattern = patternOf(words);
+  const places: number[] = [];
+  for (let index = 0; index < pdf.numPages && places.length < MOST_MATCHES; index++) {
+    const page = await pdf.getPage(index + 1);
+    if (!pageTexts.has(page)) {
+      const { items } = await page.getTextContent();
+      pageTexts.set(page, items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join(''));
+    }
+    addMatches(places, index, pageTexts.get(page) ?? '', pattern);
+  }
+  return places;
+}
+
 function Pages({ pdf, first }: { pdf: PDFDocumentProxy; first: PageViewport }) {
   const scroller = useRef<HTMLDivElement>(null);
   const { scale, tools } = useZoom(scroller, Math.min(1.25, (useFrameSize().width - SIDES) / first.width));
-  const [width, height] = [first.width * scale, first.height * scale];
+  const width = first.width * scale;
+  const height = first.height * scale;
   // eslint-disable-next-line react-hooks/incompatible-library -- The React Compiler is not used.
   const pages = useVirtualizer({
     count: pdf.numPages,
@@ -60,6 +81,11 @@ function Pages({ pdf, first }: { pdf: PDFDocumentProxy; first: PageViewport }) {
     estimateSize: () => height + GAP,
   });
   useLayoutEffect(() => pages.measure(), [pages, height]);
+  useFind({
+    search: (words) => search(pdf, words),
+    onMatch: (page) =>
+      pages.getVirtualIndexes().includes(page) || scroller.current?.scrollTo({ top: page * (height + GAP) }),
+  });
   const items = pages.getVirtualItems();
   const middle = (pages.scrollOffset ?? 0) + (pages.scrollRect?.height ?? 0) / 2;
   return (
@@ -108,7 +134,7 @@ function Page({
       .catch(() => undefined);
     return () => gone.abort();
   }, [pdf, number, width, height]);
-  return <div ref={room} className="page" style={{ height, marginBottom: GAP }} />;
+  return <div ref={room} className="page" data-place={number - 1} style={{ height, marginBottom: GAP }} />;
 }
 
 function element<K extends keyof HTMLElementTagNameMap>(tag: K, className: string) {
@@ -118,11 +144,9 @@ function element<K extends keyof HTMLElementTagNameMap>(tag: K, className: strin
 /** The page as a picture, under its text, which is there to be selected and read aloud, and its links. */
 async function draw(page: PDFPageProxy, viewport: PageViewport, signal: AbortSignal): Promise<HTMLElement> {
   signal.throwIfAborted();
-  const [sheet, canvas, container] = [
-    element('div', 'sheet-of-paper'),
-    element('canvas', ''),
-    element('div', 'text-layer'),
-  ];
+  const sheet = element('div', 'sheet-of-paper');
+  const canvas = element('canvas', '');
+  const container = element('div', 'text-layer');
   const density = Math.min(devicePixelRatio, Math.sqrt(MOST_CANVAS_PIXELS / (viewport.width * viewport.height)));
   Object.assign(canvas, { width: viewport.width * density, height: viewport.height * density });
   Object.assign(sheet.style, { width: `${viewport.width}px`, height: `${viewport.height}px` });

@@ -4,7 +4,8 @@ import { Button } from '../../ui/Button';
 import { useWords } from './window';
 
 const STEP = 1.25;
-const [SMALLEST, LARGEST] = [0.02, 16];
+const SMALLEST = 0.02;
+const LARGEST = 16;
 const KEYS: Partial<Record<string, number>> = { '+': STEP, '=': STEP, '-': 1 / STEP };
 
 /** The frame's size, which its content fills. */
@@ -35,7 +36,8 @@ export function useZoom(scroller: RefObject<HTMLElement | null>, fit: number) {
   };
   // What was in the middle stays there.
   useLayoutEffect(() => {
-    const [view, at] = [scroller.current, centre.current];
+    const view = scroller.current;
+    const at = centre.current;
     if (at && view)
       view.scrollTo(at.x * view.scrollWidth - view.clientWidth / 2, at.y * view.scrollHeight - view.clientHeight / 2);
   }, [scroller, chosen]);
@@ -50,7 +52,11 @@ export function useZoom(scroller: RefObject<HTMLElement | null>, fit: number) {
       zoomBy(Math.exp(-event.deltaY / 400));
     };
     window.addEventListener('wheel', onWheel, options);
-    window.addEventListener('keydown', ({ key }) => KEYS[key] && zoomBy(KEYS[key]), options);
+    // With Ctrl these keys zoom the whole window, and in the find bar they are text.
+    const onKey = ({ key, ctrlKey, metaKey, target }: KeyboardEvent) => {
+      if (KEYS[key] && !ctrlKey && !metaKey && !(target instanceof HTMLInputElement)) zoomBy(KEYS[key]);
+    };
+    window.addEventListener('keydown', onKey, options);
     return () => listening.abort();
   }, []);
 

@@ -1,9 +1,7 @@
 import { useEffect, useState } from 'react';
 import { printable } from '../../../core/text/printable';
 import type { Passage, Token } from '../highlight';
-
-/** Past this many characters, handing the tokens over would itself be a pause. */
-const COLOUR_LIMIT = 500_000;
+import { COLOUR_LIMIT } from '../rows/lines';
 
 /** Runs while anything on show wants colours. Ending it with them frees it from a file that it can't finish. */
 let shared: { worker: Worker; users: number } | undefined;

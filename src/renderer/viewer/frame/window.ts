@@ -18,3 +18,7 @@ export function readFile(path: string): Promise<Blob | undefined> {
 
 export const Words = createContext({} as Showing['words']);
 export const useWords = () => use(Words);
+
+/** Some of those words, with a number in each `{{place}}`. */
+export const filledIn = (words: string, numbers: Record<string, number>) =>
+  words.replace(/\{\{(\w+)\}\}/g, (_place, name: string) => numbers[name]?.toLocaleString('en') ?? '');

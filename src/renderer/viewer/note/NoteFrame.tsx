@@ -1,10 +1,8 @@
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
+import { listenInside } from '../scriptless';
 
 const PAGE = '<!doctype html><link rel="stylesheet" href="note.css"><body class="markdown">';
-
-/** The window treats these alike wherever they happen, so they are raised again on the frame's element. */
-const PASSED_ON = ['keydown', 'click', 'paste', 'dragenter', 'dragover', 'dragleave', 'drop'];
 
 /** Past this many characters of HTML, only the blocks in view are laid out. */
 const LONG = 20_000;
@@ -30,23 +28,13 @@ export function NoteFrame({ markup, onHeight, onLink }: Props) {
   });
   useLayoutEffect(() => fill(), [loads, markup]);
 
-  const hear = useEffectEvent((event: Event) => {
-    const { address } = (event.target as Partial<HTMLElement>).closest?.('a')?.dataset ?? {};
-    const isPressed = event.type === 'click' || (event as KeyboardEvent).key === 'Enter';
-    if (address !== undefined && isPressed) {
-      event.preventDefault();
-      onLink(address);
-      return;
-    }
-    const again = new (event.constructor as typeof Event)(event.type, event);
-    if (frame.current?.dispatchEvent(again) === false) event.preventDefault();
-  });
+  const follow = useEffectEvent(onLink);
   const watch = useEffectEvent(() => {
     const body = bodyOf();
-    if (!body) return undefined;
+    if (!body || !frame.current) return undefined;
     const sizes = new ResizeObserver(() => onHeight(Math.ceil(body.getBoundingClientRect().height)));
     sizes.observe(body);
-    for (const type of PASSED_ON) body.ownerDocument.addEventListener(type, (event) => hear(event));
+    listenInside(frame.current, (address) => follow(address));
     return () => sizes.disconnect();
   });
   useEffect(() => watch(), [loads]);

@@ -1,16 +1,15 @@
 import { parsePatch } from 'diff';
-import { useMemo } from 'react';
-import { extensionOf } from '../kinds';
 import type { Passage } from '../highlight';
-import { useColours } from './colours';
-import { Lines, type Row } from './Lines';
-import { indexRows } from './rows';
+import { extensionOf } from '../kinds';
+import { indexRows } from './line-index';
+import { COLOUR_LIMIT, type Lines, type Row } from './lines';
 
 const KINDS: Partial<Record<string, Row['kind']>> = { '+': 'added', '-': 'removed', '\\': 'hunk' };
 
 /** The rows of a unified diff, numbered as in the new file, and the same lines as passages to colour. */
-function parse(diff: string, path: string) {
-  const [rows, passages]: [Row[], Passage[]] = [[], []];
+export function diffLines(diff: string, path: string): Lines {
+  const rows: Row[] = [];
+  const passages: Passage[] = [];
   const add = (more: Row[], language = '') => {
     for (const row of more) rows.push(row);
     passages.push({ text: more.map(({ text }) => text).join('\n'), language });
@@ -39,10 +38,9 @@ function parse(diff: string, path: string) {
       if (hunk.length > 0) add(hunk, extensionOf(names.at(-1) ?? path));
     }
   }
-  return { rows, passages };
-}
-
-export function Diff({ path, text }: { path: string; text: string }) {
-  const { rows, passages } = useMemo(() => parse(text, path), [text, path]);
-  return <Lines count={rows.length} rowAt={(index) => rows[index] ?? { text: '' }} colours={useColours(passages)} />;
+  return {
+    count: rows.length,
+    passages: diff.length > COLOUR_LIMIT ? [] : passages,
+    rows: (first, end) => rows.slice(first, end),
+  };
 }

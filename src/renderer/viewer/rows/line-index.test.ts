@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { indexRows, ROW_LENGTH } from './rows';
+import { indexRows, ROW_LENGTH } from './line-index';
 
 test('rows hold the whole text, none is long or splits a character, and each line is numbered once', () => {
   const run = fc.tuple(fc.constantFrom('a', '가', '😀', '\n'), fc.constantFrom(1, 2, 1999, ROW_LENGTH - 1, ROW_LENGTH));

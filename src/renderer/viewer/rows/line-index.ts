@@ -3,7 +3,8 @@ export const ROW_LENGTH = 4000;
 
 /** Where each row of the text starts, and its line's number, or 0 if it continues a line. */
 export function indexRows(text: string): { starts: number[]; numbers: number[] } {
-  const [starts, numbers]: [number[], number[]] = [[], []];
+  const starts: number[] = [];
+  const numbers: number[] = [];
   for (let start = 0, line = 1; start < text.length; line++) {
     const end = text.indexOf('\n', start) + 1 || text.length;
     for (let number = line; start < end; number = 0) {

@@ -1,0 +1,41 @@
+/** Getting files from a peer's shares, and sharing folders with one. */
+export const shares = {
+  get: {
+    title: 'Get files',
+    from: 'From',
+    path: 'Folder',
+    all: 'Shared by {{peer}}',
+    asking: 'Asking {{peer}}…',
+    offline: '{{peer}} is offline. Its shares can be browsed once it is back.',
+    silent: { lead: '{{peer}} has not answered.', text: 'The app or `waybill watch` must be running there.' },
+    retry: 'Try again',
+    none: {
+      lead: '{{peer}} shares nothing with this side.',
+      text: 'Share a folder there, in Settings under Peers, or with `waybill peer share {{name}} FOLDER`.',
+    },
+    empty: 'There is nothing to get in this folder.',
+    noPeer: 'Files can be got only from a peer that runs Waybill.',
+    leftOut_one: '1 item here is not shared, as secrets and ignored files never are.',
+    leftOut_other: '{{count, number}} items here are not shared, as secrets and ignored files never are.',
+    more: 'Show more',
+    get: 'Get',
+    getNamed: 'Get {{name}}',
+    getting: 'Getting…',
+    asked: 'Asked for',
+    show: 'Show',
+    showNamed: 'Show {{name}}',
+    hint: 'What you get arrives in the inbox, verified like any transfer.',
+  },
+  shares: {
+    title: 'Shared folders',
+    hint: '{{peer}} can list and get their files at any time, but not change them.',
+    add: 'Share a folder…',
+    missing: 'Folder is missing',
+    stop: 'Stop sharing',
+    stopNamed: 'Stop sharing {{name}}',
+    confirm: 'Let {{peer}} get files from this folder?',
+    confirmDetail:
+      'It can list and get everything in it, now and later, without asking you. Secrets, .git and files that Git ignores are never shared.',
+    allow: 'Share',
+  },
+};

@@ -1,0 +1,40 @@
+import type { menu as english } from '../en/menu';
+import type { Translation } from '../translation';
+
+export const menu: Translation<typeof english> = {
+  menu: { label: '메뉴' },
+  about: {
+    title: 'Waybill 정보',
+    version: '버전 {{version}}',
+    builtOn: 'Electron {{electron}} · MIT 라이선스',
+    staysOn: '창을 닫아도 Waybill은 계속 실행되며 파일을 받습니다. 완전히 끄려면 종료를 선택하세요.',
+  },
+  keys: {
+    title: '단축키',
+    group: { transfer: '선택한 전송', list: '목록', file: '파일 보기', window: '창' },
+    reply: '답장',
+    save: '폴더에 저장',
+    open: '다른 앱에서 열기',
+    markUnread: '읽지 않음으로 표시',
+    delete: '삭제',
+    undo: '실행 취소',
+    move: '위아래로 이동',
+    read: '읽기',
+    selectAll: '모두 선택',
+    search: '검색',
+    find: '찾기',
+    nextMatch: '다음 결과',
+    previousMatch: '이전 결과',
+    otherFile: '이전/다음 파일',
+    back: '돌아가기',
+    sendFiles: '파일 보내기',
+    paste: '복사한 내용 보내기',
+    zoomIn: '확대',
+    zoomOut: '축소',
+    actualSize: '기본 크기',
+    settings: '설정',
+    keys: '단축키 보기',
+    close: '창 닫기',
+    quit: '종료',
+  },
+};
