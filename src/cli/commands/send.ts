@@ -2,10 +2,11 @@ import { type Command, Option } from 'commander';
 import type { Verdict } from '../../core/envelope/manifest';
 import type { Sent } from '../../core/outbox/send';
 import { stayedLines } from '../../core/selection/stayed';
-import { errorOf, explain, misuse, refused } from '../../core/system/errors';
+import { errorOf, explain, misuse } from '../../core/system/errors';
 import { shortId } from '../../core/text/format';
 import { printable } from '../../core/text/printable';
 import { parcelOf, type ParcelOptions, repeated, withParcel, withRecipient, withTimeout } from '../arguments';
+import { versionText } from '../render/applied';
 import { lines } from '../render/layout';
 import { changesText, growingText, headline, standing, transferText } from '../render/transfer';
 import type { Session } from '../session';
@@ -43,19 +44,25 @@ type SendOptions = ParcelOptions & WaitOptions & { changes?: boolean };
 const withChanges = (command: Command) =>
   command.option('--changes', 'send only what was added, changed or removed in one folder since the peer last had it');
 
-/** Having nothing to send is no failure, unless words that were to go with it are left unsaid. */
-const unlessUnchanged =
-  ({ note, verdict }: VerdictOptions) =>
-  (error: unknown): Result => {
-    const { code, what, advice } = explain(error);
-    if (code !== 'no-changes') throw error;
-    if (note ?? verdict)
-      throw refused(code, what, { ...advice, fix: 'To send only your words, leave out the folder and `--changes`.' });
-    return { value: { sent: false, peer: advice.params?.peer, base: advice.params?.base }, text: what };
+/** Having nothing to send is no failure. */
+function unlessUnchanged(error: unknown): Result {
+  const { code, what, advice } = explain(error);
+  if (code !== 'no-changes') throw error;
+  return {
+    value: { sent: false, peer: advice.params?.peer, base: advice.params?.base, leftOut: advice.details },
+    text: lines(what, ...(advice.details ?? [])),
   };
+}
 
 const leavingText = (sent: Sent) =>
-  lines(headline(sent), changesText(sent), growingText(sent), ...stayedLines(sent.stayed), standing(sent));
+  lines(
+    headline(sent),
+    changesText(sent),
+    versionText(sent),
+    growingText(sent),
+    ...stayedLines(sent.stayed),
+    standing(sent),
+  );
 
 function sentText(sent: Sent): string {
   const next = sent.watcherRunning
@@ -107,8 +114,7 @@ export function addSendCommands(program: Command, session: Session): void {
       const { parcel, call } = parcelOf([...paths, ...goalOf(options).paths], options);
       const order = { ...parcel, changes: options.changes };
       if (options.dryRun) return dryRun(session, order, options.to);
-      const finish = (sending: Promise<Sent>) =>
-        sending.then((sent) => conclude(sent, options), unlessUnchanged(options));
+      const finish = (sending: Promise<Sent>) => sending.then((sent) => conclude(sent, options), unlessUnchanged);
       const [only, ...more] = options.to ?? [];
       if (only === undefined || more.length === 0) {
         print(await finish(session.call('send', { ...order, to: only }, call)));
@@ -132,7 +138,7 @@ export function addSendCommands(program: Command, session: Session): void {
       const verdict = verdictOf(options);
       const caution = await cautionFor(session, id, verdict);
       const replying = session.call('reply', { ...parcel, changes: options.changes, id, verdict }, call);
-      print(await replying.then((sent) => conclude(sent, options), unlessUnchanged(options)));
+      print(await replying.then((sent) => conclude(sent, options), unlessUnchanged));
       if (caution) process.stderr.write(`${caution}\n`);
     });
 

@@ -8,6 +8,7 @@ import { catchUpOnSyncing } from '../inbox/durability';
 import { applyNewPins } from '../inbox/pins';
 import { finishQuarantine } from '../inbox/quarantine';
 import { type RetryOptions, retryOutbox } from '../outbox/deliver';
+import { sendWantedWholes } from '../outbox/whole-again';
 import { peerOf } from '../peers/choose';
 import { moveProblems } from '../peers/moves';
 import { runDirOf } from '../settings/places';
@@ -22,6 +23,7 @@ import { removeOldCopies } from '../store/stored-files';
 import { distinct, type Problem, problemOf, tryEach } from '../system/errors';
 import { sweepLocks } from '../system/lock';
 import { sweepDrafts } from '../system/replace';
+import { learnArrivals } from '../workcopy/arrivals';
 import { callDirectPeers } from './direct';
 
 export interface PassOptions extends RetryOptions, CollectOptions {
@@ -57,14 +59,15 @@ export function startPass(engine: Engine, options: PassOptions = {}): Pass {
   const collected = arrived.then(async (found) => {
     problems.push(...engine.direct.listeningProblems(), ...(options.repeated ? moveProblems(engine) : []));
     for (const [key, step] of Object.entries(UPKEEP))
-      await orNote(engine.scheduler.run({ key, lane: 'upkeep' }, () => step(engine)));
+      await orNote(engine.scheduler.run({ key, lane: 'upkeep' }, async () => step(engine)));
     await acknowledge();
     return withProblems(found);
   });
   // A lone pass retries last, since an ack that it collects may make that needless. A repeated one waits for no arrival.
   const sent = options.repeated ? Promise.all([acknowledge(), retry()]) : collected.then(retry);
+  const wholes = collected.then(() => (options.smallOnly ? undefined : orNote(sendWantedWholes(engine))));
   options.runRules?.(engine).catch((error: unknown) => engine.log(problemOf(error).message));
-  return { collected, finished: Promise.all([collected, sent]).then(([found]) => withProblems(found)) };
+  return { collected, finished: Promise.all([collected, sent, wholes]).then(([found]) => withProblems(found)) };
 }
 
 const UPKEEP = {
@@ -73,6 +76,7 @@ const UPKEEP = {
   takeBackRestored,
   finishDeletes,
   applyNewPins,
+  learnArrivals,
   catchUpOnSyncing,
 };
 

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Name, TransferId } from './name';
+import { Project } from './project';
 import { FileAnswer, FileRequest } from './request';
 
 export const MANIFEST_ENTRY = 'manifest.json';
@@ -89,6 +90,7 @@ export const Ack = z.object({
     .optional()
     .describe('Where all else for the recipient goes, if not where this ack does'),
   run: Run.optional(),
+  wantsWhole: z.boolean().optional().describe('It holds changes whose start is missing, so its version is to go whole'),
   missing: z.array(TransferId).optional().describe('The envelopes that a compact stream referred to in vain'),
 });
 export type Ack = z.infer<typeof Ack>;
@@ -129,6 +131,7 @@ export const Manifest = z.object({
   omitted: z.array(Omitted).optional(),
   base: TransferId.optional(),
   removed: z.array(Removed).optional(),
+  project: Project.optional(),
   automatic: z.boolean().optional(),
   version: z.string().max(64).optional().describe('In a hello or an ack, the sender’s version of Waybill'),
   features: z.array(z.string().max(64)).max(64).optional().describe('In a hello or an ack, what the sender can do'),

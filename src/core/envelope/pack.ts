@@ -42,6 +42,8 @@ export interface Contents {
   files: SourceFile[];
   folders: string[];
   omitted: Omitted[];
+  /** Gives the manifest's fields that depend on the hashes of what was packed. */
+  describe?: (files: FileEntry[], omitted: Omitted[]) => Pick<Manifest, 'files' | 'removed' | 'project'>;
   /** Whether a file that changes before it is packed may be left out too. */
   skipUnsendable?: boolean;
 }
@@ -138,7 +140,7 @@ async function checkBeforeWork(draft: ManifestDraft, contents: Contents, options
     await checkDeclared(contents, pacer(options.signal));
     const records = contents.files.map((file) => recordOf(file, ANY_HASH));
     const bare = encode(manifestOf(draft, contents, []));
-    checkContent({ ...parseManifest(bare).manifest, files: records });
+    checkContent({ ...parseManifest(bare).manifest, files: records, project: undefined });
     const listed = records.reduce((sum, record) => sum + Buffer.byteLength(JSON.stringify(record)) + 1, 0);
     checkLimit('manifest', bare.length + listed + SIGNATURE_ROOM);
   } catch (error) {
@@ -154,11 +156,17 @@ async function* entriesOf(draft: ManifestDraft, contents: Contents, options: Pac
   );
   const files: FileEntry[] = [];
   for (const file of contents.files) {
-    const { sha256, growing } = yield* entryFor(file, { pause, advance, signal: options.signal, stored: options.stored });
+    const { sha256, growing } = yield* entryFor(file, {
+      pause,
+      advance,
+      signal: options.signal,
+      stored: options.stored,
+    });
     files.push(recordOf(growing ? { ...file, growing } : file, sha256));
     await pause();
   }
-  const data = encode(signManifest(manifestOf(draft, contents, files), options.key));
+  const manifest = { ...manifestOf(draft, contents, files), ...contents.describe?.(files, contents.omitted) };
+  const data = encode(signManifest(manifest, options.key));
   const compressionLevel = options.stored || data.length <= 4096 ? 0 : 6;
   yield { name: MANIFEST_ENTRY, data, options: { mode: 0o100644, compressionLevel } };
 }

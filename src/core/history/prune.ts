@@ -10,7 +10,7 @@ import type { Call } from '../system/call';
 import { misuse } from '../system/errors';
 import { removeSync } from '../system/files';
 import { pacer } from '../system/pace';
-import { pruneReplaced } from '../workcopy/undo';
+import { sweepProjects } from '../workcopy/keep';
 import { matchingRows, Query } from './list';
 import { Failures, forEach } from './remove';
 import { bytesUnder, sizeOf } from './size';
@@ -98,6 +98,6 @@ export async function prune(engine: Engine, query: PruneQuery, call: Call): Prom
       );
   // What an apply replaced belongs to no transfer, so only an age by itself reaches it.
   if (olderThanSeconds !== undefined && query.keep === undefined && !isFiltered(query))
-    result.freedBytes += await pruneReplaced(store, before, dryRun);
+    result.freedBytes += await sweepProjects(store, { before, dryRun });
   return { ...result, failed };
 }

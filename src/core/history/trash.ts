@@ -13,7 +13,7 @@ import { addEvents, announceRemoval, commit, eraseFolder, removeRecord } from '.
 import { explain, misuse, tryEach } from '../system/errors';
 import { freeName, makeFolder, move, namesIn, syncFolder } from '../system/files';
 import { shortId } from '../text/format';
-import { closeSend } from '../workcopy/base';
+import { closeSend } from '../workcopy/exchanges';
 
 /*
  * The ways out of the store, and back. A delete that can be undone waits in `.work/undo`. The system's trash is given

@@ -33,6 +33,7 @@ import { addEvents, commit, writeDurably } from '../store/write';
 import { syncFile } from '../system/files';
 import { formatJson, writeJson } from '../system/json';
 import { withLock } from '../system/lock';
+import { markArrived } from '../workcopy/arrivals';
 import { contentIdOf } from './duplicates';
 import { makeDurable } from './durability';
 import { senderOfManifest } from './parties';
@@ -109,6 +110,7 @@ export async function admit(
       manifest,
     }),
   );
+  markArrived(engine.store(), manifest);
   // The key may have been pinned while this was being stored.
   return proveIfPinned(engine, record);
 }

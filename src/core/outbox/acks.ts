@@ -9,6 +9,7 @@ import type { NewEvent, TimelineEvent } from '../store/timeline';
 import { addEvents } from '../store/write';
 import { removeSync } from '../system/files';
 import { printableLine } from '../text/printable';
+import { noteWholeWanted } from '../workcopy/exchanges';
 
 const MAX_REASON_LENGTH = 80;
 const MAX_MESSAGE_LENGTH = 800;
@@ -63,5 +64,6 @@ export function recordAck(store: Store, { peer, identity }: Sender, ack: HeardAc
   const record = loadRecord(store, `outbox/${ack.transferId}`);
   const events = record?.peerId === peer.id ? eventsForAck(record.events, ack, identity) : undefined;
   if (record && events?.length) dropSpareEnvelope(addEvents(store, record, ...events));
+  if (record && events && ack.wantsWhole && identity === 'proven') noteWholeWanted(store, record);
   return events !== undefined;
 }

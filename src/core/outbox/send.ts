@@ -10,13 +10,13 @@ import type { Contents } from '../envelope/pack';
 import type { Identity } from '../envelope/refusal';
 import { choosePeer, plainPeer } from '../peers/choose';
 import { type Parties, partiesWith, reach } from '../peers/reach';
-import { gather, type Parcel } from '../selection/gather';
+import type { Parcel } from '../selection/gather';
 import { describeStayed, type Remarks, Stayed } from '../selection/stayed';
 import type { Peer } from '../settings/schema';
 import { pairingWith } from '../settings/trust';
 import { type Reporter, withActivity } from '../store/events';
 import { findRecord } from '../store/find';
-import { envelopeFile, type TransferRecord } from '../store/record';
+import { envelopeFile, KEPT_ENVELOPE_BYTES, type TransferRecord } from '../store/record';
 import { withStaging } from '../store/store';
 import type { ReviewStep } from '../store/timeline';
 import { describeTransfer, Transfer } from '../store/transfer';
@@ -27,7 +27,7 @@ import type { Call } from '../system/call';
 import { errorOf, explain, hasCode, misuse } from '../system/errors';
 import { fullPath, makeDestination, move } from '../system/files';
 import { shortId } from '../text/format';
-import { gatherChanges, recordFolder } from './changes';
+import { type Gathered, gatherParcel, VersionNews, whileFolderIsLocked } from './changes';
 import { deliverNow, type Prepared } from './deliver';
 import { prepareEarlyUpload } from './early-upload';
 import { whilePacking } from './packing';
@@ -35,6 +35,7 @@ import { seal } from './seal';
 import { shouldCompact } from './stream';
 
 export const Sent = Transfer.extend({
+  ...VersionNews.shape,
   stayed: Stayed,
   watcherRunning: z.boolean().describe('Whether the app or `waybill watch` is there to retry it and collect its acks'),
 });
@@ -61,14 +62,17 @@ interface Dispatch {
 export async function dispatch(engine: Engine, order: Dispatch, call: Call): Promise<Sent> {
   const { peer, parcel, fields, transferId = call.transferId ?? uuid() } = order;
   // What could never be delivered isn't packed.
-  if (peer.via === 'plain' && (parcel.changes || Object.values(fields ?? {}).some(Boolean))) throw plainPeer(peer.name);
+  if (peer.via === 'plain' && (parcel.changes === true || Object.values(fields ?? {}).some(Boolean)))
+    throw plainPeer(peer.name);
   const store = engine.store();
 
   return withActivity(engine.bus, activityOf(transferId, peer, parcel), async (reporter) => {
     const { record, ...prepared } = await whilePacking(store, engine.bus, transferId, async (cancelled) => {
       const packed = await withAnySignal([call.signal, cancelled], (signal) =>
         withStaging(store, (staging) =>
-          packAndCommit(engine, { ...order, transferId }, { staging, reporter }, { ...call, signal }),
+          whileFolderIsLocked(store, parcel, { signal }, () =>
+            packAndCommit(engine, { ...order, transferId }, { staging, reporter }, { ...call, signal }),
+          ),
         ),
       );
       // A cancel that came during the commit is recorded before any upload can finish.
@@ -91,9 +95,9 @@ async function packAndCommit(
   const { signal } = call;
   const reached = await orAbort(reach(engine, peer).catch(ignoreIfOffline), signal);
   const draft = draftOf(engine, order, reached ?? partiesWith(engine, peer));
-  const what = parcel.changes
-    ? await gatherChanges(engine, peer, parcel, draft, call)
-    : { draft, contents: order.contents ?? (await gather(engine, parcel, staging, call, { peerId: peer.id })) };
+  const what: Gathered = order.contents
+    ? { draft, contents: order.contents }
+    : await gatherParcel(engine, { peer, parcel, draft, staging }, call);
   const dir = folderToPackIn(staging);
   const route = peer.via === 'plain' ? undefined : reached?.route;
   const compact = await shouldCompact(engine, peer, what.contents.files, signal);
@@ -101,7 +105,7 @@ async function packAndCommit(
   try {
     const { facts, manifest } = await seal(engine, dir, what, { reporter, signal, compact, onWriting: early?.start });
     signal.throwIfAborted();
-    recordFolder(engine, peer, parcel, manifest);
+    const news = await what.record?.(manifest, facts.envelopeBytes <= KEPT_ENVELOPE_BYTES);
     const identity: Identity = pairingWith(engine.trust.read(), peer.id)?.key ? 'proven' : 'claimed';
     const events = [{ event: 'packed' as const, ...facts, peerId: peer.id, identity, review }];
     const record = await commit(engine.store(), {
@@ -110,7 +114,7 @@ async function packAndCommit(
       events,
       manifest,
     });
-    return { record, manifest, reached, early, remarks: what.contents.remarks };
+    return { record, manifest, reached, early, news, remarks: what.contents.remarks };
   } catch (error) {
     await early?.close();
     throw error;
@@ -152,7 +156,7 @@ export async function deliverAndReport(
   engine: Engine,
   record: TransferRecord,
   call: Call,
-  prepared?: Prepared & { remarks?: Remarks },
+  prepared?: Prepared & { remarks?: Remarks; news?: VersionNews },
 ): Promise<Sent> {
   await unlessAborted(deliverNow(engine, record, prepared), call.signal);
   const transfer = describeTransfer(engine.store(), findRecord(engine.store(), record.ref), prepared?.manifest);
@@ -162,7 +166,7 @@ export async function deliverAndReport(
     throw errorOf({ ...problem, fix: `${problem.fix ?? ''} ${kept}`.trim() });
   }
   const stayed = describeStayed(transfer.omitted, prepared?.remarks, call);
-  return { ...transfer, stayed, watcherRunning: isWatched(engine) };
+  return { ...transfer, ...prepared?.news, stayed, watcherRunning: isWatched(engine) };
 }
 
 export function send(engine: Engine, { to, ...parcel }: Parcel & { to?: string }, call: Call): Promise<Sent> {
@@ -179,15 +183,18 @@ export function packOnly(engine: Engine, { to, out, ...parcel }: Parcel & { to?:
   );
   const draft = draftOf(engine, { peer, parcel, transferId }, parties);
   return withActivity(engine.bus, activityOf(transferId, peer, parcel), (reporter) =>
-    withStaging(engine.store(), async (staging) => {
-      const contents = await gather(engine, parcel, staging, call, { peerId: peer.id });
-      const dir = folderToPackIn(staging);
-      const { manifest } = await seal(engine, dir, { draft, contents }, { reporter, signal: call.signal });
-      makeDestination(path.dirname(envelope));
-      await moveAcrossDisks(envelopeFile({ dir }), envelope);
-      const { omitted = [] } = manifest;
-      return { transferId, envelope, omitted, stayed: describeStayed(omitted, contents.remarks, call) };
-    }),
+    withStaging(engine.store(), (staging) =>
+      whileFolderIsLocked(engine.store(), parcel, call, async () => {
+        const { contents, record } = await gatherParcel(engine, { peer, parcel, draft, staging }, call);
+        const dir = folderToPackIn(staging);
+        const { manifest } = await seal(engine, dir, { draft, contents }, { reporter, signal: call.signal });
+        makeDestination(path.dirname(envelope));
+        await record?.(manifest, false);
+        await moveAcrossDisks(envelopeFile({ dir }), envelope);
+        const { omitted = [] } = manifest;
+        return { transferId, envelope, omitted, stayed: describeStayed(omitted, contents.remarks, call) };
+      }),
+    ),
   );
 }
 

@@ -24,7 +24,10 @@ import { type Scope, Selection, type Survey, surveyToRemember } from './survey';
 /** What a person asks to have sent. */
 export const Parcel = Selection.extend({
   note: z.string().optional(),
-  changes: z.boolean().optional().describe('Send only what differs in one folder since the peer last had it'),
+  changes: z
+    .union([z.boolean(), z.literal('auto')])
+    .optional()
+    .describe('Send only what differs in one folder from what the peer has. `auto` sends anything else as usual'),
   stdinName: z.string().min(1).optional().describe('Also send standard input, as a file of this name'),
   automatic: z.boolean().optional().describe('Sent by a rule, so it must trigger none'),
 });

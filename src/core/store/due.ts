@@ -5,6 +5,7 @@ import {
   type Area,
   envelopeFacts,
   envelopeFile,
+  KEPT_ENVELOPE_BYTES,
   LISTED_AREAS,
   listRefs,
   loadRecord,
@@ -18,7 +19,7 @@ import {
 import { isOpenRequest } from './requests';
 import { ackOwed, happened, hasOpenJob, isSending, isConfirmed, stopOwed } from './state';
 import type { Store } from './store';
-import { type TimelineEvent, timelineFile } from './timeline';
+import { lastEvent, type TimelineEvent, timelineFile } from './timeline';
 
 /*
  * One empty file per transfer that may have work due, so that finding the work doesn't mean reading every timeline.
@@ -27,8 +28,12 @@ import { type TimelineEvent, timelineFile } from './timeline';
 const dueDir = (store: Store) => path.join(store.indexDir, 'due');
 const markFile = (store: Store, ref: string) => path.join(dueDir(store), ref.replace('/', '+'));
 
+/** A small envelope is kept after the peer has verified it, for merges and for showing what was sent. */
 export const hasSpareEnvelope = (record: TransferRecord) =>
-  record.area === 'outbox' && isConfirmed(record.events) && existsSync(envelopeFile(record));
+  record.area === 'outbox' &&
+  isConfirmed(record.events) &&
+  (lastEvent(record.events, 'packed', 'readdressed')?.envelopeBytes ?? 0) > KEPT_ENVELOPE_BYTES &&
+  existsSync(envelopeFile(record));
 
 export const hasSparePayload = (record: TransferRecord) =>
   record.area === 'quarantine' && existsSync(payloadDir(record));

@@ -55,3 +55,9 @@ export function findRecord(store: Store, id: string, area?: Area): TransferRecor
   if (fitting) return fitting;
   throw misplaced(first, area);
 }
+
+/** A transfer whose files may be read: one that was admitted, or one that was sent from here. */
+export function findReceivedOrSent(store: Store, id: string): TransferRecord {
+  const found = findRecord(store, id);
+  return found.area === 'outbox' ? found : findRecord(store, id, 'inbox');
+}

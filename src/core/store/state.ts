@@ -62,6 +62,7 @@ export interface RankedAck {
   sequence?: number;
   noReply?: NoReply;
   run?: Run;
+  wantsWhole?: boolean;
 }
 
 const ACK_RANKS: AckState[] = ['rejected', 'verified', 'read'];
@@ -158,6 +159,7 @@ export function presentAck(events: TimelineEvent[]): RankedAck | undefined {
   let noReply: NoReply | undefined;
   let run: Run | undefined;
   let isRunTold = false;
+  let wantsWhole = false;
   for (const entry of events) {
     const { event, at } = entry;
     const before = { noReply, run };
@@ -168,7 +170,8 @@ export function presentAck(events: TimelineEvent[]): RankedAck | undefined {
     if (entry.event === 'jobDue') isRunTold = entry.tell === true;
     if (isRunTold) run = runAfter(run, entry);
     else if (wasAdmitted && run?.state !== 'none') run = { state: 'none', since: at };
-    const isNews = noReply !== before.noReply || run !== before.run;
+    wantsWhole ||= event === 'wholeWanted';
+    const isNews = noReply !== before.noReply || run !== before.run || event === 'wholeWanted';
     const state = ACK_AFTER[event]?.(wasRead) ?? (isNews ? ack?.state : undefined);
     const sequence = () => Math.max((ack?.sequence ?? 0) + 1, Date.parse(at) || 0);
     if (state)
@@ -177,6 +180,7 @@ export function presentAck(events: TimelineEvent[]): RankedAck | undefined {
         ...(wasAdmitted && { sequence: sequence() }),
         ...(state !== 'rejected' && noReply && { noReply }),
         ...(state !== 'rejected' && run && { run }),
+        ...(state !== 'rejected' && wantsWhole && { wantsWhole }),
       };
   }
   return ack;

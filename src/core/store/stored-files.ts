@@ -5,7 +5,7 @@ import { portableName } from '../envelope/unpack';
 import type { Call } from '../system/call';
 import { makeFolder, move, namesIn, removeTree } from '../system/files';
 import type { Progress } from '../system/pace';
-import { findRecord } from './find';
+import { findReceivedOrSent } from './find';
 import { fileAt, isIntact, payloadFiles, storedPath, unpackAfresh } from './payload';
 import { recordsDamaged, requireManifest, type TransferRecord } from './record';
 import { openedDir, type Store, withStaging } from './store';
@@ -68,8 +68,7 @@ export async function openFile(
   input: { id: string; path: string },
   { signal }: Call,
 ): Promise<StoredFile> {
-  const found = findRecord(store, input.id);
-  const record = found.area === 'outbox' ? found : findRecord(store, input.id, 'inbox');
+  const record = findReceivedOrSent(store, input.id);
   const [file] = await openStoredFiles(store, record, [fileAt(record, input.path).path], { signal });
   if (!file) throw recordsDamaged(record.dir);
   return file;

@@ -56,7 +56,7 @@ export const TimelineEvent = z.discriminatedUnion('event', [
   event(['unpacked'], { replyLabel: ReplyLabel.optional(), contentId: z.string().optional() }),
   event(['quarantined'], { reason: Reason, stranger: z.boolean().optional(), peerId }),
   event(['released', 'duplicate'], { peerId }),
-  event(['proven', 'restored', 'saved'], {}),
+  event(['proven', 'restored', 'saved', 'wholeWanted'], {}),
   event(['acked'], { state: AckState, sequence }),
   event(['jobDue', 'jobStarted', 'jobFinished'], {
     job: Job,

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import * as z from 'zod';
 import { FileEntry, type Manifest, NoReply, Omitted, Removed, Run, Thread, Verdict } from '../envelope/manifest';
 import { rootOf } from '../envelope/paths';
+import { Link, Project } from '../envelope/project';
 import { Identity, Refusal } from '../envelope/refusal';
 import { FileAnswer, FileRequest } from '../envelope/request';
 import { peerWithId } from '../settings/schema';
@@ -81,6 +82,10 @@ export const Transfer = z.object({
   base: z.string().optional().describe('It holds only the changes to a folder since this transfer'),
   removed: z.array(Removed).optional().describe('With `base`, the files that were removed'),
   changeCount: z.number().optional().describe('With `base`, how many files were added, changed or removed'),
+  project: Project.pick({ version: true, name: true, isProject: true })
+    .extend({ links: z.array(Link) })
+    .optional()
+    .describe('The version of one folder that it carries. The paths of its links start inside that folder'),
   dir: z.string(),
   payloadDir: z.string().nullable(),
   timeline: z.array(z.object({ state: z.enum([...State.options, 'resent', 'forwarded']), at: z.string() })),
@@ -138,11 +143,13 @@ export type TransferDetails = z.infer<typeof TransferDetails>;
 const ROOTS_SHOWN = 4;
 
 function contentsOf(manifest: Manifest | undefined) {
-  const { files = [], folders = [], omitted = [], note = null, base, removed = [] } = manifest ?? {};
+  const { files = [], folders = [], omitted = [], note = null, base, removed = [], project } = manifest ?? {};
+  const links = project?.links ?? [];
   const roots = [
     ...new Set([
       ...[...files, ...removed].map(({ path }) => rootOf(path)),
       ...folders.map((path) => rootOf(`${path}/`)),
+      ...(project && (!base || links.length > 0) ? [`${project.name}/`] : []),
     ]),
   ];
   return {
@@ -153,7 +160,8 @@ function contentsOf(manifest: Manifest | undefined) {
     roots: roots.slice(0, ROOTS_SHOWN),
     rootCount: roots.length,
     omitted,
-    ...(base && { base, removed, changeCount: files.length + removed.length }),
+    ...(base && { base, removed, changeCount: files.length + links.length + removed.length }),
+    ...(project && { project: { version: project.version, name: project.name, isProject: project.isProject, links } }),
   };
 }
 

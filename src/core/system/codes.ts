@@ -84,6 +84,9 @@ type Stored =
 type WorkingCopies =
   | 'not-one-folder'
   | 'no-base'
+  | 'no-working-copy'
+  | 'several-working-copies'
+  | 'other-branch'
   | 'missing-base'
   | 'no-changes'
   | 'nothing-to-apply'
