@@ -5,6 +5,7 @@ import { invalidManifest } from './parse';
 import { checkPath } from './paths';
 import { checkLimit, quoted, type Refusal, failCheck, Refused } from './refusal';
 import { checkSignature } from './signature';
+import { checkProject } from './version';
 
 // The rules for letting a new envelope in. None is applied to a stored one, so this is where a new rule goes.
 
@@ -27,6 +28,7 @@ export function checkContent(manifest: Manifest): void {
     if (files.length + folders.length > 0) invalidManifest(`the kind "${kind}" cannot carry files or folders`);
   }
   checkLimit('note', Buffer.byteLength(note));
+  if (manifest.project) checkProject(manifest, manifest.project);
   if (removed.length === 0) return;
   checkLimit('files', removed.length);
   // Compared exactly, since a change may remove `README` and add `readme`, or put a folder where a file was.

@@ -4,7 +4,7 @@ import { type Manifest, totalSize } from '../envelope/manifest';
 import { parentOf } from '../envelope/paths';
 import { holdFor } from '../selection/hold';
 import { withOwnActivity } from '../store/events';
-import { findRecord } from '../store/find';
+import { findReceivedOrSent } from '../store/find';
 import { markDownloaded, pathsUnder, storedPath, unpackAfresh } from '../store/payload';
 import { readManifest, type TransferRecord } from '../store/record';
 import { identityOf, isPlain } from '../store/state';
@@ -13,9 +13,8 @@ import type { Call } from '../system/call';
 import { freeName, fullPath, makeDestination, move, namesIn, removeTree, requireSpace } from '../system/files';
 import { realPath } from '../system/links';
 import { newOwnerName, sweepAbandoned } from '../system/owner';
-import { recordSave } from '../workcopy/base';
-import { openCopy, peerIdOf } from '../workcopy/journal';
-import { contentsOf } from '../workcopy/tree';
+import { topOf } from '../workcopy/incoming';
+import { makeLinks, recordSave } from '../workcopy/saved';
 
 /** Not hidden, so that what a killed save leaves can be seen. The next save there removes it. */
 const STAGING = '.waybill-saving';
@@ -30,7 +29,7 @@ function select(record: TransferRecord, manifest: Manifest | undefined, typed: s
 
 /** Saves everything, or each of `paths` under its own last name, as `cp -r` would. */
 export async function save(engine: Engine, input: { id: string; dir: string; paths?: string[] }, call: Call) {
-  const record = findRecord(engine.store(), input.id, 'inbox');
+  const record = findReceivedOrSent(engine.store(), input.id);
   const manifest = readManifest(record);
   const selected = input.paths?.length ? select(record, manifest, input.paths) : undefined;
   const dir = fullPath(input.dir);
@@ -50,7 +49,8 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
   // Unpacked beside its destination, so that nothing takes a real name until every byte has been checked.
   const staging = path.join(dir, newOwnerName() + STAGING);
   try {
-    const target = { dir: staging, executables: identityOf(record) === 'proven', only };
+    const isTrusted = record.area === 'outbox' || identityOf(record) === 'proven';
+    const target = { dir: staging, executables: isTrusted, only };
     const { renamed } = await withOwnActivity(engine.bus, record, 'saving', (onProgress) =>
       unpackAfresh(record, target, signal, onProgress),
     );
@@ -63,7 +63,11 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
         )
       : namesIn(staging);
     const places = new Map<string, string>();
+    const unlinked = new Set<string>();
     for (const top of tops) {
+      const mayLink = (entry: string, to: string) => isTrusted && !hold?.(entry.slice(top.lastIndexOf('/') + 1), to);
+      for (const entry of manifest ? makeLinks(manifest, top, path.join(staging, top), mayLink) : [])
+        unlinked.add(entry);
       const place = freeName(dir, path.basename(top));
       await move(path.join(staging, top), place);
       places.set(top, place);
@@ -71,13 +75,14 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
     // A plain file has no sender to ask again, so `prune` waits for this.
     if (isPlain(record.events) && manifest?.files.every((file) => only(file.path)))
       addEvents(engine.store(), record, { event: 'saved' });
-    const copy = manifest && !manifest.base && places.get(contentsOf(manifest).top ?? '');
-    if (manifest && copy) {
-      const isSaved = (entry: string) => only(entry) && !Object.hasOwn(renamed, entry);
-      recordSave(openCopy(engine.store(), peerIdOf(record), realPath(copy)), manifest, isSaved, target.executables);
+    const copy = manifest && !manifest.base && !manifest.answer && places.get(topOf(manifest) ?? '');
+    if (copy && record.area === 'inbox') {
+      const isSaved = (entry: string) => !isHeld.get(entry) && !unlinked.has(entry) && !Object.hasOwn(renamed, entry);
+      recordSave(engine.store(), record, realPath(copy), isSaved);
     }
     const { transferId } = record;
-    const held = hold && [...isHeld.keys()].filter((entry) => isHeld.get(entry)).sort();
+    const unwritten = [...[...isHeld.keys()].filter((entry) => isHeld.get(entry)), ...unlinked].sort();
+    const held = hold || unwritten.length > 0 ? unwritten : undefined;
     return { transferId, saved: [...places.values()], renamed: substitutes(renamed, places), held };
   } finally {
     await removeTree(staging);

@@ -2,115 +2,202 @@ import { statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
+import type { FileList } from '../envelope/file-list';
 import type { Manifest, ManifestDraft } from '../envelope/manifest';
-import { choosePeer } from '../peers/choose';
-import { gatherPaths, type Parcel } from '../selection/gather';
-import { Selection, type Survey, survey } from '../selection/survey';
+import type { Contents } from '../envelope/pack';
+import { peerHas } from '../peers/features';
+import { gather, gatherPaths, type Parcel } from '../selection/gather';
+import { describeStayed, type Remarks, stayedLines } from '../selection/stayed';
+import { type Survey, survey } from '../selection/survey';
 import type { Peer } from '../settings/schema';
+import type { Store } from '../store/store';
 import type { Call } from '../system/call';
 import { misuse, refused } from '../system/errors';
 import { fullPath, isWithin, unlessMissing } from '../system/files';
 import { realPath } from '../system/links';
 import { shortId } from '../text/format';
 import { printableLine } from '../text/printable';
-import { adopt, recordSend, standingSteps } from '../workcopy/base';
-import { comparing, type Start, startOf } from '../workcopy/changes';
-import { allCopies, openCopy } from '../workcopy/journal';
-import { contentsOf } from '../workcopy/tree';
+import { gitPlaceOf } from '../workcopy/branch';
+import { allCopies, type Copy, openCopy, withFolder } from '../workcopy/copy';
+import { keepText } from '../workcopy/keep';
+import { changesBetween } from '../workcopy/next-version';
+import { type NextVersion, Outgoing } from '../workcopy/outgoing';
+import { parentsOf } from '../workcopy/tree';
+import { requireFinished } from '../workcopy/undo';
 
-/** A working copy is one folder, sent alone and under its own name. */
-function folderOf({ paths: [only, ...others], stdinName, relativeTo }: Omit<Parcel, 'exclude' | 'gitignore'>) {
-  if (!only || others.length > 0 || stdinName || !unlessMissing(() => statSync(fullPath(only)).isDirectory())) return;
-  if (relativeTo && path.dirname(fullPath(only)) !== fullPath(relativeTo)) return;
-  return { dir: realPath(fullPath(only)), top: path.basename(fullPath(only)).normalize('NFC') };
+/* What a parcel packs to. One folder goes with its version, whole or as its changes. */
+
+export const VersionNews = z.object({
+  wentWhole: z
+    .enum(['peer-too-old', 'no-common-version'])
+    .optional()
+    .describe('Why the whole folder went in place of its changes'),
+  unchanged: z.boolean().optional().describe('Nothing had changed, so only the words went'),
+  takesBack: z.array(z.string()).optional().describe('The paths at which it takes back a change that was received'),
+});
+export type VersionNews = z.infer<typeof VersionNews>;
+
+export interface Gathered {
+  draft: ManifestDraft;
+  contents: Contents & { remarks?: Remarks };
+  /** To be called with the packed manifest, before the commit. It is told whether the envelope will be kept. */
+  record?: (manifest: Manifest, isKept: boolean) => Promise<VersionNews>;
 }
 
-function requireFolder(parcel: Parameters<typeof folderOf>[0]) {
+type Named = Pick<Parcel, 'paths' | 'stdinName' | 'relativeTo'>;
+
+/** A working copy is one folder, sent alone and under its own name. */
+export function folderOf({ paths: [only, ...others], stdinName, relativeTo }: Named) {
+  if (!only || others.length > 0 || stdinName) return undefined;
+  const typed = fullPath(only);
+  const top = path.basename(typed).normalize('NFC');
+  const isFolder =
+    top && !/^\.git$/i.test(top) && unlessMissing(() => statSync(typed, { throwIfNoEntry: false }))?.isDirectory();
+  return isFolder && (!relativeTo || path.dirname(typed) === fullPath(relativeTo))
+    ? { dir: realPath(typed), top }
+    : undefined;
+}
+
+/** No apply may change a folder or its heads between the moment that it is read and the one that its send is recorded. */
+export function whileFolderIsLocked<T>(store: Store, parcel: Named, call: Call, work: () => Promise<T>): Promise<T> {
   const folder = folderOf(parcel);
-  if (folder) return folder;
-  throw misuse('not-one-folder', 'Changes are those of one folder that exists, sent under its own name.', {
-    fix: 'Name that folder, and nothing else.',
+  return folder ? withFolder(store, folder.dir, call, work) : work();
+}
+
+export const hasHistory = ({ state }: Copy) => state.heads.length > 0 || state.cameWhole;
+
+function noHistory({ store, dir }: Copy, peer: Peer) {
+  const params = { folder: printableLine(dir), peer: peer.name };
+  const around = allCopies(store).find((one) => one.isPresent && isWithin(one.dir, dir) && hasHistory(one));
+  return misuse('no-base', `${params.folder} has no history: it has not been sent, applied to or saved.`, {
+    fix: around
+      ? `It is inside ${printableLine(around.dir)}, which has: name that whole folder.`
+      : 'Send the whole folder first, or apply the transfer that it was copied from to it.',
+    params,
   });
 }
 
-const scopeOf = (peerId: string, { base }: Start) => ({
-  peerId,
-  fromPeer: new Map([...base].map(([file, { sha256 = '' }]) => [file, sha256])),
-});
-
-async function compared(found: Survey, { base }: Start, folder: { dir: string; top: string }) {
-  const { isKnown, changesIn } = comparing(base, folder);
-  for (const file of found.files) await isKnown(file, file.size);
-  return changesIn(found);
-}
-
-/** What a folder has that its base lacks, and the manifest's fields that say so. */
-export async function gatherChanges(engine: Engine, peer: Peer, parcel: Parcel, draft: ManifestDraft, call: Call) {
-  const { dir, top } = requireFolder(parcel);
-  const copy = openCopy(engine.store(), peer.id, dir);
-  const start = startOf(copy, draft.inReplyTo);
-  const params = { folder: printableLine(dir), peer: peer.name };
-  if (!start) {
-    const around = allCopies(engine.store()).find(
-      (one) => one.peerId === peer.id && isWithin(one.dir, dir) && standingSteps(one).length > 0,
-    );
-    throw misuse('no-base', `${params.folder} has not been sent to ${peer.name} or come from there.`, {
-      fix: around
-        ? `It is inside ${printableLine(around.dir)}, which has: name that whole folder.`
-        : 'Send the whole folder first.',
-      params,
+/** Decides how a parcel goes. Undefined if it is no one folder, or goes to a phone, from which nothing comes back. */
+export function openOutgoing(engine: Engine, peer: Peer, parcel: Named & Pick<Parcel, 'changes'>) {
+  const folder = peer.via === 'plain' ? undefined : folderOf(parcel);
+  if (!folder && parcel.changes === true) {
+    throw misuse('not-one-folder', 'Changes are those of one folder that exists, sent under its own name.', {
+      fix: 'Name that folder, and nothing else.',
     });
   }
-  const found = await gatherPaths(engine, parcel, call, scopeOf(peer.id, start));
-  const { contents, removed } = await compared(found, start, { dir, top });
-  if (contents.files.length + removed.length === 0) {
-    const what = `Nothing has changed in ${params.folder} since ${shortId(start.transferId)}, so nothing was sent.`;
-    throw refused('no-changes', what, { params: { ...params, base: start.transferId } });
+  if (!folder) return undefined;
+  const copy = openCopy(engine.store(), folder.dir);
+  requireFinished(copy);
+  if (parcel.changes === true && !hasHistory(copy)) throw noHistory(copy, peer);
+  const takesVersions = peerHas(engine, peer, 'versions');
+  const outgoing = new Outgoing(copy, folder.top, peer.id, !!parcel.changes && takesVersions);
+  const start = parcel.changes && takesVersions ? outgoing.start : undefined;
+  const why = takesVersions ? ('no-common-version' as const) : ('peer-too-old' as const);
+  const wentWhole = parcel.changes && !start && hasHistory(copy) ? why : undefined;
+  const scopeFor = (call: Call) => ({ ...outgoing.scope(call), keepLinks: takesVersions, unlimited: !!start });
+  return { outgoing, start, wentWhole, scopeFor };
+}
+
+type Start = NonNullable<Outgoing['start']>;
+
+/** A survey cut down to what differs from the start, with the version that it makes. */
+export async function changesIn(outgoing: Outgoing, all: Survey, from: Start, signal?: AbortSignal) {
+  const { scan, top } = outgoing;
+  const found = await scan.listOf(all, signal);
+  const omitted = [...all.omitted, ...all.obstacles.map(({ path: named, why = '' }) => ({ path: named, why }))];
+  const version = outgoing.versionOf(found, omitted);
+  const carrier = outgoing.knowledge.carrierOf(version.id);
+  const start = carrier ? { exchange: carrier, files: version.files } : from;
+  const changes = changesBetween(start.files, version.files);
+  const differs = new Set([...changes.added, ...changes.changed]);
+  const goes = (one: { path: string }) => differs.has(scan.inside(one.path));
+  // The receiver drops the folders that removals leave empty, except these.
+  const emptied = new Set(changes.removed.flatMap((file) => [file, ...parentsOf(file)]).map((one) => `${top}/${one}`));
+  const contents: Survey = {
+    ...all,
+    files: all.files.filter(goes),
+    links: all.links.filter(goes),
+    folders: all.folders.filter((folder) => emptied.has(folder)),
+  };
+  const unchanged: FileList = new Map([...found].filter(([file]) => !differs.has(file)));
+  return { contents, changes, unchanged, version, start, isThere: !!carrier };
+}
+
+function nothingChanged({ copy }: Outgoing, peer: Peer, start: Start, { omitted, remarks }: Survey, call: Call) {
+  const base = start.exchange.transferId;
+  const params = { folder: printableLine(copy.dir), peer: peer.name, base };
+  const what = `Nothing has changed in ${params.folder} since ${shortId(base)}, so nothing was sent.`;
+  const details = stayedLines(describeStayed(omitted, remarks, call));
+  return refused('no-changes', what, { params, ...(details.length > 0 && { details }) });
+}
+
+function requireFiles({ copy }: Outgoing, { files, links }: Survey): void {
+  if (files.length + links.length > 0) return;
+  throw misuse(
+    'nothing-to-send',
+    `${printableLine(copy.dir)} has no files left, so its changes would remove them all.`,
+    {
+      fix: 'Check that its disk is connected. To get the files back, apply the last transfer to it.',
+    },
+  );
+}
+
+export async function gatherParcel(
+  engine: Engine,
+  { peer, parcel, draft, staging }: { peer: Peer; parcel: Parcel; draft: ManifestDraft; staging: string },
+  call: Call,
+): Promise<Gathered> {
+  const opened = openOutgoing(engine, peer, parcel);
+  if (!opened) return { draft, contents: await gather(engine, parcel, staging, call, { peerId: peer.id }) };
+  const { outgoing, wentWhole } = opened;
+  const scope = opened.scopeFor(call);
+  const gathering = opened.start
+    ? gatherPaths(engine, parcel, call, scope)
+    : gather(engine, parcel, staging, call, scope);
+  const all = outgoing.withoutSkipped(await gathering);
+  if (parcel.changes && hasHistory(outgoing.copy)) requireFiles(outgoing, all);
+  const changes = opened.start && (await changesIn(outgoing, all, opened.start, call.signal));
+  if (changes?.isThere && !draft.note && !draft.verdict) {
+    outgoing.scan.save();
+    throw nothingChanged(outgoing, peer, changes.start, all, call);
   }
-  if (start.isBorrowed) adopt(copy, start.transferId, [...start.base.values()]);
-  return {
-    contents: { ...contents, remarks: found.remarks },
-    draft: { ...draft, base: start.transferId, ...(removed.length > 0 && { removed }) },
+
+  const git = gitPlaceOf(engine, outgoing.copy.dir, call);
+  // An empty folder is more likely a missing disk than a wish to remove every file.
+  const hasFiles = all.files.length + all.links.length > 0;
+  const isProject = hasFiles && (outgoing.copy.state.isProject || !!parcel.changes || !!git);
+  const chosen = changes?.contents ?? all;
+  let version: NextVersion | undefined;
+  // The version is made from the hashes of what is packed, so that no file is read twice for a whole send.
+  const describe: Contents['describe'] = (files, omitted) => {
+    const list = outgoing.listOfPacked(files, chosen.links, changes?.unchanged);
+    const isAsScanned =
+      changes?.version && omitted.length === all.omitted.length && isListedIn(changes.version, outgoing, files);
+    version = isAsScanned ? changes.version : outgoing.versionOf(list, omitted);
+    return outgoing.describe(version, files, isProject, changes?.start);
   };
+  async function record(manifest: Manifest, isKept: boolean): Promise<VersionNews> {
+    if (!version) return {};
+    if (!isKept) await keepText(engine.store(), manifest, chosen.files, call.signal);
+    const takesBack = changes?.isThere ? [] : outgoing.takenBack(version);
+    outgoing.record(manifest, version, git);
+    return { wentWhole, unchanged: changes?.isThere || undefined, ...(takesBack.length > 0 && { takesBack }) };
+  }
+  return { draft: { ...draft, base: changes?.start.exchange.transferId }, contents: { ...chosen, describe }, record };
 }
 
-/** Any folder that goes out alone may come back, so each is entered in its history. Nothing comes back from a phone. */
-export function recordFolder(engine: Engine, peer: Peer, parcel: Parcel, manifest: Manifest): void {
-  const folder = peer.via === 'plain' ? undefined : folderOf(parcel);
-  if (!folder || contentsOf(manifest).top !== folder.top) return;
-  recordSend(openCopy(engine.store(), peer.id, folder.dir), manifest, parcel.exclude);
-}
+/** Whether the files were packed as they had been read for a version. */
+const isListedIn = ({ files }: NextVersion, { scan }: Outgoing, packed: Manifest['files']) =>
+  packed.every((file) => files.get(scan.inside(file.path))?.endsWith(file.sha256));
 
-export const ChangesRequest = Selection.omit({ paths: true, relativeTo: true }).extend({
-  dir: z.string().min(1),
-  to: z.string().optional().describe('A peer’s name or alias; the default peer if absent'),
-  answers: z.string().optional().describe('The whole ID of the transfer that a reply would answer'),
-});
-
-const Paths = z.array(z.string());
-export const Changes = z.object({
-  base: z.string().nullable().describe('The transfer that they follow; null if the peer has never had this folder'),
-  added: Paths,
-  changed: Paths,
-  removed: Paths,
-});
-
-/** What sending a folder's changes would send, without packing them. */
-export async function listChanges(engine: Engine, request: z.infer<typeof ChangesRequest>, call: Call) {
-  const { dir: typed, to, answers, ...options } = request;
-  const folder = folderOf({ paths: [typed] });
-  const { id } = choosePeer(engine.settings.read(), to);
-  const copy = folder && openCopy(engine.store(), id, folder.dir);
-  const start = copy && startOf(copy, answers);
-  if (!folder || !start) return { base: null, added: [], changed: [], removed: [] };
-  const found = await survey(engine, { ...options, paths: [typed] }, call, scopeOf(id, start));
-  const omitted = [...found.omitted, ...found.obstacles.map(({ path, why = '' }) => ({ path, why }))];
-  const { contents, removed } = await compared({ ...found, omitted }, start, folder);
-  const inside = (files: { path: string }[]) => files.map((file) => file.path.slice(folder.top.length + 1));
-  return {
-    base: start.transferId,
-    added: inside(contents.files.filter((file) => !file.previousSha256)),
-    changed: inside(contents.files.filter((file) => file.previousSha256)),
-    removed: inside(removed),
-  };
+/** What a send of a parcel would pack, without changing anything. `removed` is there if it would go as changes. */
+export async function previewParcel(engine: Engine, peer: Peer | undefined, parcel: Parcel, call: Call) {
+  const opened = peer && openOutgoing(engine, peer, parcel);
+  if (!opened) return { found: await survey(engine, parcel, call, { peerId: peer?.id }) };
+  const { outgoing, start, wentWhole } = opened;
+  const all = outgoing.withoutSkipped(await survey(engine, parcel, call, opened.scopeFor(call)));
+  if (!start) return { found: all, wentWhole };
+  requireFiles(outgoing, all);
+  const { contents, changes } = await changesIn(outgoing, all, start, call.signal);
+  return { found: contents, removed: changes.removed };
 }

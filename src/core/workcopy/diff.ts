@@ -1,158 +1,202 @@
-import { isUtf8 } from 'node:buffer';
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
-import { holdFor } from '../selection/hold';
+import { type Entry, entryAt, fileEntry, fileHashOf, isSilent, linkEntry } from '../envelope/file-list';
 import { secretFinder } from '../selection/secrets';
-import { isIntact, payloadFiles, storedPath, unpackAfresh } from '../store/payload';
-import { withStaging } from '../store/store';
+import { findReceivedOrSent } from '../store/find';
 import type { Call } from '../system/call';
 import { pacer } from '../system/pace';
-import { Outcome, outcomeOf } from './apply';
-import { type Incoming, openIncoming, planIncoming, withProgress } from './incoming';
+import { ancestorFrom } from './ancestor';
+import { checkHow, HowToMerge, InFolder } from './apply';
+import { type ByteFinder, withByteFinder } from './byte-finder';
+import { compare, type Comparison, madeFrom, pastOf } from './compare';
+import { type Copy, openCopy } from './copy';
+import { copiesSharing, folderFor } from './destination-of';
+import { type Incoming, openIncoming, withProgress } from './incoming';
+import { readBefore, readEdits, replacedDir, stepsOf } from './journal';
+import { changesBetween } from './next-version';
+import { Outcome, outcomeOf } from './outcome';
+import { barePatch, MOST_DIFF_BYTES, Patch, patchOf, regionsAsText, type Version } from './patch';
+import { fingerprintOf, settle } from './settle';
 import { isExecutable, Tree } from './tree';
-import { replacedDir, workOf } from './undo';
 import { savedAt } from './write';
 
-export const DiffRequest = z.strictObject({
-  id: z.string().trim().min(1),
-  dir: z.string().min(1),
-  patches: z
-    .union([z.boolean(), z.array(z.string())])
-    .default(false)
-    .describe('For every file, or for these'),
+export const WhichPatches = z
+  .union([z.boolean(), z.array(z.string())])
+  .default(false)
+  .describe('For every file, or for these');
+
+export const DiffRequest = InFolder.extend({
+  patches: WhichPatches,
   asApplied: z.boolean().default(false).describe('What the last apply there did, in place of what another would do'),
+  alone: z
+    .boolean()
+    .optional()
+    .describe('Its changes against where it started, with no folder: as for a sent one, or one with no working copy'),
+  ...HowToMerge.shape,
 });
 
-export const Patch = z.object({
-  path: z.string(),
-  /** Whether the path is a file here now, and whether it would be afterwards. */
-  before: z.boolean(),
-  after: z.boolean(),
-  hunks: z.string().describe('The hunks of a unified diff'),
-  label: z.enum(['secret', 'binary', 'large', 'lineEndings', 'immovable']).optional().describe('Why there are none'),
-  executable: z.boolean().optional().describe('What that bit becomes, if it changes'),
+export const Diff = Outcome.extend({
+  dir: z.string().nullable(),
+  alreadyApplied: z.boolean().optional(),
+  patches: z.array(Patch),
 });
-export type Patch = z.infer<typeof Patch>;
-
-export const Diff = Outcome.extend({ patches: z.array(Patch) });
 export type Diff = z.infer<typeof Diff>;
 
-const MOST_BYTES = 2 * 2 ** 20;
-/** Two unrelated texts take time in the square of their length, and their diff helps nobody. */
-const MOST_EDITS = 4000;
-
-const linesOf = (text: string) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
-
-/** A file that is added or removed whole needs no search. */
-function wholeHunk(sign: '+' | '-', text: string): string {
-  const lines = linesOf(text);
-  const ranges = sign === '+' ? `-0,0 +1,${lines.length}` : `-1,${lines.length} +0,0`;
-  const ending = text.endsWith('\n') ? '' : '\n\\ No newline at end of file\n';
-  return `@@ ${ranges} @@\n${lines.map((line) => sign + line).join('')}${ending}`;
+/** A change to show. Each side is looked up by its hash, unless it says where its bytes are. */
+export interface Shown {
+  path: string;
+  before: Version;
+  after: Version;
+  /** What is shown in place of `before` if the bytes of that are gone. */
+  fallback?: Version;
+  more?: (finder: ByteFinder) => Promise<Partial<Patch>>;
 }
 
-async function compare(before: string | undefined, after: string | undefined): Promise<Pick<Patch, 'hunks' | 'label'>> {
-  const sides = [before, after].map((file) => (file ? readFileSync(file) : Buffer.alloc(0)));
-  if (sides.some((bytes) => bytes.includes(0) || !isUtf8(bytes))) return { hunks: '', label: 'binary' };
-  const [mine = '', theirs = ''] = sides.map(String);
-  if (mine === theirs) return { hunks: '' };
-  if (!mine || !theirs) return { hunks: mine ? wholeHunk('-', mine) : wholeHunk('+', theirs) };
-  if (mine.replaceAll('\r\n', '\n') === theirs.replaceAll('\r\n', '\n')) return { hunks: '', label: 'lineEndings' };
-  const { createPatch, OMIT_HEADERS } = await import('diff');
-  const options = { context: 3, maxEditLength: MOST_EDITS, headerOptions: OMIT_HEADERS };
-  const hunks = createPatch('', mine, theirs, undefined, undefined, options);
-  return hunks === undefined ? { hunks: '', label: 'large' } : { hunks };
-}
+type Showing = Omit<Diff, 'patches'> & { shown: Shown[]; immovable?: string[] };
 
-type FindTheirs = (file: string) => Promise<string | undefined>;
+export const wanting = (patches: boolean | string[]) => {
+  const named = new Set(Array.isArray(patches) ? patches : []);
+  return (file: string) => patches === true || named.has(file);
+};
 
-/** Lends a way to find the sender's bytes: in the payload while that is as it arrived, and else unpacked afresh. */
-function withTheirFiles<T>(
-  { record, manifest, contents, copy }: Incoming,
-  { signal }: Call,
-  work: (find: FindTheirs) => Promise<T>,
-): Promise<T> {
-  const entries = payloadFiles(record, manifest);
-  const byPath = new Map(contents.files.map((file, index) => [file.path, entries[index]]));
-  return withStaging(copy.store, (dir) => {
-    let unpacking: ReturnType<typeof unpackAfresh> | undefined;
-    return work(async (file) => {
-      const entry = byPath.get(file);
-      if (!entry || (await isIntact(entry))) return entry?.file;
-      const { renamed } = await (unpacking ??= unpackAfresh(record, { dir, executables: false }, signal));
-      return path.join(dir, storedPath(renamed, entry.path));
-    });
-  });
-}
-
-/** What `apply` would write if every conflict went to the sender, and where this side's bytes are for each edit. */
-async function asPlanned(engine: Engine, incoming: Incoming, call: Call) {
-  const { dir } = incoming.copy;
-  const hold = await holdFor(engine, dir, incoming.record.transferId, call);
-  const policy = {
-    isHeld: (file: string) => hold?.(file) ?? false,
-    resolve: () => 'theirs' as const,
-    signal: call.signal,
-  };
-  const { plan } = await planIncoming(engine, incoming, policy);
-  // A file that only stands in a conflict's way is part of that conflict.
-  const conflicts = new Set(plan.conflicts);
-  const edits = plan.edits.filter((edit) => !edit.forced || conflicts.has(edit.path));
-  return { ...plan, edits, root: dir };
-}
-
-function asApplied({ copy, record }: Incoming) {
-  const step = copy.steps.findLast(
-    (one) => one.transferId === record.transferId && one.kind === 'applied' && one.status === 'done',
-  );
-  const edits = (step && workOf(copy.store, step)?.edits) ?? [];
-  return { edits, conflicts: [], held: [], immovable: [], root: step ? replacedDir(copy.store, step) : copy.dir };
+export function fileOnDisk(entry: Entry | undefined, file: string | undefined): Version {
+  const size = file && fileHashOf(entry) ? statSync(file, { throwIfNoEntry: false })?.size : undefined;
+  return size === undefined ? { entry } : { entry, file, size };
 }
 
 export async function diff(engine: Engine, request: z.infer<typeof DiffRequest>, call: Call): Promise<Diff> {
-  const incoming = openIncoming(engine, request);
-  const plan = request.asApplied ? asApplied(incoming) : await asPlanned(engine, incoming, call);
-  const isWanted = (file: string) => request.patches === true || (request.patches && request.patches.includes(file));
-  const patches: Patch[] = plan.immovable
-    .filter(isWanted)
-    .map((file) => ({ path: file, before: false, after: false, hunks: '', label: 'immovable' }));
-  const edits = plan.edits.filter((edit) => isWanted(edit.path));
-  if (edits.length === 0) return { ...outcomeOf(plan), patches };
+  const store = engine.store();
+  checkHow(request);
+  const record = findReceivedOrSent(store, request.id);
+  const isAlone =
+    request.alone ?? (request.dir === undefined && (record.area === 'outbox' || !copiesSharing(store, record).length));
+  const copy = isAlone ? undefined : openCopy(store, folderFor(store, record, request.dir));
+  const incoming = openIncoming(store, record);
+  const versions = [...(copy?.state.heads ?? []), incoming.version ?? []].flat();
+  return withByteFinder(incoming.history, { ...incoming, versions, signal: call.signal }, async (finder) => {
+    const {
+      shown,
+      immovable = [],
+      ...outcome
+    } = !copy
+      ? await alone(incoming, finder)
+      : request.asApplied
+        ? asApplied(incoming, copy)
+        : await asPlanned(await compare(engine, { incoming, copy, finder }, request, call), call);
+    const isWanted = wanting(request.patches);
+    const wanted = shown.filter((one) => isWanted(one.path));
+    const blocked = immovable
+      .filter(isWanted)
+      .map((file) => ({ ...barePatch(file, undefined, undefined), label: 'immovable' as const }));
+    const sizes = new Map(incoming.manifest.files.map(({ sha256, size }) => [sha256, size]));
+    const total = wanted.reduce((sum, { after }) => sum + (sizes.get(fileHashOf(after.entry) ?? '') ?? 0), 0);
+    const patches = await withProgress(engine, incoming, { phase: 'verifying', total }, (advance) =>
+      patchesOf(engine, wanted, { finder, dir: copy?.dir, signal: call.signal }, ({ after }) =>
+        advance(sizes.get(fileHashOf(after.entry) ?? '') ?? 0),
+      ),
+    );
+    return { ...outcome, patches: [...blocked, ...patches].sort((a, b) => (a.path < b.path ? -1 : 1)) };
+  });
+}
 
-  const tree = new Tree(plan.root);
-  const isSecret = await secretFinder(engine, incoming.copy.dir);
-  const sizes = new Map(incoming.contents.files.map((file) => [file.path, file.size]));
-  const sizeOf = (edit: { path: string }) => sizes.get(edit.path) ?? 0;
-
-  async function patchOf({ before, after, ...edit }: (typeof edits)[number], findTheirs: FindTheirs): Promise<Patch> {
-    const mine = before && tree.find(edit.path).found ? savedAt(plan.root, edit) : undefined;
-    const mode = after?.mode;
-    const switched = before && mode !== undefined && isExecutable(before) !== isExecutable({ mode });
-    const facts = {
-      path: edit.path,
-      before: !!before,
-      after: !!after,
-      ...(switched && { executable: !isExecutable(before) }),
-    };
-    if (mine && [mine, path.join(incoming.copy.dir, edit.file)].some(isSecret))
-      return { ...facts, hunks: '', label: 'secret' };
-    // Asked first, since finding the sender's file hashes it.
-    if (Math.max(sizeOf(edit), mine ? statSync(mine).size : 0) > MOST_BYTES)
-      return { ...facts, hunks: '', label: 'large' };
-    return { ...facts, ...(await compare(mine, after && (await findTheirs(edit.path)))) };
-  }
-
-  const [total, pause] = [edits.reduce((sum, edit) => sum + sizeOf(edit), 0), pacer(call.signal)];
-  await withProgress(engine, incoming, { phase: 'verifying', total }, (advance) =>
-    withTheirFiles(incoming, call, async (findTheirs) => {
-      for (const edit of edits) {
-        patches.push(await patchOf(edit, findTheirs));
-        advance(sizeOf(edit));
-        await pause();
-      }
-    }),
+/** Never shows a file of this side's that looks like a secret, be it in the folder or in an earlier version. */
+export async function patchesOf(
+  engine: Engine,
+  shown: Shown[],
+  { finder, dir, signal }: { finder: ByteFinder; dir?: string; signal?: AbortSignal },
+  onDone?: (one: Shown) => void,
+): Promise<Patch[]> {
+  if (shown.length === 0) return [];
+  const sides = shown.flatMap(({ before, after }) => [before, after]);
+  await finder.find(
+    sides.flatMap(({ entry, file }) => (file ? [] : (fileHashOf(entry) ?? []))),
+    MOST_DIFF_BYTES,
   );
-  return { ...outcomeOf(plan), patches: patches.sort((a, b) => (a.path < b.path ? -1 : 1)) };
+  const located = (side: Version): Version =>
+    side.file
+      ? side
+      : { ...side, size: finder.sizeOf(fileHashOf(side.entry)), file: finder.at(fileHashOf(side.entry))?.file };
+  const isSecret = await secretFinder(engine, dir ?? engine.store().root);
+  const pause = pacer(signal);
+  const patches: Patch[] = [];
+  for (const one of shown) {
+    const original = located(one.before);
+    const before = fileHashOf(original.entry) && original.size === undefined && one.fallback ? one.fallback : original;
+    const files = [dir && path.join(dir, one.path), before.file].filter(
+      (file) => file && statSync(file, { throwIfNoEntry: false }),
+    );
+    const isNamedSecret = before.entry && isSecret(path.join(dir ?? path.sep, one.path));
+    if (isNamedSecret || files.some((file) => file && isSecret(file)))
+      patches.push({ ...barePatch(one.path, before.entry, one.after.entry), label: 'secret' });
+    else patches.push({ ...(await patchOf(one.path, before, located(one.after))), ...(await one.more?.(finder)) });
+    onDone?.(one);
+    await pause();
+  }
+  return patches;
+}
+
+/** Their change against the ancestor, at each path that applying it would touch. */
+async function asPlanned(comparison: Comparison, call: Call): Promise<Showing> {
+  const { incoming, copy, tree, ancestor, ours, results, alreadyApplied } = comparison;
+  const { outcome, plan } = await settle(comparison, { conflicts: 'theirs' }, call.signal);
+  const { added, changed, removed, merged, conflicts, moved = [] } = outcome;
+  const apart = new Set([...plan.immovable, ...moved.map(({ from }) => from)]);
+  const contested = new Set(conflicts);
+  const shown = [...added, ...changed, ...removed, ...merged, ...conflicts].flatMap((file): Shown | [] => {
+    const { lines, movedFrom } = results.get(file) ?? {};
+    const found = tree.find(file).found;
+    const mine = fileOnDisk(ours.get(file), found && path.join(copy.dir, found.file));
+    const entry = entryAt(ancestor, movedFrom ?? file);
+    const after = { entry: incoming.list.get(file) ?? incoming.git.get(file) };
+    // A file that only stands in a conflict's way is part of that conflict.
+    if (apart.has(file) || (!results.has(file) && !after.entry)) return [];
+    const isOurs = isSilent(entry) || entry === mine.entry || (entry === after.entry && movedFrom === undefined);
+    async function more(finder: ByteFinder): Promise<Partial<Patch>> {
+      if (!contested.has(file)) return movedFrom === undefined ? {} : { movedFrom };
+      const theirs = finder.at(fileHashOf(after.entry))?.file;
+      const regions = lines && mine.file && theirs ? await regionsAsText(lines, mine.file, theirs) : undefined;
+      return { regions, fingerprint: fingerprintOf(comparison, file) };
+    }
+    return { path: file, before: isOurs ? mine : { entry }, after, fallback: mine, more };
+  });
+  return { ...outcome, dir: copy.dir, ...(alreadyApplied && { alreadyApplied }), shown, immovable: plan.immovable };
+}
+
+function asApplied({ record, list }: Incoming, copy: Copy): Showing {
+  const step = stepsOf(copy).findLast(
+    (one) => one.transferId === record.transferId && one.kind === 'applied' && one.status === 'done',
+  );
+  const edits = (step && readEdits(step)?.edits) ?? [];
+  const entryOf = (state?: { sha256: string; mode?: number; link?: string }) =>
+    state && (state.link ? linkEntry(state.link) : fileEntry(state.sha256, isExecutable({ mode: state.mode ?? 0 })));
+  const tree = new Tree(copy.dir);
+  const shown = edits.map((edit): Shown => {
+    const before = fileOnDisk(entryOf(edit.before), step && savedAt(replacedDir(step), edit));
+    const written = entryOf(edit.after);
+    // A merged file is in no transfer, so it is shown from the folder while it is there, and else as it was sent.
+    const isMerged = fileHashOf(written) !== fileHashOf(list.get(edit.path));
+    async function more(finder: ByteFinder): Promise<Partial<Patch>> {
+      if (isMerged) await finder.addFromFolder(tree, edit.path, fileHashOf(written) ?? '', MOST_DIFF_BYTES);
+      const here = isMerged ? finder.at(fileHashOf(written)) : undefined;
+      return here ? patchOf(edit.path, before, { entry: written, ...here }) : {};
+    }
+    return { path: edit.path, before, after: { entry: isMerged && written ? list.get(edit.path) : written }, more };
+  });
+  const outcome = (step && readBefore(step)?.outcome) ?? outcomeOf({ edits, conflicts: [], held: [] });
+  return { ...outcome, dir: copy.dir, shown };
+}
+
+async function alone(incoming: Incoming, finder: ByteFinder): Promise<Showing> {
+  const { history, manifest, list, previous } = incoming;
+  const start = manifest.project?.start;
+  const from = previous ?? (await ancestorFrom(pastOf(history, finder), start ? [start] : madeFrom(incoming)));
+  const before = new Map([...from].filter(([, entry]) => !isSilent(entry)));
+  const changes = changesBetween(before, list);
+  const shown = Object.values(changes)
+    .flat()
+    .map((file) => ({ path: file, before: { entry: before.get(file) }, after: { entry: list.get(file) } }));
+  const edits = shown.map((one) => ({ path: one.path, before: one.before.entry && {}, after: one.after.entry && {} }));
+  return { ...outcomeOf({ edits, conflicts: [], held: [] }), dir: null, shown };
 }

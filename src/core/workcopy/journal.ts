@@ -1,113 +1,109 @@
-import { hash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { peerWithId } from '../settings/schema';
-import { recordsDamaged, type TransferRecord } from '../store/record';
 import type { Store } from '../store/store';
 import { makeFolder, namesIn, syncFolder, unlessMissing } from '../system/files';
 import { parseLines, readJsonIfValid } from '../system/json';
+import { type Copy, copyHome, CopyState, type KnownCopy } from './copy';
+import { projectsDir } from './history';
+import { Outcome } from './outcome';
 
 /*
- * What Waybill knows of a working copy, in the store and never in the folder itself:
+ * The applies and declines in a working copy, each written down before it is carried out:
  *
- *   copies/<key>/steps.jsonl        a line per step; a later line for the same step replaces the earlier one
- *   copies/<key>/<step>/files.json  what the step does to the base
- *   copies/<key>/<step>/edits.json  what an apply writes, and under replaced/ what was there before
+ *   projects/copies/<key>/steps.jsonl         a line per step; a later line for the same step replaces the earlier one
+ *   projects/copies/<key>/<step>/before.json  the copy's state before it, and what it did
+ *   projects/copies/<key>/<step>/edits.json   what an apply writes, and under replaced/ what was there before
+ *
+ * Format 2 has its steps and edits in the same form under `copies/`, by a folder's path.
  */
 
-/** One transfer that left a folder or went into it. */
-const Step = z.object({
+const Line = z.object({
   id: z.string().regex(/^\w+$/),
-  peerId: z.string(),
+  /** Where the folder was then. */
   dir: z.string(),
   transferId: z.string(),
-  /** `adopted`: the folder got these files some other way, as by `save` or by being moved. */
-  kind: z.enum(['sent', 'applied', 'adopted']),
-  /** A sent step stands or falls with its record in the outbox. It is `open` until that is deleted. */
+  /** `adopted`: `save` made the folder. Only format 2 has `sent`. */
+  kind: z.enum(['applied', 'declined', 'adopted', 'sent']),
   status: z.enum(['open', 'writing', 'done', 'partlyUndone', 'undone']),
-  /** The transfer that it follows. A whole folder has none. */
-  base: z.string().optional(),
-  /** The folder was new or empty, so earlier steps were about another folder of this name. */
-  fresh: z.boolean().optional(),
-  exclude: z.array(z.string()).optional(),
 });
-export type Step = z.infer<typeof Step>;
 
-/** A file as both sides last had it. `executable` is as this side's disk showed it, where that is known. */
-const Known = z.object({ path: z.string(), sha256: z.string().optional(), executable: z.boolean().optional() });
-export type Known = z.infer<typeof Known>;
+/** `home` is the folder of its journal. */
+export type Step = z.infer<typeof Line> & { home: string };
 
-/** One folder's steps with one peer, oldest first. `dir` is a real path. */
-export interface Copy {
-  store: Store;
-  peerId: string;
-  dir: string;
-  steps: Step[];
-}
+const Folders = z.array(z.object({ file: z.string(), mode: z.number().optional() }));
+const link = z.string().optional();
 
-/** A sender that is no longer a peer still has a history of its own. */
-export const peerIdOf = ({ peerId, peer }: TransferRecord) => peerId ?? peer;
+const PARTS = {
+  before: z.object({
+    state: CopyState,
+    outcome: Outcome.optional(),
+    /** It only finished what an earlier apply of the same transfer had skipped. */
+    continues: z.boolean().optional(),
+  }),
+  edits: z.object({
+    edits: z.array(
+      z.object({
+        path: z.string(),
+        file: z.string(),
+        before: z.object({ sha256: z.string(), mode: z.number(), link }).optional(),
+        after: z.object({ sha256: z.string(), mode: z.number().optional(), link }).optional(),
+        forced: z.boolean().optional(),
+      }),
+    ),
+    drop: Folders,
+    make: Folders,
+  }),
+};
+export type Part<Name extends keyof typeof PARTS> = z.infer<(typeof PARTS)[Name]>;
 
-const copiesDir = (store: Store) => path.join(store.root, 'copies');
-export const keyOf = (...parts: string[]) => hash('sha256', parts.join('\0')).slice(0, 20);
-const homeOf = (store: Store, { peerId, dir }: Pick<Step, 'peerId' | 'dir'>) =>
-  path.join(copiesDir(store), keyOf(peerId, dir));
-export const stepDir = (store: Store, step: Step) => path.join(homeOf(store, step), step.id);
+export const stepDir = ({ home, id }: Step) => path.join(home, id);
+export const replacedDir = (step: Step) => path.join(stepDir(step), 'replaced');
 
 function readSteps(home: string): Step[] {
-  const lines = parseLines(unlessMissing(() => readFileSync(path.join(home, 'steps.jsonl'), 'utf8')) ?? '', Step);
-  return [...new Map(lines.map((step) => [step.id, step])).values()];
+  const lines = parseLines(unlessMissing(() => readFileSync(path.join(home, 'steps.jsonl'), 'utf8')) ?? '', Line);
+  return [...new Map(lines.map((line) => [line.id, { ...line, home }])).values()];
 }
 
-/** A peer that was removed and added again carries on from the steps under its earlier IDs. */
-export function openCopy(store: Store, id: string, dir: string): Copy {
-  const { id: peerId, formerIds = [] } = peerWithId(store.peers, id) ?? { id };
-  const steps = [...formerIds, peerId].flatMap((one) => readSteps(homeOf(store, { peerId: one, dir })));
-  return { store, peerId, dir, steps };
-}
+const stepsUnder = (dir: string) => namesIn(dir).flatMap((name) => readSteps(path.join(dir, name)));
 
-export function allCopies(store: Store): Copy[] {
-  const copies = namesIn(copiesDir(store)).flatMap((key) => {
-    const [first] = readSteps(path.join(copiesDir(store), key));
-    return first ? openCopy(store, first.peerId, first.dir) : [];
-  });
-  return [...new Map(copies.map((copy) => [homeOf(store, copy), copy])).values()];
+export const format2Steps = (store: Store) => stepsUnder(path.join(store.root, 'copies'));
+
+export const allSteps = (store: Store) => [...format2Steps(store), ...stepsUnder(projectsDir(store, 'copies'))];
+
+/** Oldest first. */
+export function stepsOf({ store, dir, key }: Pick<Copy, 'store' | 'dir' | 'key'>): Step[] {
+  const own = key === undefined ? [] : readSteps(copyHome(store, key));
+  return [...format2Steps(store).filter((step) => step.dir === dir), ...own];
 }
 
 /** Makes a step and its folder. It counts for nothing until it is logged. */
-export function newStep({ store, peerId, dir }: Copy, facts: Omit<Step, 'id' | 'peerId' | 'dir'>): Step {
-  const step = { id: randomBytes(6).toString('hex'), peerId, dir, ...facts };
-  const isFirst = makeFolder(homeOf(store, step));
-  makeFolder(stepDir(store, step));
-  if (isFirst) for (const parent of [copiesDir(store), store.root]) syncFolder(parent);
+export function newStep({ store, dir, key }: KnownCopy, facts: Pick<Step, 'kind' | 'transferId'>): Step {
+  const home = copyHome(store, key);
+  const step: Step = { id: randomBytes(6).toString('hex'), dir, ...facts, status: 'writing', home };
+  if (makeFolder(home)) for (const parent of [path.dirname(home), projectsDir(store), store.root]) syncFolder(parent);
+  makeFolder(stepDir(step));
   return step;
 }
 
 /** The line starts with its line break, so one that a crash tore spoils no other. */
-export function logStep(store: Store, step: Step): void {
-  const home = homeOf(store, step);
-  appendFileSync(path.join(home, 'steps.jsonl'), `\n${JSON.stringify(step)}`, { flush: true });
+export function logStep({ home, ...step }: Step, status: Step['status']): void {
+  appendFileSync(path.join(home, 'steps.jsonl'), `\n${JSON.stringify({ ...step, status })}`, { flush: true });
   syncFolder(home);
 }
 
-export function writePart(store: Store, step: Step, name: 'files' | 'edits', value: unknown): void {
-  writeFileSync(path.join(stepDir(store, step), `${name}.json`), JSON.stringify(value), { flush: true });
-  syncFolder(stepDir(store, step));
+export const partFile = (step: Step, name: keyof typeof PARTS) => path.join(stepDir(step), `${name}.json`);
+
+export function writePart<Name extends keyof typeof PARTS>(step: Step, name: Name, value: Part<Name>): void {
+  writeFileSync(partFile(step, name), JSON.stringify(value), { flush: true });
+  syncFolder(stepDir(step));
 }
 
-export const readPart = <T>(store: Store, step: Step, name: 'files' | 'edits', schema: z.ZodType<T>) =>
-  readJsonIfValid(path.join(stepDir(store, step), `${name}.json`), schema);
+export const readBefore = (step: Step) => readJsonIfValid(partFile(step, 'before'), PARTS.before);
 
-/** A file without a hash is one that the step removed. */
-export function filesOf(store: Store, step: Step): Known[] {
-  const files = readPart(store, step, 'files', z.array(Known));
-  if (files) return files;
-  throw recordsDamaged(homeOf(store, step), 'Move that folder away, then send the whole working copy again.');
-}
+/** Undefined for a decline, and once `prune` has removed it. */
+export const readEdits = (step: Step) => readJsonIfValid(partFile(step, 'edits'), PARTS.edits);
 
-export function addStep(copy: Copy, facts: Parameters<typeof newStep>[1], files: Known[]): void {
-  const step = newStep(copy, facts);
-  writePart(copy.store, step, 'files', files);
-  logStep(copy.store, step);
-}
+/** Whether an edit replaces or removes the user's own work, which no transfer has. */
+export const displacesWork = ({ forced, before }: { forced?: boolean; before?: object }) => forced && before;

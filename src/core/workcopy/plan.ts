@@ -1,7 +1,5 @@
-import path from 'node:path';
-import { versionOf } from '../envelope/pack';
 import { pacer } from '../system/pace';
-import { type Entry, hashOf, isExecutable, parentsOf, type Tree } from './tree';
+import { type FileState, isExecutable, type OnDisk, parentsOf, PERMISSIONS, type Tree } from './tree';
 
 /** What a transfer, or an undo, asks of one path. */
 export interface Change {
@@ -14,17 +12,17 @@ export interface Change {
   executable?: boolean;
   /** An undo's exact mode. */
   mode?: number;
-  /** The sender did not change it, so anything else that is here is no conflict. */
-  isUntouched?: boolean;
+  /** It is to be a link with this target. */
+  link?: string;
 }
 
 /** One file to write or remove. `path` is as a transfer spells it, and `file` as the disk does. */
 export interface Edit {
   path: string;
   file: string;
-  before?: { sha256: string; size: number; mode: number; version: string };
-  /** Without a mode, it gets that of the file that it is copied from. */
-  after?: { sha256: string; mode?: number };
+  before?: FileState;
+  /** Without a mode it is a new file, which gets the usual one. */
+  after?: { sha256: string; mode?: number; executable?: boolean; link?: string };
   /** It resolves a conflict, so `before` is the user's own work. */
   forced?: boolean;
 }
@@ -43,21 +41,20 @@ export interface Plan extends Work {
   /** The conflicts where a link or a special file is in the way, which only the user may move. */
   immovable: string[];
   held: string[];
-  /** Left as the user has them, with no conflict. */
-  skipped: string[];
 }
 
 export interface Policy {
   isHeld: (path: string) => boolean;
   resolve: (path: string) => 'theirs' | 'mine' | undefined;
+  /** Whether a link that leads outside may be displaced too. It is never followed. */
+  movesAnyLink?: boolean;
   signal?: AbortSignal;
-  onChecked?: (path: string) => void;
 }
 
-const PERMISSIONS = 0o777;
-
-function modeAfter({ mode, executable }: Change, present: number): number {
-  if (mode !== undefined) return mode;
+function modeAfter({ mode, executable, link }: Change, before: FileState): number | undefined {
+  if (link !== undefined) return undefined;
+  if (mode !== undefined || before.link !== undefined) return mode;
+  const present = before.mode;
   if (executable === undefined || executable === isExecutable({ mode: present })) return present;
   return executable ? present | 0o100 | ((present & 0o044) >> 2) : present & ~0o111;
 }
@@ -72,19 +69,15 @@ export async function planChanges(tree: Tree, changes: Change[], folders: string
     unresolved: [],
     immovable: [],
     held: [],
-    skipped: [],
   };
   /** The files that are being removed, and whether by force. */
   const leaving = new Map<string, boolean>();
-  const displacedFolders: Entry[] = [];
+  const displacedFolders: OnDisk[] = [];
   const written = new Set(changes.flatMap((change) => (change.to ? change.path : [])));
 
-  const stateOf = async ({ file, stats }: Entry) => ({
-    sha256: await hashOf(path.join(tree.dir, file), stats.size, policy.signal),
-    size: stats.size,
-    mode: stats.mode & PERMISSIONS,
-    version: versionOf(stats),
-  });
+  const stateOf = (found: OnDisk) => tree.stateOf(found, policy.signal);
+  const isFileOrLink = ({ stats }: OnDisk) => stats.isFile() || stats.isSymbolicLink();
+  const canMove = (found: OnDisk) => (policy.movesAnyLink ? isFileOrLink(found) : tree.isMovable(found));
 
   function remove(path: string, file: string, before: Edit['before'], forced: boolean): void {
     plan.edits.push({ path, file, before, forced });
@@ -92,11 +85,7 @@ export async function planChanges(tree: Tree, changes: Change[], folders: string
   }
 
   /** Notes a conflict, and says whether to overrule what is here. */
-  function takesTheirs({ path, isUntouched }: Change, isMovable = true): boolean {
-    if (isUntouched) {
-      plan.skipped.push(path);
-      return false;
-    }
+  function takesTheirs({ path }: Change, isMovable: boolean): boolean {
     const side = policy.resolve(path);
     plan.conflicts.push(path);
     if (!isMovable) plan.immovable.push(path);
@@ -105,53 +94,52 @@ export async function planChanges(tree: Tree, changes: Change[], folders: string
   }
 
   async function judgeRemoval(change: Change): Promise<void> {
-    const { found, blocker } = tree.find(change.path);
-    if (blocker ? blocker.stats.isFile() : !found || found.stats.isDirectory()) return;
+    const { found } = tree.find(change.path);
+    if (!found || found.stats.isDirectory()) return;
     // A rename of case alone that has been applied already, on a disk that ignores case.
-    if (found && written.has(found.file)) return;
-    const before = found?.stats.isFile() ? await stateOf(found) : undefined;
+    if (found.file !== change.path && written.has(found.file)) return;
+    const before = isFileOrLink(found) ? await stateOf(found) : undefined;
     const isExpected = !!before && change.from.includes(before.sha256);
     if (policy.isHeld(change.path)) plan.held.push(change.path);
-    else if ((isExpected || takesTheirs(change, !!before)) && found)
-      remove(change.path, found.file, before, !isExpected);
+    else if (isExpected || takesTheirs(change, canMove(found))) remove(change.path, found.file, before, !isExpected);
   }
 
-  async function judgeReplacement(change: Change, sha256: string, found: Entry): Promise<void> {
+  async function judgeReplacement(change: Change, sha256: string, found: OnDisk): Promise<void> {
     const before = await stateOf(found);
-    const after = { sha256, mode: modeAfter(change, before.mode) };
-    if (before.sha256 === sha256 && before.mode === after.mode) return;
+    const after = { sha256, mode: modeAfter(change, before), executable: change.executable, link: change.link };
+    if (before.sha256 === sha256 && before.mode === (after.mode ?? before.mode)) return;
     const isExpected = before.sha256 === sha256 || change.from.includes(before.sha256);
-    if (policy.isHeld(change.path)) plan[change.isUntouched ? 'skipped' : 'held'].push(change.path);
-    else if (isExpected || takesTheirs(change)) {
+    if (policy.isHeld(change.path)) plan.held.push(change.path);
+    else if (isExpected || takesTheirs(change, canMove(found))) {
       plan.edits.push({ path: change.path, file: found.file, before, after, forced: !isExpected });
     }
   }
 
   async function judgeWrite(change: Change, sha256: string): Promise<void> {
     const { file, found, blocker } = tree.find(change.path);
-    if (found?.stats.isFile() && !leaving.has(found.file)) return judgeReplacement(change, sha256, found);
+    if (found && isFileOrLink(found) && !leaving.has(found.file)) return judgeReplacement(change, sha256, found);
     const there = found ?? blocker;
     const all = there ? tree.walk(there) : [];
     const inTheWay = all.filter((entry) => !entry || !(entry.stats.isDirectory() || leaving.has(entry.file)));
     if (policy.isHeld(change.path) || inTheWay.some((entry) => entry && policy.isHeld(entry.file))) {
-      plan[change.isUntouched && !change.from.includes(undefined) ? 'skipped' : 'held'].push(change.path);
+      plan.held.push(change.path);
       return;
     }
-    const isMovable = inTheWay.every((entry) => entry?.stats.isFile());
+    const isMovable = inTheWay.every((entry) => entry && canMove(entry));
     const isClear = inTheWay.length === 0 && !all.some((entry) => entry && leaving.get(entry.file));
     const isExpected = isClear && change.from.includes(undefined);
     if (!isExpected && !takesTheirs(change, isMovable)) return;
     for (const entry of inTheWay)
       if (entry) remove(entry.file.normalize('NFC'), entry.file, await stateOf(entry), true);
     for (const entry of all) if (entry?.stats.isDirectory()) displacedFolders.push(entry);
-    plan.edits.push({ path: change.path, file, after: { sha256, mode: change.mode }, forced: !isExpected });
+    const { mode, executable, link } = change;
+    plan.edits.push({ path: change.path, file, after: { sha256, mode, executable, link }, forced: !isExpected });
   }
 
   const pause = pacer(policy.signal);
   // Removals go first, since one may clear the way for a write.
   for (const change of [...changes.filter(({ to }) => !to), ...changes.filter(({ to }) => to)]) {
     await (change.to ? judgeWrite(change, change.to) : judgeRemoval(change));
-    policy.onChecked?.(change.path);
     await pause();
   }
 
@@ -160,7 +148,7 @@ export async function planChanges(tree: Tree, changes: Change[], folders: string
 }
 
 /** As in Git, a folder comes with its first file and goes with its last. */
-function planFolders(tree: Tree, edits: Edit[], wanted: string[], displaced: Entry[]): Omit<Work, 'edits'> {
+function planFolders(tree: Tree, edits: Edit[], wanted: string[], displaced: OnDisk[]): Omit<Work, 'edits'> {
   const needed = new Set([
     '',
     ...wanted.flatMap((folder) => [folder, ...parentsOf(folder)]),

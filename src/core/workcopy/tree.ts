@@ -1,14 +1,16 @@
 import { hash } from 'node:crypto';
-import { closeSync, lstatSync, readdirSync, type Stats } from 'node:fs';
+import { closeSync, lstatSync, readdirSync, readlinkSync, type Stats } from 'node:fs';
 import path from 'node:path';
+import { linkHash } from '../envelope/file-list';
 import { hashFile } from '../envelope/hash';
-import type { Manifest } from '../envelope/manifest';
+import { resolveLink } from '../envelope/links';
+import { versionOf } from '../envelope/pack';
 import { foldName, parentOf } from '../envelope/paths';
 import { readFully } from '../envelope/zip/read';
 import { openToRead, unlessMissing } from '../system/files';
 
-/** Windows opens `.git` as `git~1` and `.git.` too, and macOS skips some invisible characters in a name. */
-export const isInGit = (file: string) => /(^|\/)(\.git[. ]*|git~1)(\/|$)/i.test(file.replace(/\p{Cf}/gu, ''));
+/** A short name for a file that stands for some text. */
+export const keyOf = (...parts: string[]) => hash('sha256', parts.join('\0')).slice(0, 20);
 
 export const isExecutable = ({ mode }: { mode: number }) => (mode & 0o100) !== 0;
 
@@ -16,22 +18,6 @@ export const isExecutable = ({ mode }: { mode: number }) => (mode & 0o100) !== 0
 export function parentsOf(file: string): string[] {
   const parent = parentOf(file);
   return parent ? [parent, ...parentsOf(parent)] : [];
-}
-
-/** A manifest's paths from inside its one top folder, which a working copy stands for. Loose files have no top. */
-export function contentsOf(manifest: Pick<Manifest, 'files' | 'folders' | 'removed'>) {
-  const { files, folders = [], removed = [] } = manifest;
-  const paths = [...[...files, ...removed].map((file) => file.path), ...folders.map((folder) => `${folder}/`)];
-  const first = paths[0]?.split('/')[0];
-  const top = paths.every((one) => one.startsWith(`${first}/`)) ? first : undefined;
-  const inside = (one: string) => (top === undefined ? one : one.slice(top.length + 1)).normalize('NFC');
-  return {
-    top,
-    inside,
-    files: files.map((file) => ({ ...file, path: inside(file.path), sentAs: file.path })),
-    removed: removed.map((file) => ({ ...file, path: inside(file.path) })),
-    folders: folders.map(inside).filter(Boolean),
-  };
 }
 
 export const READ_WHOLE_UP_TO = 2 ** 20;
@@ -49,40 +35,75 @@ export function hashOf(file: string, size: number, signal?: AbortSignal): string
 }
 
 /** Something on disk, by its path inside the working copy as the disk spells it. */
-export interface Entry {
+export interface OnDisk {
   file: string;
   stats: Stats;
 }
 
+/** A file or a link as it was when it was read. */
+export interface FileState {
+  sha256: string;
+  size: number;
+  mode: number;
+  /** Its inode, size and time, which must still be the same when it is replaced. */
+  version: string;
+  link?: string;
+}
+
+export const PERMISSIONS = 0o777;
+
 export interface Spot {
   /** Where to write the path: under the names on disk, where those differ only in Unicode form. */
   file: string;
-  found?: Entry;
+  found?: OnDisk;
   /** What stands where one of its parent folders should be. */
-  blocker?: Entry;
+  blocker?: OnDisk;
 }
 
 /** Looks paths up in a folder without ever following a link. It remembers what it saw, so use a new one after writing. */
 export class Tree {
   private readonly spots = new Map<string, Spot>();
   private readonly listings = new Map<string, Map<string, string[]>>();
+  private readonly states = new Map<string, FileState>();
 
   constructor(readonly dir: string) {}
 
   find(wanted: string): Spot {
     let spot = this.spots.get(wanted);
-    if (!spot) this.spots.set(wanted, (spot = this.look(wanted)));
+    if (!spot) this.spots.set(wanted, (spot = this.locate(wanted)));
     return spot;
   }
 
+  /** Hashes a file or a link, once. */
+  async stateOf({ file, stats }: OnDisk, signal?: AbortSignal): Promise<FileState> {
+    const known = this.states.get(file);
+    if (known) return known;
+    const link = stats.isSymbolicLink() ? this.readLink(file) : undefined;
+    const sha256 = link === undefined ? await hashOf(path.join(this.dir, file), stats.size, signal) : linkHash(link);
+    const state = { sha256, size: stats.size, mode: stats.mode & PERMISSIONS, version: versionOf(stats), link };
+    this.states.set(file, state);
+    return state;
+  }
+
+  /** The target of the link at a path, if there is one. */
+  readonly targetAt = (wanted: string): string | undefined => {
+    const { found } = this.find(wanted.normalize('NFC'));
+    return found?.stats.isSymbolicLink() ? this.readLink(found.file) : undefined;
+  };
+
+  /** Whether it is what a version can hold, and so what an apply may replace: a file, or a link that stays inside. */
+  isMovable({ file, stats }: OnDisk): boolean {
+    return stats.isFile() || (stats.isSymbolicLink() && resolveLink(file, this.targetAt) !== undefined);
+  }
+
   /** A folder and everything in it. A name that can't be looked at, not being UTF-8, is `undefined`. */
-  walk(entry: Entry | undefined): (Entry | undefined)[] {
+  walk(entry: OnDisk | undefined): (OnDisk | undefined)[] {
     if (!entry?.stats.isDirectory()) return [entry];
     const names = readdirSync(path.join(this.dir, entry.file));
     return [entry, ...names.flatMap((name) => this.walk(this.entryAt(path.posix.join(entry.file, name))))];
   }
 
-  private look(wanted: string): Spot {
+  private locate(wanted: string): Spot {
     if (wanted === '') return { file: '', found: this.entryAt('') };
     const parent = this.find(parentOf(wanted));
     const name = path.posix.basename(wanted);
@@ -112,7 +133,11 @@ export class Tree {
     return !!this.entryAt(path.posix.join(folder, probe ?? wanted));
   }
 
-  private entryAt(file: string): Entry | undefined {
+  private readLink(file: string): string {
+    return readlinkSync(path.join(this.dir, file)).replaceAll(path.sep, '/').normalize('NFC');
+  }
+
+  private entryAt(file: string): OnDisk | undefined {
     const stats = unlessMissing(() => lstatSync(path.join(this.dir, file), { throwIfNoEntry: false }));
     return stats && { file, stats };
   }

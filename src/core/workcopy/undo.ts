@@ -1,63 +1,43 @@
-import { lstatSync, statSync } from 'node:fs';
-import path from 'node:path';
-import * as z from 'zod';
+import { existsSync, statSync } from 'node:fs';
+import type { Engine } from '../engine';
+import { isInGit } from '../envelope/file-list';
 import { parentOf } from '../envelope/paths';
+import { holdFor } from '../selection/hold';
+import { rememberIgnored } from '../selection/stays';
 import type { Store } from '../store/store';
-import { refused } from '../system/errors';
-import { entriesUnder, removeTree } from '../system/files';
+import type { Call } from '../system/call';
+import { misuse, refused } from '../system/errors';
+import { fullPath, removeTree } from '../system/files';
+import { realPath } from '../system/links';
+import { shortId } from '../text/format';
 import { printableLine } from '../text/printable';
-import { allCopies, logStep, readPart, type Step, stepDir } from './journal';
-import { type Change, type Plan, planChanges, type Policy } from './plan';
-import { hashOf, isInGit, Tree } from './tree';
+import { allCopies, type Copy, openCopy, withFolder, writeState } from './copy';
+import { format2Steps, logStep, type Part, readBefore, readEdits, replacedDir, type Step, stepsOf } from './journal';
+import { type Applied, type Listed, outcomeOf } from './outcome';
+import { type Change, planChanges, type Policy } from './plan';
+import { hashOf, Tree } from './tree';
 import { carryOut, removeParts, savedAt } from './write';
 
-const Folders = z.array(z.object({ file: z.string(), mode: z.number().optional() }));
-
-/** The work of one apply, as it is written down before any of it is done. */
-const Written = z.object({
-  edits: z.array(
-    z.object({
-      path: z.string(),
-      file: z.string(),
-      before: z.object({ sha256: z.string(), mode: z.number() }).optional(),
-      after: z.object({ sha256: z.string(), mode: z.number().optional() }).optional(),
-      forced: z.boolean().optional(),
-    }),
-  ),
-  drop: Folders,
-  make: Folders,
-});
-
-export const replacedDir = (store: Store, step: Step) => path.join(stepDir(store, step), 'replaced');
-
-/** Undefined once `prune` has removed it. */
-export const workOf = (store: Store, step: Step) => readPart(store, step, 'edits', Written);
-
-/** Whether an edit replaces or removes the user's own work, which no transfer has. */
-export const displacesWork = ({ forced, before }: { forced?: boolean; before?: object }) => forced && before;
-
 /** Whether a `.git` that the apply made has a file that it didn't write. */
-function gitHasGrown(dir: string, { edits, make }: z.infer<typeof Written>): boolean {
-  const [tree, written] = [new Tree(dir), new Set(edits.map(({ file }) => file))];
+function gitHasGrown(dir: string, { edits, make }: Part<'edits'>): boolean {
+  const tree = new Tree(dir);
+  const written = new Set(edits.map(({ file }) => file));
   return make
     .filter(({ file }) => isInGit(file) && !isInGit(parentOf(file)))
     .flatMap(({ file }) => tree.walk(tree.find(file).found))
     .some((entry) => entry?.stats.isFile() && !written.has(entry.file));
 }
 
-/** Puts back what one apply replaced, judging every file again: one that was edited since is a conflict, and stays. */
-export async function undoStep(store: Store, step: Step): Promise<Plan> {
-  const { dir } = step;
-  const replaced = replacedDir(store, step);
+/** Works out how to put back what one apply replaced, judging every file again: one that was edited since stays. */
+async function planUndo(dir: string, step: Step) {
+  const params = { folder: printableLine(dir) };
   const gone = () =>
-    refused('cannot-undo', `What that apply replaced in ${printableLine(dir)} is no longer kept whole.`, {
-      params: { folder: printableLine(dir) },
-    });
-  const work = workOf(store, step);
+    refused('cannot-undo', `What that apply replaced in ${params.folder} is no longer kept whole.`, { params });
+  const work = step.kind === 'declined' ? { edits: [], drop: [], make: [] } : readEdits(step);
   if (!work) throw gone();
   removeParts(dir, work.edits);
   const changes = work.edits.map(({ path, before, after }): Change => {
-    return { path, to: before?.sha256, from: [after?.sha256], mode: before?.mode };
+    return { path, to: before?.sha256, from: [after?.sha256], mode: before?.mode, link: before?.link };
   });
   const planHolding = (isHeld: Policy['isHeld']) =>
     planChanges(new Tree(dir), changes, [], { isHeld, resolve: () => 'mine' });
@@ -65,11 +45,12 @@ export async function undoStep(store: Store, step: Step): Promise<Plan> {
   // Commits made since rest on the objects that came with the folder, so a `.git` that was used stays whole.
   if (plan.conflicts.some(isInGit) || gitHasGrown(dir, work)) plan = await planHolding(isInGit);
 
-  const saved = new Map(work.edits.map((edit) => [edit.path, savedAt(replaced, edit)]));
-  const sourceOf = (edit: { path: string }) => saved.get(edit.path) ?? '';
-  for (const edit of plan.edits.filter(({ after }) => after)) {
-    const stats = statSync(sourceOf(edit), { throwIfNoEntry: false });
-    if (!stats || (await hashOf(sourceOf(edit), stats.size)) !== edit.after?.sha256) throw gone();
+  const saved = new Map(work.edits.map((edit) => [edit.path, savedAt(replacedDir(step), edit)]));
+  const sourceOf = (edit: { path: string }) => ({ file: saved.get(edit.path) ?? '' });
+  for (const edit of plan.edits.filter(({ after }) => after && after.link === undefined)) {
+    const { file } = sourceOf(edit);
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats || (await hashOf(file, stats.size)) !== edit.after?.sha256) throw gone();
   }
   // A file comes back under the very name that it had, which matters where a disk tells Unicode forms apart.
   const names = new Map(work.edits.map((edit) => [edit.path, edit.file]));
@@ -77,28 +58,106 @@ export async function undoStep(store: Store, step: Step): Promise<Plan> {
   const inTheWay = plan.drop.filter(({ file }) =>
     edits.some((edit) => edit.after && `${file}/`.startsWith(`${edit.file}/`)),
   );
-
-  logStep(store, { ...step, status: 'writing' });
-  await carryOut(dir, { edits, drop: [...work.make, ...inTheWay], make: work.drop }, sourceOf);
-  const isWhole = plan.conflicts.length + plan.held.length === 0;
-  logStep(store, { ...step, status: isWhole ? 'undone' : 'partlyUndone' });
-  if (isWhole) await removeTree(replaced);
-  return plan;
+  return { plan, sourceOf, work: { edits, drop: [...work.make, ...inTheWay], make: work.drop } };
 }
 
-/**
- * Gives up undoing the applies made before a time, and returns the bytes that this frees. Bases stay, and so does every
- * apply that displaced the user's own work or is only partly undone.
- */
-export async function pruneReplaced(store: Store, before: number, dryRun: boolean): Promise<number> {
-  let bytes = 0;
-  for (const step of allCopies(store).flatMap(({ steps }) => steps)) {
-    const edits = path.join(stepDir(store, step), 'edits.json');
-    const isOld =
-      step.status === 'done' && (lstatSync(edits, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) <= before;
-    if (!isOld || workOf(store, step)?.edits.some(displacesWork) !== false) continue;
-    for (const { file, isFile } of entriesUnder(replacedDir(store, step))) if (isFile) bytes += lstatSync(file).size;
-    if (!dryRun) for (const gone of [edits, replacedDir(store, step)]) await removeTree(gone);
+/** Takes one step back. The heads go back too, unless a send or another step has built on them. */
+export async function undoStep(store: Store, dir: string, step: Step): Promise<Listed & { isRewound: boolean }> {
+  const { key, state } = openCopy(store, dir);
+  const { plan, sourceOf, work } = await planUndo(dir, step);
+  const before = state.lastStep === step.id ? readBefore(step)?.state : undefined;
+  logStep(step, 'writing');
+  if (before && key !== undefined) writeState({ store, dir, key, state }, before);
+  await carryOut(dir, work, sourceOf);
+  const isWhole = plan.conflicts.length + plan.held.length === 0;
+  logStep(step, isWhole ? 'undone' : 'partlyUndone');
+  if (isWhole) await removeTree(replacedDir(step));
+  return { ...plan, isRewound: !!before };
+}
+
+/** Rolls back an apply that was killed. */
+export async function rollBackKilled(store: Store, dir: string, except: Step[] = []): Promise<void> {
+  for (const step of stepsOf(openCopy(store, dir))) {
+    if (step.status === 'writing' && !except.some(({ id }) => id === step.id)) await undoStep(store, dir, step);
   }
-  return bytes;
+}
+
+/** A folder that is half way through an apply has no state worth sending. */
+export function requireFinished(copy: Copy): void {
+  const killed = stepsOf(copy).find(({ status }) => status === 'writing');
+  if (!killed) return;
+  const params = { id: shortId(killed.transferId), folder: printableLine(copy.dir) };
+  throw refused('apply-unfinished', `${params.id} is only partly applied to ${params.folder}.`, {
+    fix: 'Apply it again, or undo it.',
+    params,
+  });
+}
+
+export const canBeTakenBack = ({ kind, status }: Step) => ['applied', 'declined'].includes(kind) && status !== 'undone';
+
+/** The one folder in which a step is to be found. */
+function folderWith(store: Store, id: string, isAsked: (step: Step) => boolean): string {
+  const present = allCopies(store).filter((copy) => copy.isPresent && stepsOf(copy).some(isAsked));
+  const dirs = [...new Set([...present, ...format2Steps(store).filter(isAsked)].map(({ dir }) => dir))];
+  const [dir] = dirs;
+  if (dir !== undefined && dirs.length === 1) return dir;
+  const params = { id: printableLine(id), folders: printableLine(dirs.join(', ')) };
+  if (dir === undefined) throw misuse('no-working-copy', `${params.id} is not applied to any folder.`, { params });
+  throw misuse('several-working-copies', `${params.id} is applied to ${params.folders}.`, { fix: 'Name one.', params });
+}
+
+/** Needs only the folder's own journal, so it works after the transfer has been deleted. */
+export async function undo(engine: Engine, request: { id: string; dir?: string }, call: Call): Promise<Applied> {
+  const store = engine.store();
+  const ending = request.id.toLowerCase().replace(/^inbox\//, '');
+  const isAsked = (step: Step) => canBeTakenBack(step) && step.transferId.endsWith(ending);
+  const dir = request.dir === undefined ? folderWith(store, request.id, isAsked) : realPath(fullPath(request.dir));
+  return withFolder(store, dir, call, async () => {
+    const journal = stepsOf(openCopy(store, dir)).filter(({ status }) => status !== 'undone');
+    const asked = journal.filter(isAsked);
+    const params = { id: printableLine(request.id), folder: printableLine(dir) };
+    if (asked.length === 0) throw misuse('not-applied', `${params.id} is not applied to ${params.folder}.`, { params });
+    if (new Set(asked.map(({ transferId }) => transferId)).size > 1) {
+      throw misuse('ambiguous-id', `Several transfers have an ID that ends in "${params.id}".`, {
+        fix: 'Give more of the ID.',
+      });
+    }
+    const steps = lastRun(journal, isAsked);
+    await requireNothingHeld(engine, dir, steps, call);
+    await rollBackKilled(store, dir, steps);
+    await rememberIgnored(engine, dir);
+    const all: Listed = { edits: [], conflicts: [], held: [] };
+    let keptIn: string | undefined;
+    let asEdit: true | undefined;
+    for (const step of steps.toReversed()) {
+      const { edits, conflicts, held, isRewound } = await undoStep(store, dir, step);
+      all.edits = all.edits.concat(edits);
+      all.conflicts = all.conflicts.concat(conflicts);
+      all.held = all.held.concat(held);
+      if (conflicts.length > 0 && existsSync(replacedDir(step))) keptIn = replacedDir(step);
+      if (!isRewound && step.status === 'done' && readBefore(step)) asEdit = true;
+    }
+    return { ...outcomeOf(all), dir, written: true, keptIn, asEdit };
+  });
+}
+
+/** An agent may take back only what it could have written. */
+async function requireNothingHeld(engine: Engine, dir: string, steps: Step[], call: Call): Promise<void> {
+  const id = shortId(steps[0]?.transferId ?? '');
+  const isHeld = await holdFor(engine, dir, id, call);
+  const held =
+    isHeld &&
+    steps.flatMap((step) => readEdits(step)?.edits ?? []).find((edit) => isHeld(edit.path, edit.before?.link));
+  if (!held) return;
+  throw refused('not-allowed', `Undoing ${id} would change ${printableLine(held.path)}, which agents may not write.`, {
+    fix: `The user can run \`waybill apply ${id} --undo\`.`,
+  });
+}
+
+/** An apply and those that wrote its skipped paths are undone as one. One from before other rounds stays. */
+function lastRun(journal: Step[], isAsked: (step: Step) => boolean): Step[] {
+  const upToLast = journal.slice(0, journal.findLastIndex(isAsked) + 1);
+  const run = upToLast.slice(upToLast.findLastIndex((step) => !isAsked(step)) + 1);
+  const start = run.findLastIndex((step) => !readBefore(step)?.continues);
+  return run.slice(Math.max(0, start));
 }

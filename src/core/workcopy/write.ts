@@ -1,13 +1,17 @@
+import { createHash } from 'node:crypto';
 import {
   createReadStream,
   fchmodSync,
   fchownSync,
+  futimesSync,
   lstatSync,
   mkdirSync,
   readFileSync,
   rmdirSync,
   statSync,
+  symlinkSync,
   unlinkSync,
+  writeFileSync,
 } from 'node:fs';
 import { open } from 'node:fs/promises';
 import path from 'node:path';
@@ -17,14 +21,22 @@ import { parentOf } from '../envelope/paths';
 import { hasCode, refused } from '../system/errors';
 import { ifSupported, makeFolder, move, removeSync, syncFolder, unlessMissing, whileBusy } from '../system/files';
 import { printableLine } from '../text/printable';
-import { keyOf } from './journal';
 import type { Edit, Work } from './plan';
-import { hashOf, parentsOf, READ_WHOLE_UP_TO, Tree } from './tree';
+import { keyOf, parentsOf, READ_WHOLE_UP_TO, Tree } from './tree';
 
 /** The disk makes many files durable in one go if they are synced side by side. */
 const AT_ONCE = 32;
 
-/** How long work is stopped, and says how many more bytes it has copied. */
+/** Where the bytes of a file that is to be written are. */
+export interface Source {
+  file: string;
+  /** Only its owner is to read it, if it is new. */
+  isPrivate?: boolean;
+  /** The modification time that it is to have, in milliseconds. */
+  time?: number;
+}
+
+/** How a long copy is stopped, and how it reports the bytes that it has copied. */
 interface Copying {
   signal?: AbortSignal;
   advance?: (bytes: number) => void;
@@ -39,33 +51,37 @@ async function forEach<T>(items: T[], task: (item: T) => Promise<void>): Promise
   if (failures.length > 0) throw failures[0];
 }
 
-/** Not `copyFile`, which fails on a disk without modes and can't sync. */
+/** Gives the hash of what it copied. Not `copyFile`, which fails on a disk without modes and can't sync. */
 async function copyDurably(
-  from: string,
+  { file: from, isPrivate, time }: Source,
   to: string,
-  like: { mode?: number; uid?: number; gid?: number },
+  like: { mode?: number; executable?: boolean; uid?: number; gid?: number },
   { signal, advance }: Copying,
 ) {
-  const { mode, uid, gid = -1 } = like;
+  const { mode, executable, uid, gid = -1 } = like;
   const source = statSync(from);
-  const handle = await open(to, 'wx', mode ?? source.mode);
+  const hash = createHash('sha256');
+  const handle = await open(to, 'wx', mode ?? (executable ? 0o777 : 0o666) & (isPrivate ? 0o700 : 0o777));
   try {
     const chunks: AsyncIterable<Buffer> | Buffer[] =
       source.size > READ_WHOLE_UP_TO ? createReadStream(from) : [readFileSync(from)];
     for await (const chunk of chunks) {
       signal?.throwIfAborted();
       await handle.writeFile(chunk);
+      hash.update(chunk);
       advance?.(chunk.length);
     }
     if (uid !== undefined) ifSupported(() => fchownSync(handle.fd, uid, gid));
     if (mode !== undefined) ifSupported(() => fchmodSync(handle.fd, mode));
+    if (time !== undefined) ifSupported(() => futimesSync(handle.fd, time / 1000, time / 1000));
     await handle.sync();
+    return hash.digest('hex');
   } finally {
     await handle.close();
   }
 }
 
-function changedMeanwhile(file: string) {
+export function changedMeanwhile(file: string) {
   const params = { path: printableLine(file) };
   return refused('changed-meanwhile', `${params.path} changed while Waybill was working on it.`, {
     fix: 'Try again once nothing is writing there.',
@@ -91,16 +107,16 @@ function syncFolders(dir: string, files: string[]): void {
 /** Where a file is kept under `replaced/`. */
 export const savedAt = (replaced: string, { file }: Pick<Edit, 'file'>) => path.join(replaced, file);
 
-/** Puts a durable, checked copy of everything that the edits replace or remove under `replaced`. */
+/** Puts a durable, checked copy of everything that the edits replace or remove under `replaced`. A link is kept as its target. */
 export async function saveReplaced(dir: string, edits: Edit[], replaced: string, copying: Copying): Promise<void> {
   const replacing = edits.filter(({ before }) => before);
   await forEach(replacing, async (edit) => {
     const saved = savedAt(replaced, edit);
     checkUnchanged(dir, edit);
     makeFolder(path.dirname(saved));
-    await copyDurably(path.join(dir, edit.file), saved, { mode: 0o600 }, copying);
-    const isSame = (await hashOf(saved, statSync(saved).size)) === edit.before?.sha256;
-    if (!isSame) throw changedMeanwhile(path.join(dir, edit.file));
+    if (edit.before?.link !== undefined) return writeFileSync(saved, edit.before.link, { flush: true });
+    const sha256 = await copyDurably({ file: path.join(dir, edit.file) }, saved, { mode: 0o600 }, copying);
+    if (sha256 !== edit.before?.sha256) throw changedMeanwhile(path.join(dir, edit.file));
   });
   syncFolders(
     replaced,
@@ -115,7 +131,7 @@ export function removeParts(dir: string, edits: Pick<Edit, 'file'>[]): void {
   const tree = new Tree(dir);
   for (const { file } of edits) {
     const { found } = tree.find(partOf(file).normalize('NFC'));
-    if (found?.stats.isFile()) unlinkSync(path.join(dir, found.file));
+    if (found && !found.stats.isDirectory()) unlinkSync(path.join(dir, found.file));
   }
 }
 
@@ -145,8 +161,11 @@ function dropIfEmpty(dir: string, folders: Work['drop']): void {
   }
 }
 
-/** Carries a plan out. Each file is replaced by one rename, so at any moment it is whole, either old or new. */
-export async function carryOut(dir: string, work: Work, sourceOf: (edit: Edit) => string, copying: Copying = {}) {
+/**
+ * Carries a plan out. Each file is replaced by one rename, so at any moment it is whole, either old or new.
+ * Links come last, so that nothing is written through one.
+ */
+export async function carryOut(dir: string, work: Work, sourceOf: (edit: Edit) => Source, copying: Copying = {}) {
   const { edits, drop, make } = work;
   for (const edit of edits.filter(({ after }) => !after)) {
     checkUnchanged(dir, edit);
@@ -155,20 +174,30 @@ export async function carryOut(dir: string, work: Work, sourceOf: (edit: Edit) =
   dropIfEmpty(dir, drop);
   const ensure = folderMaker(dir);
   for (const { file, mode } of make.toSorted((a, b) => a.file.length - b.file.length)) ensure(file, mode);
-  const writes = edits.filter(({ after }) => after);
-  await forEach(writes, async (edit) => {
-    const [target, part] = [path.join(dir, edit.file), path.join(dir, partOf(edit.file))];
+
+  async function write(edit: Edit): Promise<void> {
+    const target = path.join(dir, edit.file);
+    const part = path.join(dir, partOf(edit.file));
     if (!ensure(parentOf(edit.file))) throw changedMeanwhile(target);
     const { uid, gid } = checkUnchanged(dir, edit) ?? {};
     try {
-      await copyDurably(sourceOf(edit), part, { mode: edit.after?.mode, uid, gid }, copying);
+      if (edit.after?.link !== undefined) symlinkSync(edit.after.link, part);
+      else if ((await copyDurably(sourceOf(edit), part, { ...edit.after, uid, gid }, copying)) !== edit.after?.sha256)
+        throw changedMeanwhile(sourceOf(edit).file);
       checkUnchanged(dir, edit);
       await move(part, target);
     } catch (error) {
       removeSync(part);
       throw error;
     }
-  });
+  }
+
+  const isLink = ({ after }: Edit) => after?.link !== undefined;
+  await forEach(
+    edits.filter((edit) => edit.after && !isLink(edit)),
+    write,
+  );
+  await forEach(edits.filter(isLink), write);
   syncFolders(
     dir,
     [...edits, ...make].map(({ file }) => file),

@@ -1,29 +1,31 @@
 import * as z from 'zod';
 import { markRead } from '../../inbox/acknowledge';
-import { Changes, ChangesRequest, listChanges } from '../../outbox/changes';
-import { Applied, apply, ApplyRequest, undo } from '../../workcopy/apply';
+import { Changes, ChangesRequest, listChanges } from '../../outbox/list-changes';
+import { apply, ApplyRequest, InFolder } from '../../workcopy/apply';
+import { decline } from '../../workcopy/decline';
+import { Destination, destinationOf } from '../../workcopy/destination-of';
 import { Diff, diff, DiffRequest } from '../../workcopy/diff';
-import { destinationOf } from '../../workcopy/incoming';
-import { Id, operation } from '../operation';
-
-const dir = z.string().min(1);
+import { Applied } from '../../workcopy/outcome';
+import { forgetProject, Forgotten, listProjects, ProjectRow } from '../../workcopy/projects';
+import { undo } from '../../workcopy/undo';
+import { Nothing, operation } from '../operation';
 
 export const workcopyOperations = {
   changes: operation({
-    summary: 'What was added, changed or removed in a folder since it last went to or came from a peer.',
+    summary: 'What was added, changed or removed in a folder since the newest version that a peer holds.',
     input: ChangesRequest,
     output: Changes,
     run: listChanges,
   }),
   diff: operation({
-    summary: 'What `apply` would do to a folder. It changes nothing.',
+    summary: 'A transfer’s changes, and what `apply` would merge or find in conflict. It changes nothing.',
     input: DiffRequest,
     output: Diff,
     run: diff,
   }),
   apply: operation({
     summary:
-      'Puts a received folder or its changes into a working copy, and marks it read. A conflict stops all of it.',
+      'Merges a received folder or its changes into a working copy, and marks it read. A conflict stops all of it.',
     input: ApplyRequest,
     output: Applied,
     async run(engine, request, call) {
@@ -32,16 +34,42 @@ export const workcopyOperations = {
       return applied;
     },
   }),
+  decline: operation({
+    summary:
+      'Turns a transfer’s changes down, and marks it read. No file changes, and the next send takes them out there.',
+    input: InFolder,
+    output: z.object({
+      dir: z.string(),
+      alreadyApplied: z.boolean().optional().describe('The folder had applied or declined it, so nothing was done'),
+    }),
+    async run(engine, request, call) {
+      const declined = await decline(engine, request, call);
+      await markRead(engine, request);
+      return declined;
+    },
+  }),
   undo: operation({
-    summary: 'Puts back what applying a transfer replaced. Files that were edited since stay, as `conflicts`.',
-    input: z.strictObject({ id: Id, dir }),
+    summary: 'Takes back an apply or a decline. Files that were edited since stay, as `conflicts`.',
+    input: InFolder,
     output: Applied,
     run: undo,
   }),
   destination: operation({
-    summary: 'The working copy that a received transfer belongs in, or the given one, and whether it is applied there.',
-    input: z.strictObject({ id: Id, dir: dir.optional() }),
-    output: z.object({ dir: z.string().nullable(), applied: z.boolean() }),
+    summary: 'The working copy that a transfer belongs to, or the given one, and what has become of it there.',
+    input: InFolder,
+    output: Destination,
     run: destinationOf,
+  }),
+  projects: operation({
+    summary: 'The projects, with the space that each takes and the transfers that wait to be applied to it.',
+    input: Nothing,
+    output: z.object({ projects: z.array(ProjectRow) }),
+    run: listProjects,
+  }),
+  forgetProject: operation({
+    summary: 'Drops a folder’s history and what was kept for it. The folder may be gone, and is never touched.',
+    input: z.strictObject({ dir: z.string().min(1) }),
+    output: Forgotten,
+    run: forgetProject,
   }),
 };

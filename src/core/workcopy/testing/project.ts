@@ -40,6 +40,7 @@ export function workingCopy(side: Side, other: Side, name: string) {
     files: () => Object.fromEntries(Object.entries(snapshot(dir)).filter(([, text]) => text !== '/')),
     send: (more?: Input<'send'>) => delivered(side.call('send', { paths: [dir], ...more })),
     sendChanges: (more?: Input<'send'>) => delivered(side.call('send', { paths: [dir], changes: true, ...more })),
+    decline: (id: string) => side.call('decline', { id, dir }),
     reply: (id: string, changes = true) => delivered(side.call('reply', { id, paths: [dir], changes })),
     changes: () => side.call('changes', { dir }),
     apply: (id: string, more?: Partial<Input<'apply'>>) => side.call('apply', { id, dir, ...more }),

@@ -1,0 +1,77 @@
+import path from 'node:path';
+import type { Engine } from '../engine';
+import { fileHashOf, isExecutableEntry } from '../envelope/file-list';
+import type { Contents, SourceFile } from '../envelope/pack';
+import { peerOf } from '../peers/choose';
+import { Parcel } from '../selection/gather';
+import { loadRecord, readManifest, type TransferRecord } from '../store/record';
+import { lockOf } from '../store/store';
+import { explain, tryEach } from '../system/errors';
+import { namesIn, removeSync } from '../system/files';
+import { tryLock } from '../system/lock';
+import { shortId } from '../text/format';
+import { withByteFinder } from '../workcopy/byte-finder';
+import { exchangeFor, PeerKnowledge, wantedDir } from '../workcopy/exchanges';
+import { History } from '../workcopy/history';
+import { describeVersion } from '../workcopy/outgoing';
+import { dispatch } from './send';
+
+/** Sends whole each version whose changes a peer could not use, since it lacked their start. */
+export function sendWantedWholes(engine: Engine): Promise<void> {
+  const store = engine.store();
+  return tryEach(namesIn(wantedDir(store)), async (transferId) => {
+    const unlock = tryLock(lockOf(store, `whole-${transferId}`));
+    if (!unlock) return;
+    try {
+      const record = loadRecord(store, `outbox/${transferId}`);
+      if (record) await sendWhole(engine, record);
+      removeSync(path.join(wantedDir(store), transferId));
+    } catch (error) {
+      if (explain(error).kind !== 'notYet') removeSync(path.join(wantedDir(store), transferId));
+      throw error;
+    } finally {
+      unlock();
+    }
+  });
+}
+
+/** Only that very version goes, whatever its folder holds by now. If its files are gone, the next send is whole. */
+async function sendWhole(engine: Engine, record: TransferRecord): Promise<void> {
+  const history = new History(engine.store());
+  const peer = peerOf(engine.settings.read(), record);
+  const { project, conversation, omitted = [] } = readManifest(record) ?? {};
+  const list = project && history.listOf(project.version);
+  if (!peer || !project || !list) return;
+  const knowledge = new PeerKnowledge(history, peer.id, [project.version]);
+  const carrier = knowledge.carrierOf(project.version);
+  if (carrier && !carrier.start) return;
+
+  await withByteFinder(history, { records: [], versions: [project.version] }, async (finder) => {
+    const missing = await finder.find([...list.values()].flatMap((entry) => fileHashOf(entry) ?? []));
+    if (missing.size > 0) {
+      return engine.log(`${peer.name} lacks the start of ${shortId(record.transferId)}, which can't be sent whole.`);
+    }
+    const files = [...list].flatMap(([inside, entry]): SourceFile | [] => {
+      const found = finder.at(fileHashOf(entry));
+      if (!found) return [];
+      const { file: source, size, modifiedAt } = found;
+      const executable = isExecutableEntry(entry) || undefined;
+      return { path: `${project.name}/${inside}`, source, size, modifiedAt, executable, private: found.private };
+    });
+    const ancestors = knowledge.ancestorsToList(project.parents);
+    const version = { ...project, id: project.version, files: list, ancestors };
+    const describe: Contents['describe'] = (packed) => describeVersion(version, packed, project);
+    const sent = await dispatch(
+      engine,
+      {
+        peer,
+        parcel: Parcel.parse({ automatic: true }),
+        fields: { conversation: conversation ?? record.transferId },
+        contents: { files, folders: files.length > 0 ? [] : [project.name], omitted, describe },
+      },
+      {},
+    );
+    const facts = { direction: 'out', peerId: peer.id, copy: history.exchangeOf(record)?.copy } as const;
+    history.add(exchangeFor(sent, { ...project, ancestors, start: undefined }, facts));
+  });
+}

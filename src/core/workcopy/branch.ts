@@ -1,0 +1,32 @@
+import { existsSync } from 'node:fs';
+import type { Engine } from '../engine';
+import { branchHasCommit, gitFactsOf } from '../selection/git';
+import type { Call } from '../system/call';
+import { refused } from '../system/errors';
+import { printableLine } from '../text/printable';
+import type { Copy } from './copy';
+
+/** Where Git stands in a folder, if it says. It is never run in a task's folder, where an agent may have set it up. */
+export function gitPlaceOf({ env }: Pick<Engine, 'env'>, dir: string, { caller }: Call) {
+  const facts = caller === 'rule' || !existsSync(dir) ? undefined : gitFactsOf(dir, env);
+  return facts?.answered && facts.tracksAFile ? { branch: facts.branch, commit: facts.commit } : undefined;
+}
+
+type Place = ReturnType<typeof gitPlaceOf>;
+
+const nameOf = ({ branch, commit }: { branch?: string; commit?: string }) =>
+  printableLine(branch ?? `commit ${commit?.slice(0, 8) ?? ''}`);
+
+/** The branch of the folder's last send or apply, if it has left that for one that lacks the commit of that time. */
+export function branchLeft({ env }: Pick<Engine, 'env'>, { dir, state: { git: was } }: Copy, now: Place) {
+  if (!now || !was?.commit || (now.branch !== undefined && now.branch === was.branch)) return undefined;
+  return branchHasCommit(dir, was.commit, env) ? undefined : nameOf(was);
+}
+
+export function requireSameBranch(engine: Pick<Engine, 'env'>, copy: Copy, now: Place): void {
+  const was = branchLeft(engine, copy, now);
+  if (was === undefined || !now) return;
+  const params = { folder: printableLine(copy.dir), branch: nameOf(now), was };
+  const what = `${params.folder} is on ${params.branch}, but was last sent or applied to on ${was}.`;
+  throw refused('other-branch', what, { fix: 'Switch back, or add `--any-branch` to apply it here.', params });
+}

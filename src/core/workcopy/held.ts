@@ -1,0 +1,77 @@
+import path from 'node:path';
+import type { Engine } from '../engine';
+import { isInGit } from '../envelope/file-list';
+import { resolveLink } from '../envelope/links';
+import { portableName } from '../envelope/unpack';
+import { holdFor } from '../selection/hold';
+import { staysHere } from '../selection/stays';
+import type { Scope } from '../selection/survey';
+import { readReceipt } from '../store/record';
+import type { Call } from '../system/call';
+import { fullPath, isWithin } from '../system/files';
+import { realPath } from '../system/links';
+import type { Incoming } from './incoming';
+import type { Edit } from './plan';
+import type { Tree } from './tree';
+
+/** Whether an apply must leave a path as it is. `link` is the target of a link that is to be made there. */
+export type IsHeld = (path: string, link?: string) => boolean;
+
+interface Place {
+  incoming: Incoming;
+  tree: Tree;
+  scope: Scope;
+  hasModes: boolean;
+  /** A folder may be risky by the name that leads to it. */
+  typed?: string;
+}
+
+/**
+ * No apply writes Git's own folder where one may be in use, Waybill's files, what the disk would refuse, an unproven
+ * sender's links, or over a file that would stay here. An agent's holds more.
+ */
+export async function heldIn(
+  engine: Engine,
+  { incoming, tree, scope, hasModes, typed }: Place,
+  call: Call,
+): Promise<IsHeld> {
+  const { record, inside, isTrusted } = incoming;
+  const { dir } = tree;
+  // A task's folder is Waybill's own, and needs the project's hidden files as much as the rest.
+  const byCaller =
+    call.caller === 'rule' ? undefined : await holdFor(engine, fullPath(typed ?? dir), record.transferId, call);
+  const stays = await staysHere(engine, dir, scope);
+  const takesGit = !tree.find('').found && call.caller !== 'rule';
+  const root = realPath(engine.store().root);
+  // People do work inside a payload.
+  const isPayload = /^inbox[\\/][^\\/]+[\\/]payload([\\/]|$)/.test(path.relative(root, dir));
+  const own = isPayload ? [] : [realPath(engine.configDir), root];
+  const near = own.filter((one) => isWithin(one, dir) || isWithin(dir, one));
+  const isOwn = (file: string) =>
+    near.some((one) => isWithin(one.toLowerCase(), realPath(path.join(dir, file)).toLowerCase()));
+  const unstorable = new Set(Object.keys(readReceipt(record)?.renamed ?? {}).map(inside));
+  // The disks without modes are the ones that have no links, and follow Windows' rules for names.
+  const isRefused = (file: string) =>
+    unstorable.has(file) || (!hasModes && file.split('/').some((name) => portableName(name) !== name));
+
+  return (file, link) => {
+    if (link !== undefined && !(hasModes && isTrusted)) return true;
+    return (!takesGit && isInGit(file)) || isRefused(file) || isOwn(file) || stays(file) || !!byCaller?.(file, link);
+  };
+}
+
+/**
+ * A version's links stay inside that version, but here they meet this folder's own. Gives the edits to links that must
+ * be held, so that no link among `others` or these would lead outside afterwards.
+ */
+export function unsafeLinkEdits(tree: Tree, edits: Edit[], others: () => Iterable<string>): string[] {
+  const linkEdits = edits.filter(({ before, after }) => (before?.link ?? after?.link) !== undefined);
+  if (linkEdits.length === 0) return [];
+  const planned = new Map(linkEdits.map(({ path: file, after }) => [file, after?.link]));
+  const escapes = (link: string) =>
+    resolveLink(link, (file) => (planned.has(file) ? planned.get(file) : tree.targetAt(file))) === undefined;
+  const unsafe = [...planned.keys()].filter(escapes);
+  if (unsafe.length > 0) return unsafe;
+  const isBroken = (link: string) => escapes(link) && resolveLink(link, tree.targetAt) !== undefined;
+  return [...others()].some(isBroken) ? [...planned.keys()] : [];
+}

@@ -1,0 +1,64 @@
+import type { Stats } from 'node:fs';
+import path from 'node:path';
+import { type Entry, fileEntry, fileHashOf, type FileList, isInGit, linkEntry } from '../envelope/file-list';
+import { reading, type SourceFile } from '../envelope/pack';
+import type { Survey } from '../selection/survey';
+import { pacer } from '../system/pace';
+import { type Copy, copyHome } from './copy';
+import { StatCache } from './stat-cache';
+import { hashOf } from './tree';
+
+/** Gives a survey of a working copy its hashes, reading only the files that may have changed since the last time. */
+export class Scan {
+  private readonly cache?: StatCache;
+  private readonly hashes = new Map<string, string>();
+  private readonly startedAt = Date.now();
+
+  /** `top` is the folder's name in the survey, and `start` what the peer is known to have. */
+  constructor(
+    { store, key }: Copy,
+    readonly top: string,
+    private readonly start?: FileList,
+  ) {
+    this.cache = key === undefined ? undefined : new StatCache(path.join(copyHome(store, key), 'hashes'));
+  }
+
+  readonly inside = (named: string) => named.slice(this.top.length + 1);
+
+  /** For the survey, which doesn't open a file that the peer has already. */
+  readonly isKnown = (inside: string, stats: Stats): boolean => {
+    const sha256 = this.cache?.see(inside, stats, this.startedAt);
+    if (sha256) this.hashes.set(inside, sha256);
+    return sha256 !== undefined && sha256 === fileHashOf(this.start?.get(inside));
+  };
+
+  /** The hash of a file that is as it was when it was last read. */
+  readonly hashAt = (inside: string): string | undefined => this.hashes.get(inside);
+
+  learn(inside: string, sha256: string): void {
+    this.cache?.learn(inside, sha256);
+  }
+
+  /** All that the survey found but Git's own folder, with the modes that the disk shows. */
+  async listOf({ files, links }: Pick<Survey, 'files' | 'links'>, signal?: AbortSignal): Promise<Map<string, Entry>> {
+    const list = new Map(links.map((link) => [this.inside(link.path), linkEntry(link.target)]));
+    const pause = pacer(signal);
+    for (const file of files) {
+      const inside = this.inside(file.path);
+      if (isInGit(inside)) continue;
+      list.set(inside, fileEntry(this.hashes.get(inside) ?? (await this.read(inside, file, signal)), file.executable));
+      await pause();
+    }
+    return list;
+  }
+
+  save(): void {
+    this.cache?.save();
+  }
+
+  private async read(inside: string, { source, size }: SourceFile, signal?: AbortSignal): Promise<string> {
+    const sha256 = await reading(source, () => hashOf(source, size, signal));
+    this.learn(inside, sha256);
+    return sha256;
+  }
+}
