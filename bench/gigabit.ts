@@ -83,9 +83,9 @@ export const gigabit: Benchmark = async (report, later) => {
 
 export const direct: Benchmark = async (report, later) => {
   const { tailnet, desk, codex, raceTaildrop } = await startFastNetwork(later);
-  const laptop = await startInsideTailnet(tailnet, 'laptop', desk, 20_001);
+  const laptop = await startInsideTailnet('laptop', desk, 20_001);
   later(laptop.close);
-  const cloud = await startInsideTailnet(tailnet, 'cloud', await tailnet.addNode('cloud', { tagged: true }), 20_002);
+  const cloud = await startInsideTailnet('cloud', await tailnet.addNode('cloud', { tagged: true }), 20_002);
   later(cloud.close);
   await pairDirectly(laptop, cloud);
   await Promise.all([laptop.watch(), cloud.watch()]);

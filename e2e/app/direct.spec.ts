@@ -19,7 +19,7 @@ test('the picker pairs a tagged server directly, by one line and one confirmed f
   const codex = await keep(startSide('codex', { socket: desk.socket }));
   const port = await freePort();
   await must(codex, 'config', 'directPort', String(port));
-  const server = await keep(startInsideTailnet(tailnet, 'runner', runner, 24455));
+  const server = await keep(startInsideTailnet('runner', runner, 24455));
   await server.watch();
   const page = await (await launch(codex)).page();
 

@@ -21,7 +21,7 @@ async function setWorkScene(keep: Keep) {
   const runner = await tailnet.addNode('runner', { tagged: true });
   const us = await keep(startSide('codex', { socket: desk.socket }));
   const them = await keep(startSide('hermes', await tailnet.addNode('server')));
-  const server = await keep(startInsideTailnet(tailnet, 'runner', runner, 24455));
+  const server = await keep(startInsideTailnet('runner', runner, 24455));
   await server.watch();
   await pair(us, them);
   await must(us, 'config', 'directPort', String(await freePort()));

@@ -35,6 +35,8 @@ const Pairing = z.object({
   owed: z.array(HelloRef),
   /** The acks that we owe for its compact streams that could not be expanded. */
   declined: z.array(Ack).optional(),
+  /** A direct peer's line was pasted here in answer to ours, so ours need not be shown again. */
+  linesExchanged: z.boolean().optional(),
   /** The IDs of its last few hellos: only a new one makes us send ours again. */
   seen: z.array(z.string()),
   /** What the peer said of itself in its newest signed hello or ack, which it made at `at`. Before 0.3 it said nothing. */

@@ -40,7 +40,7 @@ type Peers =
 
 type Tailscale =
   | `tailscale-${'missing' | 'stopped' | 'logged-out' | 'failed'}`
-  | `node-${'unknown' | 'unresolved' | 'gone' | 'is-self' | 'not-yours' | 'unsupported'}`
+  | `node-${'unknown' | 'unresolved' | 'gone' | 'expired' | 'is-self' | 'not-yours' | 'unsupported'}`
   | `peer-${'offline' | 'unreachable' | 'refuses'}`
   | 'not-operator'
   | 'taildrop-off'
@@ -48,7 +48,7 @@ type Tailscale =
   | 'upload-busy';
 
 type Direct =
-  | `direct-${'closed' | 'blocked' | 'silent' | 'not-waybill' | 'port-taken' | 'cut'}`
+  | `direct-${'closed' | 'blocked' | 'silent' | 'not-waybill' | 'port-taken' | 'no-address' | 'cut'}`
   | `direct-${'misnamed' | 'unconfirmed' | 'wrong-key' | 'refused' | 'too-large' | 'peer-full' | 'peer-failed'}`
   | 'bad-fingerprint'
   | 'own-fingerprint';

@@ -62,7 +62,7 @@ let watcherProblems: Problem[] = [];
 /** Asks again about what can change without an event: who is online, and what is wrong. */
 export const refreshSetup = coalesce(async () => {
   await loadSetup();
-  const { problems } = await call('doctor', {});
+  const { problems } = await call('doctor', { probe: false });
   report({ problems: problemsToShow([...problems, ...watcherProblems], status.getState().peers.length > 0) });
 }, 100);
 
