@@ -1,10 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { taildropSource } from '../src/core/transport/taildrop/source';
 import { connectTailscale } from '../src/core/transport/tailscale/tailscale';
+import { APP_CHECK_MS } from '../src/core/transport/tailscale/windows-app';
 import { follow, put, putProgram, scratch, uploadOf } from '../src/core/transport/testing/scratch';
+import { waitUntil } from './support/lifetime';
+import { runInside } from './support/namespace';
 import { available } from './support/needs';
 import { throttleForTest } from './support/network';
 import { expectArrived, on, route, send, startDeskAndServer } from './support/taildrop';
@@ -104,6 +107,47 @@ describe.skipIf(!available('tailnet'))('Taildrop through Tailscale’s command, 
     const upload = uploadOf(randomBytes(9 * MiB));
     await send(wsl, server, upload);
     await expectArrived(server, upload);
+  });
+
+  test('a peer is asked whether it takes files, and gets none', async () => {
+    const nas = await tailnet.addNode('probed-nas', { refusesFiles: true });
+    for (const from of [on(desk), underWsl(desk).wsl]) {
+      await (await route(from, server.name)).probe?.();
+      await expect((await route(from, nas.name)).probe?.()).rejects.toMatchObject({ code: 'peer-refuses' });
+    }
+    expect(await taildropSource(on(server)).list()).toEqual([]);
+    await nas.stop();
+  });
+
+  test.each([
+    ['lets go of the daemon once its app has exited, until it is opened again', false],
+    ['stays with a daemon that runs unattended', true],
+  ])('a watcher %s', async (_, unattended) => {
+    const { wsl, root, started } = underWsl(desk, `[ "$2" = prefs ] && exec echo '{"ForceDaemon": ${unattended}}'`);
+    const processes = put(path.join(root, 'processes'), '');
+    const setApp = (isOpen: boolean) =>
+      put(processes, `"tasklist.exe","1"\r\n${isOpen ? '"tailscale-ipn.exe","2"' : ''}`);
+    putProgram(path.join(root, 'mnt/c/Windows/System32/tasklist.exe'), `cat ${processes}`);
+    const openRequests = async () => (await runInside(tailnet, 'ss', '-Hxp')).match(/"tailscale"/g)?.length ?? 0;
+    vi.useFakeTimers({ toFake: ['Date', 'setInterval', 'clearInterval'], shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+    setApp(true);
+    onTestFinished(wsl.watch(() => undefined));
+    await waitUntil('it listens', async () => (await openRequests()) === 1);
+
+    setApp(false);
+    vi.advanceTimersByTime(APP_CHECK_MS);
+    await waitUntil('it has asked', () => Promise.resolve(started().includes('debug prefs')));
+    await waitUntil('it has decided', async () => (await openRequests()) === (unattended ? 1 : 0));
+    const before = started().length;
+    const state = await wsl.check().then(() => 'It works', String);
+    expect(state).toContain(unattended ? 'It works' : 'Open Tailscale from the Start menu');
+    if (!unattended) expect(started()).toHaveLength(before);
+
+    setApp(true);
+    vi.advanceTimersByTime(APP_CHECK_MS);
+    await waitUntil('it listens', async () => (await openRequests()) === 1);
+    await wsl.check();
   });
 
   test('a stopped daemon is asked once, and an answer that we don’t know is quoted', async () => {

@@ -154,12 +154,7 @@ describe.skipIf(!available('wine'))('a Windows side, under Wine', { timeout: 240
     let made = 0;
     let cloud: Awaited<ReturnType<typeof startInsideTailnet>>;
     beforeEach(async () => {
-      cloud = await startInsideTailnet(
-        tailnet,
-        'cloud',
-        await tailnet.addNode(`cloud-${++made}`, { tagged: true }),
-        20_001,
-      );
+      cloud = await startInsideTailnet('cloud', await tailnet.addNode(`cloud-${++made}`, { tagged: true }), 20_001);
       onTestFinished(async () => {
         await cloud.close();
         await cloud.node.stop();

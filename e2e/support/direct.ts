@@ -1,4 +1,4 @@
-import { chownSync, cpSync, existsSync, writeFileSync } from 'node:fs';
+import { chownSync, cpSync, mkdtempSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Tailnet, TailnetNode } from './tailnet';
 import { CLI, must, openSide, type Side, startSide } from './waybill';
@@ -13,8 +13,8 @@ export function pastedLine(printed: string): string[] {
 }
 
 /** Has `side` add `other`, and then each paste the line that the other printed. */
-export async function pairDirectly(side: Side, other: Side & { node: TailnetNode }): Promise<void> {
-  const first = await side.run(['peer', 'add', other.name, '--node', other.node.name]);
+export async function pairDirectly(side: Side, other: Side & { node: TailnetNode }, ...flags: string[]): Promise<void> {
+  const first = await side.run(['peer', 'add', other.name, '--node', other.node.name, ...flags]);
   const second = await other.run(pastedLine(first.stdout + first.stderr));
   await must(side, ...pastedLine(second.stdout + second.stderr));
 }
@@ -25,17 +25,12 @@ function launcher(file: string, words: string[]): string {
 }
 
 /**
- * An installation that runs inside the tailnet's namespace, where the daemons forward connections.
- * The nodes share one loopback, so each needs a port of its own.
+ * An installation that runs on its node's network, where it can listen for direct peers.
+ * Nodes with no TUN device share one loopback, so there each needs a port of its own.
  */
-export async function startInsideTailnet(
-  _tailnet: Tailnet,
-  name: string,
-  node: TailnetNode,
-  port: number,
-): Promise<DirectSide> {
-  const program = path.join(path.dirname(node.socket), 'waybill');
-  if (!existsSync(program)) launcher(program, node.command([process.execPath, CLI]));
+export async function startInsideTailnet(name: string, node: TailnetNode, port: number): Promise<DirectSide> {
+  const folder = mkdtempSync(path.join(path.dirname(node.socket), 'bin-'));
+  const program = launcher(path.join(folder, 'waybill'), node.command([process.execPath, CLI]));
   const side = await startSide(name, { socket: node.socket, program });
   await must(side, 'config', 'directPort', String(port));
   return { ...side, node, port };

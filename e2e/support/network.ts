@@ -24,7 +24,7 @@ export function useTailnet() {
   }
 
   async function installInside(name: string, node: TailnetNode, port = 20_000 + ++made) {
-    const side = await startInsideTailnet(tailnet, name, node, port);
+    const side = await startInsideTailnet(name, node, port);
     onTestFinished(side.close);
     return side;
   }

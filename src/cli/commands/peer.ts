@@ -1,7 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import type { Input } from '../../core/api';
-import { guessedNameOf } from '../../core/peers/direct';
 import type { PeerView } from '../../core/peers/overview';
 import { counted, partyName } from '../../core/text/format';
 import { printable } from '../../core/text/printable';
@@ -44,23 +43,33 @@ const PART_OF_PAIRING = ['direct-unconfirmed', 'direct-closed', 'direct-refused'
 function whoListensText({ node, problem }: PeerView): string {
   const keep = 'the app or `waybill watch` running';
   if (problem?.code === 'direct-blocked')
-    return `Access rules keep this side from ${node}, so ${node} must connect to it. Keep ${keep} here.`;
+    return `Access rules or a firewall keep this side from ${node}, so ${node} must connect to it. Keep ${keep} here.`;
   if (problem?.code === 'direct-closed')
     return `Nothing listens on ${node} yet. Keep ${keep} there, or here if it can reach this side.`;
   if (!problem) return `Pairing completes when this side next collects, with ${keep} or on \`waybill receive\`.`;
   return `Keep ${keep} on a side that the other can reach. One is enough.`;
 }
 
+function pastingText({ name, node, fingerprint, toAddUs }: PeerView): string {
+  if (toAddUs) {
+    return lines(
+      `Unless you have done so, run this on ${node}:\n\n  ${toAddUs}\n`,
+      !fingerprint && 'It prints a line like that one, with its own fingerprint. Run that here.',
+    );
+  }
+  return fingerprint
+    ? 'There is nothing more to paste.'
+    : `${node} has added this side. Read its fingerprint there with \`waybill peer list\`, then run \`waybill peer add ${name} --fingerprint FINGERPRINT\` here.`;
+}
+
+const WHEN_PAIRED = 'Once the two have connected, `waybill peer list` stops saying "pairing".';
+
 function directGreetingText(peer: PeerView & { whyDirect?: string }): string {
-  const { name, node, whyDirect, fingerprint, toAddUs, problem } = peer;
+  const { name, whyDirect, problem } = peer;
   const isInTheWay = problem && !(peer.pairing === 'waiting' && PART_OF_PAIRING.includes(problem.code));
   // A peer that is merely away still needs its line, but one that answers as someone else needs its fix first.
   const isMistaken = problem?.code === 'direct-wrong-key' || problem?.code === 'direct-misnamed';
-  const steps = lines(
-    toAddUs && `Unless you have done so, run this on ${node}:\n\n  ${toAddUs}\n`,
-    !fingerprint && 'It prints a line like that one, with its own fingerprint. Run that here.',
-    peer.pairing === 'done' ? 'It is paired.' : whoListensText(peer),
-  );
+  const steps = peer.pairing === 'done' ? 'It is paired.' : lines(pastingText(peer), whoListensText(peer), WHEN_PAIRED);
   return lines(
     `${name} is a peer ${placeOf(peer)}.`,
     whyDirect && `Taildrop can never reach it: ${whyDirect}`,
@@ -116,14 +125,11 @@ export function addPeerCommands(program: Command, session: Session): void {
     .option('--port <port>', "a direct peer's `directPort`", wholeNumber)
     .option('--alias <alias>', 'another word for it (repeatable)', repeated)
     .action(async (name: string, { alias, ...place }: Omit<Input<'addPeer'>, 'name'> & { alias?: string[] }) => {
-      const guessed = guessedNameOf(session.engine, { ...place, name });
-      if (guessed) {
-        await session.call('updatePeer', { name: guessed, rename: name });
-        process.stderr.write(
-          `The peer that you added as ${guessed} calls itself ${name}, and now has that name here.\n`,
-        );
-      }
       const added = await session.call('addPeer', { ...place, name, aliases: alias });
+      if (added.renamedFrom)
+        process.stderr.write(
+          `The peer that you added as ${added.renamedFrom} calls itself ${name}, and now has that name here.\n`,
+        );
       const confirmed = added.fingerprint ? undefined : await confirmFingerprint(session, added);
       greeted(confirmed ? Object.assign(confirmed, { whyDirect: added.whyDirect }) : added);
     });

@@ -114,9 +114,11 @@ export function addSetupCommands(program: Command, session: Session): void {
     .description('check the set-up, and print the fix for each problem')
     .action(async () => {
       const diagnosis = await session.call('doctor', {});
-      const { ok, problems, plain, watcherRunning, log } = diagnosis;
+      const { ok, problems, notes, plain, watcherRunning, log } = diagnosis;
       const text = lines(
-        ok ? plain.length === 0 && 'All is well.' : lines(...problems.map(problemText), `The log is ${log}`),
+        ok && plain.length === 0 && (notes.length === 0 ? 'All is well.' : 'Nothing needs fixing.'),
+        ...[...problems, ...notes].map(problemText),
+        !ok && `The log is ${log}`,
         waitingText(plain),
         ok &&
           !watcherRunning &&

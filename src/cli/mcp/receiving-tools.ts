@@ -110,7 +110,7 @@ export const receivingTools = {
   }),
   take_in: tool({
     description:
-      'Takes in plain files that `receive` lists as waiting ("the photo from my phone"). They become a transfer, whose files can be read, saved, or sent on by their paths under `payloadDir`.',
+      'Takes in plain files that `receive` lists as waiting ("the photo from my phone"). They become a transfer, whose files can be read, saved, or sent on by their paths under `payloadDir`. One that came while Waybill was not running may be unlisted, in the user’s Downloads: say so.',
     input: z.strictObject({ locations: z.array(z.string()).min(1).describe('Each file’s `location`') }),
     annotations: KEEPS_BOOKS,
     async run(input, { call }) {

@@ -6,12 +6,10 @@ import { failedRules, unreadyAgents } from '../daemon/rule-checks';
 import type { Engine } from '../engine';
 import { scanSources, needsTailscale, readLeft } from '../inbox/collect';
 import { batchesOf } from '../inbox/sightings';
-import { noPeer } from '../peers/choose';
+import { checkPeers, type Finding } from '../peers/health';
 import { moveProblems } from '../peers/moves';
-import { describePeers } from '../peers/overview';
-import { learnSelf, partiesWith } from '../peers/reach';
+import { learnSelf } from '../peers/reach';
 import { describeRequests } from '../peers/requests';
-import { pairingWith } from '../settings/trust';
 import { PlainFile } from '../store/events';
 import { isWatched, otherVersionWatchers } from '../store/watchers';
 import { distinct, FREE_SOME_SPACE, FixableProblem, notYet, problemOf } from '../system/errors';
@@ -23,6 +21,7 @@ import { defaultWatchFolders } from '../transport/downloads';
 export const Diagnosis = z.object({
   ok: z.boolean(),
   problems: z.array(FixableProblem),
+  notes: z.array(FixableProblem).describe('What is worth knowing, and needs no fix'),
   plain: z.array(PlainFile).describe('Files with no envelope that wait to be taken in'),
   watcherRunning: z.boolean(),
   log: z.string(),
@@ -30,7 +29,7 @@ export const Diagnosis = z.object({
 export type Diagnosis = z.infer<typeof Diagnosis>;
 
 /** A check gives the problems that it finds, or throws one. */
-type Check = (engine: Engine) => FixableProblem[] | Promise<FixableProblem[]>;
+type Check = (engine: Engine) => Finding[] | Promise<Finding[]>;
 
 const LOW_SPACE_BYTES = 100 * 2 ** 20;
 
@@ -74,39 +73,12 @@ const watchedFolders: Check = async (engine) => {
     }));
 };
 
-const peers: Check = async (engine) => {
-  const listed = (await describePeers(engine)).peers;
-  if (listed.length === 0) return [problemOf(noPeer())];
-  return listed.flatMap((peer): FixableProblem[] => {
-    if (peer.problem) return [peer.problem];
-    if (peer.pairing !== 'waiting') return [];
-    const { name, node } = partiesWith(engine, peer).sender;
-    const hello = pairingWith(engine.trust.read(), peer.id)?.hello;
-    const params = { peer: peer.name, node: peer.node, name, ownNode: node };
-    if (hello && !hello.rejected) {
-      const first = peer.toAddUs
-        ? `On ${peer.node}, check that Waybill is called ${peer.name}, and run \`${peer.toAddUs}\`. `
-        : '';
-      const fix = `${first}Both sides must collect: with the app, \`waybill watch\` or \`waybill receive\`.`;
-      return [
-        {
-          code: 'pairing-waiting',
-          message: `${peer.name} has not answered our hello yet.`,
-          fix,
-          params,
-          temporary: true,
-        },
-      ];
-    }
-    const message = hello ? `${peer.name} refused our hello (${hello.rejected ?? ''}).` : `${peer.name} is not paired.`;
-    const fix = `Check its node, then run \`waybill peer pair ${peer.name} --node NODE\`.`;
-    return [{ code: 'not-paired', message, fix, params, mend: { operation: 'pairPeer', input: { name: peer.name } } }];
-  });
-};
-
-const listening: Check = async ({ direct }) => {
-  await direct.tryListening();
-  return direct.listeningProblems();
+const tailscaleVersion: Check = async ({ tailscale }) => {
+  const params = await tailscale.outdated().catch(() => undefined);
+  if (!params) return [];
+  const message = `Tailscale ${params.version} is older than the ${params.needed} that Waybill needs for all it does.`;
+  const fix = 'Sending works. Update it to be sure of taking calls from direct peers, and files from phones.';
+  return [{ code: 'tailscale-old', message, fix, params, harmless: true }];
 };
 
 /** An arrival that could not be collected is a problem for as long as it waits. */
@@ -157,18 +129,17 @@ const CHECKS = [
   store,
   key,
   tailscale,
+  tailscaleVersion,
   watchedFolders,
-  listening,
   moves,
-  peers,
   disagreements,
   unreadyAgents,
   failedRules,
   service,
 ];
 
-export async function diagnose(engine: Engine): Promise<Diagnosis> {
-  const run = async (check: Check) => {
+export async function diagnose(engine: Engine, { probe = true } = {}): Promise<Diagnosis> {
+  const run = async (check: Check): Promise<Finding[]> => {
     try {
       return await check(engine);
     } catch (error) {
@@ -181,10 +152,15 @@ export async function diagnose(engine: Engine): Promise<Diagnosis> {
     plain = batchesOf(found.plain).flatMap(({ files }) => files);
     return arrivalProblems(engine, found);
   };
-  const problems = distinct((await Promise.all([...CHECKS, arrivals].map(run))).flat());
+  const peers: Check = () => checkPeers(engine, probe);
+  const problems: FixableProblem[] = [];
+  const notes: FixableProblem[] = [];
+  for (const { harmless, ...found } of distinct((await Promise.all([...CHECKS, peers, arrivals].map(run))).flat()))
+    (harmless ? notes : problems).push(found);
   return {
     ok: problems.length === 0,
     problems,
+    notes,
     plain,
     watcherRunning: isWatched(engine),
     log: logFile(engine.configDir),

@@ -28,7 +28,7 @@ interface Copied {
   source: string;
   sha256: string;
   /** The transfer that has this very file already. */
-  heldBy?: TransferRecord;
+  storedIn?: TransferRecord;
 }
 
 /** Names the transfer that took a file in, so that the source of one that was cut off is no second transfer. */
@@ -36,7 +36,7 @@ const claimFile = (store: Store, { arrival, sha256 }: Copied) =>
   path.join(store.indexDir, 'taken', hash('sha1', `${withoutNumber(arrival.name)}\n${sha256}`));
 
 /** Only a transfer that still has good bytes counts. `checked` spares hashing one envelope for each of its files. */
-async function holderOf(store: Store, copied: Copied, checked: Map<string, boolean>) {
+async function transferWith(store: Store, copied: Copied, checked: Map<string, boolean>) {
   const transferId = unlessMissing(() => readFileSync(claimFile(store, copied), 'utf8'));
   const record = transferId ? loadAdmitted(store, transferId) : undefined;
   if (!record) return undefined;
@@ -46,13 +46,14 @@ async function holderOf(store: Store, copied: Copied, checked: Map<string, boole
 
 /** One that has gone meanwhile, as to `tailscale file get`, is left out. */
 async function copyAll(store: Store, files: PlainArrival[], dir: string, onProgress?: (bytes: number) => void) {
-  const [copies, checked]: [Copied[], Map<string, boolean>] = [[], new Map<string, boolean>()];
+  const copies: Copied[] = [];
+  const checked = new Map<string, boolean>();
   let before = 0;
   for (const [index, arrival] of files.entries()) {
     const source = path.join(dir, String(index));
     if (await arrival.copyTo(source, (bytes) => onProgress?.(before + bytes))) {
       const copied = { arrival, source, sha256: await hashFile(source) };
-      copies.push({ ...copied, heldBy: await holderOf(store, copied, checked) });
+      copies.push({ ...copied, storedIn: await transferWith(store, copied, checked) });
     }
     before += arrival.size;
   }
@@ -75,7 +76,8 @@ async function removeSource(store: Store, { arrival, sha256 }: Copied): Promise<
 export async function takeInPlain(engine: Engine, files: PlainArrival[], signal: AbortSignal): Promise<Intake[]> {
   const store = engine.store();
   const { name, node, maxUnpackedBytes } = engine.settings.read();
-  const [transferId, size] = [uuid(), totalSize(files)];
+  const transferId = uuid();
+  const size = totalSize(files);
   if (size > maxUnpackedBytes) {
     const params = { size: formatBytes(size), limit: formatBytes(maxUnpackedBytes) };
     throw refused('too-large', `It has ${params.size}, and the limit is ${params.limit}.`, {
@@ -89,7 +91,7 @@ export async function takeInPlain(engine: Engine, files: PlainArrival[], signal:
   const wrap: Arrival['copyTo'] = (file, onProgress) =>
     withStaging(store, async (dir) => {
       copies = await copyAll(store, files, dir, onProgress);
-      const fresh = copies.filter(({ heldBy }) => !heldBy);
+      const fresh = copies.filter(({ storedIn }) => !storedIn);
       if (fresh.length === 0) return false;
       const names = plainNames(fresh.map(({ arrival }) => arrival.name));
       const entries = fresh.map(({ arrival, source }, index): SourceFile => {
@@ -114,6 +116,6 @@ export async function takeInPlain(engine: Engine, files: PlainArrival[], signal:
   const waiting = { arrival, name: { sender: SENDER.name, recipient: name, transferId }, plain: true };
   const outcome = await intake(engine, waiting, { signal, acknowledge: () => undefined });
   if (outcome.fate === 'gone') await remove();
-  const holders = new Map(copies.flatMap(({ heldBy }) => (heldBy ? [[heldBy.ref, heldBy] as const] : [])));
-  return [outcome, ...[...holders.values()].map((record) => ({ fate: 'duplicate', record }) as const)];
+  const earlier = new Map(copies.flatMap(({ storedIn }) => (storedIn ? [[storedIn.ref, storedIn] as const] : [])));
+  return [outcome, ...[...earlier.values()].map((record) => ({ fate: 'duplicate', record }) as const)];
 }

@@ -30,6 +30,17 @@ describe('a file in Downloads', () => {
     expect(await shown(), 'one announcement stands for one file').toHaveLength(1);
   });
 
+  it('is shown if it was moved there long after its sighting, while nothing was watching', async () => {
+    const { announce, put, shown } = await openDownloads();
+    vi.setSystemTime(Date.now() - 3 * 3_600_000);
+    for (const name of ['photo.jpg', 'never-came.jpg']) announce(name, 3);
+    vi.useRealTimers();
+    put('photo.jpg', 'pic');
+    expect(await shown()).toEqual(['photo.jpg']);
+    put('never-came.jpg', 'web');
+    expect(await shown(), 'a scan that finds no file forgets the sighting').toEqual(['photo.jpg']);
+  });
+
   it('is shown if its upload was resumed, or had no stated size', async () => {
     const { announce, put, shown } = await openDownloads();
     announce('video.mp4', 10);

@@ -13,10 +13,10 @@ import type { Arrival } from '../transport/transport';
 /*
  * Which plain files are waiting. All in Taildrop's own inbox came by Taildrop, but Tailscale's apps move them on to
  * Downloads, among the browser's files. So each file that Tailscale announces or lists leaves a sighting, and a sighting
- * stands for one file at most: one of that name and size, which appeared at that time.
+ * stands for one file at most: one of that name and size, which appeared after it.
  */
 
-/** How long Tailscale may take to move a file to Downloads. */
+/** How long a scan waits for a file to reach Downloads. With no scan meanwhile, as when the app is closed, it may take longer. */
 const MOVE_MS = 10 * 60_000;
 /** A file's time comes from a coarser clock than ours, and one that is listed may already be on its way to Downloads. */
 const EARLY_MS = { announced: 50, listed: 2000 };
@@ -78,7 +78,8 @@ export function noteAnnounced(store: Store, announced: AnnouncedFile[]): void {
   for (const { name: sentAs, path: place, bytes: size, startedAt } of announced) {
     if (parseEnvelopeName(sentAs)) continue;
     // If its name was taken, the path has a numbered one.
-    const [file, name] = [fileFor(store, sentAs, startedAt), place ? path.win32.basename(place) : sentAs];
+    const name = place ? path.win32.basename(place) : sentAs;
+    const file = fileFor(store, sentAs, startedAt);
     const wasSeen = readSightings(store).some(
       (one) => one.name === name && one.size === size && one.until >= startedAt,
     );
@@ -115,7 +116,7 @@ async function findMoved(sightings: Sighting[], folders: string[]): Promise<Plai
         (fate ? file.location === location : withoutNumber(file.name) === withoutNumber(name)),
     );
     const found =
-      named.find((file) => file.size === size && file.changedAt <= until + MOVE_MS) ??
+      named.find((file) => file.size === size) ??
       named.find(
         (file) =>
           (size === undefined || file.size >= size + UNSIZED.leastResumedBytes) &&

@@ -4,7 +4,7 @@ import type { Trust } from '../settings/trust';
 import { pairedSides, type Side, startEngine } from '../testing/sides';
 import { tailnetOf } from '../transport/direct/network';
 import { type Daemon, parseStatus } from '../transport/tailscale/daemon';
-import { fingerprintOf, guessedNameOf, keyFromFingerprint, whyDirect } from './direct';
+import { fingerprintOf, guessedPeer, keyFromFingerprint, whyDirect } from './direct';
 import { greetDirect, hearAnswer } from './handshake';
 
 const fingerprint = async (side: Side) => (await side.call('peers', {})).self.fingerprint;
@@ -71,13 +71,34 @@ it('takes a pasted line for an earlier peer only if that is unconfirmed, and on 
   const [codex, hermes] = await twoSides();
   await codex.call('addPeer', { name: 'server', direct: true });
   const line = { name: 'hermes', node: 'server', fingerprint: await fingerprint(hermes) };
-  const guessed = (change = {}) => guessedNameOf(codex.engine, { ...line, ...change });
+  const guessed = (change = {}) => guessedPeer(codex.engine, { ...line, ...change })?.name;
   expect([guessed(), guessed({ port: 24455 })]).toEqual(['server', 'server']);
   for (const change of [{ port: 7000 }, { node: 'nas' }, { name: 'server' }, { fingerprint: undefined }])
     expect(guessed(change)).toBeUndefined();
-  expect(() => guessed({ fingerprint: 'abc' })).toThrow('not a whole fingerprint');
+  expect(guessed({ port: 7000, addedAs: 'server' })).toBe('server');
   await codex.call('addPeer', { name: 'server', fingerprint: line.fingerprint });
   expect(guessed()).toBeUndefined();
+});
+
+it('renames a guessed peer from its pasted line only if the line is accepted, and then asks for no more lines', async () => {
+  const [codex, hermes] = await twoSides();
+  const { id } = await codex.call('addPeer', { name: 'server', direct: true });
+  const line = { name: 'hermes', node: 'server', fingerprint: await fingerprint(hermes) };
+  for (const wrong of [{ fingerprint: 'abc' }, { plain: true }, { node: 'nas', addedAs: 'server' }])
+    await expect(codex.call('addPeer', { ...line, ...wrong })).rejects.toMatchObject({ kind: 'misuse' });
+  expect((await codex.call('peers', {})).peers).toMatchObject([{ name: 'server', identity: 'claimed' }]);
+
+  expect(await codex.call('addPeer', line)).toMatchObject({ id, renamedFrom: 'server', toAddUs: undefined });
+  expect(await codex.call('addPeer', line)).toMatchObject({ id, renamedFrom: undefined, toAddUs: undefined });
+  expect((await codex.call('peers', {})).peers).toMatchObject([{ name: 'hermes', toAddUs: undefined }]);
+  expect((await codex.call('addPeer', { name: 'hermes' })).toAddUs, 'asked for again').toContain('peer add codex');
+});
+
+it('shows its own line to the side that pastes the first one, however often', async () => {
+  const [codex, hermes] = await twoSides();
+  const line = { name: 'codex', node: 'desk', fingerprint: await fingerprint(codex) };
+  await hermes.call('addPeer', line);
+  expect((await hermes.call('addPeer', line)).toAddUs).toContain('peer add hermes');
 });
 
 it('chooses the direct route only where Taildrop is closed and Waybill can run', () => {

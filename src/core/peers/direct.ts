@@ -47,25 +47,27 @@ export function directFlags(engine: Engine): string {
   return `--direct${port} --fingerprint ${ownFingerprint(engine)}`;
 }
 
+interface PastedLine {
+  name: string;
+  node?: string;
+  port?: number;
+  fingerprint?: string;
+  /** The peer that the line was pasted for, where the surface knows that. */
+  addedAs?: string;
+}
+
 /**
- * The name under which the side that printed this line was added before, as in `peer add build-1`, if that was a guess.
+ * The peer as which the side that printed this line was added before, if its name was a guess, as in `peer add build-1`.
  * One port of a node is one Waybill, and a peer that has a pinned key is never taken for another.
  */
-export function guessedNameOf(
-  engine: Pick<Engine, 'settings' | 'trust' | 'key'>,
-  line: { name: string; node?: string; port?: number; fingerprint?: string },
-): string | undefined {
+export function guessedPeer(engine: Pick<Engine, 'settings' | 'trust'>, line: PastedLine): Peer | undefined {
   const settings = engine.settings.read();
   if (line.fingerprint === undefined || peerNamed(settings, line.name)) return undefined;
-  // A line that will be refused must rename nobody.
-  keyFromFingerprint(engine, line.fingerprint);
+  const isMeant = (peer: Peer) =>
+    line.addedAs ? peer.name === line.addedAs : peer.node === line.node && portOf(peer) === portOf(line);
   return settings.peers.find(
-    (peer) =>
-      peer.via === 'direct' &&
-      peer.node === line.node &&
-      portOf(peer) === portOf(line) &&
-      !pairingWith(engine.trust.read(), peer.id)?.key,
-  )?.name;
+    (peer) => peer.via === 'direct' && isMeant(peer) && !pairingWith(engine.trust.read(), peer.id)?.key,
+  );
 }
 
 export function directHome(

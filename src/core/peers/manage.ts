@@ -2,11 +2,11 @@ import { isIP } from 'node:net';
 import { v4 as uuid } from 'uuid';
 import type { Engine } from '../engine';
 import type { ArrivalRule, Peer, Settings } from '../settings/schema';
-import { pairingWith } from '../settings/trust';
+import { editPairing, pairingWith } from '../settings/trust';
 import { explain, misuse } from '../system/errors';
 import { existingFolder } from '../system/files';
 import { answersTo, bareNode, choosePeer, firstLabel, isHandheld, peerNamed, plainPeer, requirePeerOf } from './choose';
-import { keyFromFingerprint, whyDirect } from './direct';
+import { guessedPeer, keyFromFingerprint, whyDirect } from './direct';
 import { greetDirect, liveRequests, sayHello } from './handshake';
 import { learnSelf, routeTo } from './reach';
 import { asArgument } from './requests';
@@ -37,7 +37,7 @@ export function nodeName(typed: string, machines?: Machines): string {
 /** Works out where a peer is from what the user typed, its pairing request and Tailscale. Refuses what can never work. */
 async function addressFor(
   engine: Engine,
-  given: { name: string; node?: string; folder?: string; direct?: boolean },
+  given: { name: string; node?: string; folder?: string; direct?: boolean; plain?: boolean },
 ): Promise<Address> {
   const { name } = given;
   const machines = await engine.tailscale.machines().catch(() => undefined);
@@ -65,7 +65,7 @@ async function addressFor(
 
   const machine = findMachine(machines, typed);
   const address = { via: 'taildrop', node, ...(machine && { nodeId: machine.nodeId }) } as const;
-  if (!machine || !(given.direct || whyDirect(machine))) {
+  if (!machine || !(given.direct || (!given.plain && whyDirect(machine)))) {
     await routeTo(engine, { name, ...address }).catch((error: unknown) => {
       if (explain(error).kind !== 'notYet') throw error;
     });
@@ -123,18 +123,28 @@ interface NewPeer {
   direct?: boolean;
   port?: number;
   fingerprint?: string;
+  addedAs?: string;
   aliases: string[];
 }
 
-export async function addPeer(engine: Engine, input: NewPeer): Promise<Peer> {
+/** A node that has no name on this side calls itself by one in its line, and was added by its address. */
+async function nodeMeant(engine: Engine, typed: string | undefined, known: Peer | undefined) {
+  if (typed === undefined || !known || !isIP(known.node)) return typed ?? known?.node;
+  return findMachine(await engine.tailscale.machines().catch(() => undefined), typed) ? typed : known.node;
+}
+
+/** `renamedFrom` is the guessed name that a pasted line has replaced. */
+export async function addPeer(engine: Engine, input: NewPeer): Promise<{ peer: Peer; renamedFrom?: string }> {
   const { name, port, fingerprint } = input;
-  const known = peerNamed(engine.settings.read(), name);
+  const guessed = guessedPeer(engine, input);
+  const known = guessed ?? peerNamed(engine.settings.read(), name);
   const key = fingerprint === undefined ? undefined : keyFromFingerprint(engine, fingerprint);
   const isDirect = Boolean(input.direct ?? port ?? key);
   if (isDirect && input.folder) throw misuse('bad-input', 'A peer is reached either through a folder or directly.');
   const address = await addressFor(engine, {
     name,
-    node: input.node ?? known?.node,
+    node: await nodeMeant(engine, input.node, known),
+    plain: input.plain,
     folder: input.folder ?? (isDirect ? undefined : known?.folder),
     direct: isDirect || known?.via === 'direct',
   });
@@ -154,22 +164,30 @@ export async function addPeer(engine: Engine, input: NewPeer): Promise<Peer> {
   }
   const changedKey = pinned && liveRequests(engine.trust.read()).some(({ sender }) => sender.name === name);
   if (known && (isElsewhere(known, address) || changedKey)) {
-    throw misuse('peer-exists', `${name} is already a peer, on ${known.node}, and adding never replaces one.`, {
-      fix: `If it was reinstalled or has moved, run \`waybill peer pair ${name} --node ${asArgument(address.node)}\`.`,
+    throw misuse('peer-exists', `${known.name} is already a peer, on ${known.node}, and adding never replaces one.`, {
+      fix: `If it was reinstalled or has moved, run \`waybill peer pair ${known.name} --node ${asArgument(address.node)}\`.`,
       params: { name, node: known.node },
     });
   }
   const peer = await engine.settings.update((draft) => {
-    const added = peerNamed(draft, name) ?? { id: uuid(), name, ...address, aliases: [] };
+    const added = peerNamed(draft, known?.name ?? name) ?? { id: uuid(), name, ...address, aliases: [] };
     if (!draft.peers.includes(added)) draft.peers.push(added);
-    Object.assign(added, address, port && { port }, { aliases: [...new Set([...added.aliases, ...input.aliases])] });
+    const aliases = [...new Set([...added.aliases, ...input.aliases])];
+    Object.assign(added, address, port && { port }, { name, aliases });
     requireFreeNames(draft, added);
     return added;
   });
   if (peer.via !== 'direct' && !pinned) await engine.trust.update((draft) => sayHello(draft, peer));
-  if (peer.via === 'direct' && !(pinned && known.via === 'direct'))
-    await engine.trust.update((draft) => greetDirect(draft, peer, key));
-  return peer;
+  if (peer.via === 'direct') {
+    await engine.trust.update((draft) => {
+      if (!pinned || known.via !== 'direct') greetDirect(draft, peer, key);
+      const pairing = editPairing(draft, peer.id);
+      // Only a printed line has both, and ours was printed when the peer was added.
+      const isLine = key !== undefined && input.node !== undefined;
+      pairing.linesExchanged = (isLine && (pinned ? pairing.linesExchanged : known?.via === 'direct')) || undefined;
+    });
+  }
+  return { peer, renamedFrom: guessed?.name };
 }
 
 export async function pairAgain(

@@ -50,8 +50,11 @@ export async function describePeer(engine: Engine, peer: Peer): Promise<PeerView
   );
   const pairing = pairingWith(engine.trust.read(), peer.id);
   const isDone = Boolean(pairing?.key && !pairing.hello);
+  const isRefused = 'problem' in reached && reached.problem.code === 'direct-refused';
+  const hasOurLine = pairing?.linesExchanged && !isRefused;
   // A direct peer's key is pinned before it has heard of us.
-  const hasAddedUs = (peer.via === 'direct' ? isDone || reached.online : pairing?.key) || pairing?.seen.length;
+  const hasAddedUs =
+    (peer.via === 'direct' ? isDone || reached.online || hasOurLine : pairing?.key) || pairing?.seen.length;
   const shown = engine.direct.shownKey(peer.id);
   return {
     ...peer,

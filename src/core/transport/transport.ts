@@ -28,6 +28,8 @@ export interface Route {
   node?: { node: string; nodeId: string };
   /** Whether `deliver` takes a `growing` file. */
   followsGrowingFile?: boolean;
+  /** Throws what would stop an upload, where opening the route has not shown that. It delivers nothing. */
+  probe?: () => Promise<void>;
   /** Resolves once the other side has stored the bytes, which says nothing of whether Waybill has seen them. */
   deliver(upload: Upload): Promise<void>;
 }
@@ -59,6 +61,6 @@ export interface Arrival {
 /** A place where envelopes land. Only Taildrop's own inbox lists other files too, since they all came by Taildrop. */
 export interface Source {
   list(): Promise<Arrival[]>;
-  /** Calls `hint` whenever another look may find something new, until the returned function is called. */
+  /** Calls `hint` whenever listing it again may find something new, until the returned function is called. */
   watch(hint: () => void): () => Promise<void>;
 }

@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Upload } from './transport';
 
 const CHUNK_BYTES = 2 ** 20;
-/** Enough that a ZIP has no end without them. */
-const HELD_BACK_BYTES = 1024;
+/** A growing file's last bytes wait until it is whole. Without this many, a ZIP has no end record. */
+const TAIL_BYTES = 1024;
 const FOLLOW_MS = 4;
 
 /** `start` is how many bytes to skip, which count as progress. */
@@ -23,7 +23,7 @@ export async function pump({ file, growing, start = 0, signal, onProgress }: Rea
 
   async function read(buffer: Buffer, position: number): Promise<number> {
     while (growing && !growing.isWhole()) {
-      const ready = fstatSync(handle.fd).size - HELD_BACK_BYTES - position;
+      const ready = fstatSync(handle.fd).size - TAIL_BYTES - position;
       if (ready > 0) return (await handle.read(buffer, 0, Math.min(length, ready), position)).bytesRead;
       // Waiting for the packer is no stall.
       onProgress?.(position);

@@ -27,6 +27,14 @@ async function greet(engine: Engine, peer: Peer): Promise<PeerView> {
   return describePeer(engine, peerOf(engine.settings.read(), { peerId: peer.id }) ?? peer);
 }
 
+/** What was sent under the old name goes again under the new one. */
+async function greetRenamed(engine: Engine, peer: Peer): Promise<PeerView> {
+  // An ack that is waiting spares a resend.
+  await collect(engine, { smallOnly: true });
+  resendUnanswered(engine.store(), peer);
+  return greet(engine, peer);
+}
+
 export const setupOperations = {
   init: operation({
     summary: 'Names this side. Repeating it changes only what is given, and a new name says hello to every peer again.',
@@ -61,7 +69,12 @@ export const setupOperations = {
   }),
   doctor: operation({
     summary: 'Checks the set-up, and gives the fix for each problem.',
-    input: Nothing,
+    input: z.strictObject({
+      probe: z
+        .boolean()
+        .default(true)
+        .describe('Ask each peer whether it takes files. That wakes a phone, so poll without'),
+    }),
     output: Diagnosis,
     run: diagnose,
   }),
@@ -81,13 +94,22 @@ export const setupOperations = {
       direct: z.literal(true).optional().describe('Chosen anyway for a node that Taildrop can never reach'),
       port: Port.optional(),
       fingerprint: Fingerprint.optional(),
+      addedAs: Name.optional().describe('The unconfirmed direct peer whose line this is, if not under `name`'),
       aliases: z.array(z.string().min(1)).default([]),
     }),
-    output: PeerView.extend({ whyDirect: z.string().optional().describe('What keeps Taildrop from its node') }),
+    output: PeerView.extend({
+      whyDirect: z.string().optional().describe('What keeps Taildrop from its node'),
+      renamedFrom: z.string().optional().describe('The guessed name that the one in a pasted line has replaced'),
+    }),
     async run(engine, input) {
-      const view = await greet(engine, await addPeer(engine, input));
+      const { peer, renamedFrom } = await addPeer(engine, input);
+      const view = await (renamedFrom ? greetRenamed : greet)(engine, peer);
       const machines = view.via === 'direct' ? await engine.tailscale.machines().catch(() => []) : [];
-      return { ...view, whyDirect: machines.filter(({ nodeId }) => nodeId === view.nodeId).map(whyDirect)[0] };
+      return {
+        ...view,
+        renamedFrom,
+        whyDirect: machines.filter(({ nodeId }) => nodeId === view.nodeId).map(whyDirect)[0],
+      };
     },
   }),
   pairPeer: operation({
@@ -115,11 +137,7 @@ export const setupOperations = {
         await (await import('../../tasks/check-rule')).checkRule(engine, input.onArrival);
       }
       const { peer, renamed } = await updatePeer(engine, input);
-      if (!renamed) return describePeer(engine, peer);
-      // An ack that is waiting spares a resend.
-      await collect(engine, { smallOnly: true });
-      resendUnanswered(engine.store(), peer);
-      return greet(engine, peer);
+      return (renamed ? greetRenamed : describePeer)(engine, peer);
     },
   }),
   removePeer: operation({

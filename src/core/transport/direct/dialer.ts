@@ -4,13 +4,22 @@ import type { TLSSocket } from 'node:tls';
 import { publicKeyOf } from '../../envelope/signature';
 import { forLater, orAbort, withAnySignal } from '../../system/abort';
 import { hasCode, WaybillError } from '../../system/errors';
-import { blockedNote, checkKey, type DirectPeer, type Home, isServed, listenerNote, type Machine } from './home';
+import {
+  blockedNote,
+  checkKey,
+  type DirectPeer,
+  type Home,
+  isServed,
+  listenerNote,
+  type Machine,
+  recordConnection,
+} from './home';
 import { askUpgrade, limited, MOST_CONNECTIONS, PATHS, serveHttp, Silence } from './http';
 import * as problems from './problems';
 import { receiver } from './receive';
-import { contextOf, secureOutgoing } from './tls';
+import { contextOf, HungUp, secureOutgoing } from './tls';
 
-/** A dial that access rules stop is never answered. After one, the next few are not given long. */
+/** A dial that access rules or a firewall drop is never answered. After one, the next few are not given long. */
 const AFTER_BLOCK = { forMs: 60_000, dialMs: 700 };
 
 /** Runs `work` with a signal that aborts after `ms` or with `stop`, but never once `work` has ended. */
@@ -28,7 +37,8 @@ interface Dialling {
 
 /** Opens a connection and starts the handshake on it, or says why the other side didn't take it. */
 async function open(home: Home, peer: DirectPeer, machine: Machine, { signal: stop, patient }: Dialling) {
-  const [context, block] = [await contextOf(home), blockedNote(home, peer)];
+  const context = await contextOf(home);
+  const block = blockedNote(home, peer);
   const blockedAt = block.read();
   const wasBlocked = !patient && blockedAt !== undefined && Math.abs(Date.now() - blockedAt) < AFTER_BLOCK.forMs;
   // A node that is awake answers each try at a forbidden port with a refusal, which only its count of bytes shows.
@@ -52,10 +62,13 @@ async function open(home: Home, peer: DirectPeer, machine: Machine, { signal: st
       throw problems.nothingListening(peer);
     }
     if (error instanceof WaybillError) throw error;
-    if (wasBlocked) throw problems.blocked(peer);
-    if ((await heardBefore) >= (await home.network.bytesFrom(machine))) throw problems.noAnswer(peer);
-    block.write(Date.now());
-    throw problems.blocked(peer);
+    const isRejected = hasCode(error, 'EHOSTUNREACH');
+    if (!wasBlocked) {
+      if (!isRejected && (await heardBefore) >= (await home.network.bytesFrom(machine))) throw problems.noAnswer(peer);
+      block.write(Date.now());
+      recordConnection(home, peer, 'blocked');
+    }
+    throw isRejected ? problems.rejected(peer) : problems.blocked(peer);
   } finally {
     clearTimeout(count);
   }
@@ -65,13 +78,16 @@ async function open(home: Home, peer: DirectPeer, machine: Machine, { signal: st
 export async function dial(home: Home, peer: DirectPeer, machine: Machine, how: Dialling = {}): Promise<TLSSocket> {
   const { stream, secured } = await open(home, peer, machine, how);
   const { socket, key } = await within(home.patienceMs / 2, how.signal, (signal) => orAbort(secured, signal)).catch(
-    () => {
+    (error: unknown) => {
       stream.destroy();
       how.signal?.throwIfAborted();
-      throw problems.notWaybill(peer);
+      throw error instanceof HungUp ? problems.hungUp(peer) : problems.notWaybill(peer);
     },
   );
-  if (checkKey(home, peer, key)) return socket;
+  if (checkKey(home, peer, key)) {
+    recordConnection(home, peer, 'dialled');
+    return socket;
+  }
   socket.destroy();
   throw peer.key ? problems.wrongKey(peer) : problems.unconfirmed(peer);
 }

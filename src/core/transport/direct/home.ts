@@ -30,6 +30,8 @@ export interface Network {
   find(peer: DirectPeer): Promise<Machine>;
   /** The address at which connections from the tailnet reach this machine. */
   ownAddress(): Promise<string>;
+  /** Whether that address is another system's, as Windows' is under WSL. */
+  isOnAnotherSystem(): Promise<boolean>;
   /** How much the node has sent us so far, refusals included. */
   bytesFrom(machine: Machine): Promise<number>;
   dial(machine: Machine, port: number, signal: AbortSignal): Promise<Dialled>;
@@ -93,8 +95,24 @@ export const certificateNote = (home: Home) => sharedNote(home, 'certificate', z
 
 const noteName = (kind: string, peer: DirectPeer) => `${kind}-${encodeURIComponent(peer.id)}`;
 
-/** When access rules last stopped a dial to this peer. */
+/** When access rules or a firewall last stopped a dial to this peer. */
 export const blockedNote = (home: Home, peer: DirectPeer) => sharedNote(home, noteName('blocked', peer), z.number());
+
+/** `dialled` while our dials reach the peer. Otherwise `called`, once it has reached our listener. */
+export const directionNote = (home: Home, peer: DirectPeer) =>
+  sharedNote(home, noteName('direction', peer), z.enum(['dialled', 'called']));
+
+/** What worked before a change of the access rules says nothing of what works since. */
+export function recordConnection(home: Home, peer: DirectPeer, what: 'dialled' | 'called' | 'blocked'): void {
+  const note = directionNote(home, peer);
+  const before = note.read();
+  const after = {
+    dialled: 'dialled' as const,
+    called: before ?? 'called',
+    blocked: before === 'dialled' ? undefined : before,
+  }[what];
+  if (after !== before) note.write(after);
+}
 
 /** The key that the peer's node last showed, if it isn't the pinned one. Only the user can say that it is the peer's. */
 export const shownKeyNote = (home: Home, peer: DirectPeer) => sharedNote(home, noteName('shown', peer), z.string());

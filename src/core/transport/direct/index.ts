@@ -1,7 +1,7 @@
 import { misuse, type Problem, problemOf } from '../../system/errors';
 import type { Scheduler } from '../../system/scheduler';
 import type { Source, Transport } from '../transport';
-import { type DirectPeer, type Home, isServed, listenerNote, shownKeyNote } from './home';
+import { directionNote, type DirectPeer, type Home, isServed, listenerNote, shownKeyNote } from './home';
 import type { Hooks } from './listener';
 import { listSpool } from './spool';
 
@@ -11,6 +11,7 @@ export type Direct = ReturnType<typeof openDirect>;
 export function openDirect(home: Home, scheduler: Scheduler) {
   const service = () => import('./service');
   const peerWith = (id: string | undefined) => home.peers().find((peer) => peer.id === id);
+  const listenerState = () => (home.peers().length > 0 && isServed(home) ? listenerNote(home).read() : undefined);
 
   const route: Transport['route'] = async ({ peerId, node }) => {
     const peer = peerWith(peerId);
@@ -18,7 +19,7 @@ export function openDirect(home: Home, scheduler: Scheduler) {
     return (await import('./send')).openRoute(home, peer);
   };
 
-  /** Whoever fills the spool looks at it next, so it needs no watching. */
+  /** Whoever fills the spool collects from it next, so it needs no watching. */
   const source: Source = {
     list: () => Promise.resolve().then(() => listSpool(home.spoolDir())),
     watch: () => () => Promise.resolve(),
@@ -46,7 +47,9 @@ export function openDirect(home: Home, scheduler: Scheduler) {
 
     /** Listens and calls for a watcher. Call `update` after any change of set-up. */
     serve(hooks: Hooks) {
-      let [served, stopping, running] = ['', new AbortController(), Promise.resolve()];
+      let served = '';
+      let stopping = new AbortController();
+      let running = Promise.resolve();
       function update(): void {
         const peers = home.peers().map(({ id, nodeId, port, key }) => [id, nodeId, port, key]);
         const wanted = peers.length > 0 ? JSON.stringify([home.port(), peers]) : '';
@@ -65,15 +68,23 @@ export function openDirect(home: Home, scheduler: Scheduler) {
       return { update, stop: () => (stopping.abort(), running) };
     },
 
-    /** Why the watcher can't listen, if there is one and it can't. */
+    /** What keeps the watcher from listening, and needs a fix. A side with no address may do well by dialling alone. */
     listeningProblems(): Problem[] {
-      const state = home.peers().length > 0 && isServed(home) ? listenerNote(home).read() : undefined;
-      return state && 'problem' in state ? [state.problem] : [];
+      const state = listenerState();
+      return state && 'problem' in state && state.problem.code !== 'direct-no-address' ? [state.problem] : [];
     },
 
-    /** With no watcher to say, tries whether one could listen. */
-    async tryListening(): Promise<void> {
-      if (home.peers().length > 0 && !isServed(home)) await (await service()).tryListening(home);
+    /** Asks the watcher, or with none, tries whether one could listen. */
+    async whyNotListening(): Promise<Problem | undefined> {
+      if (home.peers().length > 0 && !isServed(home)) return (await service()).tryListening(home);
+      const state = listenerState();
+      return state && 'problem' in state ? state.problem : undefined;
+    },
+
+    /** Whether this side listens, and the peer is one that reaches it and is not reached by it. */
+    awaitsCallsFrom(peerId: string): boolean {
+      const peer = peerWith(peerId);
+      return 'token' in (listenerState() ?? {}) && peer !== undefined && directionNote(home, peer).read() === 'called';
     },
 
     /** The key that a peer's node has shown, if it isn't the pinned one. */

@@ -186,7 +186,7 @@ describe('a proven peer', () => {
       });
     expect(await answersTo(await open(), `${start()}5\r\nhello\r\n0\r\n\r\n`)).toEqual([204]);
     expect(await flood(await open(), start(), `10000\r\n${'a'.repeat(65_536)}\r\n`)).toBeLessThan(32 * MiB);
-    expect(server.heldBytes()).toBeLessThan(2 * MiB);
+    expect(server.spooledBytes()).toBeLessThan(2 * MiB);
     await stillWorks();
   });
 
@@ -203,9 +203,9 @@ describe('a proven peer', () => {
     await expect(deliver()).rejects.toMatchObject({ code: 'direct-peer-full', kind: 'notYet' });
     expect(spy).toHaveBeenCalledWith(dir, 16 * MiB);
     expect(spooled()).toEqual([]);
-    isFull = () => server.heldBytes() > 2 * MiB;
+    isFull = () => server.spooledBytes() > 2 * MiB;
     await expect(deliver()).rejects.toMatchObject({ kind: 'notYet' });
-    expect(server.heldBytes()).toBeLessThan(4 * MiB);
+    expect(server.spooledBytes()).toBeLessThan(4 * MiB);
     isFull = () => false;
     await deliver();
     expect(Object.keys(await server.collect())).toEqual([upload.name]);

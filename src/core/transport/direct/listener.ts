@@ -1,14 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
-import { createServer, type Server, type Socket } from 'node:net';
+import { BlockList, createServer, isIPv6, type Server, type Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import pLimit from 'p-limit';
 import { publicKeyOf } from '../../envelope/signature';
 import { hasCode } from '../../system/errors';
-import { checkKey, type DirectPeer, type Home } from './home';
+import { checkKey, type DirectPeer, type Home, recordConnection } from './home';
 import { answerAndClose, limited, MOST_CONNECTIONS, PATHS, serveHttp } from './http';
-import { portTaken, STATUS } from './problems';
+import { noAddress, portTaken, STATUS } from './problems';
 import { receiver } from './receive';
 import { createRelay } from './relay';
 import { contextOf, secureIncoming } from './tls';
@@ -23,23 +23,35 @@ export interface Hooks {
 export async function bind(server: Server, address: string, port: number): Promise<void> {
   await once(server.listen({ host: address, port, exclusive: true }), 'listening').catch((error: unknown) => {
     // EACCES is a port below 1024 on Linux, or one of the ranges that Windows sets aside for Hyper-V and WSL.
-    throw hasCode(error, 'EADDRINUSE', 'EACCES') ? portTaken(port) : error;
+    if (hasCode(error, 'EADDRINUSE', 'EACCES')) throw portTaken(port);
+    throw hasCode(error, 'EADDRNOTAVAIL') ? noAddress(address) : error;
   });
 }
+
+const TAILNET_OR_LOOPBACK = new BlockList();
+TAILNET_OR_LOOPBACK.addSubnet('100.64.0.0', 10);
+TAILNET_OR_LOOPBACK.addSubnet('fd7a:115c:a1e0::', 48, 'ipv6');
+TAILNET_OR_LOOPBACK.addSubnet('127.0.0.0', 8);
+
+/** Linux takes packets for its tailnet address on any interface, so a LAN neighbour can get past the access rules. */
+const isFromTailnet = ({ remoteAddress = '' }: Socket) =>
+  TAILNET_OR_LOOPBACK.check(remoteAddress, isIPv6(remoteAddress) ? 'ipv6' : 'ipv4');
 
 const queryOf = ({ url = '' }: IncomingMessage, path: string) =>
   url.split('?')[0] === path ? new URLSearchParams(url.slice(path.length)) : undefined;
 
 /** Listens for the peers as they are now. Nothing that a caller sends is parsed until its key and its node are proven. */
 export async function listen(home: Home, address: string, hooks: Hooks) {
-  const [context, ownKey] = [await contextOf(home), publicKeyOf(home.key())];
+  const context = await contextOf(home);
+  const ownKey = publicKeyOf(home.key());
   const token = randomBytes(16).toString('hex');
   const lines = home.peers().map((peer) => ({
     peer,
     relay: createRelay(home.patienceMs),
     connections: limited(MOST_CONNECTIONS.perPeer),
   }));
-  const [all, unproven] = [new Set<Socket>(), limited(MOST_CONNECTIONS.unproven)];
+  const all = new Set<Socket>();
+  const unproven = limited(MOST_CONNECTIONS.unproven);
   // On Windows each question starts a program, so strangers take turns.
   const strangers = pLimit(1);
 
@@ -57,6 +69,7 @@ export async function listen(home: Home, address: string, hooks: Hooks) {
   }
 
   function servePeer(socket: TLSSocket, { peer, relay }: (typeof lines)[number]): void {
+    recordConnection(home, peer, 'called');
     serveHttp(socket, home.patienceMs, {
       request: receiver(home, peer, hooks.onChange),
       upgrade(request) {
@@ -100,6 +113,7 @@ export async function listen(home: Home, address: string, hooks: Hooks) {
   }
 
   const server = createServer({ noDelay: true }, (raw) => {
+    if (!isFromTailnet(raw)) return void raw.destroy();
     all.add(raw.on('error', () => raw.destroy()).once('close', () => all.delete(raw)));
     admit(raw).catch(() => raw.destroy());
   });

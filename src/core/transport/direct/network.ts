@@ -1,5 +1,4 @@
-import { findPeer } from '../tailscale/machines';
-import { peerOffline } from '../tailscale/problems';
+import { findPeer, whyAway } from '../tailscale/machines';
 import { connectedSelf } from '../tailscale/daemon';
 import type { Tailscale } from '../tailscale/tailscale';
 import type { Network } from './home';
@@ -12,9 +11,10 @@ export function tailnetOf({ withDaemon }: Pick<Tailscale, 'withDaemon'>): Networ
   }
   return {
     async find(peer) {
-      const { node, nodeId, addresses, online } = findPeer(await read(), peer);
-      if (!online || !addresses[0]) throw peerOffline(node);
-      return { node, nodeId, address: addresses[0] };
+      const found = findPeer(await read(), peer);
+      const [address] = found.addresses;
+      if (!found.online || !address) throw whyAway(found);
+      return { node: found.node, nodeId: found.nodeId, address };
     },
     async bytesFrom({ nodeId }) {
       const { peers } = await withDaemon((daemon) => daemon.status({ fresh: true }));
@@ -25,6 +25,7 @@ export function tailnetOf({ withDaemon }: Pick<Tailscale, 'withDaemon'>): Networ
       // With no network device of its own, the daemon forwards each connection to loopback.
       return (hasDevice && self.addresses[0]) || '127.0.0.1';
     },
+    isOnAnotherSystem: () => withDaemon(({ isOnAnotherSystem = false }) => Promise.resolve(isOnAnotherSystem)),
     dial: ({ address }, port, signal) => withDaemon((daemon) => daemon.dial(address, port, signal)),
     whois: (address, port) =>
       withDaemon((daemon) => daemon.whois(`${address.includes(':') ? `[${address}]` : address}:${port}`)),

@@ -5,20 +5,30 @@ import type { DirectPeer } from './home';
 const about = ({ name, node, port }: DirectPeer) => ({ peer: name, node, port: String(port) });
 
 export const nothingListening = (peer: DirectPeer) =>
-  notYet('direct-closed', `Nothing listens on port ${peer.port} of ${peer.node}.`, {
+  notYet('direct-closed', `Nothing listens on port ${peer.port} of ${peer.node}, or a firewall there refuses it.`, {
     fix: 'Add this side as a peer there, and keep the app or `waybill watch` running. If its `directPort` differs, give that with `--port`.',
     params: about(peer),
   });
 
+const orLetItCall = ({ name }: DirectPeer) =>
+  `Or let ${name} call: with the app or \`waybill watch\` running here, it collects on its own \`receive\`, \`wait\` or \`watch\`.`;
+
+/** The three look alike from here. Windows Firewall drops a connection to a port where nothing listens, too. */
 export const blocked = (peer: DirectPeer) =>
-  notYet('direct-blocked', `Tailscale's access rules keep this side from port ${peer.port} of ${peer.node}.`, {
-    fix: `Allow that TCP port, or let ${peer.name} call: with the app or \`waybill watch\` running here, it collects on its own \`receive\`, \`wait\` or \`watch\`.`,
+  notYet('direct-blocked', `${peer.node} is awake, but connections to its port ${peer.port} are dropped.`, {
+    fix: `Tailscale's access rules, its shields or a firewall there may be the cause, and on Windows so may a Waybill that isn't running. Allow that TCP port. ${orLetItCall(peer)}`,
+    params: about(peer),
+  });
+
+export const rejected = (peer: DirectPeer) =>
+  notYet('direct-blocked', `A firewall rejects connections to port ${peer.port} of ${peer.node}.`, {
+    fix: `Allow that TCP port on its Tailscale interface. ${orLetItCall(peer)}`,
     params: about(peer),
   });
 
 export const noAnswer = (peer: DirectPeer) =>
   notYet('direct-silent', `${peer.node} does not answer on port ${peer.port}.`, {
-    fix: 'Check that it is awake, and that no firewall there is in the way.',
+    fix: 'It may have just gone to sleep or lost its network, or a firewall may be in the way.',
     params: about(peer),
   });
 
@@ -27,6 +37,22 @@ export const notWaybill = (peer: DirectPeer) =>
     fix: `If another program has that port, set another \`directPort\` there, and run \`waybill peer add ${peer.name} --port N\` here.`,
     params: about(peer),
   });
+
+export const hungUp = (peer: DirectPeer) =>
+  notYet('direct-cut', `${peer.node} closed the connection on port ${peer.port} without a word.`, {
+    fix: 'Its Waybill may be restarting, and the next attempt carries on. If it keeps happening, run `waybill doctor` there.',
+    params: about(peer),
+  });
+
+export const noAddress = (address: string) =>
+  notYet(
+    'direct-no-address',
+    `This system does not have Tailscale's address ${address}, so no direct peer can call it.`,
+    {
+      fix: 'Tailscale may still be starting. A container that has only its socket can connect out, which is enough if the peer listens.',
+      params: { address },
+    },
+  );
 
 export const portTaken = (port: number) =>
   misuse('direct-port-taken', `Port ${port} is taken or reserved here, so no direct peer can call this side.`, {

@@ -10,7 +10,7 @@ import { type Handlers, NAME_HEADER, PATHS } from './http';
 import { STATUS } from './problems';
 import { complete, fill, resumeAt, type Slot, slotFor } from './spool';
 
-const LOOKS_PER_PATIENCE = 4;
+const CHECKS_PER_PATIENCE = 4;
 /** An upload that brings less than this in the time allowed is cut. It can resume. */
 const LEAST_BYTES = 16 * 1024;
 
@@ -102,15 +102,19 @@ async function aloneInSlot(home: Home, slot: Slot, request: IncomingMessage, wor
 
 /**
  * Tells the sender that we are still at work, and cuts a body that only trickles.
- * Time is counted in looks and not by the clock, so that our own sleep or a busy thread is not held against it.
+ * Time is counted in checks and not by the clock, so that our own sleep or a busy thread is not blamed on it.
  */
 async function atPace(request: IncomingMessage, response: ServerResponse, ms: number, work: () => Promise<void>) {
   const { socket } = request;
-  let [mark, looks] = [socket.bytesRead, 0];
+  let mark = socket.bytesRead;
+  let checks = 0;
   const timer = setInterval(() => {
-    if (request.complete || socket.bytesRead - mark >= LEAST_BYTES) [mark, looks] = [socket.bytesRead, 0];
-    if (++looks > LOOKS_PER_PATIENCE) request.destroy(new Error('It came too slowly'));
+    if (request.complete || socket.bytesRead - mark >= LEAST_BYTES) {
+      mark = socket.bytesRead;
+      checks = 0;
+    }
+    if (++checks > CHECKS_PER_PATIENCE) request.destroy(new Error('It came too slowly'));
     else response.writeProcessing();
-  }, ms / LOOKS_PER_PATIENCE);
+  }, ms / CHECKS_PER_PATIENCE);
   await work().finally(() => clearInterval(timer));
 }

@@ -3,7 +3,8 @@ import { answerAndClose, answerHead } from './http';
 
 /** A peer that is running `wait` calls again within this time. */
 const BETWEEN_CALLS_MS = 1000;
-const [DONE, NOT_CALLING] = [204, 503];
+const DONE = 204;
+const NOT_CALLING = 503;
 
 /**
  * Lets this side deliver to a peer that it can't dial. The peer calls, and its connection waits here. When one of our
@@ -35,7 +36,7 @@ export function createRelay(patienceMs: number) {
     borrowers.delete(borrower);
     expectCall(patienceMs / 2);
     busy++;
-    // A caller that stops reading holds back the borrower's hanging up too, so only its own silence shows it.
+    // A caller that stops reading also delays the borrower's close, so only its own silence shows it.
     const silence = setTimeout(() => call.destroy(), patienceMs * 1.5).unref();
     call.on('data', () => silence.refresh());
     call.once('close', () => {

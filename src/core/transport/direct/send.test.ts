@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { appendFileSync, renameSync } from 'node:fs';
 import { open as openFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
+import { Server } from 'node:net';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { namesIn } from '../../system/files';
@@ -77,8 +78,8 @@ describe.each(Object.entries(WAYS))('an upload %s', (_, open) => {
         await expect(deliver(sender, peer, upload)).rejects.toMatchObject({ code: 'direct-cut', kind: 'notYet' });
         expect(await receiver.collect()).toEqual({});
       }
-      await expect.poll(receiver.heldBytes).toBeGreaterThan(0);
-      const [held, before] = [receiver.heldBytes(), link.bytes];
+      await expect.poll(receiver.spooledBytes).toBeGreaterThan(0);
+      const [held, before] = [receiver.spooledBytes(), link.bytes];
       await deliver(sender, peer, upload);
       expect((await receiver.collect())[upload.name]?.equals(content)).toBe(true);
       expect(link.bytes - before).toBeLessThan(content.length - held + 50_000);
@@ -91,7 +92,7 @@ describe.each(Object.entries(WAYS))('an upload %s', (_, open) => {
     const content = randomBytes(8 * MiB);
     const { early, finishPacking } = await halfPacked(content);
     const sending = deliver(sender, peer, early);
-    await expect.poll(receiver.heldBytes).toBeGreaterThan(2 * MiB);
+    await expect.poll(receiver.spooledBytes).toBeGreaterThan(2 * MiB);
     expect(await receiver.collect()).toEqual({});
     finishPacking();
     await sending;
@@ -104,7 +105,7 @@ describe.each(Object.entries(WAYS))('an upload %s', (_, open) => {
     const content = randomBytes(8 * MiB);
     const { plain, early, cut, finishPacking } = await halfPacked(content);
     const sending = deliver(sender, peer, early);
-    await expect.poll(receiver.heldBytes).toBeGreaterThan(2 * MiB);
+    await expect.poll(receiver.spooledBytes).toBeGreaterThan(2 * MiB);
     cut.abort();
     await expect(sending).rejects.toMatchObject({ name: 'AbortError' });
     expect(await receiver.collect()).toEqual({});
@@ -186,7 +187,9 @@ describe('a side that can only dial', () => {
     vi.spyOn(laptop.home.network, 'ownAddress').mockResolvedValue('192.0.2.1');
     const sendOwed = vi.fn(() => Promise.resolve());
     await server.listen({ sendOwed });
-    await tryListening(laptop.home);
+    expect(await tryListening(laptop.home)).toMatchObject({ code: 'direct-no-address' });
+    vi.spyOn(laptop.home.network, 'isOnAnotherSystem').mockResolvedValue(true);
+    expect(await tryListening(laptop.home)).toBeUndefined();
     laptop.start();
     await expect.poll(() => sendOwed).toHaveBeenCalled();
     await deliver(server, toLaptop, uploadOf('reply'));
@@ -238,12 +241,23 @@ describe('each way of failing has its own code', () => {
     expect(await codeOf(laptop, toServer)).toBe('direct-blocked');
   });
 
+  test('a Waybill that is stopped during the handshake is not taken for another program', async () => {
+    const { laptop, server, toServer } = await pairedSides();
+    let answer = '';
+    const other = new Server((socket) => socket.once('data', () => socket.end(answer))).listen(server.port, LOOPBACK);
+    onTestFinished(() => void other.close());
+    await once(other, 'listening');
+    expect(await codeOf(laptop, toServer)).toBe('direct-cut');
+    answer = 'HTTP/1.1 400 Bad Request\r\n\r\n';
+    expect(await codeOf(laptop, toServer)).toBe('direct-not-waybill');
+  });
+
   test('another program has the port, until it gives it up', async () => {
     const { laptop, server, toServer } = await oneWay();
     const other = createServer().listen(server.port, LOOPBACK);
     onTestFinished(() => void other.close());
     await once(other, 'listening');
-    await expect(tryListening(server.home)).rejects.toMatchObject({ code: 'direct-port-taken' });
+    expect(await tryListening(server.home)).toMatchObject({ code: 'direct-port-taken' });
     await server.listen();
     expect(listenerNote(server.home).read()).toMatchObject({ problem: { code: 'direct-port-taken' } });
     expect(await codeOf(laptop, toServer)).toBe('direct-not-waybill');

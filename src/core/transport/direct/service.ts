@@ -2,19 +2,23 @@ import { setMaxListeners } from 'node:events';
 import { createServer } from 'node:net';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode, problemOf } from '../../system/errors';
+import { pauseAfter } from '../../system/back-off';
+import { hasCode, type Problem, problemOf } from '../../system/errors';
 import { sweepLocks, tryLock } from '../../system/lock';
 import { call } from './dialer';
 import { type DirectPeer, type Home, listenerNote, serviceLock } from './home';
 import { bind, type Hooks, listen } from './listener';
 
 const PAUSE_MS = { takeOver: 500, listenAgain: 2000, checkAddress: 30_000 };
-const REDIAL_MS = { first: 250, longest: 5000, blocked: 30_000 };
+const REDIAL = { firstMs: 250, longestMs: 5000, blockedMs: 30_000 };
 
 const pause = (ms: number, signal: AbortSignal) => sleep(ms, undefined, { signal }).catch(() => undefined);
 
-/** Under WSL the tailnet's address is Windows', so this side can only dial. That is no fault. */
-const canOnlyDial = (error: unknown) => hasCode(error, 'EADDRNOTAVAIL');
+/** Under WSL the tailnet's address is Windows', so this side can only dial. That is no problem, and won't change. */
+async function listeningProblem(home: Home, error: unknown): Promise<Problem | undefined> {
+  const onlyDials = hasCode(error, 'direct-no-address') && (await home.network.isOnAnotherSystem().catch(() => false));
+  return onlyDials ? undefined : problemOf(error);
+}
 
 /**
  * Listens, and keeps a call open to each peer, until `signal` aborts. One process of an installation does this at a
@@ -52,7 +56,8 @@ async function keepListening(home: Home, hooks: Hooks, signal: AbortSignal): Pro
         hooks.onChange();
       }
     } catch (error) {
-      const state = canOnlyDial(error) ? undefined : { problem: problemOf(error) };
+      const problem = await listeningProblem(home, error);
+      const state = problem && { problem };
       if (!listener && JSON.stringify(state) !== JSON.stringify(note.read())) {
         note.write(state);
         hooks.onChange();
@@ -67,24 +72,25 @@ async function keepListening(home: Home, hooks: Hooks, signal: AbortSignal): Pro
 /** Keeps a call open to each peer. A failure is no news here: sending to the peer, or `doctor`, tells what is wrong. */
 export async function keepCalling(home: Home, onArrival: () => void, signal: AbortSignal, isWanted = () => true) {
   async function keepCallingOne(peer: DirectPeer): Promise<void> {
-    for (let wait = REDIAL_MS.first; !signal.aborted; wait = Math.min(wait * 2, REDIAL_MS.longest)) {
+    for (let failures = 1; !signal.aborted; failures++) {
       const started = performance.now();
       const error = isWanted() && (await call(home, peer, { stay: true, signal, onArrival }).catch(problemOf));
-      if (performance.now() - started > home.patienceMs) wait = REDIAL_MS.first;
-      await pause(hasCode(error, 'direct-blocked') ? REDIAL_MS.blocked : wait, signal);
+      if (performance.now() - started > home.patienceMs) failures = 1;
+      await pause(hasCode(error, 'direct-blocked') ? REDIAL.blockedMs : pauseAfter(failures, REDIAL), signal);
     }
   }
   setMaxListeners(0, signal);
   await Promise.all(home.peers().map(keepCallingOne));
 }
 
-/** Throws what would keep a watcher from listening. */
-export async function tryListening(home: Home): Promise<void> {
+/** What would keep a watcher from listening, if anything. */
+export async function tryListening(home: Home): Promise<Problem | undefined> {
   const server = createServer((socket) => socket.destroy());
   try {
     await bind(server, await home.network.ownAddress(), home.port());
+    return undefined;
   } catch (error) {
-    if (!canOnlyDial(error)) throw error;
+    return await listeningProblem(home, error);
   } finally {
     server.close();
   }

@@ -32,7 +32,8 @@ async function makeCertificate(key: KeyObject): Promise<string> {
 
 /** The certificate is kept, since loading the library that makes one would add 60 ms to every command. */
 export async function contextOf(home: Home): Promise<SecureContext> {
-  const [key, note] = [home.key(), certificateNote(home)];
+  const key = home.key();
+  const note = certificateNote(home);
   let cert = note.read();
   if (!cert || !new X509Certificate(cert).checkPrivateKey(key)) note.write((cert = await makeCertificate(key)));
   return createSecureContext({
@@ -46,11 +47,17 @@ export async function contextOf(home: Home): Promise<SecureContext> {
   });
 }
 
+/** The connection ended before the other side had said anything wrong, as when a Waybill is stopped. */
+export class HungUp extends Error {}
+
 async function handshake(socket: TLSSocket, done: 'secure' | 'secureConnect'): Promise<Secured> {
   // Whoever uses the socket hears of its failure by its closing.
   socket.on('error', () => socket.destroy());
-  await Promise.race([once(socket, done), once(socket, 'close')]);
-  const shown = socket.destroyed ? undefined : socket.getPeerX509Certificate()?.publicKey;
+  await Promise.race([once(socket, done), once(socket, 'close')]).catch((error: unknown) => {
+    throw String((error as NodeJS.ErrnoException).code).startsWith('ERR_SSL_') ? error : new HungUp();
+  });
+  if (socket.destroyed) throw new HungUp();
+  const shown = socket.getPeerX509Certificate()?.publicKey;
   if (shown?.asymmetricKeyType === 'ed25519') return { socket, key: publicKeyOf(shown) };
   socket.destroy();
   throw new Error('The other side proved no key');

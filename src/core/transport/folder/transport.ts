@@ -1,8 +1,8 @@
-import { lstat, open, rm, stat } from 'node:fs/promises';
+import { access, constants, lstat, open, rm, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { hashFile } from '../../envelope/hash';
 import { move, requireSpace, syncFolder } from '../../system/files';
-import { copyName } from '../../text/names';
+import { candidateNames } from '../../text/names';
 import type { Transport, Upload } from '../transport';
 import { pump } from '../upload';
 import { requireFolder, unlessGone } from './entries';
@@ -14,7 +14,7 @@ const draftOf = (folder: string, name: string) => path.join(folder, `.${name}.pa
 export const folderTransport: Transport = {
   async route({ folder = '' }) {
     await requireFolder(folder);
-    return { deliver: (upload) => deliver(folder, upload) };
+    return { probe: () => access(folder, constants.W_OK), deliver: (upload) => deliver(folder, upload) };
   },
   abandon: ({ folder = '' }, name) => rm(draftOf(folder, name), { force: true }),
 };
@@ -48,10 +48,10 @@ async function writeDraft(draft: string, upload: Upload): Promise<void> {
   }
 }
 
-/** The envelope's name, or `name (1).zip` if other bytes hold that. Nothing if these very bytes already wait there. */
+/** The envelope's name, or `name (1).zip` if other bytes have that. Nothing if these very bytes already wait there. */
 async function freeName(folder: string, { file, name, signal }: Upload, size: number): Promise<string | undefined> {
-  for (let copy = 0; ; copy++) {
-    const target = path.join(folder, copyName(name, copy));
+  for (const candidates = candidateNames(name); ;) {
+    const target = path.join(folder, candidates.next().value);
     const taken = await unlessGone(lstat(target));
     if (!taken) return target;
     const waiting = taken.isFile() && taken.size === size && (await unlessGone(hashFile(target, signal)));

@@ -4,8 +4,8 @@ import { withAnySignal } from '../../system/abort';
 import { hasCode } from '../../system/errors';
 import { copyName } from '../../text/names';
 import type { Peer } from '../tailscale/daemon';
-import { findPeer, isTarget, obstacle, readTailnet } from '../tailscale/machines';
-import { peerOffline, peerUnreachable, uploadStalled } from '../tailscale/problems';
+import { findPeer, isTarget, obstacle, readTailnet, whyAway } from '../tailscale/machines';
+import { peerSilent, uploadStalled } from '../tailscale/problems';
 import type { Tailscale } from '../tailscale/tailscale';
 import type { Transport, Upload } from '../transport';
 
@@ -23,12 +23,13 @@ export function taildropTransport(tailscale: Tailscale): Transport {
       if (problem) throw problem;
       if (!peer.online || !isTarget(tailnet, peer)) {
         await tailscale.check(); // Waiting for the peer is no use if we couldn't send then either.
-        throw peer.online ? peerUnreachable(peer.node) : peerOffline(peer.node);
+        throw peer.online ? peerSilent(peer.node) : whyAway(peer);
       }
       const { followsGrowingFile } = await tailscale.withDaemon((daemon) => Promise.resolve(daemon));
       return {
         node: { node: peer.node, nodeId: peer.nodeId },
         followsGrowingFile,
+        probe: async () => (await import('./probe')).probe(tailscale, peer),
         deliver: (upload) => deliver(tailscale, peer, upload),
       };
     },
@@ -36,8 +37,8 @@ export function taildropTransport(tailscale: Tailscale): Transport {
 }
 
 /**
- * A peer refuses a name that an earlier attempt still holds. That mostly ends within seconds, and the upload resumes.
- * But if our daemon died under it, the peer may hold on for hours, so then the envelope goes under a copy's name.
+ * A peer refuses a name that an earlier attempt is still writing. That mostly ends within seconds, and the upload resumes.
+ * But if our daemon died under it, the peer may wait for that attempt for hours, so then the envelope goes under a copy's name.
  */
 async function deliver(tailscale: Tailscale, peer: Peer, upload: Upload): Promise<void> {
   for (let tries = 1; ; tries++) {
@@ -81,8 +82,8 @@ async function offer(tailscale: Tailscale, peer: Peer, upload: Upload): Promise<
   }
 }
 
-const LOOKS_PER_LIMIT = 4;
-/** More than keep-alives come to between two looks. */
+const CHECKS_PER_LIMIT = 4;
+/** More than keep-alives come to between two checks. */
 const SIGN_OF_LIFE_BYTES = 256;
 /** Other traffic from the peer looks like life too, so it can stretch the limit only so far. */
 const LONGEST_STRETCH = 30;
@@ -93,9 +94,10 @@ const LONGEST_STRETCH = 30;
  */
 function watchForStall(limitMs: number, bytesFromPeer: () => Promise<number | undefined>) {
   const stalled = new AbortController();
-  const lookMs = limitMs / LOOKS_PER_LIMIT;
-  // Counted in looks and not by the clock, so that our own sleep or a busy thread is no stall.
-  let [sinceProgress, sinceLife] = [0, 0];
+  const checkMs = limitMs / CHECKS_PER_LIMIT;
+  // Counted in checks and not by the clock, so that our own sleep or a busy thread is no stall.
+  let sinceProgress = 0;
+  let sinceLife = 0;
   let heard: number | undefined;
 
   async function listenForLife() {
@@ -107,17 +109,18 @@ function watchForStall(limitMs: number, bytesFromPeer: () => Promise<number | un
   }
 
   const timer = setInterval(() => {
-    [sinceProgress, sinceLife] = [sinceProgress + 1, sinceLife + 1];
-    if (sinceLife > LOOKS_PER_LIMIT || sinceProgress > LOOKS_PER_LIMIT * LONGEST_STRETCH) stalled.abort();
+    sinceProgress++;
+    sinceLife++;
+    if (sinceLife > CHECKS_PER_LIMIT || sinceProgress > CHECKS_PER_LIMIT * LONGEST_STRETCH) stalled.abort();
     else void listenForLife();
-  }, lookMs);
+  }, checkMs);
 
   return {
     signal: stalled.signal,
     stop: () => clearInterval(timer),
     /** Starts the count again, with `graceMs` to spare. */
     progress(graceMs: number) {
-      sinceProgress = sinceLife = -Math.floor(graceMs / lookMs);
+      sinceProgress = sinceLife = -Math.floor(graceMs / checkMs);
     },
   };
 }

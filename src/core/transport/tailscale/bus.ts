@@ -1,7 +1,10 @@
 import * as z from 'zod';
 
 // An older daemon ignores the bits it doesn't know, and sends whole network maps instead.
-const [INITIAL_STATE, NO_PRIVATE_KEYS, PEER_CHANGES, NO_NET_MAP] = [1 << 1, 1 << 4, 1 << 12, 1 << 13];
+const INITIAL_STATE = 1 << 1;
+const NO_PRIVATE_KEYS = 1 << 4;
+const PEER_CHANGES = 1 << 12;
+const NO_NET_MAP = 1 << 13;
 export const BUS_PATH = `watch-ipn-bus?mask=${INITIAL_STATE | NO_PRIVATE_KEYS | PEER_CHANGES | NO_NET_MAP}`;
 
 const RUNNING = 6;
@@ -44,7 +47,7 @@ export interface AnnouncedFile {
   path?: string;
 }
 
-/** Called when a look may find something new: on connecting, and when a file has arrived or a peer has come online. */
+/** Called when a scan may find something new: on connecting, and when a file has arrived or a peer has come online. */
 export type NewsListener = (arrived: AnnouncedFile[]) => void;
 
 const announcement = ({ Name, DeclaredSize, Started, FinalPath }: z.infer<typeof IncomingFile>): AnnouncedFile => ({

@@ -7,6 +7,7 @@ import { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { parseEnvelopeName } from '../../envelope/name';
+import { withAnySignal } from '../../system/abort';
 import { findProgram, type Host, outputOf } from '../../system/host';
 import type { Upload } from '../transport';
 import { pumpInto } from '../upload';
@@ -23,7 +24,8 @@ import {
   type Peer,
   prepareToResume,
 } from './daemon';
-import { dialFault, localFault, tailscaleStopped, unexpectedAnswer, uploadFault } from './problems';
+import { dialFault, localFault, notRunning, tailscaleStopped, unexpectedAnswer, uploadFault } from './problems';
+import { APP_CHECK_MS, followWindowsApp } from './windows-app';
 
 /** Each question starts a process, so answers are kept: for long while the bus would tell of a change, else briefly. */
 const CACHE_MS = { whileListening: 120_000, withoutBus: 30_000 };
@@ -98,7 +100,14 @@ export function tailscaleCommand(program: string, host: Host): Daemon {
       throw explained(error);
     });
 
-  function cached<T>(key: string, question: () => Promise<T>): Promise<T> {
+  const app = followWindowsApp(host, () => ask('debug', 'prefs'));
+  async function requireApp(): Promise<void> {
+    await app.check();
+    if (app.exited().aborted) throw notRunning('windows');
+  }
+
+  async function cached<T>(key: string, question: () => Promise<T>): Promise<T> {
+    if (app.exited().aborted) await requireApp();
     const kept = cache.get(key);
     if (kept && Date.now() < kept.until) return kept.answer as Promise<T>;
     const keepFor = state.listeners > 0 ? CACHE_MS.whileListening : state.hasDebug ? 0 : CACHE_MS.withoutBus;
@@ -184,6 +193,10 @@ export function tailscaleCommand(program: string, host: Host): Daemon {
     const child = start(['nc', address, String(port)], signal);
     const stream = Duplex.from({ readable: child.stdout, writable: child.stdin }).on('error', () => undefined);
     stream.once('close', () => setTimeout(() => child.kill('SIGKILL'), ANSWER_MS).unref());
+    const exited = app.exited();
+    const hangUp = () => child.kill('SIGKILL');
+    exited.addEventListener('abort', hangUp);
+    child.once('close', () => exited.removeEventListener('abort', hangUp));
     const ended = Promise.all([text(child.stderr), once(child, 'close')]).then(([said]) => {
       if (child.exitCode) throw dialFault(said, 'windows');
     });
@@ -191,6 +204,8 @@ export function tailscaleCommand(program: string, host: Host): Daemon {
   }
 
   return {
+    leastVersion: '1.82', // For `debug localapi`.
+    isOnAnotherSystem: host.system === 'wsl',
     status,
     dial: (...args) => Promise.resolve(dial(...args)),
     whois: (from) => callerIn(ask('whois', '--json', '--proto=tcp', from)),
@@ -216,16 +231,19 @@ export function tailscaleCommand(program: string, host: Host): Daemon {
       }
     },
 
-    async listen(onNotice, signal) {
+    async listen(onNotice, stop) {
+      await requireApp();
+      const appChecks = setInterval(() => void app.check(), APP_CHECK_MS);
       let connected = 0;
-      const listening = () =>
+      const listening = (signal: AbortSignal) =>
         inbox.listen((notice) => {
           state.listeners += 1 - connected;
           connected = 1;
           cache.clear();
           onNotice(notice);
         }, signal);
-      await withDebug(listening).finally(() => {
+      await withDebug(() => withAnySignal([stop, app.exited()], listening)).finally(() => {
+        clearInterval(appChecks);
         state.listeners -= connected;
         if (connected) cache.clear();
       });

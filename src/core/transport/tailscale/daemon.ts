@@ -17,6 +17,10 @@ export interface Daemon {
   put(peer: Peer, upload: Upload): Promise<void>;
   /** Not the `tailscale` command: it can't tell a dead parent from the end of its input, and would deliver half a file. */
   followsGrowingFile?: boolean;
+  /** The first Tailscale that can do all that is asked of it this way. */
+  leastVersion: string;
+  /** Under WSL, Windows' daemon has its address on another system, where this side can't listen. */
+  isOnAnotherSystem?: boolean;
   /** Everything in Taildrop's inbox, envelope or not. */
   waiting(): Promise<WaitingFile[]>;
   /** Copies a waiting file, and leaves it there. False if it is gone or has another size. */
@@ -30,7 +34,10 @@ export interface Daemon {
   whois(from: string): Promise<Pick<Peer, 'node' | 'nodeId'> | undefined>;
 }
 
-/** `opened` resolves once the other side has accepted. If nothing listens there, it or the dial fails with ECONNREFUSED. */
+/**
+ * `opened` resolves once the other side has accepted. It or the dial fails with ECONNREFUSED if nothing listens there,
+ * and with EHOSTUNREACH if a firewall says no.
+ */
 export interface Dialled {
   stream: Duplex;
   opened: Promise<unknown>;
@@ -57,6 +64,12 @@ export interface Api {
 const text = z.string().catch('');
 const list = z.array(z.string()).catch([]);
 
+/** From `http://100.64.0.7:40012`, or the same with an IPv6 address in brackets. */
+function endpointOf(url = '') {
+  const [, address, port] = /^http:\/\/\[?(.+?)]?:(\d+)$/.exec(url) ?? [];
+  return address ? { address, port: Number(port) } : undefined;
+}
+
 const Peer = z
   .object({
     ID: z.string(),
@@ -67,16 +80,22 @@ const Peer = z
     TailscaleIPs: list,
     Online: z.boolean().catch(false),
     RxBytes: z.number().catch(0),
+    Expired: z.boolean().catch(false),
+    PeerAPIURL: list,
   })
   .transform((peer) => ({
     nodeId: peer.ID,
-    node: peer.DNSName.split('.')[0] ?? '',
+    // On a node that is shared out, the other tailnet's devices have no names.
+    node: (peer.DNSName ? peer.DNSName.split('.')[0] : peer.TailscaleIPs[0]) ?? peer.ID,
     dnsName: peer.DNSName.replace(/\.$/, ''),
     os: peer.OS,
     owner: peer.UserID,
     tagged: peer.Tags.length > 0,
     addresses: peer.TailscaleIPs,
-    online: peer.Online,
+    // It may stay in touch with the control server, and so be `Online`, but no peer takes its packets.
+    online: peer.Online && !peer.Expired,
+    expired: peer.Expired,
+    peerApi: endpointOf(peer.PeerAPIURL[0]),
     bytesReceived: peer.RxBytes,
   }));
 export type Peer = z.infer<typeof Peer>;
@@ -84,12 +103,14 @@ export type Peer = z.infer<typeof Peer>;
 const Status = z
   .object({
     BackendState: z.string(),
+    Version: text,
     TUN: z.boolean().catch(true),
     Self: Peer.nullish(),
     Peer: z.record(z.string(), Peer).nullish(),
   })
-  .transform(({ BackendState, TUN, Self, Peer }) => ({
+  .transform(({ BackendState, Version, TUN, Self, Peer }) => ({
     state: BackendState,
+    version: Version.replace(/-.*/, ''),
     hasDevice: TUN,
     self: Self,
     peers: Object.values(Peer ?? {}),
@@ -121,6 +142,7 @@ export async function callerIn(answer: Promise<string>) {
 
 /** This machine, if it is on its tailnet. */
 export function connectedSelf({ state, self }: Status): Peer {
+  if (self?.expired) throw tailscaleLoggedOut('Expired');
   if (state === 'Running' && self) return self;
   if (state === 'NeedsLogin' || state === 'NeedsMachineAuth') throw tailscaleLoggedOut(state);
   if (state === 'InUseOtherUser') throw notOperator('windows');

@@ -74,15 +74,21 @@ function windowsCommand(host: Host): Way | undefined {
   return program ? { program } : undefined;
 }
 
+/** Only administrators can read the first token. From Tailscale 1.106 anyone can read the second, which can dial. */
+const TOKEN_FILES = ['sameuserproof', 'sameuserproof-ro'];
+
 function standaloneApp({ root }: Host): Way | undefined {
   const folder = path.join(root, 'Library/Tailscale');
-  try {
-    const port = Number(readlinkSync(path.join(folder, 'ipnport')));
-    return { port, token: readFileSync(path.join(folder, `sameuserproof-${port}`), 'utf8').trim() };
-  } catch (error) {
-    // Only administrators can read the token.
-    return hasCode(error, 'EACCES', 'EPERM') ? notOperator('macos') : undefined;
+  let denied: WaybillError | undefined;
+  for (const name of TOKEN_FILES) {
+    try {
+      const port = Number(readlinkSync(path.join(folder, 'ipnport')));
+      return { port, token: readFileSync(path.join(folder, `${name}-${port}`), 'utf8').trim() };
+    } catch (error) {
+      if (hasCode(error, 'EACCES', 'EPERM')) denied = notOperator('macos');
+    }
   }
+  return denied;
 }
 
 /** The sandboxed app publishes its port and token in the name of a file that it holds open. */

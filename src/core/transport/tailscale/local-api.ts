@@ -53,6 +53,7 @@ export function localApi(endpoint: Endpoint): Daemon {
     targets: async () =>
       parseAnswer(await text(api.call('file-targets')), Targets)?.map(({ Node }) => Node.StableID) ?? [],
 
+    leastVersion: '1.70', // For `whois` of a TCP connection.
     followsGrowingFile: true,
     async put(peer, upload) {
       // A growing file goes in chunks, with no length. Taildrop never shows one that is cut.
@@ -144,14 +145,16 @@ const BLANK_LINE = '\r\n\r\n';
 async function download(endpoint: Endpoint, path: string, file: string, onProgress?: (bytes: number) => void) {
   const fd = openSync(file, 'w', 0o600);
   const buffer = Buffer.allocUnsafe(2 ** 20);
-  let [head, bytes] = ['', 0];
+  let head = '';
+  let bytes = 0;
 
   function take(chunk: Buffer): void {
     let body = chunk;
     if (!head.endsWith(BLANK_LINE)) {
       const text = head + chunk.toString('latin1');
       const length = text.includes(BLANK_LINE) ? text.indexOf(BLANK_LINE) + BLANK_LINE.length : text.length;
-      [body, head] = [chunk.subarray(length - head.length), text.slice(0, length)];
+      body = chunk.subarray(length - head.length);
+      head = text.slice(0, length);
     }
     writeFileSync(fd, body);
     bytes += body.length;

@@ -1,6 +1,7 @@
 import { misuse, notYet, WaybillError } from '../../system/errors';
 import type { Address } from '../transport';
 import { connectedSelf, type Daemon, type Peer } from './daemon';
+import { nodeExpired, peerOffline } from './problems';
 
 export interface Tailnet {
   self: Peer;
@@ -44,11 +45,16 @@ export function obstacle(tailnet: Tailnet, peer: Peer): WaybillError | undefined
   });
 }
 
-/** By ID if the address has one, and then never by name: whoever holds the name now is another machine. */
+/** Why a peer that is not online can't be reached. */
+export const whyAway = ({ node, expired }: Peer) => (expired ? nodeExpired(node) : peerOffline(node));
+
+/** By ID if the address has one, and then never by name: whichever has the name now is another machine. */
 export function findPeer(tailnet: Tailnet, { node, nodeId }: Address): Peer {
   const typed = node.toLowerCase().replace(/\.$/, '');
   const matches = (peer: Peer) =>
-    nodeId ? peer.nodeId === nodeId : [peer.node, peer.dnsName].some((name) => name.toLowerCase() === typed);
+    nodeId
+      ? peer.nodeId === nodeId
+      : [peer.node, peer.dnsName, ...peer.addresses].some((name) => name.toLowerCase() === typed);
   if (matches(tailnet.self)) {
     throw misuse('node-is-self', `${node} is this machine, and Taildrop can't send to itself.`, {
       fix: 'For another agent on this machine, add the peer with `--folder DIR`.',
@@ -63,21 +69,28 @@ export function findPeer(tailnet: Tailnet, { node, nodeId }: Address): Peer {
 }
 
 const nodeGone = (node: string) =>
-  notYet('node-gone', `The machine that was ${node} is no longer on this tailnet.`, {
-    fix: 'If it was reinstalled or replaced, run `waybill peer pair NAME --node NODE`.',
+  notYet('node-gone', `Tailscale no longer shows this side the machine that was ${node}.`, {
+    fix: 'Access rules may hide it, it may have been removed, or one of the two may be logged in to another tailnet. If it was reinstalled or replaced, run `waybill peer pair NAME --node NODE`.',
     params: { node },
   });
 
 function nodeUnknown(tailnet: Tailnet, node: string): WaybillError {
   const pairs = Array.from(node.toLowerCase().matchAll(/(?=(..))/g), ([, pair = '']) => pair);
   const likeness = (name: string) => pairs.filter((pair) => name.includes(pair)).length;
-  const near = tailnet.peers
+  const named = tailnet.peers.filter(({ dnsName }) => dnsName);
+  const unnamed = tailnet.peers.flatMap(({ node, dnsName }) => (dnsName ? [] : node)).join(', ');
+  const near = named
     .map((peer) => peer.node)
     .sort((a, b) => likeness(b) - likeness(a) || a.localeCompare(b))
     .slice(0, 5)
     .join(', ');
-  return misuse('node-unknown', `No machine on this tailnet is called ${node}.`, {
-    fix: near ? `Give \`--node\` one of these: ${near}.` : 'Log in to Tailscale on the other machine.',
+  const fixes = [
+    near ? `Give \`--node\` one of these: ${near}.` : 'Log in to Tailscale on the other machine.',
+    'If the name is right, access rules may hide that machine from this one.',
+    unnamed && `Those with whom this machine is shared have no names here, so give such a one's address: ${unnamed}.`,
+  ];
+  return misuse('node-unknown', `Tailscale shows this side no machine called ${node}.`, {
+    fix: fixes.filter(Boolean).join(' '),
     params: { node, near },
   });
 }

@@ -34,12 +34,19 @@ export const namedSocketDead = (socket: string) =>
     params: { state: 'absent', socket },
   });
 
-export const tailscaleLoggedOut = (state: 'NeedsLogin' | 'NeedsMachineAuth') =>
-  state === 'NeedsLogin'
-    ? notYet('tailscale-logged-out', 'Tailscale is logged out.', { fix: 'Log in with `tailscale up`.' })
-    : notYet('tailscale-logged-out', 'This machine is waiting for approval to join the tailnet.', {
-        fix: "Approve it under Machines in Tailscale's admin console.",
-      });
+const KEEP_KEY = "For a server, disable key expiry under Machines in Tailscale's admin console.";
+
+const LOGGED_OUT = {
+  NeedsLogin: ['Tailscale is logged out.', 'Log in with `tailscale up`.'],
+  NeedsMachineAuth: [
+    'This machine is waiting for approval to join the tailnet.',
+    "Approve it under Machines in Tailscale's admin console.",
+  ],
+  Expired: ["This machine's Tailscale key has expired.", `Log in again with \`tailscale up\`. ${KEEP_KEY}`],
+} as const;
+
+export const tailscaleLoggedOut = (state: keyof typeof LOGGED_OUT) =>
+  notYet('tailscale-logged-out', LOGGED_OUT[state][0], { fix: LOGGED_OUT[state][1], params: { state } });
 
 const HOW_TO_GET_ACCESS = {
   linux: 'Run `sudo tailscale set --operator=$USER` once.',
@@ -66,17 +73,33 @@ export function unexpectedAnswer(answer: string): WaybillError {
 export const peerOffline = (node: string) =>
   notYet('peer-offline', `${node} is offline.`, { fix: 'Wake it, or connect its Tailscale.', params: { node } });
 
-export function peerUnreachable(node: string, answer = ''): WaybillError {
+export const nodeExpired = (node: string) =>
+  notYet('node-expired', `The Tailscale key of ${node} has expired.`, {
+    fix: `Log in again there with \`tailscale up\`. ${KEEP_KEY}`,
+    params: { node },
+  });
+
+/** Tailscale goes on listing a machine as online for some time after it has stopped answering. */
+const whySilent = (node: string) =>
+  `It may have just gone to sleep or lost its network, or a firewall may be in the way. Try \`tailscale ping ${node}\`.`;
+
+export const peerSilent = (node: string) =>
+  notYet('peer-unreachable', `${node} is listed as online, but its Taildrop does not answer.`, {
+    fix: whySilent(node),
+    params: { node, detail: '' },
+  });
+
+export function peerUnreachable(node: string, answer: string): WaybillError {
   const detail = printableLine(answer.trim().slice(0, 200));
   return notYet('peer-unreachable', `${node} did not take the file${detail && ` (${detail})`}.`, {
-    fix: `Check the way there with \`tailscale ping ${node}\`, and that its disk has room.`,
+    fix: /no space left|not enough space|disk quota/i.test(answer) ? 'Free some space there.' : whySilent(node),
     params: { node, detail },
   });
 }
 
 export const uploadStalled = (node: string, seconds: number) =>
   notYet('upload-stalled', `Nothing reached ${node} for ${seconds} s.`, {
-    fix: 'Check that it is awake. The next attempt carries on from where this one stopped.',
+    fix: `${whySilent(node)} The next attempt carries on from where this one stopped.`,
     params: { node, seconds: String(seconds) },
   });
 
@@ -86,7 +109,7 @@ const uploadBusy = (node: string) =>
     params: { node },
   });
 
-const peerRefuses = (node: string) =>
+export const peerRefuses = (node: string) =>
   refused('peer-refuses', `${node} does not accept files over Taildrop.`, {
     fix: 'Turn Taildrop on there. On a NAS, give Tailscale a Taildrop folder.',
     params: { node },
@@ -115,6 +138,8 @@ export function uploadFault(node: string, answer: string, system: System): Waybi
 
 /** Why a dial failed, from an answer such as `502 Bad Gateway: dial failure: connection was refused`. */
 export function dialFault(answer: string, system: System): Error {
+  if (/dial failure: .*(no route to host|host is unreachable)/.test(answer))
+    return Object.assign(new Error(answer), { code: 'EHOSTUNREACH' });
   // Windows may give its reason in the user's language, but it names the call, and only a refusal fails that early.
   if (/dial failure: .*(refused|connectex: )/.test(answer))
     return Object.assign(new Error(answer), { code: 'ECONNREFUSED' });

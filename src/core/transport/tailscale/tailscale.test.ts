@@ -13,8 +13,8 @@ import { connectTailscale } from './tailscale';
 const machine = (name: string, rest = {}) => ({ ID: `id-${name}`, DNSName: `${name}.ts.net.`, UserID: 1, ...rest });
 
 /** Answers as the LocalAPI does, and is as strict about the host name and the token. */
-async function standIn(name: string, where: ListenOptions, { token = '', peers = {} } = {}) {
-  const status = { BackendState: 'Running', Self: machine(name), Peer: peers };
+async function standIn(name: string, where: ListenOptions, { token = '', peers = {}, Version = '' } = {}) {
+  const status = { Version, BackendState: 'Running', Self: machine(name), Peer: peers };
   const server = createServer(({ url, headers }, response) => {
     const password = Buffer.from(headers.authorization?.slice('Basic '.length) ?? '', 'base64').toString();
     if (headers.host !== 'local-tailscaled.sock') response.writeHead(403).end('invalid localapi request');
@@ -57,6 +57,26 @@ describe.skipIf(process.platform === 'win32')('finding the daemon', () => {
       expect(await name()).toBe(token);
       close();
     }
+  });
+
+  test('a Mac user who is no administrator reaches the standalone app with its read-only token', async () => {
+    const { at, name } = computer('macos');
+    const { port } = await standIn('mac', LOOPBACK, { token: 'anyone' });
+    put(at(`Library/Tailscale/sameuserproof-ro-${port}`), 'anyone');
+    symlinkSync(String(port), at('Library/Tailscale/ipnport'));
+    expect(await name()).toBe('mac');
+  });
+
+  test.each([
+    ['1.68.2-t1234-gabcd', { version: '1.68.2', needed: '1.70' }],
+    ['1.8.0', { version: '1.8.0', needed: '1.70' }],
+    ['1.70.0', undefined],
+    ['1.102.5-dev', undefined],
+    ['', undefined],
+  ])('version %j is outdated: %j', async (Version, outdated) => {
+    const { at, tailscale } = computer('linux');
+    await standIn('desk', { path: at(LINUX_SOCKET) }, { Version });
+    expect(await tailscale.outdated()).toEqual(outdated);
   });
 
   test('the App Store app is found through lsof, past stale files of the standalone one', async () => {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode } from '../../system/errors';
+import { pauseAfter } from '../../system/back-off';
+import { explain, hasCode } from '../../system/errors';
 import { thisHost } from '../../system/host';
 import { newsIn, type NewsListener } from './bus';
 import { connectedSelf, type Daemon } from './daemon';
@@ -27,6 +28,8 @@ export interface Tailscale {
   machines(): Promise<Machine[]>;
   /** Throws the first thing that is wrong with Tailscale on this machine. */
   check(): Promise<void>;
+  /** Its version and the one that Waybill needs, if it is older. */
+  outdated(): Promise<{ version: string; needed: string } | undefined>;
   /** Runs `task` with the daemon, finding it first if need be. After a restart the task may run twice. */
   withDaemon<T>(task: (daemon: Daemon) => Promise<T>): Promise<T>;
   /** Passes on the daemon's news, through its restarts, until the returned function is called. All share one connection. */
@@ -55,19 +58,18 @@ export function connectTailscale(env: NodeJS.ProcessEnv, host = thisHost(env)): 
   }
 
   async function keepListening(signal: AbortSignal): Promise<void> {
-    const longest =
-      host.system === 'windows' || host.system === 'wsl' ? LONGEST_PAUSE_MS.command : LONGEST_PAUSE_MS.socket;
-    for (let pause = RECONNECT_MS; !signal.aborted; pause = Math.min(pause * 2, longest)) {
+    const startsProcesses = host.system === 'windows' || host.system === 'wsl';
+    const longestMs = startsProcesses ? LONGEST_PAUSE_MS.command : LONGEST_PAUSE_MS.socket;
+    for (let failures = 1; !signal.aborted; failures++) {
       const onNews: NewsListener = (arrived) => {
-        pause = RECONNECT_MS;
+        failures = 1;
         for (const listener of listeners) listener(arrived);
       };
-      try {
-        await withDaemon((daemon) => daemon.listen(newsIn(onNews), signal));
-      } catch (error) {
-        // Whatever is wrong with Tailscale, listing reports that.
-        if (hasCode(error, 'tailscale-missing')) pause = LONGEST_PAUSE_MS.notInstalled;
-      }
+      // Whatever is wrong with Tailscale, listing its inbox reports that.
+      const error = await withDaemon((daemon) => daemon.listen(newsIn(onNews), signal)).catch(explain);
+      const pause = hasCode(error, 'tailscale-missing')
+        ? LONGEST_PAUSE_MS.notInstalled
+        : pauseAfter(failures, { firstMs: RECONNECT_MS, longestMs });
       await sleep(pause, undefined, { signal }).catch(() => undefined);
     }
   }
@@ -115,6 +117,13 @@ export function connectTailscale(env: NodeJS.ProcessEnv, host = thisHost(env)): 
       });
       return machines.sort((a, b) => a.node.localeCompare(b.node));
     },
+    outdated: () =>
+      withDaemon(async (daemon) => {
+        const { version } = await daemon.status();
+        const needed = daemon.leastVersion;
+        const isOlder = /^\d/.test(version) && version.localeCompare(needed, 'en', { numeric: true }) < 0;
+        return isOlder ? { version, needed } : undefined;
+      }),
     check: () =>
       withDaemon(async (daemon) => {
         const { turnedOff } = await readTailnet(daemon);

@@ -74,6 +74,7 @@ export async function openSide(name: string, patienceMs = 20_000) {
     network: {
       find: ({ node }) => Promise.resolve({ node, nodeId: node, address: LOOPBACK }),
       bytesFrom: () => Promise.resolve(heard++),
+      isOnAnotherSystem: () => Promise.resolve(false),
       ownAddress: () => Promise.resolve(LOOPBACK),
       dial: async (_, to) =>
         link.blocked
@@ -116,7 +117,7 @@ export async function openSide(name: string, patienceMs = 20_000) {
     limits,
     key: publicKeyOf(privateKey),
     start,
-    heldBytes: () =>
+    spooledBytes: () =>
       namesIn(home.spoolDir()).reduce((sum, one) => sum + statSync(path.join(home.spoolDir(), one)).size, 0),
     /** Starts the service, and waits until it listens or knows that it can't. */
     async listen(hooks?: Partial<Hooks>) {
