@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { Agent, type RequestOptions } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { Name } from '../../envelope/name';
+import { Name, parseEnvelopeName } from '../../envelope/name';
 import { hasCode } from '../../system/errors';
 import { isLarge } from '../../system/scheduler';
 import { pumpInto } from '../upload';
@@ -70,7 +70,9 @@ export async function openRoute(home: Home, peer: DirectPeer): Promise<Route> {
     const { size, ino, birthtimeNs } = await (growing?.handle.stat({ bigint: true }) ?? stat(file, { bigint: true }));
     length ??= Number(size);
     // An envelope grows or is replaced, and is never rewritten, so one tag never stands for other bytes.
-    const headers = { 'upload-length': length, 'upload-tag': `${ino}-${birthtimeNs}` };
+    // A stream's own tag stands for its bytes also when its file has been made again.
+    const tag = parseEnvelopeName(name)?.stream ?? `${ino}-${birthtimeNs}`;
+    const headers = { 'upload-length': length, 'upload-tag': tag };
     return { path: PATHS.envelopes + name, signal, headers, agent: agentFor(length) };
   }
 
