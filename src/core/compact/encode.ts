@@ -2,6 +2,7 @@ import { createHash, type KeyObject } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { finished } from 'node:stream/promises';
 import { constants, createBrotliCompress } from 'node:zlib';
+import { ANNOUNCEMENT } from '../envelope/announcement';
 import { forLater, orAbort } from '../system/abort';
 import { IndexWriter, type KnownChunks, type Match } from './chunk-index';
 import { forEachChunk, type OpenEnvelope } from './chunks';
@@ -101,7 +102,7 @@ export interface Encoding {
 
 /** Changes whenever the same envelope might give another stream. */
 export const recipeOf = ({ unpackedBytes, known }: Pick<Encoding, 'unpackedBytes' | 'known'>) =>
-  JSON.stringify([process.versions.brotli, unpackedBytes, known.sources]);
+  JSON.stringify([ANNOUNCEMENT.version, process.versions.brotli, unpackedBytes, known.sources]);
 
 /** Ends a stream with its trailer. Until then, no receiver expands it. */
 export type EndStream = (
