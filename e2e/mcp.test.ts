@@ -40,17 +40,21 @@ async function arrive(files: Record<string, string | Buffer>, note = 'Here') {
 
 test('there is no tool to add a peer, release or configure, and only those that change nothing say so', async () => {
   const { tools } = await hermes.client.listTools();
+  // It is in the model's context for the whole of every session.
+  expect(Buffer.byteLength(JSON.stringify(tools))).toBeLessThan(14_000);
   const named = (chosen: typeof tools) =>
     chosen
       .map(({ name }) => name)
       .sort()
       .join(' ');
   expect(named(tools)).toBe(
-    'apply cancel diff forward get list peers read receive reply review save send take_in verify wait',
+    'apply ask cancel conversation diff forward get list peers read receive reply review save send take_in verify wait',
   );
-  expect(named(tools.filter(({ annotations }) => annotations?.readOnlyHint))).toBe('diff list peers verify');
+  expect(named(tools.filter(({ annotations }) => annotations?.readOnlyHint))).toBe(
+    'conversation diff list peers verify',
+  );
   expect(named(tools.filter(({ annotations }) => annotations?.openWorldHint))).toBe(
-    'apply forward get reply review save send',
+    'apply ask forward get reply review save send',
   );
 });
 

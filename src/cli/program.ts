@@ -4,6 +4,7 @@ import { explain, misuse } from '../core/system/errors';
 import { printableLine } from '../core/text/printable';
 import { refuseRepeats } from './arguments';
 import { addAgentCommands } from './commands/agents';
+import { addAskCommand } from './commands/ask';
 import { addCodexCommands } from './commands/codex';
 import { addCompletionCommands } from './commands/completion';
 import { addFileCommands } from './commands/files';
@@ -36,7 +37,7 @@ const COMMANDS: [heading: string, ...add: ((program: Command, session: Session) 
   ['Send:', addSendCommands],
   ['Receive:', addReceiveCommands, addGetCommand, addWorkcopyCommands],
   ['History:', addStatusCommand, addHistoryCommands, addFileCommands, addStoreCommands],
-  ['Agents:', addCodexCommands, addAgentCommands, addReviewCommands, addTelegramCommands],
+  ['Agents:', addAskCommand, addCodexCommands, addAgentCommands, addReviewCommands, addTelegramCommands],
 ];
 
 const EPILOGUE = `

@@ -40,10 +40,17 @@ function stayedOf({ stayed }: Pick<Sent, 'stayed'>) {
   };
 }
 
-function sentAnswer(sent: Sent | string, paths: string[], warning?: string) {
+export function sentAnswer(sent: Sent | string, paths: string[], warning?: string, next?: string) {
   if (typeof sent === 'string') return answer({ ...underWay(sent), paths, warning });
   const unwatched = sent.state === 'queued' && !sent.watcherRunning ? UNWATCHED : undefined;
-  return answer({ ...factsOf(sent), paths, ...omittedOf(sent), ...stayedOf(sent), warning: warning ?? unwatched });
+  return answer({
+    ...factsOf(sent),
+    paths,
+    ...omittedOf(sent),
+    ...stayedOf(sent),
+    warning: warning ?? unwatched,
+    next,
+  });
 }
 
 const NEXT: Record<ReviewOutcome['outcome'], string> = {
@@ -94,7 +101,7 @@ export const sendingTools = {
   }),
   cancel: tool({
     description:
-      'Stops a send that the peer has not verified yet, or gives up an open round of a review. With `mayArrive`, bytes had already left.',
+      'Stops a task’s run or a send that the peer has not verified yet, or gives up an open round of a review. With `mayArrive`, bytes had already left.',
     input: z.strictObject({ id: Id }),
     annotations: STOPS,
     async run({ id }, { call }) {
@@ -118,7 +125,9 @@ export const sendingTools = {
       } catch (error) {
         if (!hasCode(error, 'timed-out', 'rejected', 'no-reply')) throw error;
         const next = hasCode(error, 'timed-out') ? undefined : 'Waiting longer won’t help. Tell the user why.';
-        return answer({ reached: false, next, ...rowOf(await call('show', { id: input.id })) });
+        const sent = await call('show', { id: input.id });
+        // `none` is left out elsewhere, since nearly every transfer has it.
+        return answer({ reached: false, next, ...rowOf(sent), run: sent.run });
       }
     },
   }),

@@ -11,10 +11,11 @@ import { getTools } from './get-tool';
 import { longSendsEnded } from './long-sends';
 import { receivingTools } from './receiving-tools';
 import { sendingTools } from './sending-tools';
+import { taskTools } from './task-tools';
 import { answer, ANSWER_SECONDS, type Tool, type ToolContext } from './tool';
 import { workcopyTools } from './workcopy-tools';
 
-const TOOLS: Record<string, Tool> = { ...sendingTools, ...receivingTools, ...getTools, ...workcopyTools };
+const TOOLS: Record<string, Tool> = { ...sendingTools, ...receivingTools, ...taskTools, ...getTools, ...workcopyTools };
 
 /** For clients without the skill. */
 const INSTRUCTIONS =

@@ -48,7 +48,16 @@ interface Dispatch {
   /** What makes it a reply or a round of a review. */
   fields?: Pick<
     ManifestDraft,
-    'inReplyTo' | 'conversation' | 'outcome' | 'intent' | 'thread' | 'verdict' | 'request' | 'answer'
+    | 'inReplyTo'
+    | 'conversation'
+    | 'outcome'
+    | 'intent'
+    | 'thread'
+    | 'verdict'
+    | 'request'
+    | 'answer'
+    | 'base'
+    | 'removed'
   >;
   /** Goes as it is, with no version, in place of the parcel's paths. It may be empty. */
   contents?: Contents & { remarks?: Remarks };

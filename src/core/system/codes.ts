@@ -105,6 +105,7 @@ type Rules =
   | 'sandbox-missing'
   | 'work-folder-unsafe'
   | 'changes-not-sent'
+  | 'task-folder-blocked'
   | 'last-rule-failed'
   | 'job-running'
   | 'job-withdrawn'
