@@ -86,12 +86,13 @@ describe.skipIf(!available('tailnet'))('the real agents, across a real tailnet',
     expect(approvals).toEqual(['waybill: send']);
     expect(toolOutput(codex.requests.at(-1) ?? { input: [] })).toContain('그림 4장을 텔레그램에 올렸습니다.');
     expect(hermes.requests.map(({ result }) => result)).toEqual([
-      ...containing(task),
+      ...containing(`about transfer ${sentId() ?? ''}`),
       expect.stringMatching(/ok\W+true.*proven/),
       ...containing('# 사례글 구성안', 'MEDIA:'),
       expect.stringMatching(/postedCount\W+4/),
     ]);
-    expect(JSON.stringify(JSON.parse(hermes.requests[0]?.raw ?? ''))).toContain('파일 보내줘, 받은 파일 확인');
+    const told = JSON.stringify(JSON.parse(hermes.requests[0]?.raw ?? ''));
+    expect([told, told]).toEqual(containing('파일 보내줘, 받은 파일 확인', task));
     const asText = ({ name, bytes }: { name: string; bytes: Buffer }) => [name, bytes.toString('base64')];
     expect(telegram.posts.map(asText)).toEqual(pictures.map(asText));
     expect((await desk.json<'list'>('list')).transfers).toMatchObject([

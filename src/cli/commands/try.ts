@@ -3,6 +3,8 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { type Input, invoke, type OperationName } from '../../core/api';
+import { startWatching } from '../../core/daemon/watch';
+import type { ArrivalRule } from '../../core/settings/schema';
 import { openTrialSide, sendDamaged } from '../../core/trial';
 import type { Engine } from '../../core/engine';
 import { refused } from '../../core/system/errors';
@@ -20,6 +22,11 @@ const PROJECT = {
 };
 const FIXED = "console.log('Hello, world');\n";
 
+/** No model is involved: this does the one thing that the walk-through asks of it. */
+const STAND_IN = `require('node:fs').appendFileSync('README.md', '\\nRun it with: node src/greet.js\\n');
+console.log('I have added how to run it to README.md.');`;
+const TASK = 'Say in the README how to run it';
+
 const NEXT = `The two sides and their files are gone again. To use Waybill for real, run this on each machine:
   waybill init                  names this side after its Tailscale node
   waybill peer add NAME         with the other side's name
@@ -36,7 +43,8 @@ interface Step {
 async function* walkThrough(dir: string, desk: Engine, server: Engine, signal: AbortSignal): AsyncGenerator<Step> {
   const on = <N extends OperationName>(engine: Engine, name: N, input: Input<N>) =>
     invoke(engine, name, input, { signal });
-  const [project, copy] = [path.join(dir, 'greeter'), path.join(dir, 'work', 'greeter')];
+  const project = path.join(dir, 'greeter');
+  const copy = path.join(dir, 'work', 'greeter');
   for (const [file, text] of Object.entries(PROJECT)) {
     mkdirSync(path.dirname(path.join(project, file)), { recursive: true });
     writeFileSync(path.join(project, file), text);
@@ -89,15 +97,40 @@ async function* walkThrough(dir: string, desk: Engine, server: Engine, signal: A
       `src/greet.js now reads: ${readFileSync(path.join(project, 'src/greet.js'), 'utf8').trim()}`,
     ),
   };
+
+  const standIn = path.join(dir, 'stand-in.cjs');
+  writeFileSync(standIn, STAND_IN);
+  const onArrival: ArrivalRule = {
+    action: 'command',
+    command: [process.execPath, standIn],
+    work: path.join(dir, 'tasks'),
+  };
+  await on(server, 'updatePeer', { name: 'desk', onArrival });
+  const watcher = startWatching(server);
+  const asked = await on(desk, 'ask', { note: TASK, paths: [project], apply: true }).finally(watcher.stop);
+  if (!asked.applied?.written) throw refused('failed', `The task’s changes were not applied. ${asked.note ?? ''}`);
+  yield {
+    title: 'Give the server a task. A short script is the stand-in for its agent',
+    command: lines(
+      'server$ waybill peer on-arrival desk --work tasks -- node stand-in.cjs     (for real: --claude, --codex or --hermes)',
+      `desk$ waybill ask "${TASK}" greeter --apply`,
+    ),
+    result: lines(
+      asked.note,
+      `Applied: ${asked.applied.changed.join(', ')}`,
+      `README.md now ends: ${readFileSync(path.join(project, 'README.md'), 'utf8').trim().split('\n').at(-1) ?? ''}`,
+    ),
+  };
 }
 
 export function addTryCommand(program: Command, session: Session): void {
   program
     .command('try')
-    .description('see a round trip between two scratch sides; it needs no set-up and leaves nothing behind')
+    .description('see a round trip and a task between two scratch sides; it needs no set-up and leaves nothing behind')
     .action(async () => {
       const dir = mkdtempSync(path.join(tmpdir(), 'waybill-try-'));
-      const [sides, steps]: [Engine[], Step[]] = [[], []];
+      const sides: Engine[] = [];
+      const steps: Step[] = [];
       try {
         const desk = await openTrialSide(dir, 'desk', 'server');
         const server = await openTrialSide(dir, 'server', 'desk');

@@ -18,13 +18,27 @@ import { withAnySignal } from '../system/abort';
 import type { Call } from '../system/call';
 import { errorOf, misuse, notYet, problemOf, refused } from '../system/errors';
 import { tryLock, withLock } from '../system/lock';
+import { startOf } from '../tasks/start';
 import { shortId } from '../text/format';
+import { awaitsWhole } from '../workcopy/arrivals';
 import { provenSender, runJob } from './jobs';
 
 /* When jobs run. Those that share an agent's session or a task folder form a queue, and run one at a time, in order. */
 
+const isTask = (engine: Engine, record: TransferRecord) =>
+  lastEvent(record.events, 'jobDue')?.job !== 'review' && provenSender(engine, record)?.onArrival?.work !== undefined;
+
+/** A task of changes whose start is missing here waits for the whole version, which has been asked for. */
+function isReady(engine: Engine, record: TransferRecord): boolean {
+  const sent = isTask(engine, record) && runOf(record)?.state === 'waiting' && startOf(engine.store(), record).sent;
+  return !sent || !awaitsWhole(engine.store(), sent);
+}
+
 function queueOf(engine: Engine, record: TransferRecord): string {
-  const shared = conversationOf(engine.store(), record, readManifest(record));
+  const store = engine.store();
+  const shared = isTask(engine, record)
+    ? startOf(store, record).key
+    : conversationOf(store, record, readManifest(record));
   return createHash('sha256')
     .update(`${record.peerId ?? ''} ${shared}`)
     .digest('hex')
@@ -73,7 +87,7 @@ export async function runDueJobs(engine: Engine): Promise<void> {
   const stopped: TransferRecord[] = [];
   for (const record of dueRecords(store, ['inbox']).filter(hasOpenJob)) {
     if (runOf(record)?.state === 'waiting' && isStopAsked(store, record)) stopped.push(record);
-    else {
+    else if (isReady(engine, record)) {
       const queue = queueOf(engine, record);
       queues.set(queue, [...(queues.get(queue) ?? []), record]);
     }

@@ -40,6 +40,8 @@ interface Attempt {
   byHand: boolean;
   /** Aborts with the error that the job is to end with. */
   signal: AbortSignal;
+  /** Aborts if the transfer is leaving the inbox. */
+  removed: AbortSignal;
 }
 
 async function review(engine: Engine, record: TransferRecord, { signal }: Attempt): Promise<void> {
@@ -49,25 +51,31 @@ async function review(engine: Engine, record: TransferRecord, { signal }: Attemp
   await runReview(engine, addEvents(engine.store(), record, { event: 'jobStarted', job: 'review' }), signal);
 }
 
-/** A rule that was cut off may have acted, so it is never run again. What it left running is ended. */
+/** A rule that was cut off may have acted, so it is never run again. What it left running is ended, and a task's work is sent. */
 async function windUp(engine: Engine, record: TransferRecord): Promise<void> {
   const reply = storedReplyOf(engine.store(), record);
   if (reply && readManifest(reply)?.outcome?.state === 'done') return;
   await (await import('../tasks/run')).killLeftovers(record);
-  throw ruleInterrupted();
+  const { folderOfCutOff, sendCutOff } = await import('../tasks/task');
+  const folder = !reply && provenSender(engine, record) ? folderOfCutOff(record) : undefined;
+  if (!folder) throw ruleInterrupted();
+  await sendCutOff(engine, record, folder);
 }
 
-async function runRule(engine: Engine, record: TransferRecord, { wasStarted, byHand, signal }: Attempt): Promise<void> {
+async function runRule(engine: Engine, record: TransferRecord, attempt: Attempt): Promise<void> {
+  const { wasStarted, byHand, signal } = attempt;
   const store = engine.store();
   if (wasStarted) return windUp(engine, record);
   const peer = provenSender(engine, record);
   const rule = peer?.onArrival;
-  if (!rule) throw withdrawn();
+  // The rule may have begun to take tasks since this arrived.
+  if (!rule || (rule.work && !readManifest(record)?.note?.trim())) throw withdrawn();
   if (!byHand && isLooping(store, peer.id)) throw looping();
   signal.throwIfAborted();
   // Written, and synced, before the work: that is what makes a rule run at most once.
   const started = addEvents(store, record, { event: 'jobStarted', job: 'rule', replyId: uuid() });
-  await (await import('../tasks/answer')).answerArrival(engine, started, rule, signal);
+  if (rule.work) await (await import('../tasks/task')).runTask(engine, started, rule, rule.work, attempt);
+  else await (await import('../tasks/answer')).answerArrival(engine, started, rule, signal);
 }
 
 /** The events that end a job, with the news for a sender who would otherwise wait for good. */
@@ -123,6 +131,7 @@ export async function runJob(engine: Engine, ref: string, byHand: boolean, closi
         wasStarted: open.state === 'started',
         byHand,
         signal,
+        removed,
       });
     } catch (error) {
       problem = problemOf(error);

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import type { Engine } from '../engine';
-import { type Outcome, settledVerdict, type Verdict } from '../envelope/manifest';
+import { type Outcome, type Removed, settledVerdict, type Verdict } from '../envelope/manifest';
+import type { Contents } from '../envelope/pack';
 import { LIMITS } from '../envelope/refusal';
 import { requirePeerOf } from '../peers/choose';
 import { Parcel } from '../selection/gather';
@@ -25,10 +26,16 @@ export interface Reply extends Parcel {
   verdict?: Verdict;
   /** Set by a rule, for the reply that ends its run. */
   outcome?: Outcome;
+  /** Changes to files that have no version, which go in place of `paths`. */
+  looseChanges?: { contents: Contents; base: string; removed: Removed[] };
 }
 
 /** Adds to a transfer's conversation: answers one that was received, or follows up one that was sent. */
-export async function reply(engine: Engine, { id, verdict, outcome, ...parcel }: Reply, call: Call): Promise<Sent> {
+export async function reply(
+  engine: Engine,
+  { id, verdict, outcome, looseChanges, ...parcel }: Reply,
+  call: Call,
+): Promise<Sent> {
   const store = engine.store();
   const found = findRecord(store, id);
   const record = found.area === 'outbox' && !verdict ? found : findRecord(store, found.ref, 'inbox');
@@ -44,15 +51,18 @@ export async function reply(engine: Engine, { id, verdict, outcome, ...parcel }:
     inReplyTo: record.transferId,
     conversation: conversationOf(store, record, manifest),
     ...(outcome && { outcome }),
+    ...(looseChanges && { base: looseChanges.base, removed: looseChanges.removed }),
     ...(verdict && { thread, verdict: settledVerdict(verdict) }),
   };
-  const sent = await dispatch(engine, { peer, parcel, fields }, call);
+  const sent = await dispatch(engine, { peer, parcel, fields, contents: looseChanges?.contents }, call);
   const answers = record.area === 'inbox' && (verdict !== undefined || intent !== 'review');
   // It may have been deleted or quarantined meanwhile.
   const answered = answers ? loadRecord(store, record.ref) : undefined;
   if (answered) addEvents(store, answered, { event: 'replied', by: sent.transferId, automatic: sent.automatic });
   return sent;
 }
+
+export const LONG_ANSWER = 'answer.md';
 
 /** Replies with text of any length: what is too long for a note goes as a file. */
 export function replyWithText(
@@ -62,6 +72,6 @@ export function replyWithText(
   call: Call,
 ) {
   const bytes = Buffer.from(text);
-  const words = bytes.length > LIMITS.note.most ? { stdinName: 'answer.md' } : { note: text };
+  const words = bytes.length > LIMITS.note.most ? { stdinName: LONG_ANSWER } : { note: text };
   return reply(engine, { ...Parcel.parse(words), ...to }, { ...call, stdin: Readable.from([bytes]) });
 }
