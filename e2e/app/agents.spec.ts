@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect } from '@playwright/test';
-import { cardOf, choose } from '../support/app';
+import { cardOf, choose, openSettings } from '../support/app';
 import { startCodex } from '../support/codex';
 import { askToRun, hang, say } from '../support/model';
 
@@ -113,7 +113,7 @@ test('Forward to Telegram posts the verified bytes once', async ({ sides: { code
   await expect(page.getByText('plan.md was posted before.')).toBeVisible();
   expect(posted).toEqual([expect.stringContaining('\r\n# Plan\r\n')]);
 
-  await button(page, 'Settings').click();
+  await openSettings(page);
   await button(page, 'Agents').click();
   await button(page, 'Disconnect').click();
   await expect(page.getByLabel('Bot token')).toBeVisible();

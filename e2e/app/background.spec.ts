@@ -122,7 +122,7 @@ test('a worker that dies while starting is replaced too, and nothing waits on it
   const doomedPid = () => doomed.evaluate(({ pid }) => pid);
   process.kill((await workerPid(app)) ?? NaN, 'SIGKILL');
   await expect.poll(doomedPid).toBeDefined();
-  const asked = await page.evaluateHandle(() => ({ answer: window.waybill.request('list', {}) }));
+  const asked = await page.evaluateHandle(() => ({ answer: window.waybill.request('cards', {}) }));
   // Requests are taken in order, so the one above is now waiting.
   await page.evaluate(() => window.waybill.request('connect'));
   process.kill((await doomedPid()) ?? NaN, 'SIGKILL');
@@ -253,6 +253,6 @@ test('a page has no Node, and main refuses whatever would let it name a path', a
 test('the drop target may not ask for what the inbox may', async ({ sides: { codex }, launch }) => {
   needs('tray');
   const page = await (await launch(codex, { args: ['--hidden'] })).page('drop-target');
-  const outcome = await page.evaluate(() => window.waybill.request('list', {}));
+  const outcome = await page.evaluate(() => window.waybill.request('cards', {}));
   expect(outcome).toMatchObject({ problem: { code: 'not-allowed' } });
 });

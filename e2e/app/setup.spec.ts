@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
 import { tryLock } from '../../src/core/system/lock';
-import { answerPicker, cardOf, choose, drop, paneOf, viewerOf } from '../support/app';
+import { answerPicker, cardOf, choose, drop, openSettings, paneOf, transferOf, viewerOf } from '../support/app';
 import { must, openSide, startSide } from '../support/waybill';
 import { button, needs, step, test } from './fixtures';
 
@@ -20,16 +20,12 @@ test('the trial makes a real round trip without Tailscale, and leaving it remove
   await expect(await choose(page, 'damaged.png')).toContainText('damaged.png is not the file that was packed.');
 
   await drop(page, [side.write('mine.txt', 'there and back')]);
-  const [back, sent] = [cardOf(page, /mine\.txt.*From echo/), cardOf(page, /mine\.txt.*To echo/)];
-  await back.click();
+  await cardOf(page, /mine\.txt2/).click();
+  await expect(step(transferOf(page, 'You'), 'Read there')).toHaveAccessibleName('Done');
+  await paneOf(page).getByRole('group', { name: /^echo/ }).getByRole('button', { name: 'mine.txt' }).click();
   await expect(viewerOf(page)).toContainText('there and back');
-  await expect(step(sent, 'Read there')).toHaveAccessibleName('Done');
-  await paneOf(page).getByRole('button', { name: 'In reply to' }).click();
-  await expect(sent).toHaveAttribute('aria-selected', 'true');
-  await paneOf(page).getByRole('button', { name: 'Answered by' }).click();
-  await expect(back).toHaveAttribute('aria-selected', 'true');
 
-  await button(page, 'Settings').click();
+  await openSettings(page);
   await expect(page.getByRole('dialog').getByRole('button')).toHaveText(['', 'General', 'Rename']);
   await page.keyboard.press('Escape');
   await button(page, 'Leave and erase').click();
@@ -40,7 +36,7 @@ test('the trial makes a real round trip without Tailscale, and leaving it remove
 
 test('starting the trial lets what was just asked for finish', async ({ sides: { codex }, launch }) => {
   const page = await (await launch(codex)).page();
-  await expect(button(page, 'Settings')).toBeVisible();
+  await expect(button(page, 'Menu')).toBeVisible();
   const release = tryLock(path.join(codex.home, 'run/locks/settings.json'));
   const asked = page.evaluate(`window.waybill.request('configure', { notifications: false })`);
   await page.evaluate(`void window.waybill.request('startTrial')`);
@@ -85,7 +81,7 @@ test('settings are saved as they are changed', async ({ sides: { codex }, launch
   const [page, dropTarget] = [await app.page(), await app.page('drop-target')];
   const saved = () => JSON.parse(readFileSync(path.join(codex.home, 'settings.json'), 'utf8')) as unknown;
   const settings = page.getByRole('dialog');
-  await button(page, 'Settings').click();
+  await openSettings(page);
 
   const autostart = path.join(codex.root, '.config/autostart');
   for (const wanted of [true, false]) {

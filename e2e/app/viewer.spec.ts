@@ -197,7 +197,7 @@ test('SVG and HTML never run, and the frame has no bridge and no network', async
     async (root, [address, mark]) => {
       root.append(Object.assign(document.createElement('script'), { text: mark }));
       const attempts = {
-        bridge: () => window.waybill.request('list', {}),
+        bridge: () => window.waybill.request('cards', {}),
         parent: () => window.parent.document.title,
         network: () => fetch(address, { mode: 'no-cors' }),
         app: () => fetch('waybill://app/inbox.js', { mode: 'no-cors' }),

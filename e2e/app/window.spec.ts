@@ -3,7 +3,7 @@ import { renameSync, truncateSync } from 'node:fs';
 import path from 'node:path';
 import { expect, type Page } from '@playwright/test';
 import { tryLock } from '../../src/core/system/lock';
-import { type App, cardOf, drop } from '../support/app';
+import { type App, cardOf, drop, openSettings } from '../support/app';
 import { must, pair, startSide } from '../support/waybill';
 import { bar, button, inboxOf, needs, test } from './fixtures';
 
@@ -92,7 +92,7 @@ test('Settings say what the store takes and what cleaning up would free, and the
   await must(codex, 'read', ids[0] ?? '');
   const app = await launch(codex);
   const page = await app.page();
-  await button(page, 'Settings').click();
+  await openSettings(page);
   await button(page, 'Storage').click();
   const settings = page.getByRole('dialog');
   await expect(settings).toContainText('2 transfers take 4 MB');
@@ -151,7 +151,7 @@ test('on a real tailnet the header follows a peer that leaves and comes back', a
 
 test('a long wait for another process names it, until it lets go', async ({ sides: { codex }, launch }) => {
   const page = await (await launch(codex)).page();
-  await button(page, 'Settings').click();
+  await openSettings(page);
   const release = tryLock(path.join(codex.home, 'run/locks/settings.json'));
   const [notifications, told] = [page.getByRole('switch').first(), page.getByText(`process ${process.pid} is busy`)];
   await notifications.click();

@@ -48,15 +48,11 @@ async function forEach(ids: string[], work: (id: string) => Promise<unknown>) {
 
 export const markRead = (ids: string[]) => asTask('markRead', [], () => forEach(ids, (id) => call('read', { id })));
 
-export const deleteCards = (refs: string[]) =>
-  asTask('delete', [], async () =>
-    call('deleteMany', { ids: (await call('wholeCards', { refs })).refs, undoable: true }),
-  );
-
 export async function saveTo(ids: string[]) {
   const dir = await pickFolder();
   if (!dir) return null;
-  const save = (id: string) => call('save', { id, dir }).then(() => call('read', { id }));
+  const save = (id: string) =>
+    call('save', { id, dir }).then(() => (id.startsWith('inbox/') ? call('read', { id }) : undefined));
   return { dir, ...(await asTask('save', ids, () => forEach(ids, save))) };
 }
 

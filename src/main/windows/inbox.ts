@@ -2,7 +2,6 @@ import { app, type BrowserWindow, screen } from 'electron';
 import * as z from 'zod';
 import type { EngineEvent } from '../../core/store/events';
 import type { glanceAt } from '../../locales/drafts';
-import { drafts } from '../drafts/compose';
 import { builtFile, remembered } from '../places';
 import { refreshPresence, refreshSetup } from '../status/follow';
 import { changesIn, drawFrom, type Status, status } from '../status/status';
@@ -32,6 +31,11 @@ let window: BrowserWindow | undefined;
 let loading: { route?: Route } | undefined;
 
 export const inboxWindow = () => window;
+
+let hidden: (() => void) | undefined;
+
+/** `listener` is called whenever the window is minimised or closed. */
+export const onInboxHidden = (listener: () => void) => void (hidden = listener);
 
 function push(message: Push) {
   if (!loading && window?.webContents.isDestroyed() === false) window.webContents.send('push', message);
@@ -74,11 +78,11 @@ function open() {
 
   opened.webContents.on('did-navigate', () => (loading ??= {}));
   opened.on('focus', refreshSetup);
-  opened.on('minimize', () => drafts().keepInSight());
+  opened.on('minimize', () => hidden?.());
   opened.on('closed', () => {
     clearInterval(refresh);
     window = undefined;
-    drafts().keepInSight();
+    hidden?.();
     app.dock?.hide();
   });
   void app.dock?.show();

@@ -5,7 +5,12 @@ import type { Problem } from '../../core/system/errors';
 import type { Outcome } from '../ipc/outcome';
 
 export type WorkerMethods = Methods<{
-  invoke: (call: { name: OperationName; input: unknown; transferId?: string }) => Outcome<unknown>;
+  invoke: (call: {
+    name: OperationName;
+    input: unknown;
+    transferId?: string;
+    transferIds?: string[];
+  }) => Outcome<unknown>;
   /** With `trialDir`, the engine is a scratch one, and a second engine plays its peer. */
   watch: (options: { trialDir?: string }) => void;
   rescan: () => void;

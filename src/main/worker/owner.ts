@@ -107,5 +107,8 @@ async function answerTo(request: PromiseLike<Outcome<unknown>> | undefined): Pro
 }
 
 /** Runs one of the engine's operations in the worker, waiting for it if it is restarting. Long lists of files are cut. */
-export const call = async <N extends OperationName>(name: N, input: Input<N>, context?: Pick<Call, 'transferId'>) =>
-  answerTo((await readyChannel())?.request('invoke', { name, input, ...context })) as Promise<Output<N>>;
+export const call = async <N extends OperationName>(
+  name: N,
+  input: Input<N>,
+  context?: Pick<Call, 'transferId' | 'transferIds'>,
+) => answerTo((await readyChannel())?.request('invoke', { name, input, ...context })) as Promise<Output<N>>;

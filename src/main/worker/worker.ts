@@ -43,9 +43,9 @@ main.addMethod('watch', async ({ trialDir }) => {
 
 const answering = new Set<Promise<unknown>>();
 
-main.addMethod('invoke', ({ name, input, transferId }) => {
+main.addMethod('invoke', ({ name, input, transferId, transferIds }) => {
   const answer = outcomeOf(() =>
-    invoke(engine, name, input as Input<OperationName>, { transferId }).then(withShortLists),
+    invoke(engine, name, input as Input<OperationName>, { transferId, transferIds }).then(withShortLists),
   );
   answering.add(answer);
   return answer.finally(() => answering.delete(answer));

@@ -1,4 +1,5 @@
-import { takeOffer, useNotice } from '../state/notices';
+import { commands } from '../inbox/commands';
+import { undoLastAction } from '../state/notices';
 import { act, reported } from '../state/requests';
 import { useStatus } from '../state/status';
 import { closeSheet, follow, openDraftId, openSheet, useView } from '../state/view';
@@ -11,9 +12,11 @@ const isField = (target: unknown) => target instanceof HTMLInputElement || targe
 
 /** A send that is about to leave comes first: its Undo won't wait. */
 function undo() {
-  const pending = useStatus.getState().drafts.findLast(({ stage }) => ['looking', 'ready', 'counting'].includes(stage));
+  const pending = useStatus
+    .getState()
+    .drafts.findLast(({ stage }) => ['previewing', 'ready', 'counting'].includes(stage));
   if (pending) return act('discardDraft', pending.id);
-  return !isField(document.activeElement) && !!useNotice.getState().notice?.action && (takeOffer(), true);
+  return !isField(document.activeElement) && undoLastAction();
 }
 
 /** In the file that is being read, if the focus is with it, and otherwise in the list. */
@@ -29,8 +32,15 @@ function showKeys() {
   else if (sheet?.kind !== 'draft' && sheet?.kind !== 'verdict') openSheet({ kind: 'keys' });
 }
 
+/** The selection is out of reach behind a sheet. */
+const inInbox = (command: () => unknown) => () => !useView.getState().sheet && command();
+
 /** One that answers `false` leaves the key to the page. */
 const SHORTCUTS: Partial<Record<Command, () => unknown>> = {
+  reply: inInbox(commands.reply),
+  save: inInbox(commands.save),
+  open: inInbox(commands.open),
+  markUnread: inInbox(commands.markUnread),
   undo,
   find,
   sendFiles: () => canSend() && act('pickForDraft', { what: 'files', into: openDraftId() }),
