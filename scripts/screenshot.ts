@@ -2,11 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import path from 'node:path';
 import type { Page } from 'playwright';
-import { type App, choose, startApp, viewerOf } from '../e2e/support/app';
+import { type App, startApp } from '../e2e/support/app';
 import { startDesktop } from '../e2e/support/desktop';
-import { PICTURE, roundTrip, setScene } from '../e2e/support/scene';
+import { PICTURE, setScene } from '../e2e/support/scene';
 import { startTailnet } from '../e2e/support/tailnet';
 import { tourFirstRun, tourInbox } from '../e2e/support/tour';
+import { tourTask } from '../e2e/support/tour-task';
 import { tourWork } from '../e2e/support/tour-work';
 import { must, openSide, pair, type Side, startSide } from '../e2e/support/waybill';
 
@@ -54,18 +55,19 @@ try {
       sides.push(fresh);
       await withApp(codex, language, width, (app) => tourInbox(app, codex, language, visit));
       await withApp(fresh, language, width, (app) => tourFirstRun(app, hermes, language, visit));
+      const [us, them] = [await startSide('codex'), await startSide('hermes')];
+      sides.push(us, them);
+      await pair(us, them);
+      await withApp(us, language, width, (app) => tourTask(app, { codex: us, hermes: them }, language, visit));
       await tourWork(desktop, language, width, visit);
     }
   } else {
     mkdirSync('docs/images', { recursive: true });
-    await roundTrip(codex, hermes);
     await withApp(codex, 'en', WIDE, async (app) => {
-      const page = await app.page();
-      const pane = await choose(page, '4 changes');
-      await pane.getByRole('treeitem', { name: 'request.ts' }).click();
-      await viewerOf(page).locator('ins .hljs-keyword').first().waitFor();
-      await pane.locator('[data-mark=open]').waitFor({ state: 'detached' });
-      await page.screenshot({ path: 'docs/images/inbox.png' });
+      await (await app.page()).setViewportSize({ width: WIDE, height: 860 });
+      await tourTask(app, { codex, hermes }, 'en', async (screen, page) => {
+        if (screen === 'task-follow-up') await page.screenshot({ path: 'docs/images/inbox.png' });
+      });
     });
   }
 } finally {

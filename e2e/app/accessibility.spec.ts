@@ -2,6 +2,7 @@ import { expect, type Page } from '@playwright/test';
 import axe from 'axe-core';
 import { setScene } from '../support/scene';
 import { tourFirstRun, tourInbox } from '../support/tour';
+import { tourTask } from '../support/tour-task';
 import { tourWork } from '../support/tour-work';
 import { openSide } from '../support/waybill';
 import { needs, test } from './fixtures';
@@ -22,7 +23,7 @@ async function audit(screen: string, page: Page) {
   const overflowing = await page.evaluate(() =>
     [
       ...document.querySelectorAll(
-        'article, .card, .standing, .pane-head, .file-bar, header, dialog, dialog .one-line:not(h2), .sheet-body, main',
+        'article, .transfer, .stacked, .reply-box, .card, .standing, .pane-head, .file-bar, header, dialog, dialog .one-line:not(h2), .sheet-body, main',
       ),
     ]
       .filter((element) => element.scrollWidth > element.clientWidth)
@@ -50,6 +51,16 @@ for (const [language, width] of [
     const fresh = await launch(await keep(openSide('fresh')));
     await (await fresh.page()).setViewportSize({ width, height: 1400 });
     await tourFirstRun(fresh, hermes, 'en', audit);
+  });
+
+  test(`nor has a task, with its conflicts and its follow-up, in ${language} at ${width} px`, async ({
+    sides: { codex, hermes },
+    launch,
+  }) => {
+    test.slow();
+    const app = await launch(codex, { env: { LANGUAGE: language } });
+    await (await app.page()).setViewportSize({ width, height: 900 });
+    await tourTask(app, { codex, hermes }, language, audit);
   });
 
   test(`nor has work with Codex, a phone or a server, in ${language} at ${width} px`, async ({ desktop }) => {

@@ -109,10 +109,10 @@ test('the pane shows omissions, checks and the receipt, and a sent transfer its 
   for (const text of ['site/debug.log · excluded', 'Every SHA-256 matches', 'Proven: signed', transferId])
     await expect(pane).toContainText(text);
 
-  const { files } = await codex.json('send', ...['10.txt', '9.txt'].map((name) => codex.write(name, name)));
+  await must(codex, 'send', ...['10.txt', '9.txt'].map((name) => codex.write(name, name)));
   await choose(page, '9.txt');
   await expect(pane.getByRole('treeitem')).toHaveText([/^9\.txt/, /^10\.txt/]);
-  await expect(pane).toContainText(files.find((file) => file.path === '9.txt')?.sha256 ?? '?');
+  await expect(viewerOf(page)).toHaveText('9.txt');
 });
 
 test('markup and right-to-left overrides from a peer stay plain text', async ({
@@ -208,14 +208,16 @@ test('a review is one card, and can be answered from it', async ({ sides: { code
   await answer('clean', 'Good now');
   await button(page, 'Send verdict').click();
   expect(await second).toMatchObject({ outcome: 'clean', round: 2 });
-  await expect(card.locator('summary')).toHaveText(['Round 1Changes asked · 1 blocker', 'Round 2Clean · “Good now”']);
-  await card.getByText('Round 1').click();
+  await expect(card.locator('.verdict h3')).toHaveText(['Round 1 · Changes asked · 1 blocker', 'Round 2 · Clean']);
   await expect(card.getByText('No rollback')).toBeVisible();
-  await button(card, 'Files of this round').first().click();
+  await card
+    .getByRole('button', { name: /^plan\.md/ })
+    .first()
+    .click();
   await expect(viewerOf(page)).toContainText('one');
   await expect(cardsOf(page)).toHaveCount(1);
 
-  await button(card, 'Delete').click();
+  await page.getByRole('listbox').press('Delete');
   await expect(page.getByText('Deleted 4 transfers.')).toBeVisible();
   await expect(cardsOf(page)).toHaveCount(0);
 });

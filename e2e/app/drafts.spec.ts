@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, renameSync, truncateSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, type Page } from '@playwright/test';
-import { answerPicker, cardOf, drop } from '../support/app';
+import { answerPicker, cardOf, drop, openSettings } from '../support/app';
 import { must, type Side, treeOf } from '../support/waybill';
 import { bar, button, inboxOf, needs, test } from './fixtures';
 
@@ -25,7 +25,7 @@ test('a drop says what goes to whom and what stays, and leaves when its count en
   launch,
 }) => {
   const page = await (await launch(codex)).page();
-  await expect(button(page, 'Settings')).toBeVisible();
+  await expect(button(page, 'Menu')).toBeVisible();
   // Each thing that the bar says is kept, since none of them stays for long.
   const said = await page.evaluateHandle(() => {
     const texts: string[] = [];
@@ -34,11 +34,13 @@ test('a drop says what goes to whom and what stays, and leaves when its count en
     return texts;
   });
   await drop(page, [writeSite(codex)]);
-  await expect.poll(() => pathsSentTo(hermes)).toEqual([['site/.gitignore', 'site/build/out.js', 'site/index.md']]);
+  await expect.poll(() => pathsSentTo(hermes)).toEqual([['site/.gitignore', 'site/index.md']]);
   const all = async () => (await said.jsonValue()).join('\n');
   await expect
     .poll(all)
-    .toMatch(/Sending site\/ to hermes in \d s.*3 files · 18 B · 1 secret left out \(\.env\)[^]*Sent site\/ to hermes/);
+    .toMatch(
+      /Sending site\/ to hermes in \d s.*2 files · 13 B · 1 secret left out \(\.env\) · 1 left out \(build\/\)[^]*Sent site\/ to hermes/,
+    );
 });
 
 test('Undo takes a drop back before a byte has left, by mouse or by keyboard', async ({
@@ -73,20 +75,23 @@ test('Change stops the count, and takes a note, more peers, Git’s rules and a 
 }) => {
   await waitForEver(codex);
   const page = await (await launch(codex)).page();
-  await expect(button(page, 'Settings')).toBeVisible();
+  await expect(button(page, 'Menu')).toBeVisible();
   await drop(page, [writeSite(codex)]);
   await expect(page.getByRole('timer')).toBeVisible();
   await button(page, 'Change…').click();
   await expect(page.getByRole('timer')).toBeHidden();
   await noteIn(page).fill('For both');
   await page.getByRole('checkbox', { name: 'claude' }).click();
-  await page.getByRole('switch', { name: 'Leave out what Git ignores' }).click();
-  await expect(page.getByRole('dialog')).toContainText('2 files');
-  await page.getByRole('switch', { name: 'Include this secret' }).click();
+  await expect(page.getByRole('dialog')).toContainText('Stays here (ignored by Git): site/build/');
+  await page.getByRole('switch', { name: 'Include what Git ignores' }).click();
   await expect(page.getByRole('dialog')).toContainText('3 files');
+  await page.getByRole('switch', { name: 'Include this secret' }).click();
+  await expect(page.getByRole('dialog')).toContainText('4 files');
   await button(page, 'Send').click();
   for (const side of [hermes, claude]) {
-    await expect.poll(() => pathsSentTo(side)).toEqual([['site/.env', 'site/.gitignore', 'site/index.md']]);
+    await expect
+      .poll(() => pathsSentTo(side))
+      .toEqual([['site/.env', 'site/.gitignore', 'site/build/out.js', 'site/index.md']]);
     expect(await inboxOf(side)).toMatchObject([{ note: 'For both' }]);
   }
 });
@@ -97,7 +102,7 @@ test('with no wait a drop leaves at once, but a secret or an obstacle still asks
 }) => {
   const app = await launch(codex);
   const page = await app.page();
-  await button(page, 'Settings').click();
+  await openSettings(page);
   await page.getByLabel('Wait before sending a drop').selectOption('Don’t wait');
   await expect(page.getByLabel('Wait before sending a drop')).toHaveValue('0');
   await page.keyboard.press('Escape');
@@ -119,6 +124,22 @@ test('with no wait a drop leaves at once, but a secret or an obstacle still asks
 
   await drop(page, [codex.write('now.txt', 'now')]);
   await expect.poll(() => inboxOf(hermes)).toHaveLength(2);
+});
+
+test('a secret that is dropped by name can be left out, or sent', async ({ sides: { codex, hermes }, launch }) => {
+  const page = await (await launch(codex)).page();
+  await expect(page.getByRole('searchbox')).toBeVisible();
+  const dropped = [codex.write('.env', 'TOKEN=1'), codex.write('plan.md', 'plan')];
+  const choices = [button(page, 'Leave it out'), page.getByRole('switch', { name: 'Include this secret' })];
+  for (const [index, choice] of choices.entries()) {
+    await drop(page, dropped);
+    await button(bar(page, 'Could not send .env'), 'Change…').click();
+    await expect(page.getByRole('dialog')).toContainText('.env looks like a secret.');
+    await choice.click();
+    await button(page, 'Send').click();
+    await expect.poll(() => inboxOf(hermes)).toHaveLength(index + 1);
+  }
+  expect(await pathsSentTo(hermes)).toEqual([['.env', 'plan.md'], ['plan.md']]);
 });
 
 test('a draft outlives Escape, its window and a quit, and a drop that was counting returns unsent', async ({
@@ -150,7 +171,7 @@ test('a draft outlives Escape, its window and a quit, and a drop that was counti
   await expect.poll(() => inboxOf(hermes)).toMatchObject([{ note: 'A long thought', roots: ['plan.md'] }]);
 });
 
-test('a folder that was sent before offers to send only its changes, in the bar and in the draft', async ({
+test('a folder that was sent before offers to go as changes, and from then on does so by default', async ({
   sides: { codex, hermes },
   launch,
 }) => {
@@ -159,15 +180,16 @@ test('a folder that was sent before offers to send only its changes, in the bar 
   await must(codex, 'send', site);
   codex.write('site/index.md', '# Edited');
   const page = await (await launch(codex)).page();
-  await expect(button(page, 'Settings')).toBeVisible();
+  await expect(button(page, 'Menu')).toBeVisible();
   await drop(page, [site]);
   await button(page, 'Send only the 1 change').click();
   await expect.poll(async () => (await pathsSentTo(hermes))[0]).toEqual(['site/index.md']);
 
   for (const name of ['a.md', 'b.md']) codex.write(`site/${name}`, name);
   await drop(page, [site]);
+  await expect(page.locator('.bar:has([role=timer])')).toContainText('Only the 2 changes since last time');
   await button(page, 'Change…').click();
-  await page.getByRole('switch', { name: 'Send only the 2 changes' }).click();
+  await expect(page.getByRole('switch', { name: 'Send only the 2 changes' })).toBeChecked();
   await button(page, 'Send').click();
   await expect.poll(async () => (await pathsSentTo(hermes))[0]).toEqual(['site/a.md', 'site/b.md']);
 });
@@ -229,7 +251,7 @@ test('a Change that comes too late opens nothing, and the next drop is answered'
   const { codex, hermes } = sides;
   await must(codex, 'config', 'undoSeconds', '0');
   const page = await (await launch(codex)).page();
-  await expect(button(page, 'Settings')).toBeVisible();
+  await expect(button(page, 'Menu')).toBeVisible();
   // The request that a press on Change makes, on its way while the count ends.
   await page.evaluate(() => {
     let asked = false;
@@ -263,7 +285,7 @@ test('bars cover neither the pane nor a tall sheet, however narrow the window', 
   for (const width of [380, 700, 900]) {
     await page.setViewportSize({ width, height: 600 });
     await expect.poll(() => covers('.pane')).toBe(false);
-    await button(page, 'Settings').click();
+    await openSettings(page);
     await expect.poll(() => covers('dialog')).toBe(false);
     await page.keyboard.press('Escape');
   }

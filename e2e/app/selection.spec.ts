@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, type Page } from '@playwright/test';
-import { answerPicker, cardOf, cardsOf, choose, paneOf, viewerOf } from '../support/app';
+import { answerPicker, cardOf, cardsOf, choose, paneOf, viewerOf, whilePaused } from '../support/app';
 import { must, pair, type Side, startSide, treeOf } from '../support/waybill';
-import { button, inboxOf, step, test } from './fixtures';
+import { button, fromMenu, inboxOf, step, test } from './fixtures';
 
 /** Sends each name as a transfer, so that the list has them in this order. */
 async function receiveEach({ codex, hermes }: Record<'codex' | 'hermes', Side>, ...names: string[]) {
@@ -71,6 +71,45 @@ test('a double click never acts on a second card, and Delete can be undone', asy
   expect(await unreadOf(sides.codex)).toEqual(['b.txt', 'c.txt']);
 });
 
+test('Mark all read keeps to the search, tells no sender, and can be undone', async ({ sides, launch }) => {
+  const { codex, hermes } = sides;
+  await receiveEach(sides, 'log-1.txt', 'log-2.txt', 'invoice.txt');
+  const page = await (await launch(codex)).page();
+  await page.getByRole('searchbox').fill('log-');
+  await expect(cardsOf(page)).toHaveCount(2);
+  await button(page, 'Mark all read').click();
+  await expect(page.getByText('Marked 2 transfers as read.')).toBeVisible();
+  expect(await unreadOf(codex)).toEqual(['invoice.txt']);
+  await button(page, 'Undo').click();
+  await expect.poll(() => unreadOf(codex)).toEqual(['log-1.txt', 'log-2.txt', 'invoice.txt']);
+
+  // The ack of a transfer that is really opened comes after any that the others could have caused.
+  await page.getByRole('searchbox').clear();
+  await choose(page, 'invoice.txt');
+  const states = async () => {
+    await must(hermes, 'receive');
+    return (await hermes.json<'list'>('list')).transfers.map(({ state }) => state);
+  };
+  await expect.poll(states).toEqual(['verified', 'verified', 'read']);
+});
+
+test('every quick press of Delete counts, and each Ctrl+Z brings one back', async ({ sides, launch }) => {
+  await receiveEach(sides, 'a.txt', 'b.txt', 'c.txt', 'd.txt', 'e.txt');
+  const app = await launch(sides.codex);
+  const page = await app.page();
+  await choose(page, 'b.txt');
+  await expect(step(paneOf(page), 'Read')).toHaveAccessibleName('Done');
+  const pressThrice = (key: string) =>
+    whilePaused(app, async () => {
+      for (let presses = 0; presses < 3; presses++) await page.keyboard.press(key);
+    });
+  await pressThrice('Delete');
+  await expect(headingsOf(page)).toHaveText(['a.txt', 'e.txt']);
+  await pressThrice('ControlOrMeta+z');
+  await expect(headingsOf(page)).toHaveText(['a.txt', 'b.txt', 'c.txt', 'd.txt', 'e.txt']);
+  await expect(selectedOf(page)).toHaveText(['b.txt']);
+});
+
 test('several cards are read, saved, forwarded and deleted at once', async ({ sides, keep, launch }) => {
   const { codex } = sides;
   const claude = await keep(startSide('claude'));
@@ -104,7 +143,7 @@ test('several cards are read, saved, forwarded and deleted at once', async ({ si
   await expect(cardsOf(page)).toHaveCount(5);
 
   await list.press('ControlOrMeta+a');
-  await expect(page.getByText('5 transfers selected')).toBeVisible();
+  await expect(page.getByText('5 selected')).toBeVisible();
   await button(page, 'Delete').click();
   await expect(page.getByText('No transfers yet')).toBeVisible();
   await expect(page.getByRole('searchbox')).toBeFocused();
@@ -120,16 +159,16 @@ test('cards are compact and dated, keep their extension, and a narrow window sho
   const long = `${'figures.pdf '.repeat(12)}-v2.xlsx`;
   const ids = await receiveEach(sides, long, 'b.txt', 'c.txt', 'd.txt', 'e.txt', 'old.txt');
   const events = path.join(codex.home, 'inbox', ids.at(-1) ?? '', 'events.jsonl');
-  writeFileSync(events, readFileSync(events, 'utf8').replace(/"at":"[^"]+"/g, '"at":"2026-03-04T12:00:00.000Z"'));
+  writeFileSync(events, readFileSync(events, 'utf8').replace(/"at":"[^"]+"/g, '"at":"2024-03-04T12:00:00.000Z"'));
   await must(hermes, 'send', '--note', 'Copy\nthis');
   const app = await launch(codex);
   const page = await app.page();
   await page.setViewportSize({ width: 1200, height: 780 });
-  await expect(page.locator('.day')).toHaveText(['today', 'Mar 4, 2026']);
+  await expect(cardsOf(page).locator('time')).toHaveText([...Array<RegExp>(6).fill(/^\d\d:\d\d$/), 'Mar 4, 2024']);
   await expect(cardOf(page, 'old.txt')).toBeInViewport({ ratio: 1 });
-  await expect(cardOf(page, 'old.txt')).toContainText(ids.at(-1)?.slice(-8) ?? '?');
   await expect(cardOf(page, long).locator('[data-part="-v2.xlsx"]')).toBeInViewport({ ratio: 0.99 });
   const pane = await choose(page, 'old.txt');
+  await expect(pane).toContainText(ids.at(-1)?.slice(-8) ?? '?');
   await expect(pane.locator('.timeline time')).toHaveText([/^Mar 4, [\d:]+$/, /^[\d:]+$/, /^\w+ \d+, [\d:]+$/]);
 
   await page.setViewportSize({ width: 420, height: 780 });
@@ -137,6 +176,6 @@ test('cards are compact and dated, keep their extension, and a narrow window sho
   await button(page, 'Back to the list').click();
   await expect(page.getByRole('listbox')).toBeFocused();
   await expect(pane).toBeHidden();
-  await button(await choose(page, 'Copy'), 'Copy note').click();
+  await fromMenu(await choose(page, 'Copy'), 'Copy note');
   await expect.poll(() => app.electron.evaluate(({ clipboard }) => clipboard.readText())).toBe('Copy\nthis');
 });

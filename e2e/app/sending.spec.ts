@@ -1,7 +1,7 @@
 import { rmSync, truncateSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
-import { answerPicker, cardOf, choose, drop, watchShell } from '../support/app';
+import { answerPicker, cardOf, choose, drop, transferOf, viewerOf, watchShell } from '../support/app';
 import { PICTURE } from '../support/scene';
 import { must, treeOf } from '../support/waybill';
 import { bar, button, inboxOf, needs, step, test } from './fixtures';
@@ -46,14 +46,28 @@ test('a drop on an open draft joins it, and nothing goes to the default peer', a
   claude,
   launch,
 }) => {
-  await must(claude, 'send', '--note', 'The figures, please');
   const page = await (await launch(codex)).page();
-  await button(await choose(page, 'The figures'), 'Reply…').click();
+  await page.getByRole('banner').getByRole('button', { name: 'claude' }).click();
+  await page.getByRole('menuitem', { name: 'Send a note…' }).click();
+  await expect(page.getByRole('dialog')).toBeVisible();
   await drop(page, [codex.write('figures.csv', '1,2')]);
   await expect(page.getByRole('dialog')).toContainText('figures.csv');
   await button(page, 'Send').click();
   await expect.poll(() => inboxOf(claude)).toMatchObject([{ roots: ['figures.csv'] }]);
   expect(await inboxOf(hermes)).toEqual([]);
+});
+
+test('what was sent can be read, and sent again as it was then', async ({ sides: { codex, hermes }, launch }) => {
+  await must(codex, 'send', codex.write('plan.txt', 'first draft'), '--note', 'Have a look');
+  for (const side of [hermes, codex]) await must(side, 'receive');
+  codex.write('plan.txt', 'edited since');
+  const page = await (await launch(codex)).page();
+  const pane = await choose(page, 'plan.txt');
+  await expect(viewerOf(page)).toHaveText('first draft');
+  await button(pane, 'Send again…').click();
+  await button(page, 'Send').click();
+  const again = { note: 'Have a look', roots: ['plan.txt'], totalBytes: 11 };
+  await expect.poll(() => inboxOf(hermes)).toMatchObject([again, again]);
 });
 
 test('a dropped file that has no path, as from a browser, is sent like any other', async ({
@@ -134,9 +148,9 @@ test('a file dragged out and let go over the window sends nothing, and a reply i
   await expect.poll(shell).toEqual([['drag', file]]);
   await drop(page, [file]);
 
-  await button(page, 'Reply…').click();
-  await page.getByRole('textbox', { name: 'Note' }).fill('Looks right');
+  await button(page, 'Reply').click();
+  await page.keyboard.type('Looks right');
   await button(page, 'Send').click();
-  await expect(step(cardOf(page, 'Looks right'), 'Handed off')).toHaveAccessibleName('Done');
+  await expect(step(transferOf(page, 'Looks right'), 'Handed off')).toHaveAccessibleName('Done');
   expect(await inboxOf(hermes)).toMatchObject([{ note: 'Looks right', inReplyTo: transferId }]);
 });

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { expect } from '@playwright/test';
-import { cardOf, choose, drop, viewerOf } from '../support/app';
-import { PICTURE } from '../support/scene';
+import { expect, type Page } from '@playwright/test';
+import { answerPicker, cardOf, cardsOf, choose, drop, openSettings, transferOf, viewerOf } from '../support/app';
+import { PICTURE, RETRIES, scriptedWorker, writeClient } from '../support/scene';
 import type { TailnetNode } from '../support/tailnet';
 import { must, openSide, pair, type Side, startSide, treeOf } from '../support/waybill';
 import { button, needs, step, test as base } from './fixtures';
@@ -16,6 +16,26 @@ const test = base.extend<{ net: Record<'desk' | 'server', TailnetNode> & Record<
     await use({ desk, server, codex, hermes });
   },
 });
+
+/** Takes two apps through first run. `whileChoosing` runs when the first shows its list of machines. */
+async function nameAndPair(here: Page, there: Page, whileChoosing?: () => Promise<void>) {
+  for (const [page, name] of [
+    [here, 'Codex'],
+    [there, 'hermes'],
+  ] as const) {
+    await page.getByLabel('What should this side be called?').fill(name);
+    await button(page, 'Continue').click();
+  }
+  await whileChoosing?.();
+  await here.getByRole('radio', { name: 'server' }).check();
+  await here.getByLabel('What is that side called?').fill('hermes');
+  await button(here, 'Pair').click();
+  await expect(there.getByText('codex on desk asks to pair.')).toBeVisible();
+  await button(there, 'Accept').click();
+  await expect(here.getByText('Paired with hermes.')).toBeVisible();
+  await expect(there.getByText('Paired with codex.')).toBeVisible();
+  for (const page of [here, there]) await button(page, 'Open inbox').click();
+}
 
 test('first run pairs two apps with no terminal, and files cross both ways', async ({
   tailnet,
@@ -30,22 +50,9 @@ test('first run pairs two apps with no terminal, and files cross both ways', asy
   const [here, there] = [await (await launch(codex)).page(), await (await launch(hermes)).page()];
 
   await expect(here.getByText('This machine is desk.')).toBeVisible();
-  for (const [page, name] of [
-    [here, 'Codex'],
-    [there, 'hermes'],
-  ] as const) {
-    await page.getByLabel('What should this side be called?').fill(name);
-    await button(page, 'Continue').click();
-  }
-  await expect(here.getByRole('radio', { name: /runner.*connects directly/ })).toBeEnabled();
-  await here.getByRole('radio', { name: 'server' }).check();
-  await here.getByLabel('What is that side called?').fill('hermes');
-  await button(here, 'Pair').click();
-  await expect(there.getByText('codex on desk asks to pair.')).toBeVisible();
-  await button(there, 'Accept').click();
-  await expect(here.getByText('Paired with hermes.')).toBeVisible();
-  await expect(there.getByText('Paired with codex.')).toBeVisible();
-  for (const page of [here, there]) await button(page, 'Open inbox').click();
+  await nameAndPair(here, there, () =>
+    expect(here.getByRole('radio', { name: /runner.*connects directly/ })).toBeEnabled(),
+  );
 
   const pictures = [1, 2, 3, 4].map((n) => codex.write(`그림 ${n}.png`, Buffer.concat([PICTURE, randomBytes(n)])));
   await drop(here, [path.resolve('src'), ...pictures]);
@@ -65,6 +72,81 @@ test('first run pairs two apps with no terminal, and files cross both ways', asy
   await choose(here, 'memo.txt');
   await expect(viewerOf(here)).toContainText('잘 받았습니다');
   await expect(step(cardOf(there, 'memo.txt'), 'Read there')).toHaveAccessibleName('Done');
+});
+
+test('a task goes out, comes back, conflicts, is settled and is followed up, with no terminal', async ({
+  tailnet,
+  keep,
+  launch,
+}) => {
+  test.slow();
+  const [desk, server] = [await tailnet.addNode('desk'), await tailnet.addNode('server')];
+  const [codex, hermes] = await Promise.all([keep(openSide('codex', desk)), keep(openSide('hermes', server))]);
+  const [ours, theirs] = [await launch(codex), await launch(hermes)];
+  const [here, there] = [await ours.page(), await theirs.page()];
+  await nameAndPair(here, there);
+
+  const worker = scriptedWorker(hermes);
+  await answerPicker(theirs, [path.dirname(hermes.write('work/.keep', ''))]);
+  await theirs.electron.evaluate(({ dialog }) => {
+    dialog.showMessageBox = () => Promise.resolve({ response: 1, checkboxChecked: false });
+  });
+  await openSettings(there);
+  for (const name of ['Peers', 'Edit']) await button(there.getByRole('dialog'), name).click();
+  await there.getByLabel('When a transfer arrives').selectOption('command');
+  await there.getByLabel('The program, then').fill(worker.command.join('\n'));
+  await there.getByRole('switch', { name: 'Take tasks' }).click();
+  await expect(there.getByText('Task folder')).toBeVisible();
+  await button(there, 'Save rule').click();
+  await expect(there.getByText('Saved.')).toBeVisible();
+  await there.keyboard.press('Escape');
+
+  const client = writeClient(codex);
+  await answerPicker(ours, [client]);
+  await button(here, 'Other ways to send').click();
+  await here.getByRole('menuitem', { name: 'Send a folder…' }).click();
+  await here.getByRole('textbox', { name: 'Note' }).fill('Add **retries** to the client');
+  await button(here, 'Send').click();
+  await expect(cardOf(here, 'client/')).toContainText(/Working for \d+ s/);
+  const pane = await choose(here, 'client/');
+  await expect(pane.getByRole('timer')).toContainText('hermes has been working on this for');
+  await expect(await choose(there, 'client/')).toContainText('Your rule has been working on this for');
+
+  codex.write('client/README.md', '# My client\n');
+  worker.finish('Retries added, tests pass.', RETRIES);
+  await expect(transferOf(here, 'Retries added')).toContainText(/worked for.*README\.mdconflicts with your edit/);
+  await expect(cardsOf(here)).toHaveText([/^Add retries to the client2/]);
+  await button(pane, 'Settle 1 conflict…').click();
+  await button(pane, 'Keep both, mine first').click();
+  await pane.getByRole('button', { name: /^Apply to .*client$/ }).click();
+  await expect(transferOf(here, 'Retries added')).toContainText('README.mdconflict settled');
+  const settled = '# My client\n# Client, with retries\n';
+  expect(readFileSync(path.join(client, 'README.md'), 'utf8')).toBe(settled);
+
+  await expect(pane.getByRole('checkbox', { name: 'Send my change to client/' })).toBeChecked();
+  await pane.getByRole('textbox').fill('Good. Add some jitter too.');
+  await button(pane, 'Send').click();
+  await expect(pane.getByRole('timer')).toContainText('has been working');
+  worker.finish('Jitter added.', { 'src/jitter.ts': 'export const jitter = 0.2;\n' }, 'README.md');
+  await transferOf(here, 'Jitter added')
+    .getByRole('button', { name: /^Apply to/ })
+    .click();
+  await expect(transferOf(here, 'Jitter added')).toContainText('src/jitter.tsadded');
+  expect(worker.whatItSaw()).toBe(settled);
+  expect(Object.keys(treeOf(client)).sort()).toEqual([
+    'LICENSE',
+    'README.md',
+    'src/jitter.ts',
+    'src/request.ts',
+    'src/retry.ts',
+  ]);
+
+  await pane.getByRole('textbox').fill('And rewrite it all');
+  await button(pane, 'Send').click();
+  await expect(pane.getByRole('timer')).toContainText('has been working');
+  await button(pane, 'Stop').click();
+  await expect(transferOf(here, 'And rewrite it all')).toContainText('Stopped');
+  await expect(cardsOf(there)).toHaveText([/^Add retries to the client6/]);
 });
 
 test('an envelope that Tailscale moved to Downloads is collected, and a foreign file stays in Taildrop', async ({

@@ -46,7 +46,7 @@ test('a long Verify or Save shows its bytes in a bar, and never passes for an ar
 test('a long Apply, and its undo, say that they are under way', async ({ sides: { codex, hermes }, launch }) => {
   await roundTrip(codex, hermes);
   const app = await launch(codex);
-  const pane = await choose(await app.page(), '4 changes');
+  const pane = await choose(await app.page(), 'Add retries');
   await pressAndSee(app, pane.getByRole('button', { name: 'Apply to' }), 'Applying the changes…');
   await pressAndSee(app, button(pane, 'Undo apply'), 'Putting your copy back…');
 });

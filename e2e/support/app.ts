@@ -83,8 +83,21 @@ export async function choose(page: Page, words: string): Promise<Locator> {
   return paneOf(page);
 }
 
+/** The card of one transfer in the open conversation, by a word of its text. */
+export const transferOf = (page: Page, words: string | RegExp) => page.locator('.transfer', { hasText: words });
+
+/** By its key, which is the same in every language. */
+export async function openSettings(page: Page): Promise<void> {
+  await page.getByRole('banner').waitFor();
+  await page.keyboard.press('ControlOrMeta+,');
+  await page.getByRole('dialog').waitFor();
+}
+
+/** As if the person had come back from their editor. */
+export const refocus = (page: Page) => page.evaluate(() => window.dispatchEvent(new Event('focus')));
+
 /** The frame in which the chosen file is drawn. */
-export const viewerOf = (page: Page) => page.frameLocator('iframe').locator('#root');
+export const viewerOf = (page: Page) => page.frameLocator('.frame > iframe').locator('#root');
 
 /** The system's file picker can't be driven from here, so this gives the answer that a person would. */
 export async function answerPicker({ electron }: App, filePaths: string[]): Promise<void> {

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { connectClient } from './json-rpc';
 import { CLIENT, OUTLINE, pdfOf } from './samples';
 import { must, type Side } from './waybill';
 
@@ -69,19 +70,75 @@ export async function request(url: URL) {
 }
 `;
 
+const RETRYING = REQUEST.replace("{ sleep } from './sleep'", "{ withRetries } from './retry'")
+  .replace('  await sleep(100);\n', '')
+  .replace('fetch(url)', 'withRetries(() => fetch(url), {\n    tries: 5,\n  })');
+
+/** A small project, as it is before any task. */
+export function writeClient(side: Side): string {
+  const files = { 'src/request.ts': REQUEST, 'src/sleep.ts': 'export {};\n', 'README.md': '# Client\n', LICENSE: '' };
+  for (const [file, text] of Object.entries(files)) side.write(`client/${file}`, text);
+  return path.join(side.root, 'client');
+}
+
+/** What adding retries does to that project. Null removes a file. */
+export const RETRIES = {
+  'src/request.ts': RETRYING,
+  'src/retry.ts': 'export const withRetries = () => {};\n',
+  'README.md': '# Client, with retries\n',
+  'src/sleep.ts': null,
+};
+
 /** codex sends `client` out, and hermes answers with four changes. */
 export async function roundTrip(codex: Side, hermes: Side) {
-  const files = { 'src/request.ts': REQUEST, 'src/sleep.ts': 'export {};\n', 'README.md': '# Client\n', LICENSE: '' };
-  for (const [file, text] of Object.entries(files)) codex.write(`client/${file}`, text);
-  const { transferId } = await codex.json('send', 'client', '-m', 'Add retries to the client');
+  const { transferId } = await codex.json('send', writeClient(codex), '-m', 'Add retries to the client');
   await must(hermes, 'receive');
   await must(hermes, 'apply', transferId, 'client');
-  const retrying = REQUEST.replace("{ sleep } from './sleep'", "{ withRetries } from './retry'")
-    .replace('  await sleep(100);\n', '')
-    .replace('fetch(url)', 'withRetries(() => fetch(url), {\n    tries: 5,\n  })');
-  hermes.write('client/src/request.ts', retrying);
-  hermes.write('client/src/retry.ts', 'export const withRetries = () => {};\n');
-  hermes.write('client/README.md', '# Client, with retries\n');
-  rmSync(path.join(hermes.root, 'client/src/sleep.ts'));
+  for (const [file, text] of Object.entries(RETRIES)) {
+    if (text === null) rmSync(path.join(hermes.root, 'client', file));
+    else hermes.write(`client/${file}`, text);
+  }
   await must(hermes, 'reply', transferId, 'client', '--changes', '-m', 'Retries added, tests pass.');
+}
+
+const WORKER = `
+  const fs = require('node:fs');
+  const queue = process.argv[2];
+  const next = () => fs.readdirSync(queue).find((name) => name.endsWith('.json'));
+  const waiting = setInterval(() => {
+    if (!next()) return;
+    clearInterval(waiting);
+    const { answer, files, seen } = JSON.parse(fs.readFileSync(queue + '/' + next(), 'utf8'));
+    fs.rmSync(queue + '/' + next());
+    if (seen) fs.cpSync(seen, queue + '/seen');
+    for (const [file, text] of Object.entries(files)) text === null ? fs.rmSync(file) : fs.writeFileSync(file, text);
+    console.log(answer);
+  }, 50);`;
+
+/** A command for a task rule, in place of an agent. Each run works until `finish` says what it has done. */
+export function scriptedWorker(side: Side) {
+  const program = side.write('worker/worker.cjs', WORKER);
+  const queue = path.dirname(program);
+  return {
+    command: [process.execPath, program, queue],
+    /** `seen` names a file whose text, as the run found it, `whatItSaw` gives. */
+    finish(answer: string, files: Record<string, string | null> = {}, seen?: string) {
+      renameSync(side.write('worker/next', JSON.stringify({ answer, files, seen })), path.join(queue, 'next.json'));
+    },
+    whatItSaw: () => readFileSync(path.join(queue, 'seen'), 'utf8'),
+  };
+}
+
+/** `from` sends so many notes, each a reply to the one before, and `to` receives them. Gives the newest one's ID. */
+export async function longConversation(from: Side, to: Side, count: number): Promise<string> {
+  const { call, leave } = connectClient(from);
+  await call('initialize');
+  let { transferId: id } = await call<'send'>('send', { note: 'Note 1' });
+  for (let number = 2; number <= count; number++) {
+    const note = number % 4 === 3 ? `**Note ${number}**\n\n- with a list\n- and \`code\`` : `Note ${number}`;
+    ({ transferId: id } = await call<'reply'>('reply', { id, note }));
+  }
+  await leave();
+  await must(to, 'receive');
+  return id;
 }

@@ -2,7 +2,7 @@ import { rmSync, truncateSync } from 'node:fs';
 import path from 'node:path';
 import type { Page } from 'playwright';
 import { createTranslator, type Language } from '../../src/locales';
-import { type App, drop, dragOver } from './app';
+import { type App, drop, dragOver, openSettings } from './app';
 import { must, type Side } from './waybill';
 
 /** Stops at each screen that a drop, the header and Settings lead to. It sends nothing, and leaves no draft. */
@@ -26,7 +26,7 @@ export async function tourDrafts(
   truncateSync(huge, 80e9);
 
   await must(side, 'config', 'undoSeconds', '3600');
-  await press(t('settings.title'));
+  await openSettings(page);
   await page.locator('option[value="3600"]').waitFor({ state: 'attached' });
   await visit('settings-general', page);
   await press(t('settings.tab.storage'));

@@ -1,20 +1,19 @@
 import type { Locator } from 'playwright';
 import { createTranslator, type Language } from '../../src/locales';
-import { cardOf, choose, startApp, viewerOf, whilePaused } from './app';
+import { cardOf, choose, openSettings, startApp, viewerOf } from './app';
 import { startCodex } from './codex';
 import type { Desktop } from './desktop';
 import { pastedLine, startInsideTailnet } from './direct';
 import { askToRun, say } from './model';
 import { asPhone } from './phone';
 import { freePort } from './port';
-import { roundTrip } from './scene';
 import { startTailnet } from './tailnet';
 import type { Visit } from './tour';
 import { must, pair, startSide } from './waybill';
 
 type Keep = <T extends { close: () => Promise<void> }>(starting: Promise<T>) => Promise<T>;
 
-/** A side that has Codex, changes to apply, a review to answer, files from a phone and a tagged server in reach. */
+/** A side that has Codex, a review to answer, files from a phone and a tagged server in reach. */
 async function setWorkScene(keep: Keep) {
   const [tailnet, codex] = [await keep(startTailnet()), await keep(startCodex())];
   const [desk, phone] = [await tailnet.addNode('desk'), asPhone(await tailnet.addNode('phone'))];
@@ -26,9 +25,6 @@ async function setWorkScene(keep: Keep) {
   await pair(us, them);
   await must(us, 'config', 'directPort', String(await freePort()));
   await must(us, 'config', 'codexCommand', codex.command);
-  await roundTrip(us, them);
-  us.write('client/README.md', '# My client\n');
-  us.write('client/src/sleep.ts', 'export const sleep = 1;\n');
   await them.json<'review'>('review', them.write('plan.md', '# Plan\n'), '--timeout', '0');
   await phone.send(desk, { 'IMG_4021.txt': 'from the phone', 'memo.txt': 'and this' });
   codex.script(askToRun('wc -l payload/plan.md', 'To count its lines'), say('The plan has no rollback step.'));
@@ -59,15 +55,6 @@ export async function tourWork(desktop: Desktop, language: Language, width: numb
     await button(t('plain.takeIn')).click();
     await show('plain-taken-in', viewerOf(page).getByText('from the phone'));
 
-    await open('Retries added');
-    await show('changes-conflict', viewerOf(page).getByText('My client'));
-    await button(t('changes.all.theirs')).click();
-    await whilePaused(app, async () => {
-      await page.locator('.apply button').click();
-      await show('changes-applying', page.getByRole('progressbar'));
-    });
-    await show('changes-applied', button(t('changes.undoApply')));
-
     await open('plan.md');
     await button(t('review.answer')).click();
     await button(t('review.addFinding')).click();
@@ -81,7 +68,7 @@ export async function tourWork(desktop: Desktop, language: Language, width: numb
     await button(t('codex.approve')).click();
     await show('codex-answer', page.getByLabel(t('codex.followUp')));
 
-    await button(t('settings.title')).click();
+    await openSettings(page);
     await button(t('settings.tab.peers')).click();
     await button(t('peers.add')).click();
     await page.getByRole('radio', { name: 'runner' }).check();

@@ -1,6 +1,6 @@
 import type { Locator, Page } from 'playwright';
 import { createTranslator, type Language } from '../../src/locales';
-import { answerPicker, type App, cardOf, choose, viewerOf } from './app';
+import { answerPicker, type App, cardOf, choose, openSettings, viewerOf } from './app';
 import { tourDrafts } from './tour-drafts';
 import type { Side } from './waybill';
 
@@ -32,8 +32,8 @@ export async function tourInbox(app: App, side: Side, language: Language, visit:
   };
   const openFile = (name: string) => page.getByRole('treeitem', { name }).click();
 
-  await show('list', cardOf(page, 'Outline'));
-  await open('Outline');
+  await show('list', cardOf(page, '구성안'));
+  await open('구성안');
   await show('markdown', viewer.locator('img'));
   await viewer.getByRole('link').click();
   await stop('link', t('viewer.link.open'));
@@ -42,7 +42,7 @@ export async function tourInbox(app: App, side: Side, language: Language, visit:
   await press(t('pane.tab.gallery'));
   await show('gallery', viewer.locator('.thumbnail img'));
   await press(t('pane.tab.checks'));
-  await press(t('action.more'));
+  await press(t('action.more'), page.getByRole('article'));
   await stop('checks-and-menu', t('details.checks'));
   await page.keyboard.press('Escape');
   await open('retries/');
@@ -52,9 +52,9 @@ export async function tourInbox(app: App, side: Side, language: Language, visit:
   await open('invoice');
   await show('pdf', viewer.getByText('Invoice'));
   await open('plan.md');
-  await stop('review', t('review.round', { round: 1 }));
+  await stop('review', t('review.round', { round: 2 }));
   await open('skill-guide');
-  await stop('sent', t('viewer.notShown.sent'));
+  await show('sent', viewer.getByRole('heading', { name: 'Skill' }));
   await toList();
   await cardOf(page, 'invoice').click({ modifiers: ['Shift'] });
   await cardOf(page, 'invoice').click({ button: 'right' });
@@ -63,7 +63,7 @@ export async function tourInbox(app: App, side: Side, language: Language, visit:
   await page.keyboard.press('Escape');
 
   await tourDrafts(app, side, language, visit);
-  await press(t('settings.title'));
+  await openSettings(page);
   await press(t('settings.tab.peers'), page.getByRole('dialog'));
   await press(t('peers.edit'));
   await page.getByLabel(t('peers.rule.label')).selectOption('command');

@@ -1,7 +1,7 @@
 import type { TFunction } from 'i18next';
 import { formatBytes } from '../core/text/format';
 import { printableLine } from '../core/text/printable';
-import type { Draft, Result } from '../main/drafts/draft';
+import type { Draft, Result, Stayed } from '../main/drafts/draft';
 import type { Status } from '../main/status/status';
 import { namesWords, problemWords, progressWords } from './phrases';
 
@@ -23,29 +23,42 @@ const whatOf = (t: TFunction, { items }: Draft) =>
         items.length,
       );
 
-const lastPart = (path: string) => shortName(path.split(/[\\/]/).findLast(Boolean) ?? path);
+const lastPart = (path: string) => shortName(/[^/]+\/?$/.exec(path)?.[0] ?? path);
 
 export function sizeWords(t: TFunction, { contents, changes, problem }: Draft): string {
-  if (!contents) return problem ? '' : t('draft.looking');
-  if (changes) return t('draft.changed', { count: contents.changed ?? 0 });
-  return `${t('card.files', { count: contents.fileCount })} · ${formatBytes(contents.totalBytes)}`;
+  if (!contents) return problem ? '' : t('draft.previewing');
+  const { changed, isProject, fileCount, totalBytes } = contents;
+  if (changed !== undefined && (changes ?? isProject))
+    return changed === 0 ? t('draft.unchanged') : t('draft.changed', { count: changed });
+  return `${t('card.files', { count: fileCount })} · ${formatBytes(totalBytes)}`;
 }
 
-/** `48 files · 2 MB · 1 secret left out (.env)`. */
+const countOf = (groups: Stayed[]) => groups.reduce((sum, { count }) => sum + count, 0);
+
+function namesOf(groups: Stayed[]): string {
+  const first = groups.flatMap(({ paths }) => paths).slice(0, 2);
+  return [...first.map(lastPart), ...(countOf(groups) > first.length ? ['…'] : [])].join(', ');
+}
+
+/** `48 files · 2 MB · 1 secret left out (.env) · 2 left out (node_modules/, .git/)`. */
 function contentsWords(t: TFunction, draft: Draft): string {
   const { contents, items, includeSecrets } = draft;
   if (!contents || items.length === 0) return '';
-  const { secrets, obstacles, omitted } = contents;
-  const names =
-    secrets.first
-      .slice(0, 2)
-      .map(({ path }) => lastPart(path))
-      .join(', ') + (secrets.count > 2 ? ', …' : '');
-  const others = obstacles.count + omitted.count;
+  const secrets = contents.stayed.filter(({ consent }) => consent === 'includeSecrets');
+  const obstacles = {
+    why: '',
+    count: contents.obstacles.count,
+    paths: contents.obstacles.first.map(({ path }) => path),
+  };
+  const others = [
+    ...contents.stayed.filter((group) => !secrets.includes(group) && !(group.consent && draft[group.consent])),
+    obstacles,
+  ];
+  const about = (groups: Stayed[]) => ({ count: countOf(groups), names: namesOf(groups) });
   return [
     sizeWords(t, draft),
-    secrets.count > 0 && t(includeSecrets ? 'draft.secretsIn' : 'draft.secretsOut', { count: secrets.count, names }),
-    others > 0 && t('draft.othersOut', { count: others }),
+    secrets.length > 0 && t(includeSecrets ? 'draft.secretsIn' : 'draft.secretsOut', about(secrets)),
+    countOf(others) > 0 && t('draft.namedOut', about(others)),
   ]
     .filter(Boolean)
     .join(' · ');
@@ -72,14 +85,14 @@ interface Bar {
 
 /** What goes to whom, and how that stands. "Sent" says only that the transport took the bytes. */
 export function barOf(t: TFunction, draft: Draft, { peers, work }: Pick<Status, 'peers' | 'work'>): Bar {
-  const namesOf = (ids: string[]) => peers.flatMap(({ id, name }) => (ids.includes(id) ? name : [])).join(', ');
-  const values = { what: whatOf(t, draft), peers: namesOf(draft.to) };
+  const peersOf = (ids: string[]) => peers.flatMap(({ id, name }) => (ids.includes(id) ? name : [])).join(', ');
+  const values = { what: whatOf(t, draft), peers: peersOf(draft.to) };
   const plain = { detail: contentsWords(t, draft), tone: 'plain' } as const;
   const trouble = draft.problem && { detail: problemWords(t, draft.problem).message, tone: 'bad' as const };
   switch (draft.stage) {
-    case 'looking':
-      if (draft.items.length === 0) return { ...plain, lead: t('draft.looking') };
-      return { ...plain, lead: t('draft.sending', values), detail: t('draft.looking') };
+    case 'previewing':
+      if (draft.items.length === 0) return { ...plain, lead: t('draft.previewing') };
+      return { ...plain, lead: t('draft.sending', values), detail: t('draft.previewing') };
     case 'ready':
     case 'counting':
       return { ...plain, lead: t('draft.aboutToSend', values) };
@@ -87,17 +100,19 @@ export function barOf(t: TFunction, draft: Draft, { peers, work }: Pick<Status, 
       return { ...plain, lead: t('draft.sending', values), ...progressOf(t, draft, work) };
     case 'discarded':
       return { ...plain, lead: t('draft.discarded', values), detail: t('draft.nothingLeft') };
-    case 'held':
+    case 'open':
       if (!values.peers) return { ...plain, lead: t('draft.forNobody', values), detail: t('draft.choosePeer') };
+      if (draft.contents?.secretItems.length)
+        return { lead: t('draft.result.failed', values), detail: t('draft.secretAsks'), tone: 'warn' };
       if (trouble) return { ...trouble, lead: t('draft.result.failed', values) };
       return {
         ...plain,
-        lead: t('draft.held', values),
+        lead: t('draft.waiting', values),
         detail: printableLine(draft.note.slice(0, 80)) || plain.detail,
       };
     case 'done': {
       const result = resultOf(draft) ?? 'sent';
-      const those = namesOf(draft.sends.flatMap((send) => (send.result === result ? send.to : [])));
+      const those = peersOf(draft.sends.flatMap((send) => (send.result === result ? send.to : [])));
       const lead = t(`draft.result.${result}`, { ...values, peers: those });
       return { ...plain, lead, tone: TONES[result], ...trouble };
     }
@@ -107,7 +122,7 @@ export function barOf(t: TFunction, draft: Draft, { peers, work }: Pick<Status, 
 /** One word for the drop target, on the latest drop that it took. */
 export function glanceAt(t: TFunction, drafts: Draft[]): Pick<Bar, 'lead' | 'tone'> {
   const draft = drafts.findLast(({ surface, stage }) => surface === 'floating' && stage !== 'discarded');
-  const result = draft && (draft.stage === 'held' ? 'failed' : resultOf(draft));
+  const result = draft && (draft.stage === 'open' ? 'failed' : resultOf(draft));
   if (!draft || result === 'cancelled') return { lead: t('tray.dropHere'), tone: 'plain' };
   return { lead: t(`draft.glance.${result ?? 'sending'}`), tone: result ? TONES[result] : 'plain' };
 }

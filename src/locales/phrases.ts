@@ -6,6 +6,7 @@ import type { Problem } from '../core/system/errors';
 import { formatBytes, shortId } from '../core/text/format';
 import { printableLine } from '../core/text/printable';
 import type { Work } from '../main/status/work';
+import { firstLineOf } from './first-line';
 import { timeLeftWords } from './time';
 
 const TITLE_LENGTH = 200;
@@ -27,11 +28,15 @@ export function namesWords(t: TFunction, [first = '', ...others]: string[], coun
   return count === 2 ? t('card.two', { first, second: others[0] }) : t('card.many', { first, count: count - 1 });
 }
 
+export const requestWords = (t: TFunction, { path, list }: NonNullable<Transfer['request']>) =>
+  t(!list ? 'card.askedFor' : path ? 'card.listed' : 'card.listedShares', { path });
+
 /** What a person recognises a transfer by: the first line of its note, or its names. */
-export function titleOf(t: TFunction, { note, roots, rootCount, transferId, state }: Transfer): string {
+export function titleOf(t: TFunction, { note, roots, rootCount, transferId, state, request }: Transfer): string {
   // A refused envelope's note has passed no check, so it gets no say in its own headline.
-  const firstLine = state === 'quarantined' ? undefined : note?.trim().split(/\r?\n/, 1)[0];
-  if (firstLine) return printableLine(firstLine.slice(0, TITLE_LENGTH));
+  const firstLine = state === 'quarantined' ? '' : firstLineOf(note ?? '');
+  if (firstLine) return firstLine;
+  if (request) return requestWords(t, request);
   return rootCount === 0 ? t('card.untitled', { id: shortId(transferId) }) : namesWords(t, roots, rootCount);
 }
 

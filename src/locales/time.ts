@@ -17,9 +17,9 @@ const dates = (options: Intl.DateTimeFormatOptions) =>
 const minute = dates({ hour: '2-digit', minute: '2-digit' });
 const clock = dates({ hour: '2-digit', minute: '2-digit', second: '2-digit' });
 const dayAndClock = dates({ month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', second: '2-digit' });
-const weekday = dates({ weekday: 'long' });
+const weekday = dates({ weekday: 'short' });
+const dayOfYear = dates({ month: 'short', day: 'numeric' });
 const day = dates({ dateStyle: 'medium' });
-const relative = perLanguage((language) => new Intl.RelativeTimeFormat(language, { numeric: 'auto' }));
 
 export const minuteWords = (language: string, at: string) => minute(language).format(new Date(at));
 export const clockWords = (language: string, at: string) => clock(language).format(new Date(at));
@@ -29,12 +29,29 @@ const midnightOf = (time: number) => new Date(time).setHours(0, 0, 0, 0);
 
 export const isSameDay = (a: string, b: string) => midnightOf(Date.parse(a)) === midnightOf(Date.parse(b));
 
-/** `today`, `yesterday`, `Monday`, and then the date. */
-export function dayWords(language: string, at: string, now: number): string {
-  const then = Date.parse(at);
-  const days = Math.round((midnightOf(now) - midnightOf(then)) / DAY);
-  if (days === 0 || days === 1) return relative(language).format(-days, 'day');
-  return (days > 0 && days < 7 ? weekday : day)(language).format(then);
+/** The day of something before today: `Fri`, then `Mar 4`, and in another year `Mar 4, 2026`. */
+function earlierDayWords(language: string, at: string, now: number): string | undefined {
+  const then = new Date(at);
+  const days = Math.round((midnightOf(now) - midnightOf(then.getTime())) / DAY);
+  if (days === 0) return undefined;
+  if (days > 0 && days < 7) return weekday(language).format(then);
+  return (then.getFullYear() === new Date(now).getFullYear() ? dayOfYear : day)(language).format(then);
+}
+
+/** The time if it is today, and otherwise only the day. */
+export const whenWords = (language: string, at: string, now: number) =>
+  earlierDayWords(language, at, now) ?? minuteWords(language, at);
+
+/** The time, after the day unless that is today. */
+export const momentWords = (language: string, at: string, now: number) =>
+  [earlierDayWords(language, at, now), minuteWords(language, at)].filter(Boolean).join(' ');
+
+/** `40 s`, `7 min`, `1 h 5 min`. */
+export function durationWords(t: TFunction, seconds: number): string {
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 1) return t('time.seconds', { seconds: Math.max(0, Math.floor(seconds)) });
+  if (minutes < 60) return t('time.minutes', { minutes });
+  return t('time.hours', { hours: Math.floor(minutes / 60), minutes: minutes % 60 });
 }
 
 /** Coarse on purpose: an estimate that changes every second is harder to read and no more true. */

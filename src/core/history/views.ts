@@ -2,12 +2,10 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { FileEntry } from '../envelope/manifest';
-import { readCatalog } from '../store/catalog';
 import { findRecord } from '../store/find';
 import { payloadFiles } from '../store/payload';
 import { payloadDir, readManifest, readReceipt, type TransferRecord } from '../store/record';
 import { showTransfer, type Transfer, TransferDetails } from '../store/transfer';
-import { matchingRows, type Query } from './list';
 
 const LISTED = 200;
 
@@ -15,13 +13,13 @@ const isTransfer = (answer: unknown): answer is Transfer =>
   answer instanceof Object && 'files' in answer && 'omitted' in answer;
 
 /** A window copies whatever it is told, and a list of 100,000 files would stall it. */
-export function withShortLists<T>(answer: T): T {
+export function withShortLists<T>(answer: T, most = LISTED): T {
   if (!isTransfer(answer)) return answer;
   return {
     ...answer,
-    files: answer.files.slice(0, LISTED),
-    omitted: answer.omitted.slice(0, LISTED),
-    removed: answer.removed?.slice(0, LISTED),
+    files: answer.files.slice(0, most),
+    omitted: answer.omitted.slice(0, most),
+    removed: answer.removed?.slice(0, most),
   };
 }
 
@@ -30,19 +28,6 @@ export const Details = TransferDetails.omit({ folders: true }).extend({ omittedC
 export function details(engine: Engine, input: { id: string }): z.infer<typeof Details> {
   const { folders, ...transfer } = showTransfer(engine.store(), input);
   return { ...withShortLists(transfer), omittedCount: transfer.omitted.length };
-}
-
-export async function refs(engine: Engine, query: Query) {
-  const rows = await matchingRows(engine, readCatalog(engine.store()), query);
-  return { refs: rows.slice(query.offset, query.offset + query.limit).map(({ ref }) => ref) };
-}
-
-/** A review's card stands for all its rounds and verdicts. */
-export function wholeCards(engine: Engine, input: { refs: string[] }) {
-  const [catalog, given] = [readCatalog(engine.store()), new Set(input.refs)];
-  const reviews = new Set(catalog.flatMap(({ ref, thread }) => (thread && given.has(ref) ? thread : [])));
-  for (const { ref, thread } of catalog) if (reviews.has(thread)) given.add(ref);
-  return { refs: [...given] };
 }
 
 export const TreeRow = z.object({

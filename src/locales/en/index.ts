@@ -1,11 +1,13 @@
 import { agentWork } from './agents';
-import { changes } from './changes';
+import { changes, copy } from './changes';
+import { conversations } from './conversations';
 import { desktop } from './desktop';
 import { direct } from './direct';
 import { menu } from './menu';
 import { plain } from './plain';
 import { problem } from './problems';
 import { reason, signature } from './reasons';
+import { sending } from './sending';
 import { setup } from './setup';
 import { shares } from './shares';
 import { transfers } from './transfers';
@@ -15,11 +17,14 @@ export const en = {
   ...desktop,
   ...setup,
   ...transfers,
+  ...conversations,
+  ...sending,
   ...agentWork,
   ...viewer,
   ...shares,
   ...menu,
   changes,
+  copy,
   plain,
   direct,
   reason,

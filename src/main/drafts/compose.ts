@@ -1,21 +1,25 @@
 import { app, dialog } from 'electron';
 import fs from 'original-fs';
+import pLimit from 'p-limit';
+import type { Transfer } from '../../core/store/transfer';
 import { pick } from '../files/pick';
 import { appFile, log } from '../places';
 import { wording } from '../status/language';
 import { report, status, whenLoaded } from '../status/status';
 import { asTask } from '../status/tasks';
-import { inboxWindow, showInbox } from '../windows/inbox';
+import { inboxWindow, onInboxHidden, showInbox } from '../windows/inbox';
 import { call, onWorkerEvent } from '../worker/owner';
-import type { Surface } from './draft';
+import type { Draft, Surface } from './draft';
 import { type Drafts, openDrafts } from './drafts';
 import { draftEngine } from './engine';
 import { draftFiles, type Given } from './files';
 
-/** An open draft to add to, or else the peer for a new one: the default peer if neither is given. */
+/** An open draft or a reply to add to, or else the peer for a new one: the default peer if neither is given. */
 export interface Destination {
   into?: string;
   to?: string;
+  /** A transfer, whose conversation's reply takes the files. */
+  replyTo?: string;
 }
 
 const visible = (wanted: Surface) => (inboxWindow()?.isMinimized() === false ? wanted : 'floating');
@@ -50,6 +54,7 @@ export async function closeDrafts(): Promise<void> {
 }
 
 export function followDrafts(): void {
+  onInboxHidden(() => drafts().keepInSight());
   onWorkerEvent((event) => {
     if (event.type === 'restarted') void drafts().restore();
     const isRetried = event.type === 'transfer' && event.events.some((entry) => entry.event === 'resent');
@@ -68,7 +73,7 @@ async function fill(id: string, given: () => Given[] | Promise<Given[]>) {
   try {
     await drafts().add(id, await given());
   } catch (error) {
-    drafts().hold(id);
+    drafts().open(id);
     await drafts().dismiss(id);
     throw error;
   }
@@ -77,16 +82,20 @@ async function fill(id: string, given: () => Given[] | Promise<Given[]>) {
 /** One drop is one draft, which sends itself unless the person stops it. */
 export async function drop(given: Given[], surface: Surface, peer?: string): Promise<void> {
   const to = await peerOrDefault(peer);
-  await fill(drafts().start({ stage: to.length > 0 ? 'looking' : 'held', to, surface: visible(surface) }), () => given);
+  await fill(
+    drafts().start({ stage: to.length > 0 ? 'previewing' : 'open', to, surface: visible(surface) }),
+    () => given,
+  );
 }
 
 /** Stops the count, and opens the draft for changes. If it has left meanwhile, its bar says so. */
 export function editDraft(id: string): void {
-  if (drafts().hold(id)) showInbox({ to: 'draft', id });
+  if (drafts().open(id)) showInbox({ to: 'draft', id });
 }
 
-export async function compose(given: Given[], { into, to, note = '' }: Destination & { note?: string }) {
-  const id = into ?? drafts().start({ stage: 'held', surface: 'window', to: await peerOrDefault(to), note });
+export async function compose(given: Given[], { into, to, replyTo, note = '' }: Destination & { note?: string }) {
+  if (replyTo) return withReply(replyTo, (id) => fill(id, () => given));
+  const id = into ?? drafts().start({ stage: 'open', surface: 'window', to: await peerOrDefault(to), note });
   await fill(id, () => given);
   editDraft(id);
 }
@@ -96,19 +105,30 @@ export async function pickForDraft({ what, ...destination }: Destination & { wha
   if (picked.length > 0) await compose(picked, destination);
 }
 
-/** A transfer has one draft reply, which is taken up again where it was left. */
-export async function draftReply({ id }: { id: string }): Promise<void> {
-  const { ref: replyTo, peerId } = await call('details', { id });
-  const begun = status.getState().drafts.find((draft) => draft.replyTo === replyTo && draft.stage === 'held');
-  editDraft(begun?.id ?? drafts().start({ stage: 'held', surface: 'window', to: peerId ? [peerId] : [], replyTo }));
+/** Starts a draft of the reply to a transfer, for that transfer's peer. */
+export async function startReply(replyTo: string, choices: Pick<Draft, 'changes'> = {}): Promise<string> {
+  const { ref, peerId } = await call('details', { id: replyTo });
+  return drafts().start({ stage: 'open', surface: 'window', to: peerId ? [peerId] : [], replyTo: ref, ...choices });
 }
 
-/** The files are fresh copies from the envelopes, so that what goes on is what was verified. */
-export async function draftForward(ids: string[]): Promise<void> {
-  const transfers = await Promise.all(ids.map((id) => call('details', { id })));
-  const others = status.getState().peers.filter((peer) => !transfers.some(({ peerId }) => peerId === peer.id));
+/** A conversation has one draft reply, which is taken up where it was left and answers the newest transfer. */
+async function findOrStartReply(replyTo: string): Promise<string> {
+  const begunFor = (refs: string[]) =>
+    status.getState().drafts.findLast((draft) => draft.stage === 'open' && refs.includes(draft.replyTo ?? ''));
+  const begun = begunFor([replyTo]) ?? begunFor((await call('wholeCards', { refs: [replyTo] })).refs);
+  if (begun && begun.replyTo !== replyTo) drafts().change(begun.id, { replyTo });
+  return begun?.id ?? startReply(replyTo);
+}
+
+/** One at a time, so that quick keystrokes make one draft and end with the last. */
+const inOrder = pLimit(1);
+export const withReply = (replyTo: string, work: (draft: string) => void | Promise<void>) =>
+  inOrder(async () => work(await findOrStartReply(replyTo)));
+
+/** The files are fresh copies from the envelopes, so that what goes is what was verified. */
+async function draftCopies(transfers: Transfer[], peer: string | undefined): Promise<void> {
   const note = transfers.flatMap((transfer) => transfer.note ?? []).join('\n\n');
-  const draft = drafts().start({ stage: 'held', to: await peerOrDefault(others[0]?.id), note });
+  const draft = drafts().start({ stage: 'open', to: await peerOrDefault(peer), note, changes: false });
   await fill(draft, async () => {
     const dir = opened().files.dirOf(draft, 'forwarded');
     const copies: string[] = [];
@@ -118,6 +138,18 @@ export async function draftForward(ids: string[]): Promise<void> {
     return copies;
   });
   editDraft(draft);
+}
+
+export async function draftForward(ids: string[]): Promise<void> {
+  const transfers = await Promise.all(ids.map((id) => call('details', { id })));
+  const other = status.getState().peers.find((peer) => !transfers.some(({ peerId }) => peerId === peer.id));
+  await draftCopies(transfers, other?.id);
+}
+
+/** What was sent, as it was then, for the same peer if that is still one. */
+export async function draftAgain({ id }: { id: string }): Promise<void> {
+  const sent = await call('details', { id });
+  await draftCopies([sent], status.getState().peers.find((peer) => peer.id === sent.peerId)?.id);
 }
 
 /** Stops each of a draft's sends, whether it is still being packed or is already in the outbox. */

@@ -1,15 +1,25 @@
 import * as z from 'zod';
 import type { Problem } from '../../core/system/errors';
 
+/** What may be sent though it would stay, each for one draft only. A draft saved by 0.2 lacks the later ones. */
+const Consents = z.strictObject({
+  includeSecrets: z.boolean(),
+  includeIgnored: z.boolean().optional(),
+  includeExcluded: z.boolean().optional(),
+  includeGit: z.boolean().optional(),
+  followLinks: z.boolean().optional(),
+});
+export type Consent = keyof z.infer<typeof Consents>;
+export const CONSENTS = Consents.keyof().options;
+
 /** What the person may change in a draft. */
-export const Choices = z.strictObject({
+export const Choices = Consents.extend({
   note: z.string(),
   /** Peers' IDs, so that a rename or a new default can't redirect it. Each gets a transfer of its own. */
   to: z.array(z.string()),
-  gitignore: z.boolean(),
-  includeSecrets: z.boolean(),
   skipUnsendable: z.boolean(),
-  changes: z.boolean(),
+  /** Until the person chooses, a project goes as changes and any other folder whole. */
+  changes: z.boolean().optional(),
 });
 export type Choices = z.infer<typeof Choices>;
 
@@ -31,25 +41,37 @@ export interface Sample {
   first: { path: string; why?: string }[];
 }
 
+/** Paths that stay for one reason, or would without `consent`. */
+export interface Stayed {
+  why: string;
+  count: number;
+  /** The first few. A folder stands for all that is in it. */
+  paths: string[];
+  consent?: Consent;
+  /** The globs that `consent` includes. */
+  include?: string[];
+}
+
 /** What sending the draft now would pack. */
 export interface Contents {
   fileCount: number;
   totalBytes: number;
-  /** How many fewer files it would be without what Git ignores. */
-  ignoredCount: number;
-  secrets: Sample;
+  stayed: Stayed[];
+  /** The tokens of the items that are themselves secrets, and stop the send. */
+  secretItems: string[];
   obstacles: Sample;
-  /** Left out for any other reason. */
-  omitted: Sample;
-  /** How many files differ from what the peer was last sent, if it has had this folder. */
+  /** Git could not say what it tracks, so all that a rule ignores stays. */
+  gitUnanswered: boolean;
+  isProject: boolean;
+  /** How many files differ from what the peer has, if it has had this folder. */
   changed?: number;
 }
 
 /**
- * A drop goes `looking`, `ready`, `counting`, `sending`, `done`, and is `ready` until a page has shown its contents.
- * A `held` draft waits for the person. A `discarded` one can be restored for a moment.
+ * A drop goes `previewing`, `ready`, `counting`, `sending`, `done`, and is `ready` until a page has shown its contents.
+ * An `open` draft waits for the person. A `discarded` one can be restored for a moment.
  */
-export type Stage = 'looking' | 'ready' | 'counting' | 'held' | 'sending' | 'done' | 'discarded';
+export type Stage = 'previewing' | 'ready' | 'counting' | 'open' | 'sending' | 'done' | 'discarded';
 
 export type Result = 'sent' | 'waiting' | 'failed' | 'cancelled';
 
@@ -69,6 +91,10 @@ export interface Draft extends SavedDraft {
 }
 
 /** It will be sent unless the person stops it. */
-export const isPending = ({ stage }: Draft) => stage === 'looking' || stage === 'ready' || stage === 'counting';
+export const isPending = ({ stage }: Draft) => stage === 'previewing' || stage === 'ready' || stage === 'counting';
 
 export const isEmpty = ({ items, note }: Draft) => items.length === 0 && !note.trim();
+
+/** It is a folder that would go as changes, and has none. */
+export const isUnchanged = ({ changes, contents }: Draft) =>
+  (changes ?? contents?.isProject) && contents?.changed === 0;

@@ -25,7 +25,7 @@ function run(side: Side, undoSeconds: number, replaced: Partial<DraftEngine> = {
   });
   onTestFinished(() => drafts.close());
   const drop = async (given: Given[], to = side.engine.settings.read().peers.map(({ id }) => id)) => {
-    const id = drafts.start({ stage: 'looking', surface: 'window', to });
+    const id = drafts.start({ stage: 'previewing', surface: 'window', to });
     await drafts.add(id, given);
     return id;
   };
@@ -52,7 +52,7 @@ test('a draft for a peer that has been removed goes nowhere, and is kept', async
   await codex.call('removePeer', { name: 'hermes' });
   await codex.call('addPeer', { name: 'hermes', node: 'elsewhere', folder: hermes.root });
   await drafts.send(id);
-  expect(drafts.all()).toMatchObject([{ stage: 'held', problem: { code: 'unknown-peer' } }]);
+  expect(drafts.all()).toMatchObject([{ stage: 'open', problem: { code: 'unknown-peer' } }]);
   expect(await sentBy(codex)).toEqual([]);
 });
 
@@ -60,7 +60,9 @@ test('a yes to secrets covers only those that were shown', async () => {
   const { codex } = await pairedSides();
   const drafts = run(codex, NEVER);
   const id = await drafts.drop([codex.write('.env', 'TOKEN=1')]);
-  await drafts.until([{ stage: 'held', problem: { code: 'secret' }, contents: { secrets: { count: 1 } } }]);
+  await drafts.until([
+    { stage: 'open', problem: { code: 'secret' }, contents: { stayed: [{ why: 'secret', count: 1 }] } },
+  ]);
   drafts.change(id, { includeSecrets: true });
   await drafts.until([{ problem: undefined }]);
   await drafts.add(id, [codex.write('.ssh/id_ed25519', 'key')]);
@@ -72,13 +74,13 @@ test('after a quit a pasted picture and its note come back unsent, and sending t
   const { codex, hermes } = await pairedSides();
   const before = run(codex, NEVER);
   const id = await before.drop([{ name: 'image.png', bytes: Buffer.from('pixels') }]);
-  before.hold(id);
+  before.open(id);
   before.change(id, { note: 'Look' });
   await before.close();
 
   const after = run(codex, 0);
   await after.restore();
-  expect(after.all()).toMatchObject([{ stage: 'held', note: 'Look' }]);
+  expect(after.all()).toMatchObject([{ stage: 'open', note: 'Look' }]);
   await after.send(id);
   expect((await hermes.receive()).received).toMatchObject([{ note: 'Look', totalBytes: 6 }]);
   expect(readdirSync(after.dir)).toEqual([]);
@@ -89,13 +91,15 @@ test('after a crash in mid-send, a draft comes back only for the peers whose tra
   const claude = await addPeer(codex, await startEngine('claude', 'laptop'));
   const real = draftEngine(codex.call);
   const hang = new Promise<never>(() => undefined);
-  const before = run(codex, 0, { send: (draft, to, id) => (to === claude.id ? hang : real.send(draft, to, id)) });
+  const before = run(codex, 0, {
+    send: (draft) => real.send({ ...draft, sends: draft.sends.slice(0, 1) }).then(() => hang),
+  });
   await before.drop([codex.write('plan.md', 'plan')]);
   await expect.poll(() => sentBy(codex), { timeout: 20_000 }).toHaveLength(1);
 
   const after = run(codex, 0);
   await after.restore();
-  expect(after.all()).toMatchObject([{ stage: 'held', to: [claude.id] }]);
+  expect(after.all()).toMatchObject([{ stage: 'open', to: [claude.id] }]);
 });
 
 test('a send to a peer that is away is waiting, not sent', async () => {
@@ -114,8 +118,63 @@ test('a file that goes during the count stops the send, and the draft says why',
   await drafts.until([{ stage: 'ready' }]);
   rmSync(file);
   drafts.shown(id);
-  await drafts.until([{ stage: 'held', problem: { code: 'file-missing' } }]);
+  await drafts.until([{ stage: 'open', problem: { code: 'file-missing' } }]);
   expect(existsSync(path.join(drafts.dir, id))).toBe(true);
+});
+
+test('a reply to a transfer that has been deleted meanwhile goes to its peer by itself', async () => {
+  const { codex, hermes } = await pairedSides();
+  await hermes.call('send', { note: 'Any news?' });
+  const [question] = (await codex.receive()).received;
+  const drafts = run(codex, NEVER);
+  const id = drafts.start({ stage: 'open', to: [question?.peerId ?? ''], replyTo: question?.ref, note: 'Yes' });
+  await codex.call('delete', { id: question?.ref ?? '' });
+  await drafts.send(id);
+  expect(drafts.all()).toMatchObject([{ stage: 'done', sends: [{ result: 'sent' }] }]);
+  expect((await hermes.receive()).received).toMatchObject([{ note: 'Yes' }]);
+});
+
+test('what stays can be included, keeps its switch, and asks again about the secrets that it brings', async () => {
+  const { codex, hermes } = await pairedSides();
+  const files = {
+    '.gitignore': 'build/\n',
+    'a.md': 'a',
+    '.env': 'TOKEN=1',
+    'build/out.js': '',
+    'build/.env': 'TOKEN=2',
+  };
+  for (const [name, text] of Object.entries(files)) codex.write(`site/${name}`, text);
+  const drafts = run(codex, NEVER);
+  const id = await drafts.drop([path.join(codex.root, 'site')]);
+  const ignored = { consent: 'includeIgnored', paths: ['site/build/'] };
+  await drafts.until([{ contents: { fileCount: 2, stayed: [{ paths: ['site/.env'] }, ignored] } }]);
+  drafts.open(id);
+  drafts.change(id, { includeSecrets: true });
+  drafts.change(id, { includeIgnored: true });
+  await drafts.until([{ includeSecrets: false, contents: { fileCount: 3, stayed: [{ count: 2 }, ignored] } }]);
+  await drafts.send(id);
+  const [arrived] = (await hermes.receive()).received;
+  expect(arrived?.files.map((file) => file.path).sort()).toEqual(['site/.gitignore', 'site/a.md', 'site/build/out.js']);
+});
+
+test('a project goes as changes unless the person says whole, and with none it waits for them', async () => {
+  const { codex, hermes } = await pairedSides();
+  const dir = path.dirname(codex.write('client/a.md', 'a'));
+  codex.write('client/b.md', 'b');
+  await codex.call('send', { paths: [dir], changes: 'auto' });
+  await hermes.receive();
+  await codex.receive();
+  const drafts = run(codex, 0);
+  codex.write('client/b.md', 'edited');
+  await drafts.drop([dir]);
+  await drafts.until([{ stage: 'done' }]);
+  expect((await hermes.receive()).received).toMatchObject([{ changeCount: 1 }]);
+
+  const id = await drafts.drop([dir]);
+  await drafts.until([{}, { stage: 'open', contents: { changed: 0 } }]);
+  drafts.change(id, { changes: false });
+  await drafts.send(id);
+  expect((await hermes.receive()).received).toMatchObject([{ fileCount: 2 }]);
 });
 
 test('whatever the person does, a drop leaves once at most, and only after a full count in sight or a Send', async () => {
@@ -123,11 +182,11 @@ test('whatever the person does, a drop leaves once at most, and only after a ful
   const transfer = await codex.call('send', { note: 'any' });
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   onTestFinished(() => void vi.useRealTimers());
-  const step = fc.constantFrom('shown', 'second', 'second', 'second', 'hold', 'discard', 'dismiss', 'send', 'quit');
+  const step = fc.constantFrom('shown', 'second', 'second', 'second', 'open', 'discard', 'dismiss', 'send', 'quit');
 
   const property = fc.asyncProperty(fc.array(step, { maxLength: 12, size: 'max' }), async (steps) => {
     let sends = 0;
-    const send = () => Promise.resolve(transfer).finally(() => (sends += 1));
+    const send = () => Promise.resolve([{ transfer }]).finally(() => (sends += 1));
     const engine = {
       send,
       preview: () => Promise.resolve({}),
@@ -137,7 +196,7 @@ test('whatever the person does, a drop leaves once at most, and only after a ful
     let drafts = run(codex, 3, engine as Partial<DraftEngine>);
     const id = await drafts.drop(['plan.md']);
     // What the person has been promised: seconds counted in sight, or how it ended.
-    let promised: number | 'unseen' | 'held' | 'discarded' | 'sent' | 'gone' = 'unseen';
+    let promised: number | 'unseen' | 'open' | 'discarded' | 'sent' | 'gone' = 'unseen';
     let sinceDiscard = 0;
     for (const each of steps) {
       await vi.advanceTimersByTimeAsync(each === 'second' ? 1000 : 0);
@@ -148,18 +207,18 @@ test('whatever the person does, a drop leaves once at most, and only after a ful
       } else if (each !== 'second') await drafts[each](id);
 
       if (promised === 'discarded') {
-        if (each === 'hold') promised = 'held';
+        if (each === 'open') promised = 'open';
         else if (each === 'quit' || each === 'dismiss' || (each === 'second' && ++sinceDiscard === 6))
           promised = 'gone';
       } else if (promised !== 'sent' && promised !== 'gone') {
         if (each === 'shown' && promised === 'unseen') promised = 0;
         else if (each === 'second' && typeof promised === 'number') promised = promised === 2 ? 'sent' : promised + 1;
-        else if (each === 'hold' || each === 'quit') promised = 'held';
+        else if (each === 'open' || each === 'quit') promised = 'open';
         else if (each === 'discard') [promised, sinceDiscard] = ['discarded', 0];
         else if (each === 'send') promised = 'sent';
       }
       expect(sends).toBe(promised === 'sent' ? 1 : 0);
-      if (promised === 'held') expect(drafts.all()).toMatchObject([{ stage: 'held' }]);
+      if (promised === 'open') expect(drafts.all()).toMatchObject([{ stage: 'open' }]);
     }
     await drafts.close();
   });

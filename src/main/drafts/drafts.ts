@@ -1,8 +1,17 @@
 import { v7 as uuid } from 'uuid';
 import type { Transfer } from '../../core/store/transfer';
-import { type Problem, problemOf } from '../../core/system/errors';
-import { type Choices, type Draft, isEmpty, isPending, type Result, type Surface } from './draft';
-import type { DraftEngine } from './engine';
+import { problemOf } from '../../core/system/errors';
+import {
+  type Choices,
+  CONSENTS,
+  type Draft,
+  isEmpty,
+  isPending,
+  isUnchanged,
+  type Result,
+  type Surface,
+} from './draft';
+import type { DraftEngine, Ended } from './engine';
 import type { draftFiles, Given } from './files';
 
 /** How long the bar of a draft that has ended stays, unless it tells of a failure. */
@@ -10,7 +19,9 @@ const LINGER_MS = 6000;
 /** A note is saved when typing pauses, since each save waits for the disk. */
 const SAVE_AFTER_MS = 400;
 
-const BLANK = { note: '', gitignore: false, includeSecrets: false, skipUnsendable: false, changes: false };
+const BLANK = { note: '', includeSecrets: false, skipUnsendable: false };
+/** A yes covers only what was on show when it was given, so other files start from no. */
+const UNASKED = { ...Object.fromEntries(CONSENTS.map((consent) => [consent, false])), skipUnsendable: false };
 
 interface Needs {
   engine: DraftEngine;
@@ -22,23 +33,27 @@ interface Needs {
   log: (line: string) => void;
 }
 
-function resultFrom({ sending, state, problem }: Transfer): Result {
-  if (sending) return 'waiting';
-  if (state === 'cancelled') return 'cancelled';
-  return problem || state === 'rejected' ? 'failed' : 'sent';
-}
+const RESULTS: Partial<Record<Transfer['standing'], Result>> = {
+  sending: 'waiting',
+  queued: 'waiting',
+  cancelled: 'cancelled',
+  cancelledMayArrive: 'cancelled',
+  failed: 'failed',
+  rejected: 'failed',
+  damaged: 'failed',
+};
 
 /** A send's life until it is in the outbox. Nothing is packed, and no byte leaves, except through `send`. */
 export function openDrafts({ engine, files, undoSeconds, visible, onChange, log }: Needs) {
   const drafts = new Map<string, Draft>();
   /** What each draft is waiting to do: be saved, be sent, or leave the screen. */
   const timers = new Map<string, NodeJS.Timeout>();
-  const looks = new Map<string, Promise<void>>();
+  const previews = new Map<string, Promise<void>>();
   let closed = false;
 
   const publish = () => onChange([...drafts.values()]);
   const complain = (error: unknown) => log(`A draft was not saved or cleared: ${String(error)}`);
-  const held = (id: string) => (drafts.get(id)?.stage === 'held' ? drafts.get(id) : undefined);
+  const ifOpen = (id: string) => (drafts.get(id)?.stage === 'open' ? drafts.get(id) : undefined);
 
   function set(id: string, changes: Partial<Draft>) {
     const draft = drafts.get(id);
@@ -64,54 +79,56 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
 
   async function remove(id: string) {
     clearTimeout(timers.get(id));
-    for (const map of [drafts, timers, looks]) map.delete(id);
+    for (const map of [drafts, timers, previews]) map.delete(id);
     publish();
     await files.remove(id).catch(complain);
   }
 
   /** Finds what the draft would pack. An answer about choices that have changed since is dropped. */
-  function look(id: string) {
+  function preview(id: string) {
     const draft = drafts.get(id);
     if (!draft) return;
-    const looking: Promise<void> = engine.preview(draft, draft.stage === 'held' || undoSeconds() > 0).then((found) => {
+    const asked: Promise<void> = engine.preview(draft).then((found) => {
       const now = drafts.get(id);
-      if (!now || looks.get(id) !== looking) return;
+      if (!now || previews.get(id) !== asked) return;
       set(id, found);
-      if (now.stage !== 'looking') return;
-      if (found.problem) set(id, { stage: 'held' });
+      if (now.stage !== 'previewing') return;
+      if (found.problem || isUnchanged({ ...now, ...found })) set(id, { stage: 'open' });
       else if (undoSeconds() > 0) set(id, { stage: 'ready' });
       else void send(id);
     });
-    looks.set(id, looking);
+    previews.set(id, asked);
   }
 
   async function add(id: string, given: Given[]) {
     const added = await Promise.all(given.map((each) => files.itemOf(id, each)));
     const draft = drafts.get(id);
-    if (!draft || (draft.stage !== 'held' && draft.stage !== 'looking')) return;
+    if (!draft || (draft.stage !== 'open' && draft.stage !== 'previewing')) return;
     const items = new Map([...draft.items, ...added].map((item) => [item.path, item]));
-    // A yes covers only the secrets and obstacles that were on show when it was given.
-    set(id, { items: [...items.values()], includeSecrets: false, skipUnsendable: false, changes: false });
+    set(id, { ...UNASKED, items: [...items.values()], contents: undefined });
     save(id);
-    look(id);
+    preview(id);
   }
 
-  async function sendOne(draft: Draft, { to, transferId }: Draft['sends'][number]) {
-    let problem: Problem | undefined;
-    const transfer = await engine.send(draft, to, transferId).catch((error: unknown) => {
-      problem = problemOf(error);
-      return engine.find(transferId);
+  /** A send that failed may still have a card in the outbox. */
+  async function sendAll(draft: Draft) {
+    const allFailed = (error: unknown): Ended[] => draft.sends.map(() => ({ problem: problemOf(error) }));
+    const ended = await engine.send(draft).catch(allFailed);
+    const outcomes = draft.sends.map(async ({ to, transferId }, index) => {
+      const transfer = ended[index]?.transfer ?? (await engine.find(transferId));
+      const result = transfer && (RESULTS[transfer.standing] ?? 'sent');
+      return { to, transferId, result, problem: transfer?.problem ?? ended[index]?.problem };
     });
-    return { to, transferId, result: transfer && resultFrom(transfer), problem: transfer?.problem ?? problem };
+    return Promise.all(outcomes);
   }
 
   async function send(id: string) {
     const draft = drafts.get(id);
-    if (!draft || !(isPending(draft) || held(id)) || isEmpty(draft) || draft.to.length === 0) return;
+    if (!draft || !(isPending(draft) || ifOpen(id)) || isEmpty(draft) || draft.to.length === 0) return;
     const sends = draft.to.map((to) => ({ to, transferId: uuid() }));
     set(id, { stage: 'sending', sends, problem: undefined });
     save(id);
-    const ended = await Promise.all(sends.map((each) => sendOne(draft, each)));
+    const ended = await sendAll({ ...draft, sends });
     if (closed) return;
 
     const unpacked = ended.filter(({ result }) => !result);
@@ -119,7 +136,7 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
     if (problem) set(id, { problem, surface: visible(drafts.get(id)?.surface ?? 'window') });
     if (unpacked.length > 0) {
       // What has a card is retried from there. The rest is a draft again, so that nobody gets it twice.
-      set(id, { stage: 'held', sends: [], to: unpacked.map(({ to }) => to) });
+      set(id, { stage: 'open', sends: [], to: unpacked.map(({ to }) => to) });
       save(id);
       if (problem?.code === 'stopped') discard(id);
       return;
@@ -131,7 +148,7 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
 
   function discard(id: string) {
     const draft = drafts.get(id);
-    if (!draft || !(isPending(draft) || held(id))) return;
+    if (!draft || !(isPending(draft) || ifOpen(id))) return;
     set(id, { stage: 'discarded', problem: undefined });
     after(id, LINGER_MS, remove);
   }
@@ -141,8 +158,10 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
     send,
     discard,
 
-    /** A draft that is `looking` sends itself; one that is `held` waits for the person. */
-    start(draft: Pick<Draft, 'to' | 'surface' | 'replyTo'> & { stage: 'looking' | 'held'; note?: string }): string {
+    /** A draft that is `previewing` sends itself; one that is `open` waits for the person. */
+    start(
+      draft: Pick<Draft, 'to' | 'surface' | 'replyTo' | 'changes'> & { stage: 'previewing' | 'open'; note?: string },
+    ): string {
       const id = uuid();
       drafts.set(id, { ...BLANK, id, items: [], sends: [], ...draft });
       publish();
@@ -158,13 +177,13 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
       after(id, ms, send);
     },
 
-    /** Stops the count, or takes back a discard. The files may have changed meanwhile, so it looks at them again. */
-    hold(id: string): boolean {
+    /** Stops the count, or takes back a discard. The files may have changed meanwhile, so they are previewed again. */
+    open(id: string): boolean {
       const stage = drafts.get(id)?.stage;
       if (!stage || stage === 'sending' || stage === 'done') return false;
-      set(id, { stage: 'held', surface: 'window' });
+      set(id, { stage: 'open', surface: 'window' });
       save(id);
-      look(id);
+      preview(id);
       return true;
     },
 
@@ -176,20 +195,21 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
       await send(id);
     },
 
-    change(id: string, changes: Partial<Choices>) {
-      if (!held(id)) return;
-      // What has changed is reckoned for one peer.
-      set(id, changes.to ? { ...changes, changes: false } : changes);
+    change(id: string, changes: Partial<Choices & Pick<Draft, 'replyTo'>>) {
+      if (!ifOpen(id)) return;
+      // Letting more go can bring secrets along that were not on show.
+      const widens = CONSENTS.some((consent) => consent !== 'includeSecrets' && changes[consent]);
+      set(id, { ...changes, ...(widens && { includeSecrets: false }) });
       after(id, SAVE_AFTER_MS, save);
-      if (Object.keys(changes).some((choice) => choice !== 'note')) look(id);
+      if (Object.keys(changes).some((choice) => choice !== 'note' && choice !== 'replyTo')) preview(id);
     },
 
     async leaveOut(id: string, token: string) {
-      const items = held(id)?.items;
+      const items = ifOpen(id)?.items;
       if (!items?.some((item) => item.token === token)) return;
-      set(id, { items: items.filter((item) => item.token !== token), changes: false });
+      set(id, { items: items.filter((item) => item.token !== token), problem: undefined });
       save(id);
-      look(id);
+      preview(id);
       await files.remove(id, token).catch(complain);
     },
 
@@ -198,8 +218,13 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
       const draft = drafts.get(id);
       if (!draft || isPending(draft)) return;
       if (draft.stage === 'sending') set(id, { surface: undefined });
-      else if (held(id) && !isEmpty(draft)) set(id, { surface: 'window' });
+      else if (ifOpen(id) && !isEmpty(draft)) set(id, { surface: 'window' });
       else await remove(id);
+    },
+
+    async dropIfEmpty(id: string) {
+      const draft = ifOpen(id);
+      if (draft && isEmpty(draft)) await remove(id);
     },
 
     /** A count goes on only where it can be seen and stopped. */
@@ -222,11 +247,14 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
       for (const saved of files.load().filter(({ id }) => !drafts.has(id))) {
         const packed = await Promise.all(saved.sends.map(({ transferId }) => engine.find(transferId)));
         const to = saved.to.filter((_, index) => !packed[index]);
-        const draft: Draft = { ...saved, to, sends: [], stage: 'held', surface: 'window' };
+        const draft: Draft = { ...saved, to, sends: [], stage: 'open', surface: 'window' };
         if (closed) return;
         drafts.set(draft.id, draft);
         if (isEmpty(draft) || (packed.length > 0 && to.length === 0)) await remove(draft.id);
-        else publish();
+        else {
+          publish();
+          preview(draft.id);
+        }
       }
     },
 
@@ -236,7 +264,7 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
       for (const timer of timers.values()) clearTimeout(timer);
       for (const { id, stage } of [...drafts.values()]) {
         if (stage === 'discarded') await remove(id);
-        else if (stage === 'held') save(id);
+        else if (stage === 'open') save(id);
       }
       drafts.clear();
       publish();

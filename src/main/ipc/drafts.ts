@@ -1,10 +1,52 @@
 import * as z from 'zod';
-import { cancelDraft, compose, draftForward, draftReply, drafts, editDraft, pickForDraft } from '../drafts/compose';
+import {
+  cancelDraft,
+  compose,
+  draftAgain,
+  draftForward,
+  drafts,
+  editDraft,
+  pickForDraft,
+  startReply,
+  withReply,
+} from '../drafts/compose';
 import { Choices } from '../drafts/draft';
+import { status } from '../status/status';
 import { fitDraftPanel } from '../windows/draft-panel';
 import { ById, request } from './request';
+import { requireCopy } from './working-copy';
 
-export const Destination = z.strictObject({ into: z.uuid().optional(), to: z.string().optional() });
+export const Destination = z.strictObject({
+  into: z.uuid().optional(),
+  to: z.string().optional(),
+  replyTo: z.string().optional(),
+});
+
+const Reply = ById.extend({ note: z.string() });
+
+/** Puts the conversation's working copy in a draft, to go as changes. */
+async function addCopy(draft: string, id: string) {
+  const { dir } = await requireCopy(id);
+  await drafts().add(draft, [dir]);
+  drafts().change(draft, { changes: true });
+}
+
+/** Its card shows how it goes, so it has a bar only if files have to be packed, or it fails. */
+const sendReply = ({ id, note, withCopy }: z.infer<typeof Reply> & { withCopy: boolean }) =>
+  withReply(id, async (draft) => {
+    drafts().change(draft, { note });
+    if (withCopy) await addCopy(draft, id);
+    void drafts().send(draft);
+    if (status.getState().drafts.find((each) => each.id === draft)?.items.length === 0) await drafts().dismiss(draft);
+  });
+
+/** Sends only the working copy's changes. A reply that is being written stays as it is. */
+async function sendCopy({ id }: { id: string }) {
+  const { dir } = await requireCopy(id);
+  const draft = await startReply(id, { changes: true });
+  await drafts().add(draft, [dir]);
+  void drafts().send(draft);
+}
 
 /** All that a draft's bar offers, wherever it is drawn. */
 export const barRequests = {
@@ -21,7 +63,11 @@ export const draftRequests = {
   ...barRequests,
   pickForDraft: request(Destination.extend({ what: z.enum(['files', 'folder']) }), pickForDraft),
   draftNote: request(Destination.extend({ note: z.string().optional() }), (input) => compose([], input)),
-  draftReply: request(ById, draftReply),
+  writeReply: request(Reply, ({ id, note }) => withReply(id, (draft) => drafts().change(draft, { note }))),
+  sendReply: request(Reply.extend({ withCopy: z.boolean() }), sendReply),
+  sendCopy: request(ById, sendCopy),
+  dropEmptyDraft: request(z.uuid(), (id) => drafts().dropIfEmpty(id)),
+  draftAgain: request(ById, draftAgain),
   draftForward: request(z.array(z.string()).min(1), draftForward),
   changeDraft: request(Choices.partial().extend({ id: z.uuid() }), ({ id, ...made }) => drafts().change(id, made)),
   leaveOut: request(z.strictObject({ id: z.uuid(), token: z.uuid() }), ({ id, token }) => drafts().leaveOut(id, token)),

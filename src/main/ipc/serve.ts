@@ -14,11 +14,13 @@ import { outcomeOf } from './outcome';
 import { Nothing, type Request, request } from './request';
 import { setupRequests } from './setup';
 import { transferRequests } from './transfers';
+import { workingCopyRequests } from './working-copy';
 
 /** Everything that a page may ask. It names transfers and peers, never a path on disk. */
 const requests = {
   ...transferRequests,
   ...changeRequests,
+  ...workingCopyRequests,
   ...draftRequests,
   ...setupRequests,
   ...agentRequests,
@@ -35,7 +37,7 @@ const Files = Destination.extend({ files: z.array(z.union([z.string().min(1), By
 
 /** Paths come only on this channel, which the preload fills from files that were really dropped or pasted. */
 const fileRequests = {
-  drop: request(Files.omit({ into: true }), ({ files, to }, from) =>
+  drop: request(Files.omit({ into: true, replyTo: true }), ({ files, to }, from) =>
     endsOwnDrag(files.filter((file) => typeof file === 'string')) ? undefined : drop(files, from, to),
   ),
   addToDraft: request(Files, ({ files, ...destination }) => compose(files, destination)),

@@ -1,6 +1,6 @@
 import { clipboard, shell } from 'electron';
 import * as z from 'zod';
-import { copyPath, deleteCards, dragOut, markRead, open, reveal, saveTo, verify } from '../files/received';
+import { copyPath, dragOut, markRead, open, reveal, saveTo, verify } from '../files/received';
 import { asTask } from '../status/tasks';
 import { call } from '../worker/owner';
 import { ByFile, ById, Nothing, operation, request } from './request';
@@ -10,13 +10,17 @@ const Ids = z.array(z.string());
 const Link = z.url({ protocol: /^(https?|mailto)$/ });
 
 export const transferRequests = {
-  list: operation('list', 'filter', 'search', 'offset', 'limit', 'cards'),
-  refs: operation('refs', 'filter', 'search', 'offset', 'limit', 'cards'),
+  cards: operation('cards', 'filter', 'search', 'offset', 'limit'),
+  refs: operation('refs', 'filter', 'search', 'offset', 'limit'),
+  card: operation('card', 'id'),
+  wholeCards: operation('wholeCards', 'refs', 'filter', 'withFiles', 'newestOnly'),
   details: operation('details', 'id'),
   tree: operation('tree', 'id', 'offset', 'limit'),
   hasCodex: request(Nothing, () => call('hasCodex', {})),
   thread: operation('thread', 'id'),
   markRead: request(Ids, markRead),
+  markSeen: request(z.strictObject({ ids: Ids }), (which) => asTask('markRead', [], () => call('markSeen', which))),
+  markUnread: operation('markUnread', 'ids'),
   takePlain: operation('takePlain', 'locations'),
   dismissPlain: operation('dismissPlain', 'locations'),
   verify: request(ById, verify),
@@ -24,7 +28,7 @@ export const transferRequests = {
   release: request(ById, ({ id }) => asTask('verify', [id], () => call('release', { id }))),
   resend: operation('resend', 'id'),
   cancel: operation('cancel', 'id'),
-  delete: request(Ids, deleteCards),
+  delete: request(Ids, (ids) => asTask('delete', [], () => call('deleteMany', { ids, undoable: true }))),
   undelete: operation('undelete', 'refs'),
   reply: operation('reply', 'id', 'note', 'verdict'),
 

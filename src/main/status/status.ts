@@ -6,8 +6,7 @@ import type { Transfer } from '../../core/store/transfer';
 import type { Problem } from '../../core/system/errors';
 import type { Language } from '../../locales';
 import type { Draft } from '../drafts/draft';
-import type { Task } from './tasks';
-import type { Work } from './work';
+import type { Task, Work } from './work';
 
 /** What the engine last reported. The tray, the drop target and the window are all drawn from it. */
 export interface Status {

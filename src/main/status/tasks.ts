@@ -1,12 +1,5 @@
 import { report } from './status';
-import { withEvent, type Work, type WorkEvent } from './work';
-
-/** Something that the person asked for and is waiting on. `work` is there once the engine has reported progress. */
-export interface Task {
-  id: number;
-  kind: 'save' | 'verify' | 'compare' | 'apply' | 'undo' | 'telegram' | 'markRead' | 'delete';
-  work?: Work;
-}
+import { type Task, withEvent, type WorkEvent } from './work';
 
 /** Most tasks end sooner, and a bar for those would only flicker. */
 const SHOWN_AFTER_MS = 400;

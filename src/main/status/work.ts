@@ -9,6 +9,13 @@ export interface Work extends Activity {
   since?: { at: number; done: number };
 }
 
+/** Something that the person asked for and is waiting on. `work` is there once the engine has reported progress. */
+export interface Task {
+  id: number;
+  kind: 'save' | 'verify' | 'compare' | 'apply' | 'undo' | 'telegram' | 'markRead' | 'delete';
+  work?: Work;
+}
+
 export type WorkEvent = Extract<EngineEvent, { type: 'started' | 'progress' | 'completed' }>;
 
 const ESTIMATE_AFTER_MS = 1000;

@@ -1,23 +1,25 @@
-import { printableLine } from '../../core/text/printable';
 import './card.css';
+import { ArrowDown, ArrowRightLeft, ArrowUp } from 'lucide-react';
 import { type ComponentProps, memo, type ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { Transfer } from '../../core/store/transfer';
-import { shortId } from '../../core/text/format';
-import { minuteWords } from '../../locales/time';
+import type { Card } from '../../core/history/cards';
+import { printableLine } from '../../core/text/printable';
+import { whenWords } from '../../locales/time';
 import type { Work } from '../../main/status/work';
 import { useReview } from '../review/Review';
+import { useClock } from '../state/clock';
 import { useCodexState } from '../state/conversations';
 import { act } from '../state/requests';
 import { isReview } from '../state/selection';
-import { useStatus } from '../state/status';
+import { useWork } from '../state/status';
 import { Button } from '../ui/Button';
 import { Name } from '../ui/Name';
+import { isRunning, type Standing, standingOf, standingOfSteps } from './standing';
 import { type Step, stepsOf, stepsOfWork } from './steps';
 import { Progress, SmallTimeline } from './Timeline';
-import { gistOf, headingOf, type Standing, standingOf } from './words';
+import { gistOf, headingOf, subjectOf } from './words';
 
-export const useWork = (id: string) => useStatus((status) => status.work.find((each) => each.transferId === id));
+const ICONS = { in: ArrowDown, out: ArrowUp, both: ArrowRightLeft };
 
 interface Words {
   heading: string;
@@ -26,32 +28,41 @@ interface Words {
 }
 
 interface LayoutProps extends Required<Words>, ComponentProps<'div'> {
-  transferId: string;
+  way: keyof typeof ICONS;
   steps: Step[];
   work?: Work;
+  count?: number;
   isNew?: boolean;
   corner: ReactNode;
 }
 
-/** Every card has this one shape. */
-function Layout({ heading, gist, standing, transferId, steps, work, isNew, corner, ...card }: LayoutProps) {
+/** Every card in the list has this one shape. */
+function Layout({ heading, gist, standing, way, steps, work, count = 1, isNew, corner, ...card }: LayoutProps) {
   const { t } = useTranslation();
+  const Icon = ICONS[way];
   return (
     <div className="card" data-new={isNew} {...card}>
+      <Icon />
       <div className="row">
         {isNew && <span className="dot" data-tone="info" role="img" aria-label={t('card.new')} />}
-        <strong className="grow">
+        <strong>
           <Name text={heading} />
         </strong>
-        {corner}
+        {count > 1 && (
+          <span className="count" role="img" aria-label={t('conversation.count', { count })}>
+            {count}
+          </span>
+        )}
+        <span className="corner">{corner}</span>
       </div>
-      <p className="muted one-line">{gist}</p>
-      <div className="row">
-        <SmallTimeline steps={steps} />
-        <span className="standing grow one-line" data-tone={standing.tone} title={standing.text}>
-          {standing.text}
-        </span>
-        <code className="muted">{shortId(transferId)}</code>
+      <div className="row wrap">
+        <p className="gist muted one-line">{gist}</p>
+        <div className="row progress">
+          <span className="standing one-line" data-tone={standing.tone} title={standing.text}>
+            {standing.text}
+          </span>
+          <SmallTimeline steps={steps} />
+        </div>
       </div>
       {work && <Progress work={work} />}
     </div>
@@ -59,7 +70,7 @@ function Layout({ heading, gist, standing, transferId, steps, work, isNew, corne
 }
 
 interface Props {
-  transfer: Transfer;
+  card: Card;
   index: number;
   total: number;
   selected: boolean;
@@ -68,24 +79,26 @@ interface Props {
 
 export const cardId = (index: number) => `card-${index}`;
 
-function Row({ transfer, index, total, selected, isCursor, heading, gist, standing }: Props & Words) {
+function Row({ card, index, total, selected, isCursor, heading, gist, standing }: Props & Words) {
   const { t, i18n } = useTranslation();
-  const { transferId, state, at } = transfer;
-  const work = useWork(transferId);
-  const codex = useCodexState(transferId);
-  const steps = stepsOf(t, transfer, work);
+  const { latest, count, unread } = card;
+  const now = useClock(isRunning(latest) ? 1000 : 60_000);
+  const work = useWork(latest.transferId);
+  const codex = useCodexState(latest.transferId);
+  const steps = stepsOf(t, latest, work);
   const ofCodex: Standing = {
     text: `Codex · ${t(`codex.state.${codex}`)}`,
     tone: codex === 'asking' ? 'warn' : 'info',
   };
   return (
     <Layout
-      {...{ heading, gist, transferId, steps, work }}
-      standing={codex === 'idle' ? (standing ?? standingOf(t, steps, transfer)) : ofCodex}
-      isNew={state === 'unpacked'}
+      {...{ heading, gist, steps, work, count }}
+      way={count > 1 && !card.first?.request ? 'both' : latest.direction}
+      standing={codex === 'idle' ? (standing ?? standingOf(t, latest, steps, now)) : ofCodex}
+      isNew={unread > 0}
       corner={
-        <time className="muted" dateTime={at}>
-          {minuteWords(i18n.language, at)}
+        <time className="muted" dateTime={latest.at}>
+          {whenWords(i18n.language, latest.at, now)}
         </time>
       }
       id={cardId(index)}
@@ -99,15 +112,18 @@ function Row({ transfer, index, total, selected, isCursor, heading, gist, standi
 }
 
 function ReviewRow(props: Props) {
-  const { heading, facts, standing } = useReview(props.transfer);
+  const { latest, first = latest } = props.card;
+  const { heading, facts, standing } = useReview(first, latest);
   return <Row {...props} heading={heading} gist={facts.join(' · ')} standing={standing} />;
 }
 
-export const Card = memo(function Card(props: Props) {
+/** A conversation, or a lone transfer, with its newest state. */
+export const ListCard = memo(function ListCard(props: Props) {
   const { t } = useTranslation();
-  const { transfer } = props;
-  if (isReview(transfer)) return <ReviewRow {...props} />;
-  return <Row {...props} heading={headingOf(t, transfer)} gist={gistOf(t, transfer)} />;
+  const { latest, first } = props.card;
+  if (isReview(first ?? latest)) return <ReviewRow {...props} />;
+  const heading = first ? subjectOf(t, first) : headingOf(t, latest);
+  return <Row {...props} heading={heading} gist={gistOf(t, props.card)} />;
 });
 
 /** A transfer that is still being packed or collected, and so has nothing to show in the pane. */
@@ -119,12 +135,12 @@ export function WorkCard({ work }: { work: Work }) {
   const stop = () => act('cancel', { id: transferId });
   return (
     <Layout
-      {...{ transferId, steps, work }}
+      {...{ steps, work, heading }}
       role="group"
       aria-label={heading}
-      heading={heading}
+      way={direction}
       gist={work.plain ? t('plain.from') : t(direction === 'in' ? 'card.claimsFrom' : 'card.to', { peer })}
-      standing={standingOf(t, steps)}
+      standing={standingOfSteps(steps)}
       corner={direction === 'out' && <Button onPress={stop}>{t('action.cancel')}</Button>}
     />
   );

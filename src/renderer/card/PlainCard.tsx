@@ -1,3 +1,4 @@
+import { ArrowDown } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
 import type { PlainBatch } from '../../core/store/events';
 import { formatBytes } from '../../core/text/format';
@@ -25,6 +26,7 @@ export function PlainCard({ batch: { at, files } }: { batch: PlainBatch }) {
   };
   return (
     <div className="card waiting" role="group" data-new aria-label={[heading, gist, t('plain.waiting')].join(', ')}>
+      <ArrowDown />
       <div className="row">
         <span className="dot" data-tone="info" />
         <strong className="grow">

@@ -3,35 +3,39 @@ import type { Transfer } from '../../core/store/transfer';
 import { transferThrough } from '../../locales/testing/sample';
 import { type Means, offersFor } from './offers';
 
-const EVERYTHING: Means = { telegram: true, codex: true, peers: ['p1'] };
+const EVERYTHING: Means = { telegram: true, codex: true, hasPeers: true };
 const offered = (transfer: Transfer, means = EVERYTHING) => Object.values(offersFor(transfer, means)).flat();
-const received = transferThrough(['received', 'unpacked'], { peerId: 'p1' });
+const arrival = (rest: Partial<Transfer> = {}) =>
+  transferThrough(['received', 'unpacked'], { payloadDir: '/store/payload', ...rest });
+const received = arrival();
+const lostTo = (left: string[]) => offered(received).filter((action) => !left.includes(action));
 
 test.each<[Partial<Means>, string[]]>([
   [{ telegram: false }, ['telegram']],
   [{ codex: false }, ['hand']],
-  [{ peers: ['another'] }, ['reply']],
-  [{ peers: [] }, ['reply', 'forward']],
+  [{ hasPeers: false }, ['forward']],
 ])('with %j an arrival loses just %j', (missing, lost) => {
-  const left = offered(received, { ...EVERYTHING, ...missing });
-  expect(offered(received).filter((action) => !left.includes(action))).toEqual(lost);
+  expect(lostTo(offered(received, { ...EVERYTHING, ...missing }))).toEqual(lost);
+});
+
+test('nothing is offered that the engine does not allow', () => {
+  expect(offered({ ...received, actions: [], payloadDir: null })).toEqual(['copyId']);
 });
 
 test('a note alone has no files to open, save or post', () => {
-  const left = offered({ ...received, rootCount: 0, note: 'Hello' });
-  expect(offered(received).filter((action) => !left.includes(action))).toEqual([
-    'open',
-    'save',
-    'telegram',
-    'reveal',
-    'copyPath',
-  ]);
+  const left = offered(arrival({ rootCount: 0, note: 'Hello' }));
+  expect(lostTo(left)).toEqual(['open', 'save', 'telegram', 'reveal', 'copyPath']);
 });
 
-test('a send is retried only while its peer is there', () => {
-  const cancelled = transferThrough(['packed', 'cancelled'], { canResend: true, peerId: 'p1' });
-  expect(offered(cancelled)).toContain('retry');
-  expect(offered(cancelled, { ...EVERYTHING, peers: [] })).not.toContain('retry');
+test('a send that was cancelled is retried, and one that arrived is sent again', () => {
+  const again = (transfer: Transfer) => offered(transfer).filter((action) => ['retry', 'sendAgain'].includes(action));
+  expect(again(transferThrough(['packed', 'cancelled'], { canResend: true }))).toEqual(['retry']);
+  expect(again(transferThrough(['packed', 'handedOff', 'read']))).toEqual(['sendAgain']);
+});
+
+test('a card in a conversation offers all that a lone one does', () => {
+  const inConversation = Object.values(offersFor(received, EVERYTHING, 'conversation')).flat();
+  expect(inConversation.sort()).toEqual(offered(received).sort());
 });
 
 test.each([

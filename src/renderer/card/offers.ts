@@ -1,15 +1,17 @@
-import type { Reason } from '../../core/envelope/refusal';
 import type { Transfer } from '../../core/store/transfer';
 
 export type Action =
   | 'open'
   | 'markRead'
+  | 'markUnread'
   | 'reveal'
   | 'hand'
   | 'reply'
   | 'forward'
+  | 'sendAgain'
   | 'telegram'
   | 'save'
+  | 'makeCopy'
   | 'copyNote'
   | 'copyId'
   | 'copyPath'
@@ -21,68 +23,68 @@ export type Action =
   | 'cancel'
   | 'delete';
 
-/** Buttons at the start and the end of the pane's row of actions, and the rest in its menu. */
-type Offers = Record<'start' | 'end' | 'menu', Action[]>;
+/** Buttons at the start and the end of a row of actions, and the rest in a menu. */
+export type Offers = Record<'start' | 'end' | 'menu', Action[]>;
 
 /** What this computer has. An action that needs something missing is not offered. */
 export interface Means {
   telegram: boolean;
   codex: boolean;
-  /** The IDs of today's peers. */
-  peers: string[];
+  hasPeers: boolean;
 }
 
-/** Refusals that turn on settings, peers or history. The same bytes would fail any other check again. */
-const MAY_PASS_LATER: Reason[] = [
-  'manual',
-  'unknown-sender',
-  'wrong-recipient',
-  'untrusted-key',
-  'too-large',
-  'id-conflict',
-];
+/** The engine says what a transfer allows. These are the window's controls for that, in the order of its menu. */
+function controlsFor(transfer: Transfer, { telegram, codex, hasPeers }: Means): Action[] {
+  const { direction, standing, sending, rootCount, payloadDir, note, base, project, identity } = transfer;
+  const allows = (action: Transfer['actions'][number]) => transfer.actions.includes(action);
+  const isUnpacked = !!payloadDir && rootCount > 0;
+  const offered: Record<Action, boolean> = {
+    release: allows('release'),
+    tryNow: allows('resend') && !!sending,
+    retry: allows('resend') && !sending,
+    open: isUnpacked,
+    markRead: allows('read'),
+    markUnread: !!payloadDir && !allows('read'),
+    reply: allows('reply'),
+    save: allows('save'),
+    makeCopy: !!project && !!payloadDir && identity === 'proven',
+    hand: allows('hand') && codex,
+    forward: allows('send') && direction === 'in' && hasPeers,
+    // Changes are sent again from their working copy, and what can be retried needs no second transfer.
+    sendAgain: allows('send') && direction === 'out' && hasPeers && !base && !sending && !allows('resend'),
+    telegram: allows('forward') && telegram,
+    reveal: isUnpacked,
+    copyNote: !!note && standing !== 'quarantined',
+    copyId: true,
+    copyPath: isUnpacked,
+    verify: allows('verify'),
+    quarantine: allows('quarantine'),
+    // A run has its own Stop.
+    cancel: allows('cancel') && !!sending,
+    delete: allows('delete'),
+  };
+  return (Object.keys(offered) as Action[]).filter((action) => offered[action]);
+}
 
-const those = (...actions: (Action | false | null | undefined | '')[]) => actions.filter((action) => !!action);
+/** Which actions deserve a button of their own. A review leaves room for its verdict's, and changes for theirs. */
+function leadingActions({ direction, standing, rootCount, thread, base, project }: Transfer): Action[] {
+  // Nothing is wrong with a plain send that was handed off, so sending it again is not urged.
+  if (standing === 'handedOffPlain') return [];
+  if (standing === 'quarantined') return ['release'];
+  if (direction === 'out') return rootCount > 0 ? ['tryNow', 'retry', 'reply', 'sendAgain'] : ['tryNow', 'retry'];
+  if (rootCount === 0) return thread ? [] : ['markRead', 'hand'];
+  if (thread) return ['open', 'hand'];
+  return base || project?.isProject ? ['open', 'reply'] : ['open', 'reply', 'save', 'hand'];
+}
 
-export function offersFor(transfer: Transfer, { telegram, codex, peers }: Means): Offers {
-  const { direction, state, sending, canResend, problem, refusal, note } = transfer;
-  const isPeer = peers.some((id) => id === transfer.peerId);
-  if (state === 'quarantined') {
-    const mayPass = !!refusal && MAY_PASS_LATER.includes(refusal.reason);
-    return { start: those(mayPass && 'release'), end: ['verify', 'delete'], menu: ['copyId'] };
-  }
-  if (direction === 'out') {
-    // Nothing is wrong with a plain send that was handed off, so sending it again is not urged.
-    const again = canResend && isPeer && 'retry';
-    if (transfer.plain && state === 'handedOff')
-      return { start: [], end: ['delete'], menu: those(again, note && 'copyNote', 'copyId') };
-    return {
-      start: those(again && (sending ? problem && 'tryNow' : again)),
-      end: [sending ? 'cancel' : 'delete'],
-      menu: those(note && 'copyNote', 'copyId'),
-    };
-  }
-  const hasFiles = transfer.rootCount > 0;
-  const markRead = state !== 'read' && 'markRead';
-  const reply = isPeer && 'reply';
-  const hand = codex && 'hand';
-  // A review leaves room for its verdict's button, and changes for theirs.
-  const start = transfer.thread
-    ? those(hasFiles && 'open', hasFiles && hand)
-    : transfer.base
-      ? those('open', reply)
-      : those(hasFiles ? 'open' : markRead, reply, hasFiles && 'save', hand);
-  const rest = those(
-    markRead,
-    reply,
-    hasFiles && 'save',
-    hand,
-    peers.length > 0 && 'forward',
-    telegram && hasFiles && 'telegram',
-    hasFiles && 'reveal',
-    note && 'copyNote',
-    'copyId',
-    hasFiles && 'copyPath',
-  );
-  return { start, end: ['verify', 'quarantine', 'delete'], menu: rest.filter((action) => !start.includes(action)) };
+const AT_THE_END: Action[] = ['verify', 'quarantine', 'cancel', 'delete'];
+/** Among other cards there is a reply box below, and less room. */
+const IN_A_CONVERSATION: Action[] = ['tryNow', 'retry', 'open', 'verify', 'quarantine', 'cancel'];
+
+export function offersFor(transfer: Transfer, means: Means, place: 'alone' | 'conversation' = 'alone'): Offers {
+  const all = controlsFor(transfer, means);
+  const fits = (action: Action) => place === 'alone' || IN_A_CONVERSATION.includes(action);
+  const start = all.filter((action) => leadingActions(transfer).includes(action) && fits(action));
+  const end = all.filter((action) => AT_THE_END.includes(action) && fits(action));
+  return { start, end, menu: all.filter((action) => !start.includes(action) && !end.includes(action)) };
 }

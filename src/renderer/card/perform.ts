@@ -2,13 +2,17 @@ import type { TFunction } from 'i18next';
 import type { DragEvent } from 'react';
 import type { TreeRow } from '../../core/history/views';
 import type { Transfer } from '../../core/store/transfer';
-import type { Problem } from '../../core/system/errors';
 import { problemWords, refusalWords } from '../../locales/phrases';
-import { type Notice, tell } from '../state/notices';
+import { makeWorkingCopy } from '../changes/apply';
+import { startReply } from '../compose/reply';
+import { tell } from '../state/notices';
 import { act } from '../state/requests';
-import { NOTHING_SELECTED, rowAt, select, showTab, showTransfer, useSelection } from '../state/selection';
+import { showTab, showTransfer, useSelection } from '../state/selection';
 import type { MenuItem } from '../ui/Menu';
 import type { Action } from './offers';
+import { markOpened, markRead, markUnread } from './reading';
+import { deleteTransfer } from './remove';
+import { outcomeOf } from './words';
 
 const thenSay = (text: string) => (done: unknown) => {
   if (done) tell({ tone: 'good', text });
@@ -40,8 +44,8 @@ async function verify(t: TFunction, { ref: id, peer, state, plain }: Transfer) {
 }
 
 /** Keeps a transfer in the pane as it moves to another part of the store, unless the person has moved on. */
-function keepShowing(ref: string, moved?: Transfer) {
-  if (moved && useSelection.getState().refs.has(ref)) select(moved);
+function keepShowing(ref: string, moved: Transfer) {
+  if (useSelection.getState().refs.has(ref)) void showTransfer(moved.ref);
 }
 
 async function release(t: TFunction, id: string) {
@@ -59,70 +63,29 @@ async function postToTelegram(t: TFunction, id: string) {
   tell({ tone: skipped.length > 0 ? 'warn' : 'good', text });
 }
 
-export const isReceived = (ref: string) => ref.startsWith('inbox/');
-
-export async function markRead(refs: string[]): Promise<void> {
-  const problem = (await act('markRead', refs.filter(isReceived)))?.value.problem;
-  if (problem) tell({ tone: 'bad', problem });
-}
-
-/** The person has turned to this transfer themselves, which is what its sender may be told. */
-export const markOpened = ({ state, ref }: Transfer) => (state === 'unpacked' ? markRead([ref]) : undefined);
-
-/** What was done to several transfers, and what could not be. */
-function outcomeOf(t: TFunction, done: string, failed: number, problem?: Problem): Notice {
-  if (!problem) return { tone: 'good', text: done };
-  return {
-    tone: 'warn',
-    text: `${done} ${t('done.except', { count: failed, why: problemWords(t, problem).message })}`,
-  };
+/** Whether there is anything to act on. If not, it says so. */
+function hasReceived(t: TFunction, refs: string[]): boolean {
+  if (refs.length === 0) tell({ tone: 'warn', text: t('done.noneReceived') });
+  return refs.length > 0;
 }
 
 export async function save(t: TFunction, refs: string[]): Promise<void> {
-  const saved = (await act('saveTo', refs.filter(isReceived)))?.value;
+  const saved = hasReceived(t, refs) ? (await act('saveTo', refs))?.value : undefined;
   if (!saved) return;
   const { dir, done, failed, problem } = saved;
   tell(problem && done === 0 ? { tone: 'bad', problem } : outcomeOf(t, t('done.saved', { dir }), failed, problem));
 }
 
-export async function forward(refs: string[]): Promise<void> {
-  if (await act('draftForward', refs.filter(isReceived))) await markRead(refs);
+export async function forward(t: TFunction, refs: string[]): Promise<void> {
+  if (hasReceived(t, refs) && (await act('draftForward', refs))) await markRead(refs);
 }
 
-/** `cards` are those of the refs that were selected, and are selected again. */
-async function undelete(refs: string[], cards: string[]) {
-  const { restored = [], failed = [] } = (await act('undelete', { refs }))?.value ?? {};
-  if (failed[0]) tell({ tone: 'bad', problem: failed[0].problem });
-  const back = new Set(restored.map(({ ref }) => ref));
-  const selected = cards.filter((ref) => back.has(ref));
-  if (selected[0]) await showTransfer(selected[0]);
-  if (selected.length > 1) useSelection.setState({ refs: new Set(selected) });
-}
-
-/** Deletes, and selects what takes the place of the first. That one stays unread: Waybill chose it. */
-export async function remove(t: TFunction, refs: string[]): Promise<void> {
-  const { anchor, cursor } = useSelection.getState();
-  const { deleted = [], failed = [] } = (await act('delete', refs))?.value ?? {};
-  const problem = failed[0]?.problem;
-  if (deleted.length === 0) {
-    if (problem) tell({ tone: 'bad', problem });
-    return;
-  }
-  const undo = {
-    label: t('common.undo'),
-    run: () =>
-      undelete(
-        deleted.map(({ ref }) => ref),
-        refs,
-      ),
-  };
-  tell({ ...outcomeOf(t, t('done.deleted', { count: deleted.length }), failed.length, problem), action: undo });
-
-  const next = await rowAt(Math.min(anchor, cursor?.index ?? 0));
-  const selected = useSelection.getState().refs;
-  if (!refs.some((ref) => selected.has(ref))) return;
-  useSelection.setState(NOTHING_SELECTED);
-  if (next) select(...next);
+/** A transfer that leaves its conversation for quarantine is out of sight at once, so the way back is offered. */
+async function quarantine(t: TFunction, id: string) {
+  const moved = (await act('quarantine', { id }))?.value;
+  if (!moved) return;
+  keepShowing(id, moved);
+  tell({ tone: 'good', text: t('done.quarantined'), undo: () => release(t, moved.ref) });
 }
 
 /** Does what a button says, and tells the person whatever the card itself won't show. */
@@ -132,22 +95,25 @@ export function perform(t: TFunction, action: Action, transfer: Transfer): unkno
   const actions: Record<Action, () => unknown> = {
     open: () => open(t, id),
     markRead: () => markRead([id]),
+    markUnread: () => markUnread([id]),
     reveal: reading(() => act('reveal', { id })),
-    hand: reading(() => showTab('codex')),
-    reply: reading(() => act('draftReply', { id })),
-    forward: () => forward([id]),
+    hand: reading(() => showTab(id, 'codex')),
+    reply: reading(startReply),
+    forward: () => forward(t, [id]),
     telegram: reading(() => postToTelegram(t, id)),
     save: () => save(t, [id]),
     copyNote: reading(() => copyText(t, transfer.note ?? '')),
     copyId: () => copyText(t, transfer.transferId),
     copyPath: () => copyPath(t, id),
     verify: () => verify(t, transfer),
-    quarantine: async () => keepShowing(id, (await act('quarantine', { id }))?.value),
+    quarantine: () => quarantine(t, id),
     release: () => release(t, id),
     tryNow: () => act('resend', { id }),
     retry: () => act('resend', { id }),
+    sendAgain: () => act('draftAgain', { id }),
+    makeCopy: () => makeWorkingCopy(t, id),
     cancel: () => act('cancel', { id }),
-    delete: () => remove(t, [id]),
+    delete: () => deleteTransfer(t, transfer),
   };
   return actions[action]();
 }

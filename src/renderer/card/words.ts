@@ -1,21 +1,29 @@
 import type { TFunction } from 'i18next';
+import type { Card } from '../../core/history/cards';
 import type { Transfer } from '../../core/store/transfer';
+import type { Problem } from '../../core/system/errors';
 import { formatBytes } from '../../core/text/format';
 import { printableLine } from '../../core/text/printable';
-import { shortReasonWords, titleOf } from '../../locales/phrases';
-import type { Tone } from '../ui/Callout';
-import type { Step } from './steps';
+import { firstLineOf } from '../../locales/first-line';
+import { problemWords, titleOf } from '../../locales/phrases';
+import type { Notice } from '../state/notices';
 
-const GIST_LENGTH = 200;
-
-/** A card is headed by its names, or by its note if it has no files. */
+/** A lone transfer is headed by its names, or by its note if it has no files. */
 export function headingOf(t: TFunction, transfer: Transfer): string {
   const title = titleOf(t, transfer.rootCount > 0 ? { ...transfer, note: null } : transfer);
   return transfer.changeCount ? t('changes.title', { folder: title, count: transfer.changeCount }) : title;
 }
 
+/** A conversation is headed by what its first transfer said or asked for. */
+export const subjectOf = (t: TFunction, first: Transfer) =>
+  first.direction === 'out' && first.request?.path && !first.request.list
+    ? printableLine(first.request.path)
+    : titleOf(t, first);
+
 /** A refused envelope's note has passed no check, so it is never shown. */
 export const noteOf = ({ note, state }: Transfer) => (state === 'quarantined' ? '' : (note?.trim() ?? ''));
+
+export const isClaimed = ({ direction, identity }: Transfer) => direction === 'in' && identity !== 'proven';
 
 export function whoWords(t: TFunction, { direction, peer, identity }: Transfer): string {
   if (direction === 'out') return t('card.to', { peer });
@@ -28,31 +36,26 @@ export function sizeWords(t: TFunction, { fileCount, totalBytes, base }: Transfe
   return [...(fileCount > 1 ? [t('card.files', { count: fileCount })] : []), formatBytes(totalBytes)];
 }
 
-/** What a card says under its heading: who, and then the note or else the size. */
-export function gistOf(t: TFunction, transfer: Transfer): string {
-  const note = transfer.rootCount > 0 && printableLine(noteOf(transfer).slice(0, GIST_LENGTH));
-  return [whoWords(t, transfer), ...(note ? [note] : sizeWords(t, transfer))].join(' · ');
+function conversationGist(t: TFunction, first: Transfer, latest: Transfer): string[] {
+  const { peer } = latest;
+  if ([first, latest].some(isClaimed)) return [t('card.claimsFrom', { peer })];
+  if (first.request) return [t(first.direction === 'out' ? 'card.gotFrom' : 'card.sharedWith', { peer })];
+  const folder = (latest.project ?? first.project)?.name;
+  return [printableLine(peer), ...(folder && noteOf(first) ? [`${printableLine(folder)}/`] : [])];
 }
 
-export interface Standing {
-  text: string;
-  tone?: Tone;
+/** What a card says under its heading: who, and then the file that was found, the project or the note. */
+export function gistOf(t: TFunction, { first, latest, match }: Card): string {
+  const note = latest.rootCount > 0 && firstLineOf(noteOf(latest));
+  const [who = '', ...rest] = first ? conversationGist(t, first, latest) : [whoWords(t, latest), note];
+  return [who, ...(match?.path ? [printableLine(match.path)] : rest)].filter(Boolean).join(' · ');
 }
 
-/** The words beside a card's small timeline: the step that it has got to. */
-export function standingOf(t: TFunction, steps: Step[], transfer?: Transfer): Standing {
-  const { label = '', mark, detail } = steps.findLast((step) => step.mark !== 'open') ?? {};
-  const reason = (transfer?.refusal ?? transfer?.rejection)?.reason;
-  if (mark === 'failed') {
-    const why = reason && reason !== 'manual' ? shortReasonWords(t, reason) : detail;
-    return { text: [label, why].filter(Boolean).join(': '), tone: transfer?.state === 'cancelled' ? undefined : 'bad' };
-  }
-  if (transfer?.sending && transfer.problem)
-    return { text: t('card.waitingFor', { peer: transfer.peer }), tone: 'warn' };
-  if (mark === 'active') return { text: [label, detail].filter(Boolean).join(' · ') };
-  if (transfer?.problem) return { text: t('card.needsAttention'), tone: 'bad' };
-  if (transfer?.jobs?.some(({ problem }) => problem)) return { text: t('card.ruleFailed'), tone: 'bad' };
-  if (transfer?.direction === 'out' && transfer.noReply) return { text: t('card.noReply.short'), tone: 'bad' };
-  if (transfer?.plain && transfer.state === 'handedOff') return { text: t('plain.final.short') };
-  return { text: transfer?.state === 'unpacked' && !transfer.plain ? t('step.verified') : label };
+/** What was done to several transfers, and what could not be. */
+export function outcomeOf(t: TFunction, done: string, failed: number, problem?: Problem): Notice {
+  if (!problem) return { tone: 'good', text: done };
+  return {
+    tone: 'warn',
+    text: `${done} ${t('done.except', { count: failed, why: problemWords(t, problem).message })}`,
+  };
 }

@@ -1,175 +1,94 @@
-import { printableLine } from '../../core/text/printable';
-import './changes.css';
-import { useMemo, useState } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { TreeRow } from '../../core/history/views';
-import type { Transfer } from '../../core/store/transfer';
-import type { Outcome } from '../../core/workcopy/apply';
-import { markOpened } from '../card/perform';
-import { FileTree, isFolder } from '../details/FileTree';
+import type { FileChange } from '../../main/ipc/file-changes';
+import { markOpened } from '../card/reading';
 import { useAnswer } from '../state/requests';
 import { Button } from '../ui/Button';
 import { Callout, ProblemCallout } from '../ui/Callout';
-import { Name } from '../ui/Name';
-import { Tabs } from '../ui/Tabs';
-import { Frame } from '../viewer/Frame';
-import type { ChangesState, Side } from './use-changes';
+import { pickCopy } from './apply';
+import { ApplyActions, type Props } from './ApplyActions';
+import { ChangedFiles, PatchView } from './ChangedFiles';
+import { Conflict } from './Conflict';
+import { settle } from './settle';
 
-interface Props {
-  transfer: Transfer;
-  changes: ChangesState;
-}
-
-type List = keyof Outcome;
-const TONES: Record<List, string> = { conflicts: 'bad', changed: 'warn', added: 'good', removed: 'bad', held: 'plain' };
-const SIDES: Side[] = ['mine', 'theirs'];
-
-export function ApplyAction({ transfer, changes }: Props) {
+/** What stands in the way of applying, or should be known first. */
+export function ChangesTrouble({ transfer, changes }: Props) {
   const { t } = useTranslation();
-  const { folder, applied, lists, unresolved } = changes;
-  if (applied) return <Button onPress={changes.undo}>{t('changes.undoApply')}</Button>;
-  if (!folder) {
+  const { id, fate, folder, branch, otherBranch, problem } = changes;
+  if (problem) {
     return (
-      <Button look="primary" onPress={changes.pick}>
-        {t('changes.pick')}
-      </Button>
+      <ProblemCallout problem={problem}>
+        {folder && fate === 'open' && <Button onPress={() => pickCopy(id)}>{t('changes.otherFolder')}</Button>}
+      </ProblemCallout>
     );
   }
-  const label = t('changes.applyTo', { folder: printableLine(folder) });
-  const isReady = lists && unresolved.length === 0 && transfer.identity === 'proven';
+  if (fate !== 'open') return null;
+  if (transfer.identity !== 'proven') return <Callout tone="warn" lead={t('changes.unproven')} />;
+  if (!otherBranch) return null;
   return (
-    <span className="apply">
-      <Button look="primary" disabled={!isReady} onPress={changes.apply}>
-        <Name text={label} />
-      </Button>
-    </span>
+    <Callout tone="warn" lead={t('changes.otherBranch', { folder, was: otherBranch, branch: branch ?? 'HEAD' })} />
   );
 }
 
-/** Where things stand, with the one thing to do about it. */
-function Standing({ transfer, changes }: Props) {
+/** How the changes stand. Over a conversation, which hides the card's buttons, it has those too. */
+function Standing({ transfer, changes, hasButtons }: Props & { hasButtons: boolean }) {
   const { t } = useTranslation();
-  const { folder = '', applied, problem, unresolved } = changes;
-  const other = <Button onPress={changes.pick}>{t('changes.otherFolder')}</Button>;
-  if (problem) return <ProblemCallout problem={problem}>{other}</ProblemCallout>;
-  if (!folder) return <Callout tone="info" lead={t('changes.noFolder')} text={t('changes.pickToSee')} />;
-  if (applied) return <Callout tone="good" lead={t('changes.appliedTo', { folder })} />;
-  if (transfer.identity !== 'proven') return <Callout tone="warn" lead={t('changes.unproven')} />;
-  if (unresolved.length === 0) return null;
+  const { id, fate, folder, files, conflicts, unsettled } = changes;
+  const buttons = hasButtons && <ApplyActions {...{ transfer, changes }} isInView />;
+  if (!fate || changes.problem) return null;
+  if (fate === 'applied') {
+    return (
+      <Callout tone="good" lead={t('changes.appliedTo', { folder })}>
+        {buttons}
+      </Callout>
+    );
+  }
+  if (unsettled.length > 0) {
+    const movable = unsettled.filter(({ label }) => label !== 'immovable');
+    return (
+      <Callout tone="warn" lead={t('changes.conflicts', { count: unsettled.length })} text={t('changes.resolveEach')}>
+        <Button onPress={() => settle(id, unsettled, 'mine')}>{t('changes.all.mine')}</Button>
+        <Button onPress={() => settle(id, movable, 'theirs')}>{t('changes.all.theirs')}</Button>
+      </Callout>
+    );
+  }
+  const open = !folder ? 'noFolder' : conflicts.length > 0 ? 'settled' : files.length > 0 ? 'ready' : 'none';
+  const standing = fate === 'open' ? open : fate;
+  if (standing === 'ready' && !hasButtons) return null;
   return (
-    <Callout tone="warn" lead={t('changes.conflicts', { count: unresolved.length })} text={t('changes.resolveEach')}>
-      {unresolved.length > 1 &&
-        SIDES.map((side) => (
-          <Button key={side} onPress={() => changes.resolve(unresolved, side)}>
-            {t(`changes.all.${side}`)}
-          </Button>
-        ))}
+    <Callout tone={standing === 'settled' ? 'good' : 'plain'} lead={t(`changes.standing.${standing}`)}>
+      {buttons}
     </Callout>
   );
 }
 
-const collator = new Intl.Collator(undefined, { numeric: true });
-
-/** By the first name that differs, with `2.png` before `10.png`, so that a folder's contents stay together. */
-function byNames(a: string[], b: string[]): number {
-  const at = a.findIndex((name, index) => name !== b[index]);
-  const [first = '', second = ''] = [a[at], b[at]];
-  return collator.compare(first, second) || (first < second ? -1 : 1);
-}
-
-/** Each path after the folders that lead to it, as the tree wants them. */
-function rowsOf(paths: string[]): TreeRow[] {
-  const folders = paths.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1)));
-  return [...new Set([...folders, ...paths])]
-    .map((path) => path.split(/(?<=\/)/))
-    .sort(byNames)
-    .map((names) => ({ path: names.join(''), size: 0 }));
-}
-
-/** A transfer as a diff against the person's own copy. */
-export function Changes({ transfer, changes }: Props) {
-  const { t } = useTranslation();
-  const { lists, sides } = changes;
-  const listOf = useMemo(
-    () =>
-      new Map(
-        (Object.keys(TONES) as List[]).flatMap((list) => lists?.[list].map((path) => [path, list] as const) ?? []),
-      ),
-    [lists],
-  );
-  const rows = useMemo(() => rowsOf([...listOf.keys()]), [listOf]);
-  const [wanted, setWanted] = useState<string>();
-  const [first] = listOf.keys();
-  const chosen = rows.find(({ path }) => path === (wanted && listOf.has(wanted) ? wanted : first));
-  const choose = ({ path }: TreeRow) => setWanted(path);
-  const tagOf = (row: TreeRow) => {
-    const list = isFolder(row) ? undefined : listOf.get(row.path);
-    const side = list === 'conflicts' && sides.get(row.path);
-    return (
-      list &&
-      (side ? { text: t(`changes.tag.${side}`), tone: 'info' } : { text: t(`changes.tag.${list}`), tone: TONES[list] })
-    );
-  };
+/** A transfer's changes, file by file. */
+export function Changes({ transfer, changes, hasButtons }: Props & { hasButtons: boolean }) {
+  const { id, files, conflicts, unsettled } = changes;
+  const settled = conflicts.filter((file) => !unsettled.includes(file));
   return (
     <>
-      <div className="changes-standing">
-        <Standing {...{ transfer, changes }} />
+      <div className="changes-standing stack tight">
+        {hasButtons && <ChangesTrouble {...{ transfer, changes }} />}
+        <Standing {...{ transfer, changes, hasButtons }} />
       </div>
-      {lists && !chosen && !changes.applied && <p className="reading muted">{t('changes.none')}</p>}
-      {chosen && (
-        <div className="files changes">
-          <FileTree
-            id={transfer.ref}
-            rows={rows}
-            isHere={false}
-            chosen={chosen}
-            tagOf={tagOf}
-            onMove={choose}
-            onChoose={(row) => {
-              choose(row);
-              void markOpened(transfer);
-            }}
-          />
-          <FileChange {...{ transfer, changes }} path={chosen.path} list={listOf.get(chosen.path)} />
-        </div>
-      )}
+      <ChangedFiles {...{ id, files, settled }} tab="changes" onRead={() => markOpened(transfer)}>
+        {(file) => <OneFile {...{ transfer, changes, file }} />}
+      </ChangedFiles>
     </>
   );
 }
 
-function FileChange({ transfer, changes, path, list }: Props & { path: string; list?: List }) {
+function OneFile({ transfer, changes, file }: Props & { file: FileChange }) {
   const { t } = useTranslation();
-  const { value } = useAnswer('patchOf', [{ id: transfer.ref, path }], changes.looks);
-  const patch = value?.path === path ? value : undefined;
-  const hunks = patch?.hunks;
-  const content = useMemo(() => hunks && { kind: 'diff' as const, path, bytes: new Blob([hunks]) }, [hunks, path]);
-  const about = changes.applied ? 'applied' : list;
-  const mode = patch?.executable !== undefined && t(patch.executable ? 'changes.executable' : 'changes.notExecutable');
-  return (
-    <div className="file-view">
-      <div className="file-bar row">
-        <h3 className="grow">
-          <Name text={printableLine(path)} />
-        </h3>
-        {list === 'conflicts' && (
-          <Tabs
-            label={t('changes.resolve')}
-            tabs={patch?.label === 'immovable' ? SIDES.slice(0, 1) : SIDES}
-            chosen={changes.sides.get(path)}
-            onChoose={(side) => changes.resolve([path], side)}
-          >
-            {(side) => t(`changes.side.${side}`)}
-          </Tabs>
-        )}
-      </div>
-      <p className="changes-about muted">
-        {about && t(`changes.about.${about}`, { peer: transfer.peer })} {mode}
-      </p>
-      {content ? (
-        <Frame content={content} />
-      ) : (
-        patch?.label && <p className="reading muted">{t(`changes.label.${patch.label}`)}</p>
-      )}
-    </div>
-  );
+  const { id, again, fate, folder, revision } = changes;
+  const { value } = useAnswer('patchOf', [{ id, again, path: file.path }], `${revision} ${String(fate)}`);
+  const patch = value?.path === file.path ? value : undefined;
+  const { peer } = transfer;
+  if (changes.conflicts.includes(file)) {
+    // The lines on show must be those of the conflict that a choice is recorded for.
+    const isCurrent = patch && patch.fingerprint === file.fingerprint;
+    return isCurrent && <Conflict key={`${file.path} ${file.fingerprint ?? ''}`} {...{ changes, file, patch, peer }} />;
+  }
+  const kind = !fate ? 'sent' : fate === 'applied' ? 'applied' : fate === 'open' && folder ? file.fate : 'alone';
+  return <PatchView patch={patch} about={t(`changes.about.${kind}`, { peer })} />;
 }

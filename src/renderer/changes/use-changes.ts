@@ -1,65 +1,50 @@
-import { useEffect, useMemo, useState } from 'react';
-import { useTranslation } from 'react-i18next';
+import { create } from 'zustand';
 import type { Transfer } from '../../core/store/transfer';
-import { tell } from '../state/notices';
-import { act, useAnswer } from '../state/requests';
+import type { FileChange } from '../../main/ipc/file-changes';
+import { useAnswer } from '../state/requests';
+import { type Settlement, sidesOf, useSettlements } from './settle';
 
-export type Side = 'mine' | 'theirs';
+/** Goes up whenever a working copy may have changed: by an apply here, or while another program had the focus. */
+export const useCopyRevision = create(() => 0);
+export const compareAgain = () => useCopyRevision.setState((revision) => revision + 1);
+
+/** The declined transfers that the person is considering after all. */
+export const useReconsidered = create<Partial<Record<string, boolean>>>(() => ({}));
+
+const NOTHING_SETTLED: Settlement = {};
+
 export type ChangesState = NonNullable<ReturnType<typeof useChanges>>;
 
-/** What applying a transfer would do to the person's own copy, and the ways to act on it. Undefined if it has no copy here. */
+/** What a transfer of one folder would do to the person's own copy, or did. Undefined for any other transfer. */
 export function useChanges(transfer: Transfer) {
-  const { t } = useTranslation();
-  const { ref: id, state } = transfer;
-  const [looks, setLooks] = useState(0);
-  const [sides, setSides] = useState<ReadonlyMap<string, Side>>(new Map());
-  const lookAgain = () => setLooks((count) => count + 1);
-  // The copy is edited in other windows.
-  useEffect(() => {
-    window.addEventListener('focus', lookAgain);
-    return () => window.removeEventListener('focus', lookAgain);
-  }, []);
-  const isCandidate = !!transfer.payloadDir && (!!transfer.base || (!!transfer.inReplyTo && transfer.rootCount === 1));
-  const { value } = useAnswer('changesOf', [isCandidate ? { id } : undefined], `${looks} ${state}`);
-  const conflicts = useMemo(() => value?.lists?.conflicts ?? [], [value]);
-  if (value?.id !== id || !(value.folder ?? transfer.base)) return undefined;
+  const { ref: id, project, base, state, identity, direction, inReplyTo, rootCount, run } = transfer;
+  const copyRevision = useCopyRevision();
+  const again = useReconsidered((all) => all[id]);
+  const settlement = useSettlements((all) => all[id] ?? NOTHING_SETTLED);
+  // A reply from 0.2 carries no version, and belongs in the folder that it answers.
+  const isOneFolder = !!project || !!base || (!!inReplyTo && rootCount === 1);
+  const isCompared = state !== 'quarantined' && (direction === 'in' ? isOneFolder : !!base);
+  // An apply from a terminal marks it read, and a task applies it to a folder of its own.
+  const revision = `${copyRevision} ${state} ${String(run?.state)}`;
+  const { value } = useAnswer('changesOf', [isCompared ? { id, again } : undefined], revision);
+  if (value?.id !== id || !(value.folder || base || project?.isProject || value.candidates[0])) return undefined;
 
-  const goingTo = (side: Side) => conflicts.filter((path) => sides.get(path) === side);
-  const undo = async () => {
-    const result = (await act('undoChanges', { id }).finally(lookAgain))?.value;
-    if (!result) return;
-    const count = result.conflicts.length + result.held.length;
-    const kept = result.keptIn ? ` ${t('changes.keptIn', { folder: result.keptIn })}` : '';
-    tell(
-      count > 0
-        ? { tone: 'warn', text: t('changes.partlyUndone', { count }) + kept }
-        : { tone: 'good', text: t('changes.undone') },
-    );
-  };
+  const { fate, folder, files, problem, candidates } = value;
+  const conflicts = fate === 'open' ? files.filter((file) => file.fate === 'conflicts') : [];
+  const isSettled = (file: FileChange) => sidesOf(settlement, file).every(Boolean);
+  const mayApply = fate === 'open' && identity === 'proven';
+  const withoutCopy = candidates.length > 0 ? 'choose' : 'make';
   return {
     ...value,
-    looks,
-    sides,
-    unresolved: conflicts.filter((path) => !sides.has(path)),
-    resolve: (paths: string[], side: Side) =>
-      setSides(new Map([...sides, ...paths.map((path) => [path, side] as const)])),
-    undo,
-    pick: async () => {
-      await act('pickCopy', { id });
-      setSides(new Map());
-      lookAgain();
-    },
-    apply: async () => {
-      const request = { id, theirs: goingTo('theirs'), mine: goingTo('mine') };
-      const result = (await act('applyChanges', request).finally(lookAgain))?.value;
-      if (!result) return;
-      if (!result.written) {
-        tell({ tone: 'warn', text: t('changes.notWritten') });
-        return;
-      }
-      setSides(new Map());
-      const action = { label: t('changes.undo'), run: undo };
-      tell({ tone: 'good', text: t('changes.appliedTo', { folder: value.folder }), action });
-    },
+    revision,
+    again,
+    settlement,
+    conflicts,
+    unsettled: conflicts.filter((file) => !isSettled(file)),
+    hasFiles: files.length > 0 || !!problem || (!!base && fate === 'open'),
+    /** Its card lists each file. */
+    isListed: files.length > 0 && (fate === 'open' || fate === 'applied'),
+    /** What there is to do about it. */
+    offer: !mayApply ? undefined : folder ? ('apply' as const) : (withoutCopy as 'choose' | 'make'),
   };
 }

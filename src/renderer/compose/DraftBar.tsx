@@ -42,10 +42,10 @@ export function DraftBar({ draft }: { draft: Draft }) {
   const failed = draft.sends.find(({ result }) => result === 'failed');
   const pending = [link(t('draft.change'), edit), link(t('common.undo'), discard)];
   const [first, last] = {
-    looking: pending,
+    previewing: pending,
     ready: pending,
     counting: pending,
-    held: [link(t(draft.problem ? 'draft.change' : 'draft.open'), edit), link(t('draft.discard'), discard)],
+    open: [link(t(draft.problem ? 'draft.change' : 'draft.open'), edit), link(t('draft.discard'), discard)],
     sending: [link(t('common.cancel'), () => act('cancelDraft', id)), dismiss],
     done: [failed && link(t('draft.show'), () => act('showInbox', failed.transferId)), dismiss],
     discarded: [link(t('draft.restore'), edit), dismiss],
@@ -66,6 +66,7 @@ export function DraftBar({ draft }: { draft: Draft }) {
       </p>
       {(stage === 'ready' || stage === 'counting') &&
         !!contents?.changed &&
+        !contents.isProject &&
         link(t('draft.onlyChanges', { count: contents.changed }), () => act('sendChanges', id))}
       {share !== undefined && <progress value={share} aria-label={lead} aria-live="off" />}
     </div>

@@ -3,7 +3,7 @@ import { Ellipsis } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
-import { type Action, type Means, offersFor } from '../card/offers';
+import { type Action, type Means, type Offers, offersFor } from '../card/offers';
 import { perform } from '../card/perform';
 import { Button } from '../ui/Button';
 import { Menu } from '../ui/Menu';
@@ -15,17 +15,20 @@ const labelOf = (t: TFunction, { plain }: Transfer, action: Action) =>
 export const menuItems = (t: TFunction, transfer: Transfer, actions: Action[]) =>
   actions.map((action) => ({ label: labelOf(t, transfer, action), run: () => perform(t, action, transfer) }));
 
-interface Props {
+/** Only these are urged on the person. */
+const MAY_LEAD: Action[] = ['open', 'markRead', 'tryNow', 'retry'];
+
+interface ButtonsProps extends Pick<Offers, 'start' | 'end'> {
   transfer: Transfer;
-  means: Means;
-  /** An action that matters more than the transfer's own. */
+  /** One of `children` matters more than the transfer's own actions. */
+  isLed: boolean;
   children?: ReactNode;
+  menu?: ReactNode;
 }
 
-export function Actions({ transfer, means, children }: Props) {
+export function ActionButtons({ transfer, start, end, isLed, children, menu }: ButtonsProps) {
   const { t } = useTranslation();
-  const { start, end, menu } = offersFor(transfer, means);
-  const leading = children || transfer.state === 'quarantined' ? undefined : start[0];
+  const leading = isLed ? undefined : start.find((action) => MAY_LEAD.includes(action));
   const button = (action: Action) => (
     <Button key={action} look={action === leading ? 'primary' : undefined} onPress={() => perform(t, action, transfer)}>
       {labelOf(t, transfer, action)}
@@ -37,10 +40,20 @@ export function Actions({ transfer, means, children }: Props) {
       {start.map(button)}
       <div className="row end">
         {end.map(button)}
-        <Menu className="button icon" aria-label={t('action.more')} items={menuItems(t, transfer, menu)}>
-          <Ellipsis />
-        </Menu>
+        {menu}
       </div>
     </div>
   );
+}
+
+/** All that a lone transfer offers. */
+export function Actions({ means, ...props }: Pick<ButtonsProps, 'transfer' | 'isLed' | 'children'> & { means: Means }) {
+  const { t } = useTranslation();
+  const { start, end, menu } = offersFor(props.transfer, means);
+  const more = (
+    <Menu className="button icon" aria-label={t('action.more')} items={menuItems(t, props.transfer, menu)}>
+      <Ellipsis />
+    </Menu>
+  );
+  return <ActionButtons {...props} {...{ start, end }} menu={more} />;
 }

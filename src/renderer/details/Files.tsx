@@ -9,7 +9,6 @@ import { FileTree, isFolder } from './FileTree';
 
 /** As many rows as cross from the engine without a pause that could be felt. */
 const PAGE = 1000;
-const ABSENT: Partial<Record<string, 'sent' | 'quarantined'>> = { outbox: 'sent', quarantine: 'quarantined' };
 
 export interface Tree {
   id: string;
@@ -17,7 +16,7 @@ export interface Tree {
   files: TreeRow[];
   pictures: string[];
   /** Why the files themselves are not here. */
-  absent?: 'sent' | 'quarantined';
+  absent?: 'quarantined';
 }
 
 async function fetchTree(id: string, signal: AbortSignal): Promise<Tree | undefined> {
@@ -29,7 +28,8 @@ async function fetchTree(id: string, signal: AbortSignal): Promise<Tree | undefi
     tree.rows.push(...page.value.rows);
     tree.files.push(...files);
     tree.pictures.push(...files.flatMap(({ path }) => (kindOf(path) === 'picture' ? path : [])));
-    [total, tree.absent] = [page.value.total, ABSENT[page.value.area]];
+    total = page.value.total;
+    if (page.value.area === 'quarantine') tree.absent = 'quarantined';
   }
   return tree;
 }
@@ -54,26 +54,27 @@ function startOf(files: TreeRow[]): TreeRow | undefined {
 }
 
 interface Props {
-  id: string;
   tree: Tree;
   asGallery: boolean;
   /** The person has clicked or pressed Enter on something to read. */
   onRead: () => unknown;
 }
 
-export function Files({ id, tree, asGallery, onRead }: Props) {
-  const { rows, files, pictures, absent } = tree;
-  const [file, setFile] = useState(() => startOf(files));
+export function Files({ tree, asGallery, onRead }: Props) {
+  const { id, rows, files, pictures, absent } = tree;
+  const wanted = useSelection((selection) => selection.file);
+  const found = useSelection((selection) => selection.find);
+  const file = useMemo(() => files.find(({ path }) => path === wanted) ?? startOf(files), [files, wanted]);
+  const setFile = ({ path }: TreeRow) => showTab(id, 'files', path);
   const gallery = useMemo(() => ({ kind: 'gallery' as const, paths: pictures }), [pictures]);
   const find = (path: string) => files.find((each) => each.path === path || each.path === path.normalize());
   const read = async (path: string) => {
-    const wanted = find(path);
-    return wanted && wanted.size <= READ_UNASKED_BYTES ? readVerified(id, wanted) : undefined;
+    const other = find(path);
+    return other && other.size <= READ_UNASKED_BYTES ? readVerified(id, other) : undefined;
   };
   const choose = (chosen: TreeRow | undefined) => {
     if (!chosen) return;
     setFile(chosen);
-    showTab('files', useSelection.getState().filesOf);
     onRead();
   };
   const onChoose = (path: string) => choose(find(path));
@@ -91,7 +92,9 @@ export function Files({ id, tree, asGallery, onRead }: Props) {
       {rows.length > 1 || !file ? (
         <FileTree {...{ id, rows }} isHere={!absent} chosen={file} onMove={setFile} onChoose={choose} />
       ) : null}
-      {file && <FileView {...{ id, file, absent, read, onChoose }} steps={files.length > 1 ? steps : undefined} />}
+      {file && (
+        <FileView {...{ id, file, absent, read, onChoose }} find={found} steps={files.length > 1 ? steps : undefined} />
+      )}
     </div>
   );
 }

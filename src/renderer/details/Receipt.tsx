@@ -9,10 +9,12 @@ export function Receipt({ transfer }: { transfer: Output<'details'> }) {
   const { t, i18n } = useTranslation();
   const { transferId, receipt, report, identity, direction, events, dir } = transfer;
   const party = (who?: Party) => who && partyWords(t, who.name, who.node);
+  const identityWords =
+    report && !receipt ? t(`signature.${report.signature ?? 'unchecked'}`) : t(`details.identityIs.${identity}`);
   const words = {
     from: identity === 'unknown' ? undefined : party(receipt?.sender),
     to: direction === 'out' ? transfer.peer : party(receipt?.recipient),
-    identity: direction === 'in' ? t(`details.identityIs.${identity}`) : undefined,
+    identity: direction === 'in' ? identityWords : undefined,
     // The verifier's own sentence, which only adds to the translated one above it.
     found: i18n.language === 'en' ? report?.detail : undefined,
   };

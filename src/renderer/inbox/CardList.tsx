@@ -2,20 +2,18 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { CheckCheck, Inbox, Search, Send, ShieldCheck } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
-import type { Transfer } from '../../core/store/transfer';
-import { dayWords, isSameDay } from '../../locales/time';
-import { Card, cardId, WorkCard } from '../card/Card';
+import type { Card } from '../../core/history/cards';
+import { cardId, ListCard, WorkCard } from '../card/Card';
 import type { Means } from '../card/offers';
 import { PlainCard } from '../card/PlainCard';
-import { useClock } from '../state/clock';
 import { useLatestOnly } from '../state/requests';
-import { keyOf, select, useSelection } from '../state/selection';
+import { keyOf, useSelection } from '../state/selection';
 import { useStatus } from '../state/status';
 import { type Filter, useView } from '../state/view';
 import { Button } from '../ui/Button';
 import { listInput, type Page } from './input';
 
-const CARD_HEIGHT = 82;
+const CARD_HEIGHT = 63;
 const STEP = 10;
 
 /** What to fetch so that rows `first` to `last` are there, with room to scroll either way. */
@@ -25,21 +23,25 @@ function rangeAround(first: number, last: number) {
 }
 
 /** Keeps the cursor on its card as rows come and go above it, and as the card comes to stand for another ref. */
-function followCursor(page: Transfer[], offset: number) {
+function followCursor(page: Card[], offset: number) {
   const { cursor, refs, anchor } = useSelection.getState();
-  const found = page.findIndex((row) => keyOf(row) === cursor?.key);
-  const [row, index] = [page[found], offset + found];
-  if (!cursor || !row) return;
-  if (row.ref !== cursor.ref && refs.size === 1 && refs.has(cursor.ref)) select(row, index);
-  else if (index !== cursor.index)
-    useSelection.setState({ cursor: { ...cursor, index }, anchor: Math.max(0, anchor + index - cursor.index) });
+  if (!cursor) return;
+  const same = page.findIndex(({ latest }) => latest.ref === cursor.ref);
+  const found = same >= 0 ? same : page.findIndex(({ latest }) => keyOf(latest) === cursor.key);
+  const ref = page[found]?.latest.ref;
+  const index = offset + found;
+  if (!ref || (ref === cursor.ref && index === cursor.index)) return;
+  useSelection.setState({
+    refs: ref === cursor.ref ? refs : new Set([...refs].map((each) => (each === cursor.ref ? ref : each))),
+    cursor: { ...cursor, ref, index },
+    anchor: Math.max(0, anchor + index - cursor.index),
+  });
 }
 
 /** Draws and fetches only the cards near the view, so the length of the history doesn't matter. */
 export function CardList({ filter, search, means }: { filter: Filter; search: string; means: Means }) {
-  const { t, i18n } = useTranslation();
+  const { t } = useTranslation();
   const scroller = useRef<HTMLDivElement>(null);
-  const now = useClock(60_000);
   const revision = useStatus((status) => status.revision);
   const work = useStatus((status) => status.work);
   const plain = useStatus((status) => status.plain);
@@ -62,11 +64,10 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
   const ask = useLatestOnly();
   useEffect(() => {
     ask(async () => {
-      const outcome = await window.waybill.request('list', { filter, search, offset, limit, cards: true });
+      const outcome = await window.waybill.request('cards', { filter, search, offset, limit });
       if ('problem' in outcome) return;
-      const { transfers, total } = outcome.value;
-      setRows({ transfers, total, offset, filter, search });
-      followCursor(transfers, offset);
+      setRows({ ...outcome.value, offset, filter, search });
+      followCursor(outcome.value.cards, offset);
     });
   }, [ask, filter, search, offset, limit, revision]);
 
@@ -78,18 +79,17 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
   }, [list, cursor?.key, hasRows, side, enlarged]);
 
   const items = list.getVirtualItems();
-  const rowAt = (index: number) => rows?.transfers[index - rows.offset];
-  const recorded = new Set([...(rows?.transfers ?? []), ...recent].map((row) => row.transferId));
+  const rowAt = (index: number) => rows?.cards[index - rows.offset];
+  const recorded = new Set(
+    [...(rows?.cards.map(({ latest }) => latest) ?? []), ...recent].map((row) => row.transferId),
+  );
   const unrecorded = work.filter(
     ({ transferId, direction }) =>
       !recorded.has(transferId) && !search && (filter === 'all' || (filter === 'sent' && direction === 'out')),
   );
   const waiting = !search && (filter === 'all' || filter === 'unread') ? plain.toReversed() : [];
   const hasOthers = unrecorded.length + waiting.length > 0;
-  const isCursor = (index: number) => {
-    const row = rowAt(index);
-    return !!row && keyOf(row) === cursor?.key;
-  };
+  const isCursor = (index: number) => !!cursor && rowAt(index)?.latest.ref === cursor.ref;
   const active = items.find(({ index }) => isCursor(index));
   return (
     <>
@@ -117,16 +117,14 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
         >
           <div style={{ height: list.getTotalSize(), paddingTop: items[0]?.start }}>
             {items.map(({ index }) => {
-              const [before, transfer] = [rowAt(index - 1), rowAt(index)];
-              const startsDay = transfer && (index === 0 || (before && !isSameDay(before.at, transfer.at)));
+              const card = rowAt(index);
               return (
                 <div key={index} ref={list.measureElement} data-index={index}>
-                  {startsDay && <div className="day">{dayWords(i18n.language, transfer.at, now)}</div>}
-                  {transfer ? (
-                    <Card
-                      key={keyOf(transfer)}
-                      {...{ transfer, index, total }}
-                      selected={refs.has(transfer.ref)}
+                  {card ? (
+                    <ListCard
+                      key={keyOf(card.latest)}
+                      {...{ card, index, total }}
+                      selected={refs.has(card.latest.ref)}
                       isCursor={isCursor(index)}
                     />
                   ) : (

@@ -1,13 +1,13 @@
 import './inbox.css';
 import { CheckCheck, MousePointerClick } from 'lucide-react';
-import { type KeyboardEvent, useEffect, useRef } from 'react';
+import { type KeyboardEvent, useEffect, useMemo, useRef } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Means } from '../card/offers';
-import { markRead } from '../card/perform';
+import { markAllRead } from '../card/reading';
 import { Pane } from '../details/Pane';
 import { Attention } from '../shell/Attention';
 import { act, useAnswer } from '../state/requests';
-import { EVERY_ROW, NOTHING_SELECTED, showTransfer, useSelection } from '../state/selection';
+import { closeContents, NOTHING_SELECTED, showTransfer, useSelection } from '../state/selection';
 import { useDefaultPeer, useStatus } from '../state/status';
 import { useView } from '../state/view';
 import { Button } from '../ui/Button';
@@ -22,19 +22,21 @@ const FILTERS = ['all', 'unread', 'sent', 'quarantine'] as const;
 
 function useMeans(): Means {
   const setup = useStatus((status) => status.setup);
-  return {
-    telegram: useStatus((status) => !!status.telegram),
-    codex: useAnswer('hasCodex', [], setup).value ?? false,
-    peers: useStatus((status) => status.peers).map(({ id }) => id),
-  };
+  const telegram = useStatus((status) => !!status.telegram);
+  const codex = useAnswer('hasCodex', [], setup).value ?? false;
+  const hasPeers = useStatus((status) => status.peers.length > 0);
+  return useMemo(() => ({ telegram, codex, hasPeers }), [telegram, codex, hasPeers]);
 }
 
-/** Escape steps back: from the enlarged view, and from the pane to the list. */
-function stepBack({ key, currentTarget }: KeyboardEvent<HTMLElement>) {
-  if (key !== 'Escape') return;
-  const { enlarged } = useSelection.getState();
-  useSelection.setState(enlarged ? { enlarged: false } : { side: 'list' });
-  if (!enlarged) currentTarget.parentElement?.querySelector<HTMLElement>('.cards')?.focus();
+/** Escape steps back: from the enlarged view, from the files that cover a conversation, and from the pane to the list. */
+function stepBack({ key, currentTarget, nativeEvent }: KeyboardEvent<HTMLElement>) {
+  if (key !== 'Escape' || nativeEvent.isComposing) return;
+  if (useSelection.getState().enlarged) useSelection.setState({ enlarged: false });
+  else if (currentTarget.querySelector('.cover')) closeContents();
+  else {
+    useSelection.setState({ side: 'list' });
+    currentTarget.parentElement?.querySelector<HTMLElement>('.cards')?.focus();
+  }
 }
 
 export function Inbox() {
@@ -43,7 +45,7 @@ export function Inbox() {
   const means = useMeans();
   const trial = useStatus((status) => status.trial);
   const { filter, search, wanted } = useView();
-  const { refs, side, enlarged } = useSelection();
+  const { refs, cursor, side, enlarged } = useSelection();
   const [only] = refs.size === 1 ? refs : [];
   useGuards(root);
   useEffect(() => () => useSelection.setState(NOTHING_SELECTED), []);
@@ -69,7 +71,7 @@ export function Inbox() {
           <CardList filter={filter} search={search.trim()} means={means} />
         </div>
         <div className="pane" tabIndex={-1} onKeyDown={stepBack}>
-          {only && <Pane key={only} id={only} means={means} />}
+          {only && <Pane key={cursor?.ref === only ? cursor.key : only} id={only} means={means} />}
           {refs.size > 1 && <Many refs={refs} means={means} />}
           {refs.size === 0 && <NothingChosen />}
         </div>
@@ -83,10 +85,6 @@ function Toolbar() {
   const { t } = useTranslation();
   const counts = useStatus((status) => status.counts);
   const { filter, search } = useView();
-  const markAllRead = async () => {
-    const unread = await act('refs', { filter: 'unread', limit: EVERY_ROW });
-    await markRead(unread?.value.refs ?? []);
-  };
   // Cards that are out of sight must not be acted on along with those in view.
   const narrowTo = (view: { filter: typeof filter } | { search: string }) => {
     useView.setState(view);
@@ -112,12 +110,12 @@ function Toolbar() {
             </>
           )}
         </Tabs>
-        {counts.unread > 0 && (
+        {counts.unread > 0 && filter !== 'quarantine' && (
           <Button
             look="quiet icon"
             aria-label={t('action.markAllRead')}
             title={t('action.markAllRead')}
-            onPress={markAllRead}
+            onPress={() => markAllRead(t)}
           >
             <CheckCheck />
           </Button>

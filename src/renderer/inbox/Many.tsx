@@ -2,25 +2,27 @@ import type { TFunction } from 'i18next';
 import { Layers } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
 import type { Means } from '../card/offers';
-import { forward, isReceived, markRead, remove, save } from '../card/perform';
+import { forward, save } from '../card/perform';
+import { markCardsRead, markCardsUnread, transfersOf } from '../card/reading';
+import { deleteSelection } from '../card/remove';
 import { Button } from '../ui/Button';
 import type { MenuItem } from '../ui/Menu';
 
-/** What can be done with several cards at once. All but Delete are for those among them that were received. */
-export function actionsOnMany(t: TFunction, selected: ReadonlySet<string>, { peers }: Means): MenuItem[] {
+/** What can be done with several transfers at once. All but Delete are for those among them that were received. */
+export function actionsOnMany(t: TFunction, selected: ReadonlySet<string>, { hasPeers }: Means): MenuItem[] {
   const refs = [...selected];
-  const received = refs.filter(isReceived);
-  const forReceived = [
-    { label: t('action.markRead'), run: () => markRead(received) },
-    { label: t('action.save'), run: () => save(t, received) },
-    ...(peers.length > 0 ? [{ label: t('action.forward'), run: () => forward(received) }] : []),
+  const received = () => transfersOf(refs, 'received');
+  return [
+    { label: t('action.markRead'), run: () => markCardsRead(refs) },
+    { label: t('action.markUnread'), run: () => markCardsUnread(refs) },
+    { label: t('action.save'), run: async () => save(t, await received()) },
+    ...(hasPeers ? [{ label: t('action.forward'), run: async () => forward(t, await received()) }] : []),
+    { label: t('action.delete'), run: () => deleteSelection(t) },
   ];
-  return [...(received.length > 0 ? forReceived : []), { label: t('action.delete'), run: () => remove(t, refs) }];
 }
 
 export function Many({ refs, means }: { refs: ReadonlySet<string>; means: Means }) {
   const { t } = useTranslation();
-  const received = [...refs].filter(isReceived).length;
   return (
     <div className="empty many stack">
       <Layers />
@@ -32,7 +34,7 @@ export function Many({ refs, means }: { refs: ReadonlySet<string>; means: Means 
           </Button>
         ))}
       </div>
-      {received > 0 && received < refs.size && <p className="muted">{t('pane.onlyReceived')}</p>}
+      <p className="muted">{t('pane.onlyReceived')}</p>
     </div>
   );
 }

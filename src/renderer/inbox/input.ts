@@ -1,13 +1,13 @@
 import type { TFunction } from 'i18next';
 import type { KeyboardEvent, MouseEvent } from 'react';
-import type { Transfer } from '../../core/store/transfer';
+import type { Card } from '../../core/history/cards';
 import { type Means, offersFor } from '../card/offers';
-import { markOpened, remove } from '../card/perform';
+import { markCardsRead } from '../card/reading';
+import { deleteSelection } from '../card/remove';
 import { menuItems } from '../details/Actions';
 import {
   EVERY_ROW,
   extendTo,
-  keyOf,
   moveCursor,
   NOTHING_SELECTED,
   rowAt,
@@ -20,38 +20,38 @@ import { indexAfter } from '../ui/focus';
 import { openContextMenu } from '../ui/Menu';
 import { actionsOnMany } from './Many';
 
-const PAGE = 7;
+const PAGE = 9;
 
 /** The part of the list that has been fetched. */
 export interface Page {
-  transfers: Transfer[];
+  cards: Card[];
   offset: number;
   total: number;
 }
 
-type Row = [Transfer, index: number];
+type Row = [Card, index: number];
 
 const withCommand = ({ ctrlKey, metaKey }: MouseEvent | KeyboardEvent) => (window.waybill.isMac ? metaKey : ctrlKey);
 
 /** A plain click or Enter. Nothing else in the list marks a transfer read, since its sender is told. */
-function open(...[transfer, index]: Row) {
-  select(transfer, index);
+function open(...[card, index]: Row) {
+  select(card, index);
   useSelection.setState({ side: 'pane' });
-  void markOpened(transfer);
+  if (card.unread > 0) void markCardsRead([card.latest.ref]);
 }
 
 /** What the mouse and the keyboard do in the list of cards. */
-export function listInput(t: TFunction, { transfers, offset, total }: Page, means: Means) {
+export function listInput(t: TFunction, { cards, offset, total }: Page, means: Means) {
   const fetched = (index: number): Row | undefined => {
-    const transfer = transfers[index - offset];
-    return transfer && [transfer, index];
+    const card = cards[index - offset];
+    return card && [card, index];
   };
   const rowUnder = ({ target }: MouseEvent) =>
     fetched(Number((target as Element).closest('[role=option]')?.ariaPosInSet) - 1);
   const rowAtCursor = () => {
     const { cursor } = useSelection.getState();
     const row = cursor && fetched(cursor.index);
-    return row && keyOf(row[0]) === cursor.key ? row : undefined;
+    return row && row[0].latest.ref === cursor.ref ? row : undefined;
   };
 
   function onClick(event: MouseEvent) {
@@ -66,13 +66,13 @@ export function listInput(t: TFunction, { transfers, offset, total }: Page, mean
     // The keyboard's menu key points at no card.
     const row = rowUnder(event) ?? (event.button === 2 ? undefined : rowAtCursor());
     if (!row) return;
-    const [transfer] = row;
+    const [{ latest: transfer, count }] = row;
     if (!useSelection.getState().refs.has(transfer.ref)) select(...row);
     const { refs } = useSelection.getState();
     const { start, menu, end } = offersFor(transfer, means);
     openContextMenu(
       event,
-      refs.size > 1 ? actionsOnMany(t, refs, means) : menuItems(t, transfer, [...start, ...menu, ...end]),
+      refs.size > 1 || count > 1 ? actionsOnMany(t, refs, means) : menuItems(t, transfer, [...start, ...menu, ...end]),
     );
   }
 
@@ -83,7 +83,7 @@ export function listInput(t: TFunction, { transfers, offset, total }: Page, mean
 
   function onKeyDown(event: KeyboardEvent) {
     const { key, code, shiftKey, repeat } = event;
-    const { cursor, refs } = useSelection.getState();
+    const { cursor } = useSelection.getState();
     const row = rowAtCursor();
     // When the cursor's card has left the list, the next one has already moved into its place.
     const hasLeft = cursor && !row && fetched(cursor.index);
@@ -96,7 +96,7 @@ export function listInput(t: TFunction, { transfers, offset, total }: Page, mean
     else if (key === ' ' && row) toggle(...row);
     else if (key === 'Escape') useSelection.setState({ refs: NOTHING_SELECTED.refs });
     // A key that is held down must not delete its way through the list.
-    else if (deletes && refs.size > 0 && !repeat) void remove(t, [...refs]);
+    else if (deletes && !repeat) void deleteSelection(t);
     else return;
     event.preventDefault();
   }

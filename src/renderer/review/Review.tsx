@@ -2,27 +2,25 @@ import './review.css';
 import { useTranslation } from 'react-i18next';
 import type { Output } from '../../core/api';
 import type { Transfer } from '../../core/store/transfer';
-import { markRead } from '../card/perform';
-import { headingOf, type Standing } from '../card/words';
+import { markRead } from '../card/reading';
+import type { Standing } from '../card/standing';
+import { headingOf, isClaimed } from '../card/words';
 import { act, useAnswer } from '../state/requests';
+import { isReview } from '../state/selection';
 import { useStatus } from '../state/status';
 import { openSheet } from '../state/view';
 import { Button } from '../ui/Button';
-import { Round } from './Round';
 
 type Thread = Output<'thread'>;
 
-const isClaimed = ({ direction, identity }: Transfer) => direction === 'in' && identity !== 'proven';
-
-/** A review as a whole, from its newest transfer: a request or a verdict, from either side. */
-export function useReview(latest: Transfer) {
+/** A review as a whole, from the first and the newest transfer of its conversation. */
+export function useReview(first: Transfer, latest: Transfer) {
   const { t } = useTranslation();
   const revision = useStatus((status) => status.revision);
-  const { value: thread } = useAnswer('thread', [{ id: latest.ref }], revision);
-  const { value: first = latest } = useAnswer('details', [{ id: thread?.rounds[0]?.transferId ?? latest.ref }]);
+  const { value: thread } = useAnswer('thread', [{ id: (isReview(latest) ? latest : first).ref }], revision);
   const { peer } = latest;
   const last = thread?.rounds.at(-1);
-  const round = last?.round ?? latest.thread?.round;
+  const round = last?.round ?? (latest.thread ?? first.thread)?.round;
   const isStuck = latest.sending || latest.state === 'rejected' || !!latest.problem;
   const words = thread && [
     t(`review.turn.${thread.turn}`, { peer }),
@@ -43,8 +41,6 @@ export function useReview(latest: Transfer) {
   };
 }
 
-export const awaitsOurVerdict = ({ role, turn }: Thread) => role === 'reviewer' && turn === 'ours';
-
 /** The one thing to do about the open round, if there is one. */
 export function ReviewAction({ latest, thread }: { latest: Transfer; thread: Thread }) {
   const { t } = useTranslation();
@@ -53,7 +49,7 @@ export function ReviewAction({ latest, thread }: { latest: Transfer; thread: Thr
     await markRead([`inbox/${id}`]);
     openSheet({ kind: 'verdict', id });
   };
-  if (awaitsOurVerdict(thread)) {
+  if (thread.role === 'reviewer' && thread.turn === 'ours') {
     return (
       <Button look="primary" onPress={answer}>
         {t('review.answer')}
@@ -62,15 +58,4 @@ export function ReviewAction({ latest, thread }: { latest: Transfer; thread: Thr
   }
   const isWaiting = thread.role === 'lead' && thread.turn === 'theirs' && !latest.sending;
   return isWaiting && <Button onPress={() => act('cancel', { id })}>{t('review.giveUp')}</Button>;
-}
-
-export function Rounds({ thread: { rounds } }: { thread: Thread }) {
-  const latestVerdict = rounds.findLast(({ verdict }) => verdict);
-  return (
-    <ol className="reading stack tight">
-      {rounds.map((round) => (
-        <Round key={round.transferId} round={round} unfolded={round === latestVerdict} />
-      ))}
-    </ol>
-  );
 }

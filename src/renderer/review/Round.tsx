@@ -1,50 +1,35 @@
-import { ChevronRight } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
-import type { Output } from '../../core/api';
 import type { Finding } from '../../core/envelope/manifest';
-import { printableLine, printable } from '../../core/text/printable';
-import { showTab } from '../state/selection';
+import type { Transfer } from '../../core/store/transfer';
+import { printable, printableLine } from '../../core/text/printable';
+import { Note } from '../viewer/Note';
 
 export const SEVERITIES = ['blocker', 'major', 'minor'] as const;
 const TONES = { clean: 'good', changes: 'warn', failed: 'bad', blocker: 'bad', major: 'warn', minor: 'plain' };
 
-interface Props {
-  round: Output<'thread'>['rounds'][number];
-  unfolded: boolean;
-}
-
-/** One line for the round's verdict, which unfolds into its findings, the worst first. */
-export function Round({ round: { round, transferId, verdict }, unfolded }: Props) {
+/** A transfer's verdict on a round of a review, with its findings, the worst first. */
+export function Round({ transfer: { thread, verdict } }: { transfer: Transfer }) {
   const { t } = useTranslation();
+  if (!thread || !verdict) return null;
   const groups = SEVERITIES.map((severity) => ({
     severity,
-    findings: verdict?.findings.filter((finding) => finding.severity === severity) ?? [],
+    findings: verdict.findings.filter((finding) => finding.severity === severity),
   })).filter(({ findings }) => findings.length > 0);
   const counts = groups.map(({ severity, findings }) => t(`review.count.${severity}`, { count: findings.length }));
-  const gist = counts.join(', ') || (verdict?.summary && `“${printableLine(verdict.summary.slice(0, 200))}”`);
   return (
-    <li className="round">
-      <details open={unfolded}>
-        <summary className="row" data-tone={verdict ? TONES[verdict.status] : 'plain'}>
-          <ChevronRight />
-          <strong>{t('review.round', { round })}</strong>
-          <span className="one-line">
-            {[t(`review.status.${verdict?.status ?? 'waiting'}`), gist].filter(Boolean).join(' · ')}
-          </span>
-        </summary>
-        <div className="well stack">
-          {verdict?.summary && <p className="prose">{printable(verdict.summary)}</p>}
-          {groups
-            .flatMap(({ findings }) => findings)
-            .map((finding, index) => (
-              <FindingLine key={index} finding={finding} />
-            ))}
-          <button type="button" className="link small" onClick={() => showTab('files', transferId)}>
-            {t('review.files')}
-          </button>
-        </div>
-      </details>
-    </li>
+    <div className="verdict stack tight">
+      <h3 data-tone={TONES[verdict.status]}>
+        {[t('review.round', { round: thread.round }), t(`review.status.${verdict.status}`), counts.join(', ')]
+          .filter(Boolean)
+          .join(' · ')}
+      </h3>
+      {verdict.summary && <Note text={verdict.summary} />}
+      {groups
+        .flatMap(({ findings }) => findings)
+        .map((finding, index) => (
+          <FindingLine key={index} finding={finding} />
+        ))}
+    </div>
   );
 }
 

@@ -66,11 +66,12 @@ function DropVeil() {
   const peers = useStatus((status) => status.peers);
   const isDropping = useView((view) => !!view.dropping);
   const aimedAt = useView((view) => view.dropping?.on);
+  const asReply = useView((view) => view.dropping?.asReply);
   const peer = peers.find(({ id }) => id === aimedAt) ?? peers[0];
   return (
     isDropping &&
     peer && (
-      <div className="drop-veil">
+      <div className="drop-veil" data-aimed={!asReply}>
         <strong>{t('send.dropNow', { peer: peer.name })}</strong>
         {peers.length > 1 && <p>{t('send.dropOnPeer')}</p>}
       </div>

@@ -6,6 +6,7 @@ import { type Peer, useStatus } from '../state/status';
 import { openSheet, useView } from '../state/view';
 import { Button } from '../ui/Button';
 import { Menu } from '../ui/Menu';
+import { WindowMenu } from './WindowMenu';
 
 const managePeers = () => openSheet({ kind: 'settings', tab: 'peers' });
 
@@ -30,8 +31,11 @@ function PeerChip({ peer }: { peer: Peer }) {
   const { t } = useTranslation();
   const { id: to, name, isDefault, online, pairing, waiting } = peer;
   const isAimedAt = useView((view) => view.dropping?.on === to);
+  const isWorking = useStatus(({ recent }) =>
+    recent.some(({ peerId, direction, run }) => peerId === to && direction === 'out' && run?.state === 'working'),
+  );
   const remarks = [
-    isDefault && t('peers.isDefault'),
+    isWorking && t('run.peerWorking'),
     online ? pairing === 'waiting' && t('peers.waiting') : absenceWords(t, peer),
     !online && waiting > 0 && t('peers.queued', { count: waiting }),
   ].filter(Boolean);
@@ -39,6 +43,7 @@ function PeerChip({ peer }: { peer: Peer }) {
     { label: t('send.files'), run: () => act('pickForDraft', { what: 'files', to }) },
     { label: t('send.folder'), run: () => act('pickForDraft', { what: 'folder', to }) },
     { label: t('send.note'), run: () => act('draftNote', { to }) },
+    ...(pairing === 'done' ? [{ label: `${t('get.title')}…`, run: () => openSheet({ kind: 'get', peerId: to }) }] : []),
     ...(isDefault
       ? []
       : [{ label: t('peers.makeDefault'), run: () => act('updatePeer', { name, makeDefault: true }) }]),
@@ -55,6 +60,7 @@ function PeerChip({ peer }: { peer: Peer }) {
     >
       <PresenceDot peer={peer} />
       <span className="one-line">{name}</span>
+      {isDefault && <span className="unseen">{t('peers.isDefault')}</span>}
       {online && <span className="unseen">{t('peers.online')}</span>}
       {remarks.length > 0 && <span className="muted one-line">{remarks.join(' · ')}</span>}
     </Menu>
@@ -78,7 +84,9 @@ export function Header() {
         {peers.length === 0 && <Button onPress={managePeers}>{t('peers.add')}</Button>}
       </div>
       <div className="header-actions row">
-        <Button onPress={() => openSheet({ kind: 'settings', tab: 'general' })}>{t('settings.title')}</Button>
+        {peers.some(({ pairing }) => pairing === 'done') && (
+          <Button onPress={() => openSheet({ kind: 'get' })}>{t('get.title')}…</Button>
+        )}
         {peers.length > 0 && (
           <div className="split row">
             <Button look="primary" onPress={() => act('pickForDraft', { what: 'files' })}>
@@ -89,6 +97,7 @@ export function Header() {
             </Menu>
           </div>
         )}
+        <WindowMenu />
       </div>
     </header>
   );

@@ -1,9 +1,9 @@
 import { X } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
 import { problemWords, progressWords } from '../../locales/phrases';
-import type { Task } from '../../main/status/tasks';
+import type { Task } from '../../main/status/work';
 import { DraftBar } from '../compose/DraftBar';
-import { dismissNotice, type Notice, takeOffer, useNotice } from '../state/notices';
+import { dismissNotice, type Notice, undoAction, useNotice } from '../state/notices';
 import { useStatus } from '../state/status';
 import { useView } from '../state/view';
 import { WithCommands } from '../ui/Callout';
@@ -39,8 +39,11 @@ export function NoticeBar() {
   const tasks = useStatus((status) => status.tasks);
   const wait = useStatus((status) => status.wait);
   const sheet = useView((view) => view.sheet);
-  // A draft that waits belongs in the inbox, wherever it began, but not on top of a dialog.
-  const shown = drafts.filter(({ stage, surface }) => (stage === 'held' ? surface && !sheet : surface === 'window'));
+  const inReplyBox = useView((view) => view.inReplyBox);
+  // A draft that waits belongs in the inbox, wherever it began, but not on top of a dialog or beside its own reply box.
+  const shown = drafts.filter(({ id, stage, surface }) =>
+    stage === 'open' ? surface && !sheet && id !== inReplyBox : surface === 'window',
+  );
   return (
     <div ref={watchBars} className="notice-bar" role="status" aria-atomic={false}>
       <div className="bars">
@@ -82,9 +85,9 @@ function Told({ notice, lasts }: { notice: Notice; lasts?: boolean }) {
     <div className="bar" data-tone={lasts ? 'warn' : notice.tone}>
       <p className="bar-lead">{message}</p>
       <div className="bar-buttons">
-        {notice.action && (
-          <button type="button" onClick={takeOffer}>
-            {notice.action.label}
+        {notice.undo && (
+          <button type="button" onClick={(event) => event.detail < 2 && void undoAction(notice)}>
+            {t('common.undo')}
           </button>
         )}
         {!lasts && (

@@ -1,6 +1,9 @@
+import { useEffect } from 'react';
 import { create } from 'zustand';
 import type { Output } from '../../core/api';
+import type { Transfer } from '../../core/store/transfer';
 import type { CodexEvent } from '../../main/windows/inbox';
+import { useStatus } from './status';
 
 export type Conversation = Output<'conversation'>;
 
@@ -10,18 +13,31 @@ export const useConversations = create<{ byId: Partial<Record<string, Conversati
 const put = (conversation: Conversation) =>
   useConversations.setState(({ byId }) => ({ byId: { ...byId, [conversation.transferId]: conversation } }));
 
+const stateOf = (conversation: Conversation | undefined) =>
+  conversation?.state === 'running' && conversation.items.some((item) => item.status === 'asking')
+    ? 'asking'
+    : (conversation?.state ?? 'idle');
+
 /** What Codex is doing about a transfer just now. */
-export function useCodexState(id: string) {
-  return useConversations(({ byId: { [id]: conversation } }) =>
-    conversation?.state === 'running' && conversation.items.some((item) => item.status === 'asking')
-      ? 'asking'
-      : (conversation?.state ?? 'idle'),
-  );
+export const useCodexState = (id: string) => useConversations(({ byId }) => stateOf(byId[id]));
+
+export async function isCodexAsking(id: string): Promise<boolean> {
+  const outcome = await window.waybill.request('conversation', { id });
+  return 'value' in outcome && stateOf(outcome.value) === 'asking';
 }
 
 export async function loadConversation(id: string): Promise<void> {
   const outcome = await window.waybill.request('conversation', { id });
   if ('value' in outcome) put(outcome.value);
+}
+
+/** Whether a transfer in view has been handed to Codex. It is asked again of each new engine process. */
+export function useCodex({ transferId, payloadDir }: Transfer) {
+  const workers = useStatus((status) => status.workers);
+  useEffect(() => void (payloadDir && loadConversation(transferId)), [payloadDir, transferId, workers]);
+  const hasTalked = useConversations(({ byId }) => !!byId[transferId]?.items.length);
+  const state = useCodexState(transferId);
+  return { hasTalked, state, isWorking: state !== 'idle' } as const;
 }
 
 export function hearCodex({ transferId, item }: CodexEvent): void {

@@ -1,12 +1,30 @@
 import { create } from 'zustand';
+import type { Card } from '../../core/history/cards';
 import type { Transfer } from '../../core/store/transfer';
+import { isCodexAsking } from './conversations';
 import { act } from './requests';
 import { useView } from './view';
 
-export type Tab = 'changes' | 'note' | 'files' | 'gallery' | 'rounds' | 'codex' | 'checks';
+export type Tab = 'changes' | 'files' | 'gallery' | 'copy' | 'codex' | 'checks';
+
+/** What the pane shows of the selected card. */
+interface Shown {
+  /** The transfer whose contents are open over its conversation. */
+  opened?: string;
+  tab?: Tab;
+  /** The file that the tab starts on. */
+  file?: string;
+  /** The search that led to that file. */
+  find?: string;
+  /** The transfer that a conversation is scrolled to, if not its first unread or its newest. */
+  target?: string;
+  /** A lone transfer has its reply box out. */
+  replying?: boolean;
+}
 
 /** Which cards are selected, and what the pane shows of them. Nothing here marks a transfer read. */
-interface Selection {
+interface Selection extends Shown {
+  /** Each card goes by the ref of its newest transfer. */
   refs: ReadonlySet<string>;
   /** The card that the keyboard is on. `index` is where it was last seen, and outlasts its leaving the list. */
   cursor?: { key: string; ref: string; index: number };
@@ -14,20 +32,19 @@ interface Selection {
   anchor: number;
   /** The side that a narrow window shows. */
   side: 'list' | 'pane';
-  tab?: Tab;
-  /** The round of a review whose files are shown, if not the latest. */
-  filesOf?: string;
   /** The pane's tabs have the whole window. */
   enlarged: boolean;
 }
 
+const FILES_CLOSED: Shown = { opened: undefined, tab: undefined, file: undefined, find: undefined };
+const NOTHING_SHOWN: Shown = { ...FILES_CLOSED, target: undefined, replying: false };
+
 export const NOTHING_SELECTED: Selection = {
+  ...NOTHING_SHOWN,
   refs: new Set(),
   cursor: undefined,
   anchor: 0,
   side: 'list',
-  tab: undefined,
-  filesOf: undefined,
   enlarged: false,
 };
 export const useSelection = create(() => NOTHING_SELECTED);
@@ -35,40 +52,49 @@ export const useSelection = create(() => NOTHING_SELECTED);
 export const isReview = ({ thread, state, replyLabel = 'answer' }: Transfer) =>
   !!thread && state !== 'quarantined' && replyLabel === 'answer';
 
-/** A card keeps its key while its ref changes: through the rounds of a review, and in and out of quarantine by hand. */
-export function keyOf(transfer: Transfer): string {
-  const { thread, peerId = '', direction, transferId, ref, refusal } = transfer;
-  if (isReview(transfer)) return `${peerId} ${thread?.id ?? ''}`;
-  return refusal && refusal.reason !== 'manual' ? ref : `${direction} ${transferId}`;
+/** A card keeps its key while its ref changes: as its conversation grows, and in and out of quarantine by hand. */
+export function keyOf({ conversation, peerId = '', ref, refusal }: Transfer): string {
+  return refusal && refusal.reason !== 'manual' ? ref : `${peerId} ${conversation}`;
 }
 
 /** What the list is showing. */
-function presentQuery() {
+export function presentQuery() {
   const { filter, search } = useView.getState();
-  return { filter, search: search.trim(), cards: true };
+  return { filter, search: search.trim() };
 }
 
 export const EVERY_ROW = Number.MAX_SAFE_INTEGER;
 
-const cursorAt = (transfer: Transfer, index: number) => ({ key: keyOf(transfer), ref: transfer.ref, index });
+/** A card, as far as selecting it goes. */
+export type Selectable = Pick<Card, 'latest' | 'match'>;
 
-export function select(transfer: Transfer, index = useSelection.getState().cursor?.index ?? 0): void {
-  useSelection.setState(({ refs }) => ({
-    refs: new Set([transfer.ref]),
-    cursor: cursorAt(transfer, index),
+const cursorAt = ({ latest }: Selectable, index: number) => ({ key: keyOf(latest), ref: latest.ref, index });
+
+function shownFor({ match }: Selectable): Shown {
+  if (!match?.path) return { target: match?.ref };
+  const find = match.isInText ? presentQuery().search : undefined;
+  return { target: match.ref, opened: match.ref, tab: 'files', file: match.path, find };
+}
+
+/** A card that a search found opens at the transfer, or the file, that matched. */
+export function select(card: Selectable, index = useSelection.getState().cursor?.index ?? 0): void {
+  const cursor = cursorAt(card, index);
+  useSelection.setState((before) => ({
+    refs: new Set([cursor.ref]),
+    cursor,
     anchor: index,
-    ...(!refs.has(transfer.ref) && { tab: undefined, filesOf: undefined }),
+    ...(before.cursor?.key !== cursor.key && NOTHING_SHOWN),
+    ...shownFor(card),
   }));
 }
 
-export function toggle(transfer: Transfer, index: number): void {
+export function toggle(card: Selectable, index: number): void {
   const refs = new Set(useSelection.getState().refs);
-  if (!refs.delete(transfer.ref)) refs.add(transfer.ref);
-  useSelection.setState({ refs, cursor: cursorAt(transfer, index), anchor: index, tab: undefined, filesOf: undefined });
+  if (!refs.delete(card.latest.ref)) refs.add(card.latest.ref);
+  useSelection.setState({ ...NOTHING_SHOWN, refs, cursor: cursorAt(card, index), anchor: index });
 }
 
-export const moveCursor = (transfer: Transfer, index: number) =>
-  useSelection.setState({ cursor: cursorAt(transfer, index) });
+export const moveCursor = (card: Selectable, index: number) => useSelection.setState({ cursor: cursorAt(card, index) });
 
 /** Selects rows whether or not they have been fetched. */
 export async function selectRows(offset: number, limit: number): Promise<void> {
@@ -78,30 +104,32 @@ export async function selectRows(offset: number, limit: number): Promise<void> {
     useSelection.setState({ refs: new Set(found.value.refs) });
 }
 
-export function extendTo(transfer: Transfer, index: number): Promise<void> {
+export function extendTo(card: Selectable, index: number): Promise<void> {
   const { anchor, cursor } = useSelection.getState();
   const from = cursor ? anchor : index;
-  useSelection.setState({ cursor: cursorAt(transfer, index), anchor: from });
+  useSelection.setState({ ...NOTHING_SHOWN, cursor: cursorAt(card, index), anchor: from });
   return selectRows(Math.min(from, index), Math.abs(from - index) + 1);
 }
 
 /** The row at this place now, or the last one if the list has become shorter. */
-export async function rowAt(index: number): Promise<[Transfer, number] | undefined> {
-  const { transfers = [], total = 0 } =
-    (await act('list', { ...presentQuery(), offset: index, limit: 1 }))?.value ?? {};
-  if (transfers[0]) return [transfers[0], index];
+export async function rowAt(index: number): Promise<[Card, number] | undefined> {
+  const { cards = [], total = 0 } = (await act('cards', { ...presentQuery(), offset: index, limit: 1 }))?.value ?? {};
+  if (cards[0]) return [cards[0], index];
   return total > 0 && index >= total ? rowAt(total - 1) : undefined;
 }
 
-/** Shows a transfer by its ID or ref, wherever it is in the list. */
+/** Shows a transfer by its ID or ref, in its conversation, wherever that is in the list. */
 export async function showTransfer(id: string): Promise<void> {
-  const [shown, all] = await Promise.all([
-    act('details', { id }),
-    act('refs', { ...presentQuery(), limit: EVERY_ROW }),
-  ]);
-  if (!shown) return;
-  select(shown.value, Math.max(0, all?.value.refs.indexOf(shown.value.ref) ?? 0));
-  useSelection.setState({ side: 'pane' });
+  const [found, all] = await Promise.all([act('card', { id }), act('refs', { ...presentQuery(), limit: EVERY_ROW })]);
+  if (!found) return;
+  const { ref, latest } = found.value;
+  select({ latest, match: { ref } }, Math.max(0, all?.value.refs.indexOf(latest.ref) ?? 0));
+  useSelection.setState({ ...FILES_CLOSED, side: 'pane' });
+  if (await isCodexAsking(ref)) showTab(ref, 'codex');
 }
 
-export const showTab = (tab: Tab, filesOf?: string) => useSelection.setState({ tab, filesOf, side: 'pane' });
+/** Shows one tab of a transfer's contents. In a conversation they open over it. */
+export const showTab = (ref: string, tab: Tab, file?: string) =>
+  useSelection.setState({ opened: ref, tab, file, find: undefined, side: 'pane' });
+
+export const closeContents = () => useSelection.setState({ ...FILES_CLOSED, enlarged: false });

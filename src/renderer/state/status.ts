@@ -19,3 +19,5 @@ export function updateStatus(changes: Partial<Status>): void {
 
 export type Peer = Status['peers'][number];
 export const useDefaultPeer = (): Peer | undefined => useStatus((status) => status.peers[0]);
+
+export const useWork = (id: string) => useStatus((status) => status.work.find((each) => each.transferId === id));

@@ -20,8 +20,10 @@ interface View {
   sheet?: Sheet;
   /** The ID of a card to bring into view. */
   wanted?: string;
-  /** Files are being held over the window, and perhaps over one peer. */
-  dropping?: { on?: string };
+  /** Files are being held over the window, and perhaps over one peer, or over the pane of an open reply box. */
+  dropping?: { on?: string; asReply?: boolean };
+  /** The ID of the draft that the reply box is showing. */
+  inReplyBox?: string;
 }
 
 export const useView = create<View>(() => ({ filter: 'all', search: '' }));

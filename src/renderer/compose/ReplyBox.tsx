@@ -1,0 +1,136 @@
+import './compose.css';
+import { useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { useTranslation } from 'react-i18next';
+import type { Transfer } from '../../core/store/transfer';
+import type { Draft } from '../../main/drafts/draft';
+import type { WorkingCopy } from '../../main/ipc/working-copy';
+import { markCardsRead } from '../card/reading';
+import { isRunning } from '../card/standing';
+import { act, reported } from '../state/requests';
+import { closeContents, useSelection } from '../state/selection';
+import { useStatus } from '../state/status';
+import { useView } from '../state/view';
+import { Button } from '../ui/Button';
+import { Form } from '../ui/fields';
+import { Menu } from '../ui/Menu';
+import { DraftContents, needsChoice, submitOnCommandEnter } from './DraftContents';
+
+/** The reply that has been begun to one of these transfers. While it is open in a sheet, that has it instead. */
+export function useReplyDraft(refs: string[]): Draft | undefined {
+  const inSheet = useView(({ sheet }) => (sheet?.kind === 'draft' ? sheet.id : undefined));
+  return useStatus(({ drafts }) =>
+    drafts.findLast(
+      ({ id, stage, replyTo }) => stage === 'open' && id !== inSheet && !!replyTo && refs.includes(replyTo),
+    ),
+  );
+}
+
+interface Props {
+  latest: Transfer;
+  draft?: Draft;
+  copy?: WorkingCopy;
+}
+
+/** The note as it is typed. A field that waited for main's answer would lose its cursor, and break Korean mid-syllable. */
+function useNote(draft: Draft | undefined) {
+  const [typed, setTyped] = useState({ of: draft?.id, note: draft?.note ?? '' });
+  if (typed.of !== draft?.id) {
+    // The first keystroke makes the draft, and those after it are ahead of main.
+    const isOwn = draft && !typed.of && typed.note !== '';
+    setTyped({ of: draft?.id, note: isOwn ? typed.note : (draft?.note ?? '') });
+  }
+  return [typed.note, (note: string) => setTyped({ of: draft?.id, note })] as const;
+}
+
+/** Main keeps what is written here as a draft, so choosing another card, or quitting, loses nothing. */
+export function ReplyBox({ latest, draft, copy }: Props) {
+  const { t } = useTranslation();
+  const { ref: replyTo, peer } = latest;
+  const [note, setNote] = useNote(draft);
+  const field = useRef<HTMLTextAreaElement>(null);
+  const isAimedAt = useView((view) => view.dropping?.asReply);
+  const isDropping = useView((view) => !!view.dropping);
+
+  const draftId = draft?.id;
+  useLayoutEffect(() => {
+    useView.setState({ inReplyBox: draftId });
+    return () => useView.setState({ inReplyBox: undefined });
+  }, [draftId]);
+  // One that has been emptied would otherwise be left behind as a bar.
+  useEffect(() => () => void (draftId && act('dropEmptyDraft', draftId)), [draftId]);
+
+  // A folder that an agent is still working in is in no state to be sent.
+  const [wantsChanges, setWantsChanges] = useState<boolean>();
+  const hasItems = !!draft?.items.length;
+  const offersChanges = !!copy?.count && !hasItems;
+  const withCopy = offersChanges && (wantsChanges ?? !(latest.direction === 'in' && isRunning(latest)));
+  const canSend = (hasItems || withCopy || !!note.trim()) && !(draft && needsChoice(draft));
+
+  const send = async () => {
+    if (!canSend || !(await act('sendReply', { id: replyTo, note, withCopy }))) return;
+    setNote('');
+    setWantsChanges(undefined);
+    closeContents();
+    useSelection.setState({ target: undefined });
+    field.current?.focus();
+    void markCardsRead([replyTo]);
+  };
+  const attach = (what: 'files' | 'folder') => () => act('pickForDraft', { what, replyTo });
+  const label = t('reply.placeholder', { peer });
+  return (
+    <Form
+      className="reply-box"
+      aria-label={t('send.replyTo', { peer })}
+      data-reply-to={replyTo}
+      onSubmit={send}
+      onKeyDown={submitOnCommandEnter}
+      onPaste={(event) => {
+        const files = [...event.clipboardData.files];
+        if (files.length === 0) return;
+        event.preventDefault();
+        event.stopPropagation();
+        void window.waybill.addToDraft(files, { replyTo }).then(reported);
+      }}
+    >
+      {draft && (hasItems || draft.problem) && <DraftContents draft={draft} />}
+      <textarea
+        ref={field}
+        rows={1}
+        aria-label={t('send.replyTo', { peer })}
+        placeholder={label}
+        value={note}
+        onChange={({ target }) => {
+          setNote(target.value);
+          void act('writeReply', { id: replyTo, note: target.value });
+        }}
+      />
+      <div className="row">
+        <Menu
+          className="button"
+          items={[
+            { label: t('send.addFiles'), run: attach('files') },
+            { label: t('send.addFolder'), run: attach('folder') },
+          ]}
+        >
+          {t('reply.attach')}
+        </Menu>
+        <div className="grow">
+          {offersChanges && (
+            <label className="row small">
+              <input type="checkbox" checked={withCopy} onChange={({ target }) => setWantsChanges(target.checked)} />
+              {t('reply.withChanges', { count: copy.count, folder: copy.name })}
+            </label>
+          )}
+        </div>
+        <Button look="primary" type="submit" disabled={!canSend}>
+          {t('send.send')}
+        </Button>
+      </div>
+      {isDropping && (
+        <div className="drop-veil" data-aimed={!!isAimedAt}>
+          <strong>{t('reply.dropNow', { peer })}</strong>
+        </div>
+      )}
+    </Form>
+  );
+}
