@@ -281,10 +281,13 @@ describe('outside the sandbox', () => {
   test('a project goes out and back, and what agents obey is held both ways', async () => {
     const files = { 'a.ts': 'one\n', 'AGENTS.md': 'Be kind\n', '.git/HEAD': 'ref\n' };
     for (const [name, text] of Object.entries(files)) here.write(`app/${name}`, text);
-    const { transferId: id } = await hermes.use('send', { paths: ['~/app'] });
+    const { transferId: id, stayed } = await hermes.use('send', { paths: ['~/app'] });
+    expect(stayed).toEqual([
+      { why: "Git's own data", count: 1, howToSend: expect.stringContaining('Only the user') as unknown },
+    ]);
     await codex.use('receive');
     expect(await codex.use('save', { id, dir: '~/work' })).toMatchObject({
-      untrusted: { held: ['app/.git/', 'app/AGENTS.md'] },
+      untrusted: { held: ['app/AGENTS.md'] },
     });
     there.write('work/app/a.ts', 'two\n');
     there.write('work/app/CLAUDE.md', PLEA);

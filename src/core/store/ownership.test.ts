@@ -25,7 +25,7 @@ async function receiveProject() {
   const { codex, hermes } = await pairedSides();
   for (const file of ['main.c', 'vendor/lib.c', '.git/objects/ab']) codex.write(`proj/${file}`, file);
   mkdirSync(path.join(codex.root, 'proj/empty'));
-  const { transferId: id } = await codex.call('send', { paths: [path.join(codex.root, 'proj')] });
+  const { transferId: id } = await codex.call('send', { paths: [path.join(codex.root, 'proj')], include: ['.git'] });
   await hermes.receive();
   const { dir } = await hermes.call('read', { id });
   return { hermes, id, dir, at: (name: string) => path.join(dir, name) };
