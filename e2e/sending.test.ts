@@ -25,6 +25,24 @@ test.each([
   expect([status, stdout + stderr]).toEqual([0, expect.stringMatching(/project\/\.env +secret\n.*--include-secrets/)]);
 });
 
+test('a dry run lists what would go and stay with sizes, and each option sends what the send said that it would', async () => {
+  const files = { '.gitignore': 'dist/\n*.log\n', 'dist/a.js': '12345', 'dist/b.js': '678', 'run.log': 'x' };
+  for (const [name, text] of Object.entries(files)) codex.write(`site/${name}`, text);
+  const { status, stdout } = await codex.run(['send', 'site', '--dry-run']);
+  expect([status, stdout]).toEqual([
+    0,
+    expect.stringMatching(
+      /1 file.*\n +12 B +site\/\.gitignore\nWould stay:\n +8 B +site\/dist\/ +ignored by Git, 2 files/,
+    ),
+  ]);
+  expect((await codex.run(['send', 'site'])).stdout).toMatch(
+    /Left out:\n +site\/dist\/ .*\n.*run\.log.*\n.*--no-gitignore/,
+  );
+  expect((await codex.run(['send', 'site'])).stdout).toContain('as last time');
+  expect(await codex.json('send', 'site', '--no-gitignore')).toMatchObject({ fileCount: 4 });
+  expect(await codex.json('send', 'site', '--include', 'dist')).toMatchObject({ fileCount: 3 });
+});
+
 test('--include-secrets and --relative reach the envelope', async () => {
   codex.write('app/config/.env', 'x');
   const { files } = await codex.json('send', 'app/config/.env', '--include-secrets', '--relative');
@@ -67,6 +85,7 @@ onPosix('Ctrl-C ends the wait for a pipe that nothing writes to', async () => {
 test.each([
   ['send', '--note', 'one', '--note', 'two'],
   ['send', '--note', 'memo', '--gitignore'],
+  ['send', '--note', 'memo', '--no-gitignore'],
   ['send', '-', '-'],
   ['init', 'codex', '--name', 'claude'],
   ['pack', '--note', 'memo', '--out', 'here', '--to', 'hermes', '--to', 'claude'],

@@ -6,7 +6,8 @@ import { lines, table } from '../render/layout';
 import type { Session } from '../session';
 import { reportEach } from '../several';
 
-function previewText({ fileCount, totalBytes, listing, stayed, problem }: Preview, to: string | undefined): string {
+function previewText(preview: Preview, to: string | undefined): string {
+  const { fileCount, totalBytes, removed, wentWhole, listing, stayed, problem } = preview;
   const { goes = [], stays = [] } = listing ?? {};
   const rows = [
     ...goes.map(({ path, size }) => [formatBytes(size), path, '']),
@@ -18,8 +19,17 @@ function previewText({ fileCount, totalBytes, listing, stayed, problem }: Previe
   ];
   const remedies = stayed.groups.flatMap(({ howToSend }) => howToSend ?? []);
   return lines(
-    `Would go${to ? ` to ${to}` : ''}: ${counted(fileCount, 'file')}, ${formatBytes(totalBytes)}`,
+    `Would go${removed ? ' as changes' : ''}${to ? ` to ${to}` : ''}: ${counted(fileCount, 'file')}, ${formatBytes(totalBytes)}`,
+    wentWhole && 'The whole folder would go, since the peer can’t take its changes alone.',
     table(rows.slice(0, goes.length), '  '),
+    !!removed?.length &&
+      lines(
+        'Would be removed there:',
+        table(
+          removed.map((path) => [path]),
+          '  ',
+        ),
+      ),
     stays.length > 0 && lines('Would stay:', table(rows.slice(goes.length), '  '), ...new Set(remedies)),
     ...stayed.notices.map(({ message }) => message),
     problem

@@ -3,13 +3,14 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { Omitted, totalSize } from '../envelope/manifest';
 import { choosePeer } from '../peers/choose';
-import { Parcel, sendable } from '../selection/gather';
+import { checkLimits, Parcel, sendable, withoutObstacles } from '../selection/gather';
 import { describeStayed, Stayed } from '../selection/stayed';
-import { type Survey, survey } from '../selection/survey';
+import type { Survey } from '../selection/survey';
 import type { Call } from '../system/call';
 import { Problem, problemOf } from '../system/errors';
 import { entriesUnder, unlessMissing } from '../system/files';
 import { pacer } from '../system/pace';
+import { previewParcel, VersionNews } from './changes';
 
 export const PreviewRequest = Parcel.extend({
   to: z.string().optional().describe('A peer’s name or alias; the default peer if absent'),
@@ -21,6 +22,11 @@ const Sized = z.object({ path: z.string(), size: z.number() });
 export const Preview = z.object({
   fileCount: z.number(),
   totalBytes: z.number(),
+  removed: z
+    .array(z.string())
+    .optional()
+    .describe('There if it would go as changes: the paths inside the folder that they remove'),
+  wentWhole: VersionNews.shape.wentWhole,
   omitted: z.array(Omitted).describe('What is left out without stopping the send'),
   stayed: Stayed,
   secrets: z.array(z.object({ path: z.string(), kind: z.string() })).describe('Listed whether or not they would go'),
@@ -51,18 +57,22 @@ export async function preview(engine: Engine, request: z.infer<typeof PreviewReq
   try {
     const settings = engine.settings.read();
     const peer = to === undefined && settings.peers.length === 0 ? undefined : choosePeer(settings, to);
-    const found = await survey(engine, parcel, call, { peerId: peer?.id });
+    const { found, removed, wentWhole } = await previewParcel(engine, peer, parcel, call);
     const { files, omitted, secrets, remarks } = found;
     result = {
       fileCount: files.length,
       totalBytes: totalSize(files),
+      removed,
+      wentWhole,
       omitted,
       stayed: describeStayed(omitted, remarks, call),
       secrets,
       obstacles: found.obstacles.map(({ error, ...obstacle }) => ({ ...obstacle, problem: problemOf(error) })),
       listing: list ? await listingOf(found, call) : undefined,
     };
-    sendable(engine, found, parcel, call);
+    // Changes may be none, or only removals.
+    if (removed) checkLimits(engine, withoutObstacles(found, parcel), parcel);
+    else sendable(engine, found, parcel, call);
   } catch (error) {
     call.signal?.throwIfAborted();
     result.problem = problemOf(error);

@@ -89,7 +89,7 @@ function pastRoom(room: number, name: string) {
   });
 }
 
-const withoutObstacles = (found: Survey, { skipUnsendable }: Selection): Survey =>
+export const withoutObstacles = (found: Survey, { skipUnsendable }: Selection): Survey =>
   pastObstacles({ ...found, skipUnsendable }, found.obstacles);
 
 /** What a survey packs to. Throws what the send would be refused with. */
@@ -100,13 +100,17 @@ export function sendable(engine: Engine, found: Survey, parcel: Parcel, call: Ca
   // An empty folder may be sent, but not one that is empty only because its files stayed.
   const isEmptied = omitted.some((one) => folders.length === 0 || !isLitter(one));
   if (!hasAnything && isEmptied) throw nothingLeft(contents, call);
+  checkLimits(engine, contents, parcel);
+  return contents;
+}
+
+export function checkLimits(engine: Engine, { files }: Survey, parcel: Parcel): void {
   try {
     checkTotalSize(files, engine.settings.read().maxUnpackedBytes);
     checkLimit('note', Buffer.byteLength(parcel.note ?? ''));
   } catch (error) {
     throw asSendError(error);
   }
-  return contents;
 }
 
 function nothingLeft({ omitted, remarks }: Survey, call: Call) {
@@ -114,7 +118,11 @@ function nothingLeft({ omitted, remarks }: Survey, call: Call) {
   const fixes = stayed.groups.flatMap(
     ({ why, howToSend }) => howToSend ?? (why === WHY.excluded ? 'Without `--exclude`, what it matches would go.' : []),
   );
-  return misuse('nothing-to-send', `There is nothing to send, since all of it is left out: ${stayedInBrief(stayed)}.`, {
-    fix: [...new Set(fixes)].join(' ') || undefined,
-  });
+  return misuse(
+    'nothing-to-send',
+    `There is nothing to send, since all of it is left out: ${stayedInBrief(stayed.groups)}.`,
+    {
+      fix: [...new Set(fixes)].join(' ') || undefined,
+    },
+  );
 }

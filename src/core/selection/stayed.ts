@@ -138,24 +138,31 @@ export function describeStayed(omitted: Omitted[], remarks: Remarks = noRemarks(
   return { groups: groups.sort((a, b) => rankOf(a) - rankOf(b)), sameAsLastTime, notices };
 }
 
-/** The first paths that stayed, on one line. */
-export function stayedInBrief({ groups }: Stayed): string {
+/** The first paths of these groups, on one line. */
+export function stayedInBrief(groups: Group[]): string {
   const named = groups.flatMap(({ paths, why }) => paths.map((path) => `${path} (${why})`)).slice(0, PATHS_IN_BRIEF);
   const more = groups.reduce((sum, { count }) => sum + count, 0) - named.length;
   return named.join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
-/** As lines of text: in full, or on one line if it is the same as last time. */
-export function stayedLines(stayed: Stayed): string[] {
-  const notices = stayed.notices.map(({ message }) => message);
-  if (stayed.groups.length === 0) return notices;
-  if (stayed.sameAsLastTime)
-    return [`Left out, as last time: ${stayedInBrief(stayed)}. \`--dry-run\` says how to send them.`, ...notices];
-  const width = Math.max(...stayed.groups.flatMap(({ paths }) => paths.map(({ length }) => length)));
-  const rows = stayed.groups.flatMap(({ why, count, paths, howToSend }, index) => [
+function stayedInFull(groups: Group[]): string[] {
+  const width = Math.max(...groups.flatMap(({ paths }) => paths.map(({ length }) => length)));
+  return groups.flatMap(({ why, count, paths, howToSend }, index) => [
     ...paths.map((path) => `  ${path.padEnd(width)}  ${why}`),
     ...(count > paths.length ? [`  and ${count - paths.length} more`] : []),
-    ...(howToSend && howToSend !== stayed.groups[index + 1]?.howToSend ? [`    ${howToSend}`] : []),
+    ...(howToSend && howToSend !== groups[index + 1]?.howToSend ? [`    ${howToSend}`] : []),
   ]);
-  return ['Left out:', ...rows, ...notices];
+}
+
+/** What the rules keep back is on one line if it is the same as last time. What went wrong is always given in full. */
+export function stayedLines({ groups, sameAsLastTime, notices }: Stayed): string[] {
+  const usual = groups.filter(({ why }) => sameAsLastTime && Object.values<string>(WHY).includes(why));
+  const news = groups.filter((group) => !usual.includes(group));
+  return [
+    ...(usual.length > 0
+      ? [`Left out, as last time: ${stayedInBrief(usual)}. \`send --dry-run\` says how to send them.`]
+      : []),
+    ...(news.length > 0 ? ['Left out:', ...stayedInFull(news)] : []),
+    ...notices.map(({ message }) => message),
+  ];
 }
