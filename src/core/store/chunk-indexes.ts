@@ -39,8 +39,7 @@ const folderOf = (store: Store, transferId: string) =>
   ['outbox', 'inbox'].map((area) => path.join(store.root, area, transferId)).find((dir) => existsSync(dir));
 
 /** Newest first, since a transfer's ID starts with its time. */
-function listIndexes(store: Store, peerId: string) {
-  const dir = peerDir(store, peerId);
+function indexesIn(dir: string) {
   return namesIn(dir)
     .sort()
     .reverse()
@@ -53,7 +52,7 @@ function listIndexes(store: Store, peerId: string) {
 /** Makes room for one more index. */
 function dropOldest(store: Store, peerId: string): void {
   let bytes = 0;
-  for (const [number, { file }] of listIndexes(store, peerId).entries()) {
+  for (const [number, { file }] of indexesIn(peerDir(store, peerId)).entries()) {
     if (number + 1 >= KEPT.indexes || bytes > KEPT.bytes) removeSync(file);
     else bytes += sizeOf(file) ?? 0;
   }
@@ -97,7 +96,8 @@ export const indexSent = (store: Store, record: TransferRecord, peerId: string, 
 
 /** The peer has said that it no longer has these. */
 export function forgetIndexes(store: Store, peerId: string, transferIds: string[]): void {
-  for (const { transferId, file } of listIndexes(store, peerId)) if (transferIds.includes(transferId)) removeSync(file);
+  for (const { transferId, file } of indexesIn(peerDir(store, peerId)))
+    if (transferIds.includes(transferId)) removeSync(file);
 }
 
 /** A transfer that crossed between this side and that peer, in either direction. A send that never left did not. */
@@ -113,7 +113,7 @@ export function exchangedWith(store: Store, peerId: string, transferId: string):
 
 /** Brings indexes to `shared` where they can get there now. */
 async function settleIndexes(store: Store, peerId: string, budget: number, signal?: AbortSignal): Promise<void> {
-  for (const { transferId, stage, file } of listIndexes(store, peerId)) {
+  for (const { transferId, stage, file } of indexesIn(peerDir(store, peerId))) {
     if (stage === 'shared') continue;
     const record = loadRecord(store, `${stage === 'sent' ? 'outbox' : 'inbox'}/${transferId}`);
     // Another process may be at the same work.
@@ -137,7 +137,7 @@ async function settleIndexes(store: Store, peerId: string, budget: number, signa
 export async function chunksKnownTo(store: Store, peerId: string, bytes: number, signal?: AbortSignal) {
   const budget = budgetFor(bytes);
   await settleIndexes(store, peerId, budget.index, signal);
-  const affordable = listIndexes(store, peerId).filter(({ stage, file }) => {
+  const affordable = indexesIn(peerDir(store, peerId)).filter(({ stage, file }) => {
     const size = stage === 'shared' ? sizeOf(file) : undefined;
     if (size === undefined || size > budget.read) return false;
     budget.read -= size;
@@ -153,7 +153,8 @@ export async function chunksKnownTo(store: Store, peerId: string, bytes: number,
 
 /** An index tells something of the files in its envelope, so it goes when its transfer does. */
 export function sweepIndexes(store: Store): void {
-  for (const peerId of namesIn(chunksDir(store)).map(decodeURIComponent)) {
-    for (const { transferId, file } of listIndexes(store, peerId)) if (!folderOf(store, transferId)) removeSync(file);
+  for (const name of namesIn(chunksDir(store))) {
+    for (const { transferId, file } of indexesIn(path.join(chunksDir(store), name)))
+      if (!folderOf(store, transferId)) ifWritable(() => removeSync(file));
   }
 }
