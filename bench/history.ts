@@ -1,5 +1,6 @@
+import path from 'node:path';
 import type { Side } from '../e2e/support/waybill';
-import { type Benchmark, race, timesThatOf, waybill } from './measure';
+import { type Benchmark, race, run, timesThatOf, waybill } from './measure';
 import { crowd, pairedSides } from './samples';
 
 export const history: Benchmark = async (report, later) => {
@@ -19,5 +20,12 @@ export const history: Benchmark = async (report, later) => {
   await compare(`\`receive\` ${among}`, full.hermes, ['receive']);
   await compare('The same, if all 10,000 are unread', unread.hermes, ['receive']);
   await compare('The same with `--json`, which lists them all', unread.hermes, ['receive', '--json']);
+  await compare(`\`status\` ${among}`, full.hermes, ['status']);
   await compare(`\`send\` ${among}`, full.hermes, ['send', '--note', 'memo']);
+
+  const once = await race(1, {
+    prune: { work: () => waybill(full.hermes, 'prune', '--keep', '0') },
+    remove: { work: () => run(['rm', '-r', path.join(unread.hermes.home, 'inbox')]) },
+  });
+  report(timesThatOf('`prune` of 10,000 transfers', once.prune, ['`rm -r`', once.remove]));
 };

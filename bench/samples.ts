@@ -120,7 +120,11 @@ export async function crowd(
     const id = randomUUID();
     mkdirSync(path.join(to.home, 'inbox', id, 'payload'), { recursive: true });
     for (const [file, text] of files)
-      writeFileSync(path.join(to.home, 'inbox', id, file), text.replaceAll(transferId, id), 'latin1');
+      writeFileSync(
+        path.join(to.home, 'inbox', id, file),
+        file === 'envelope.zip' ? text : text.replaceAll(transferId, id),
+        'latin1',
+      );
   }
   for (let index = 0; index < 20_000; index++)
     to.write(`Downloads/download-${index}.${index % 10 ? 'pdf' : 'zip'}`, '');
