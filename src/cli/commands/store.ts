@@ -21,7 +21,21 @@ type PruneOptions = FilterOptions & { olderThan?: number; keep?: number; dryRun?
 const failuresText = (failed: Pruned['failed']) =>
   lines(...failed.map(({ id, problem }) => `Could not delete ${id}: ${problemText(problem)}`));
 
-function prunedText({ pruned, kept, failed, freedBytes, unreadBytes }: Pruned, dryRun = false): string {
+function stillNeededText({ stillNeeded }: Pick<Pruned, 'stillNeeded'>): string | undefined {
+  if (!stillNeeded) return undefined;
+  const { bytes, projects } = stillNeeded;
+  if (projects.length === 0)
+    return `${formatBytes(bytes)} of their files stay, since other transfers hold changes to them.`;
+  return lines(
+    `${formatBytes(bytes)} of their files stay for merging, until \`waybill project forget DIR\`:`,
+    table(
+      projects.map((dir) => [dir]),
+      '  ',
+    ),
+  );
+}
+
+function prunedText({ pruned, kept, failed, freedBytes, unreadBytes, stillNeeded }: Pruned, dryRun = false): string {
   const reasons = Object.entries(WHY_KEPT).flatMap(([reason, words]) => {
     const count = kept.filter(({ why }) => why === reason).length;
     return count > 0 ? `${count} ${words}` : [];
@@ -31,6 +45,7 @@ function prunedText({ pruned, kept, failed, freedBytes, unreadBytes }: Pruned, d
     dryRun && pruned.map(shortId).join(' '),
     kept.length > 0 && `Kept ${counted(kept.length, 'other transfer')}: ${reasons.join(', ')}.`,
     unreadBytes > 0 && `With --include-unread it would free ${formatBytes(unreadBytes)} more.`,
+    stillNeededText({ stillNeeded }),
     failuresText(failed),
   );
 }
@@ -56,12 +71,16 @@ export function addStoreCommands(program: Command, session: Session): void {
       const said = ({ transferId }: { transferId: string }) => `Deleted ${shortId(transferId)}.`;
       if (more.length === 0) {
         const result = await session.call('delete', { id, force });
-        session.print(result, said(result));
+        session.print(result, lines(said(result), stillNeededText(result)));
         return;
       }
       const result = await session.call('deleteMany', { ids: [id, ...more], force });
       const { deleted, failed } = result;
-      session.print(result, lines(...deleted.map(said), failuresText(failed)), failed.length > 0 ? 'refused' : 'done');
+      session.print(
+        result,
+        lines(...deleted.map(said), stillNeededText(result), failuresText(failed)),
+        failed.length > 0 ? 'refused' : 'done',
+      );
     });
 
   withHistoryFilters(program.command('prune'))

@@ -18,6 +18,7 @@ import { isWatched } from '../store/watchers';
 import type { Call } from '../system/call';
 import { FixableProblem, problemOf } from '../system/errors';
 import { fullPath } from '../system/files';
+import { listProjects } from '../workcopy/projects';
 
 /* How things stand, at a glance. It collects nothing and dials no peer, so it is quick and changes no transfer. */
 
@@ -97,6 +98,7 @@ export async function status(engine: Engine, _: unknown, { signal }: Call): Prom
   const [network, bytes] = await Promise.all([peersOf(engine), roughStoreSize(store, signal)]);
   const { name, node, peers } = engine.settings.read();
   const ownNode = peers.some(({ via }) => via !== 'folder') ? engine.trust.read().self?.node : undefined;
+  const { projects } = listProjects(engine);
   const catalog = readCatalog(store);
   const unread = catalog.filter(FILTERS.unread);
   const due = dueRecords(store, ['inbox', 'outbox']);
@@ -107,10 +109,16 @@ export async function status(engine: Engine, _: unknown, { signal }: Call): Prom
     unread: { count: unread.length, newest: describeRows(store, unread.slice(0, SHOWN)).map(withoutLists) },
     queued: someOf(store, due.filter(isSending)),
     running: someOf(store, [...due.filter(hasOpenJob), ...runningAtPeers(store, catalog)]),
-    repliesWaiting: [],
+    repliesWaiting: projects.flatMap(({ dir, exists, waiting }) =>
+      exists && waiting.length > 0 ? { dir, transferIds: waiting } : [],
+    ),
     quarantined: catalog.filter(FILTERS.quarantine).length,
     watcherRunning: isWatched(engine),
-    store: { dir: store.root, bytes, transfers: catalog.length },
+    store: {
+      dir: store.root,
+      bytes: projects.reduce((sum, project) => sum + project.bytes, bytes),
+      transfers: catalog.length,
+    },
     requests: describeRequests(engine),
   };
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { newOwnerName } from '../system/owner';
@@ -27,6 +27,29 @@ describe('prune', () => {
     expect(readdirSync(path.join(hermes.home, 'deleted', id))).toEqual(['events.jsonl']);
     hermes.land(...letters);
     expect(await hermes.receive()).toMatchObject({ received: [], duplicates: [id] });
+  });
+
+  it('keeps what a project needs to merge its next changes, and says so, as `delete` does', async () => {
+    const { codex, hermes } = await pairedSides();
+    const lines = (first: string, last: string) => `${first}\n2\n3\n4\n${last}\n`;
+    const dir = path.dirname(codex.write('app/main.ts', lines('1', '5')));
+    const { transferId: id } = await codex.call('send', { paths: [dir], changes: 'auto' });
+    await hermes.receive();
+    const there = path.join(hermes.root, 'app');
+    await hermes.call('apply', { id, dir: there });
+    await codex.receive();
+    expect(await codex.call('prune', { keep: 0 })).toMatchObject({ pruned: [id], stillNeeded: { projects: [dir] } });
+    expect(await hermes.call('delete', { id })).toMatchObject({ stillNeeded: { projects: [there] } });
+
+    const file = codex.write('app/main.ts', lines('ours', '5'));
+    hermes.write('app/main.ts', lines('1', 'theirs'));
+    const reply = await hermes.call('send', { paths: [there], changes: true });
+    await codex.receive();
+    expect(await codex.call('status', {})).toMatchObject({
+      repliesWaiting: [{ dir, transferIds: [reply.transferId] }],
+    });
+    await codex.call('apply', { id: reply.transferId });
+    expect(readFileSync(file, 'utf8')).toBe(lines('ours', 'theirs'));
   });
 
   it('is finished by the next pass if it was killed half-way through a transfer', async () => {

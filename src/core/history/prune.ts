@@ -2,19 +2,18 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { readCatalog } from '../store/catalog';
 import { holdsUsersWork } from '../store/ownership';
-import { envelopeFile, loadRecord, parseRef, type TransferRecord } from '../store/record';
+import { envelopeFile, loadRecord, type TransferRecord } from '../store/record';
 import { isOpenRequest } from '../store/requests';
 import { happened, hasOpenJob, isConfirmed, isPlain, isSending, isUnread } from '../store/state';
-import { withIncoming } from '../store/store';
 import type { Call } from '../system/call';
-import { misuse } from '../system/errors';
-import { removeSync } from '../system/files';
-import { pacer } from '../system/pace';
+import { misuse, problemOf } from '../system/errors';
+import { meter, pacer } from '../system/pace';
 import { sweepProjects } from '../workcopy/keep';
 import { matchingRows, Query } from './list';
-import { Failures, forEach } from './remove';
+import { Failures } from './remove';
 import { bytesUnder, sizeOf } from './size';
-import { withBulkErase } from './tombstones';
+import { addStillNeeded, keepWhatIsNeeded, StillNeeded } from './still-needed';
+import { type Erase, withBulkErase } from './tombstones';
 
 /* Freeing space: received transfers are deleted, and sent ones lose their envelope. Nothing goes that may be the last copy. */
 
@@ -36,6 +35,7 @@ export const Pruned = z.object({
   failed: Failures,
   freedBytes: z.number(),
   unreadBytes: z.number().describe('What `includeUnread` would free as well'),
+  stillNeeded: StillNeeded.optional(),
 });
 export type Pruned = z.infer<typeof Pruned>;
 
@@ -65,39 +65,73 @@ async function chooseRefs(engine: Engine, query: PruneQuery, before: number): Pr
   return rows.slice(keep).flatMap(({ ref, at }) => (at <= before ? ref : []));
 }
 
+/** Transfers are judged and then deleted in rounds, so that none is deleted on what was true of it long before. */
+const ROUND_MS = 500;
+
+interface Chosen {
+  record: TransferRecord;
+  bytes: number;
+}
+
 export async function prune(engine: Engine, query: PruneQuery, call: Call): Promise<Pruned> {
   const { olderThanSeconds, dryRun, includeUnread } = query;
+  const { signal } = call;
   const store = engine.store();
-  const pause = pacer(call.signal);
-  const result: Omit<Pruned, 'failed'> = { pruned: [], kept: [], freedBytes: 0, unreadBytes: 0 };
+  const pause = pacer(signal);
+  const result: Pruned = { pruned: [], kept: [], failed: [], freedBytes: 0, unreadBytes: 0 };
+  const noteFailure = (id: string) => (error: unknown) => void result.failed.push({ id, problem: problemOf(error) });
 
-  async function pruneOne(ref: string, erase?: (record: TransferRecord) => Promise<void>): Promise<void> {
+  async function judge(ref: string): Promise<Chosen | undefined> {
     const record = loadRecord(store, ref);
-    if (!record) return;
-    const { transferId, area } = record;
-    const bytes = area === 'outbox' ? sizeOf(envelopeFile(record)) : await bytesUnder(record.dir, pause);
-    if (bytes === 0) return;
-    const why = await reasonToKeep(record);
-    if (why && !(why === 'unread' && includeUnread)) {
-      result.kept.push({ transferId, why });
-      if (why === 'unread') result.unreadBytes += bytes;
-      return;
+    if (!record) return undefined;
+    const bytes = record.area === 'outbox' ? sizeOf(envelopeFile(record)) : await bytesUnder(record.dir, pause);
+    const why = bytes > 0 ? await reasonToKeep(record) : undefined;
+    if (!why || (why === 'unread' && includeUnread)) return bytes > 0 ? { record, bytes } : undefined;
+    result.kept.push({ transferId: record.transferId, why });
+    if (why === 'unread') result.unreadBytes += bytes;
+    return undefined;
+  }
+
+  async function remove(round: Chosen[], erase?: Erase): Promise<void> {
+    const records = round.map(({ record }) => record);
+    const { stillNeeded, failures } = await keepWhatIsNeeded(store, records, { dryRun, signal });
+    result.stillNeeded = addStillNeeded(result.stillNeeded, stillNeeded);
+    for (const { record, bytes } of round) {
+      try {
+        if (failures.has(record.ref)) throw failures.get(record.ref);
+        if (erase && !(await erase(record))) {
+          result.kept.push({ transferId: record.transferId, why: 'busy' });
+          continue;
+        }
+        result.pruned.push(record.transferId);
+        result.freedBytes += bytes;
+      } catch (error) {
+        noteFailure(record.ref)(error);
+      }
     }
-    if (erase && area === 'outbox') removeSync(envelopeFile(record));
-    else await erase?.(record);
-    result.pruned.push(transferId);
-    result.freedBytes += bytes;
+  }
+
+  async function goThrough(refs: string[], erase?: Erase): Promise<void> {
+    const advance = meter(refs.length, call.onProgress);
+    const round: Chosen[] = [];
+    let due = performance.now() + ROUND_MS;
+    for (const ref of refs) {
+      signal?.throwIfAborted();
+      const chosen = await judge(ref).catch(noteFailure(ref));
+      if (chosen) round.push(chosen);
+      advance(1);
+      if (!erase || performance.now() < due) continue;
+      await remove(round.splice(0), erase);
+      due = performance.now() + ROUND_MS;
+    }
+    await remove(round, erase);
   }
 
   const before = olderThanSeconds === undefined ? Infinity : Date.now() - olderThanSeconds * 1000;
   const refs = await chooseRefs(engine, query, before);
-  const { failed } = dryRun
-    ? await forEach(refs, call, pruneOne)
-    : await withBulkErase(engine, (erase) =>
-        forEach(refs, call, (ref) => withIncoming(store, parseRef(ref)?.transferId ?? '', () => pruneOne(ref, erase))),
-      );
+  await (dryRun ? goThrough(refs) : withBulkErase(engine, (erase) => goThrough(refs, erase)));
   // What an apply replaced belongs to no transfer, so only an age by itself reaches it.
-  if (olderThanSeconds !== undefined && query.keep === undefined && !isFiltered(query))
-    result.freedBytes += await sweepProjects(store, { before, dryRun });
-  return { ...result, failed };
+  const isByAge = olderThanSeconds !== undefined && query.keep === undefined && !isFiltered(query);
+  const swept = await sweepProjects(store, { before: isByAge ? before : undefined, dryRun });
+  return { ...result, freedBytes: Math.max(0, result.freedBytes + swept - (result.stillNeeded?.bytes ?? 0)) };
 }

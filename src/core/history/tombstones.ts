@@ -1,16 +1,18 @@
-import { existsSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
+import { unlink } from 'node:fs/promises';
 import path from 'node:path';
+import pLimit from 'p-limit';
 import type { Engine } from '../engine';
 import { jobLock, turnLock } from '../store/in-use';
-import { hasGoodEnvelope } from '../store/payload';
-import { listRefs, type TransferRecord } from '../store/record';
+import { envelopeFile, listRefs, type TransferRecord } from '../store/record';
 import { ackOwed, happened } from '../store/state';
-import type { Store } from '../store/store';
-import { timelineFile } from '../store/timeline';
+import { incomingLock, type Store, withIncoming } from '../store/store';
+import { readTimeline, timelineFile } from '../store/timeline';
 import { announceRemoval, writeDurably } from '../store/write';
-import { ifWritable, makeFolder, move, namesIn, removeSync, syncFolder } from '../system/files';
-import { newOwnerName, sweepAbandoned } from '../system/owner';
-import { awaitsReply, takeOut } from './trash';
+import { forLater } from '../system/abort';
+import { ifWritable, makeFolder, namesIn, removeSync, removeTree, syncFolder, whileBusySync } from '../system/files';
+import { keepLease, newOwnerName, sweepAbandoned } from '../system/owner';
+import { awaitsReply, leavesTombstone, takeOut } from './trash';
 
 /*
  * Deleting thousands of transfers. Writing a tombstone for each costs six syncs, so here a transfer's own folder becomes
@@ -19,56 +21,90 @@ import { awaitsReply, takeOut } from './trash';
  */
 
 const erasingDir = (store: Store) => path.join(store.workDir, 'erasing');
-const tombstoneDir = (store: Store, transferId: string) => path.join(store.root, 'deleted', transferId);
+const deletedDir = (store: Store) => path.join(store.root, 'deleted');
+const tombstoneDir = (store: Store, transferId: string) => path.join(deletedDir(store), transferId);
 
-function removeAllButTimeline(dir: string): void {
-  const files = namesIn(dir).map((name) => path.join(dir, name));
-  for (const file of files) if (file !== timelineFile(dir)) removeSync(file);
-}
+/** A disk may take a millisecond to free each block, and does several at once. */
+const REMOVALS_AT_ONCE = 16;
+
+const leftoversIn = (dir: string) =>
+  namesIn(dir)
+    .map((name) => path.join(dir, name))
+    .filter((file) => file !== timelineFile(dir));
 
 /** Whether nothing works on it, nothing is owed to its sender, and its tombstone would be its timeline as it is. */
-async function isAtRest(store: Store, record: TransferRecord): Promise<boolean> {
+function isAtRest(store: Store, record: TransferRecord): boolean {
   const { area, events, transferId } = record;
-  const rivals = [jobLock(store, record), turnLock(store, record), tombstoneDir(store, transferId)];
+  const locks = [incomingLock(store, transferId), jobLock(store, record), turnLock(store, record)];
   if (area !== 'inbox' || !happened(events, 'unpacked') || ackOwed(record) || awaitsReply(record)) return false;
-  return !rivals.some(existsSync) && (await hasGoodEnvelope(record));
+  return ![...locks, tombstoneDir(store, transferId)].some(existsSync);
 }
 
-/** Lends `work` a way to delete a transfer for good. Each call needs that transfer's lock. */
-export async function withBulkErase<T>(
-  engine: Engine,
-  work: (erase: (record: TransferRecord) => Promise<void>) => Promise<T>,
-): Promise<T> {
-  const store = engine.store();
-  const deleted = path.join(store.root, 'deleted');
+const isAsJudged = (record: TransferRecord) => readTimeline(record.dir).length === record.events.length;
+
+/** Deletes a received transfer for good, or a sent one's envelope. False if its timeline has changed since it was loaded. */
+export type Erase = (record: TransferRecord) => Promise<boolean>;
+
+function eraseOrdinarily(engine: Engine, record: TransferRecord): Promise<boolean> {
+  return withIncoming(engine.store(), record.transferId, async () => {
+    if (!isAsJudged(record)) return false;
+    await takeOut(engine, record, { trash: false, undoable: false });
+    return true;
+  });
+}
+
+/** Leaves word that this process is erasing. On a full disk it can't, and gives nothing. */
+function noteErasing(store: Store): string | undefined {
   const note = path.join(erasingDir(store), newOwnerName());
   ifWritable(() => {
-    for (const dir of [deleted, erasingDir(store)]) if (makeFolder(dir)) syncFolder(path.dirname(dir));
+    for (const dir of [deletedDir(store), erasingDir(store)]) if (makeFolder(dir)) syncFolder(path.dirname(dir));
     writeDurably(note, '');
     syncFolder(erasingDir(store));
   });
-  // On a full disk each is deleted the ordinary way, which draws on the store's reserve.
-  const isNoted = existsSync(note);
-  let unfinished = 0;
+  return existsSync(note) ? note : undefined;
+}
+
+export async function withBulkErase(engine: Engine, work: (erase: Erase) => Promise<void>): Promise<void> {
+  const store = engine.store();
+  const note = noteErasing(store);
+  const limit = pLimit(REMOVALS_AT_ONCE);
+  const removals: Promise<void>[] = [];
+  const removeSoon = (file: string) => removals.push(forLater(limit(() => unlink(file).catch(() => removeTree(file)))));
+
+  // It takes no lock, which would cost as much as all the rest. Whoever starts on the transfer later finds it gone.
+  const erase: Erase = async (record) => {
+    const { area, dir, transferId } = record;
+    if (area === 'outbox') {
+      if (!isAsJudged(record)) return false;
+      removeSoon(envelopeFile(record));
+      return true;
+    }
+    const deservesTombstone = await leavesTombstone(record);
+    if (!note || !isAtRest(store, record)) return eraseOrdinarily(engine, record);
+    if (!isAsJudged(record)) return false;
+    const place = deservesTombstone ? tombstoneDir(store, transferId) : `${note}-${transferId}`;
+    whileBusySync(() => renameSync(dir, place));
+    announceRemoval(store, record);
+    for (const file of deservesTombstone ? leftoversIn(place) : [place]) removeSoon(file);
+    return true;
+  };
+
+  const stopRenewing = note === undefined ? undefined : keepLease(note);
   try {
-    return await work(async (record) => {
-      if (!isNoted || !(await isAtRest(store, record)))
-        return takeOut(engine, record, { trash: false, undoable: false });
-      await move(record.dir, tombstoneDir(store, record.transferId));
-      announceRemoval(store, record);
-      unfinished++;
-      removeAllButTimeline(tombstoneDir(store, record.transferId));
-      unfinished--;
-    });
+    await work(erase);
   } finally {
-    if (isNoted) syncFolder(deleted);
-    if (unfinished === 0) removeSync(note);
+    await Promise.allSettled(removals);
+    stopRenewing?.();
   }
+  await Promise.all(removals);
+  if (note === undefined) return;
+  syncFolder(deletedDir(store));
+  removeSync(note);
 }
 
 /** Removes the files that a prune which was cut off left in its last tombstones. It costs one look at an empty folder. */
 export function finishErasing(store: Store): void {
   const noted = namesIn(erasingDir(store)).length;
   if (noted === 0 || sweepAbandoned(erasingDir(store)) === noted) return;
-  for (const ref of listRefs(store, ['deleted'])) removeAllButTimeline(path.join(store.root, ref));
+  for (const ref of listRefs(store, ['deleted'])) leftoversIn(path.join(store.root, ref)).forEach(removeSync);
 }

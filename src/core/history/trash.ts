@@ -31,14 +31,17 @@ const missingFrom = (events: TimelineEvent[], others: TimelineEvent[]) => {
 const tombstoneOf = (store: Store, { transferId, events }: Pick<TransferRecord, 'transferId' | 'events'>) =>
   happened(events, 'unpacked') ? loadRecord(store, `deleted/${transferId}`) : undefined;
 
-/** A tombstone makes a repeat a duplicate. A damaged copy leaves none, so that a good one is admitted. */
-async function leaveTombstone(store: Store, record: TransferRecord): Promise<TransferRecord | undefined> {
+/** A damaged copy leaves none, so that a good one is admitted. A request does, so that it is never answered twice. */
+export const leavesTombstone = async (record: TransferRecord) =>
+  happened(record.events, 'requested') || (await hasGoodEnvelope(record));
+
+/** A tombstone makes a repeat a duplicate. */
+async function writeTombstone(store: Store, record: TransferRecord): Promise<TransferRecord | undefined> {
   const { transferId, events } = record;
   if (!happened(events, 'unpacked')) return undefined;
   const earlier = tombstoneOf(store, record);
   if (earlier) return addEvents(store, earlier, ...missingFrom(earlier.events, events));
-  // A request that was answered must stay a duplicate whatever has become of its envelope.
-  if (!happened(events, 'requested') && !(await hasGoodEnvelope(record))) return undefined;
+  if (!(await leavesTombstone(record))) return undefined;
   return withStaging(store, (dir) => commit(store, { dir, ref: `deleted/${transferId}`, events }));
 }
 
@@ -85,7 +88,7 @@ async function moveOut(engine: Engine, record: TransferRecord, how: Removal): Pr
   const discard = how.trash ? engine.discard : undefined;
   if (record.area === 'outbox') closeSend(store, record);
   const isAwaited = awaitsReply(record);
-  const tombstone = await leaveTombstone(store, record);
+  const tombstone = await writeTombstone(store, record);
   try {
     if (how.undoable)
       await moveInto(undoDir(store), record.dir, [Date.now(), discard ? 'trash' : 'erase', name].join('+'));

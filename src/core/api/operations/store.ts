@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { prune, Pruned, PruneQuery } from '../../history/prune';
-import { Deleted, deleteMany, deleteTransfer, Undeleted, undeleteMany } from '../../history/remove';
+import { Deleted, DeletedOne, deleteMany, deleteTransfer, Undeleted, undeleteMany } from '../../history/remove';
 import { save } from '../../history/save';
 import { storeSize } from '../../history/size';
 import { Id, Nothing, operation } from '../operation';
@@ -28,7 +28,7 @@ export const storeOperations = {
   delete: operation({
     summary: 'Deletes a transfer. A received one is remembered, so that a repeat of it stays a duplicate.',
     input: z.strictObject({ id: Id, force }),
-    output: z.object({ transferId: z.string(), ref: z.string(), deleted: z.literal(true) }),
+    output: DeletedOne,
     run: deleteTransfer,
   }),
   deleteMany: operation({
