@@ -15,6 +15,15 @@ const parcel = {
   paths: z.array(AbsolutePath).default([]).describe('Files and folders, by absolute path or from ~'),
   note: z.string().optional().describe('Text for the recipient'),
 };
+/** The same options for `reply` and `review`, which need not describe them again. */
+const asForSend = {
+  ...parcel,
+  exclude: parcel.exclude.describe(''),
+  gitignore: parcel.gitignore.describe(''),
+  skipUnsendable: parcel.skipUnsendable.describe(''),
+  followLinks: parcel.followLinks.describe(''),
+  relativeTo: parcel.relativeTo.describe(''),
+};
 const changes = Parcel.shape.changes.describe('For one folder that the peer has had: send only what differs since');
 const to = z.string().optional().describe('A peer’s name or alias, as the user said it; else the default peer');
 
@@ -90,8 +99,8 @@ export const sendingTools = {
     },
   }),
   reply: tool({
-    description: 'Answers a received transfer with a note or files. A request for review needs a `verdict`.',
-    input: z.strictObject({ id: Id, ...parcel, changes, verdict: Verdict.optional() }),
+    description: 'Answers a transfer with a note or files, taken as by `send`. A request for review needs a `verdict`.',
+    input: z.strictObject({ id: Id, ...asForSend, changes, verdict: Verdict.optional() }),
     annotations: REACHES_OUT,
     async run(input, context) {
       const lacksVerdict = !input.verdict && (await context.call('show', { id: input.id })).intent === 'review';
@@ -133,9 +142,9 @@ export const sendingTools = {
   }),
   review: tool({
     description:
-      'Sends the next round of a review to another agent and waits for its verdict. Put the task in `note`. Repeating an open review only resumes the wait.',
+      'Sends the next round of a review to another agent and waits for its verdict. Paths are as for `send`; put the task in `note`. Repeating an open review only resumes the wait.',
     input: z.strictObject({
-      ...parcel,
+      ...asForSend,
       to,
       thread: z.string().optional().describe('The `threadId` of the review to continue'),
       maxRounds: z.int().positive().optional().describe('Only if the user gave a number; 5 otherwise'),

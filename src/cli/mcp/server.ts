@@ -13,6 +13,7 @@ import { receivingTools } from './receiving-tools';
 import { sendingTools } from './sending-tools';
 import { taskTools } from './task-tools';
 import { answer, ANSWER_SECONDS, type Tool, type ToolContext } from './tool';
+import { publishedSchema } from './tool-schema';
 import { workcopyTools } from './workcopy-tools';
 
 const TOOLS: Record<string, Tool> = { ...sendingTools, ...receivingTools, ...taskTools, ...getTools, ...workcopyTools };
@@ -75,8 +76,7 @@ function createMcpServer(engine: Engine): McpServer {
   const server = new McpServer({ name: 'waybill', title: 'Waybill', version }, { instructions: INSTRUCTIONS });
   for (const [name, tool] of Object.entries(TOOLS)) {
     const { description, input, annotations } = tool;
-    // The library would mark a wrong argument `isError`, so it only publishes the schema, and `runTool` checks.
-    const inputSchema = { '~standard': { ...input['~standard'], validate: (value: unknown) => ({ value }) } };
+    const inputSchema = publishedSchema(input);
     server.registerTool(name, { description, inputSchema, annotations }, (given, { mcpReq }) =>
       runTool(engine, tool, given, mcpReq.signal),
     );
