@@ -24,8 +24,8 @@ async function sides(programs: { desk?: string; server?: string } = {}) {
   return { desk, server, project, read: (file: string) => readFileSync(path.join(project, file), 'utf8') };
 }
 
-const takeTasks = (server: Side, work = 'work') =>
-  must(server, 'peer', 'on-arrival', 'desk', '--work', work, '--', process.execPath, '-e', WORKER);
+const takeTasks = (server: Side) =>
+  must(server, 'peer', 'on-arrival', 'desk', '--work', 'work', '--', process.execPath, '-e', WORKER);
 
 describe.skipIf(!available('posix'))('`ask`', () => {
   test('prints the answer alone, applies what it may, and exits by how the task ended', async () => {
@@ -186,7 +186,7 @@ describe.skipIf(!available('namespace'))('a task that fills the disk', () => {
     const { desk, server, project } = await sides();
     const disk = await smallDisk(8);
     disk.adopt(server.home);
-    await takeTasks(server, disk.folder('work'));
+    await takeTasks(server);
     await server.watch();
     const filler = path.join(disk.folder('elsewhere'), 'filler');
     const full = await desk.json('ask', `echo two > a.txt; cat /dev/zero > ${filler} || true`, project);
