@@ -63,7 +63,7 @@ async function idleUsage(side: Side, desktop: Desktop, args: string[]) {
   }
 }
 
-async function openDesktop(later: Parameters<Benchmark>[1]): Promise<Desktop> {
+export async function openDesktop(later: Parameters<Benchmark>[1]): Promise<Desktop> {
   const desktop = await startDesktop();
   later(desktop.close);
   return desktop;
@@ -109,7 +109,7 @@ export const firstCards: Benchmark = async (report, later) => {
 };
 
 /** The longest gap between ticks of a 5 ms timer, which no task can have outlasted. It runs in the app. */
-function watchGaps() {
+export function watchGaps() {
   const seen = { longest: 0, last: performance.now() };
   setInterval(() => {
     seen.longest = Math.max(seen.longest, performance.now() - seen.last);
@@ -118,18 +118,19 @@ function watchGaps() {
   return seen;
 }
 
-async function reportGaps(
+export async function reportGaps(
   report: Parameters<Benchmark>[0],
   watched: Record<string, JSHandle<{ longest: number }>>,
   when: string,
+  mostMs = 100,
 ) {
   for (const [name, gaps] of Object.entries(watched)) {
     const longest = await gaps.evaluate((seen) => seen.longest);
     report({
       work: `Longest ${name} task ${when}`,
       waybill: `${longest.toFixed(0)} ms`,
-      target: 'at most 100 ms',
-      met: longest <= 100,
+      target: `at most ${mostMs} ms`,
+      met: longest <= mostMs,
     });
   }
 }
@@ -149,7 +150,7 @@ export const responsiveness: Benchmark = async (report, later) => {
 };
 
 /** Turns the wheel over a list, and then jumps through its whole length as a drag of the scrollbar does. */
-async function scrollThrough(list: Locator) {
+export async function scrollThrough(list: Locator) {
   await list.hover();
   for (let turn = 0; turn < 60; turn++) {
     await list.page().mouse.wheel(0, 400);

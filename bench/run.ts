@@ -2,6 +2,7 @@ import { cpus } from 'node:os';
 import { available, type Need } from '../e2e/support/needs';
 import { ensureSystemPackages, TEST_PACKAGES } from '../scripts/setup/system-packages';
 import { firstCards, idle, responsiveness, scrolling } from './app';
+import { conversation } from './conversation';
 import { memory, pack, receive } from './envelopes';
 import { backlogs, features } from './features';
 import { direct, gigabit } from './gigabit';
@@ -23,6 +24,7 @@ const BENCHMARKS: Record<string, [Benchmark, Need]> = {
   idle: [idle, 'tray'],
   responsiveness: [responsiveness, 'desktop'],
   scrolling: [scrolling, 'desktop'],
+  conversation: [conversation, 'desktop'],
 };
 
 const choices = new Map(Object.entries(BENCHMARKS));
