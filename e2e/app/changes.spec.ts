@@ -158,6 +158,7 @@ test('a verdict that brings edits offers to apply them to the folder under revie
   for (const name of ['2.md', '10.md']) codex.write(`plan/${name}`, 'TODO');
   const { transferId } = await codex.json<'review'>('review', 'plan', '--timeout', '0');
   await must(hermes, 'receive');
+  await must(hermes, 'apply', transferId, 'plan');
   for (const name of ['2.md', '10.md']) hermes.write(`plan/${name}`, 'Like this');
   await must(hermes, 'reply', transferId, 'plan', '--verdict', 'changes', '--finding', 'major: See my edits');
   await must(codex, 'receive');

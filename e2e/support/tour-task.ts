@@ -62,6 +62,8 @@ export async function tourTask(app: App, sides: Record<'codex' | 'hermes', Side>
   await button(t('send.send')).click();
   await page.getByRole('timer').filter({ hasText: /[1-9]/ }).waitFor();
   await page.locator('.timeline.full').waitFor({ state: 'detached' });
+  await page.getByRole('checkbox').check();
+  await page.getByRole('checkbox').blur();
   await page.mouse.move(0, 0);
   await show('task-follow-up', page.frameLocator('.note-text iframe').getByText('All 48'), page.getByRole('checkbox'));
 
@@ -72,7 +74,11 @@ export async function tourTask(app: App, sides: Record<'codex' | 'hermes', Side>
   await button(t('changes.settle', { count: 2 })).click();
   await show('task-conflict-lines', text('The HTTP client'));
   await button(t('changes.side.mine')).click();
-  await show('task-conflict-file', text(t('changes.conflict.removedThere', { peer: 'hermes' })));
+  await show(
+    'task-conflict-file',
+    text(t('changes.conflict.removedThere', { peer: 'hermes' })),
+    viewerOf(page).getByText('sleep'),
+  );
   await button(t('changes.side.theirs')).click();
   await show('task-settled', text(t('changes.standing.settled')));
   await page.locator('.cover .apply button').click();

@@ -6,6 +6,8 @@ import { findRecord } from '../store/find';
 import { loadRecord, readManifest } from '../store/record';
 import type { Store } from '../store/store';
 import { Transfer } from '../store/transfer';
+import { allCopies } from '../workcopy/copy';
+import { type Step, stepsOf } from '../workcopy/journal';
 import { describeRows, FILTERS, type FoundRow, matchingRows, Query } from './list';
 import { folded } from './text-search';
 import { Details, details, withShortLists } from './views';
@@ -19,6 +21,7 @@ export const Card = z.object({
   first: Transfer.optional().describe('The oldest, if there are several'),
   count: z.number(),
   unread: z.number(),
+  fate: z.enum(['applied', 'declined']).optional().describe('What the person did with the newest transfer’s changes'),
   match: z
     .object({ ref: z.string(), path: z.string().optional(), isInText: z.boolean().optional() })
     .optional()
@@ -57,16 +60,31 @@ function matchIn(store: Store, row: FoundRow, search: string): Card['match'] {
   return { ref, path: manifestAt(store, row)?.files.find(isNamed)?.path };
 }
 
+/** The working copies' journals are read once for a page, and only if it has a received folder. */
+function fatesIn(store: Store): (transfer: Transfer) => Card['fate'] {
+  let steps: Step[] | undefined;
+  return ({ transferId, payloadDir, project, base, run, unread }) => {
+    // A task applies what it is given to a folder of its own, and its run says more.
+    if (!payloadDir || !(project ?? base) || run || unread) return undefined;
+    steps ??= allCopies(store).flatMap(stepsOf);
+    const kind = steps.findLast((step) => step.transferId === transferId && step.status === 'done')?.kind;
+    return kind === 'applied' || kind === 'declined' ? kind : undefined;
+  };
+}
+
 export async function listCards(engine: Engine, query: Query) {
   const { page, total } = await matchingCards(engine, query);
   const describe = (rows: CatalogRow[]) =>
     describeRows(engine.store(), rows).map((transfer) => withShortLists(transfer, FILES_ON_A_CARD))[0];
+  const fateOf = fatesIn(engine.store());
   const cards = page.flatMap(({ matched, rows }): Card[] => {
     const latest = describe(rows.slice(0, 1));
     if (!latest) return [];
     const first = rows.length > 1 ? describe(rows.slice(-1)) : undefined;
     const match = query.search?.trim() ? matchIn(engine.store(), matched, query.search) : undefined;
-    return [{ latest, first, count: rows.length, unread: rows.filter(FILTERS.unread).length, match }];
+    return [
+      { latest, first, count: rows.length, unread: rows.filter(FILTERS.unread).length, fate: fateOf(latest), match },
+    ];
   });
   return { cards, total };
 }

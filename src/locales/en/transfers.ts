@@ -68,6 +68,7 @@ export const transfers = {
     },
     replyTo: 'In reply to {{id}}, which is not here',
     answered: 'Answered',
+    fate: { applied: 'Applied', declined: 'Declined' },
     gotFrom: 'Got from {{peer}}',
     sharedWith: 'Shared with {{peer}}',
     askedFor: 'Asked for {{path}}',

@@ -69,6 +69,7 @@ export const transfers: Translation<typeof english> = {
     },
     replyTo: '{{id}}에 대한 답장(원본 없음)',
     answered: '답장 도착',
+    fate: { applied: '적용됨', declined: '거절함' },
     gotFrom: '{{peer}}에서 가져옴',
     sharedWith: '{{peer}}에 공유함',
     askedFor: '{{path}} 요청',

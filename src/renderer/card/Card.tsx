@@ -17,7 +17,7 @@ import { Name } from '../ui/Name';
 import { isRunning, type Standing, standingOf, standingOfSteps } from './standing';
 import { type Step, stepsOf, stepsOfWork } from './steps';
 import { Progress, SmallTimeline } from './Timeline';
-import { gistOf, headingOf, subjectOf } from './words';
+import { gistOf, headingOf, isTask, subjectOf } from './words';
 
 const ICONS = { in: ArrowDown, out: ArrowUp, both: ArrowRightLeft };
 
@@ -81,11 +81,12 @@ export const cardId = (index: number) => `card-${index}`;
 
 function Row({ card, index, total, selected, isCursor, heading, gist, standing }: Props & Words) {
   const { t, i18n } = useTranslation();
-  const { latest, count, unread } = card;
+  const { latest, count, unread, fate } = card;
   const now = useClock(isRunning(latest) ? 1000 : 60_000);
   const work = useWork(latest.transferId);
   const codex = useCodexState(latest.transferId);
   const steps = stepsOf(t, latest, work);
+  const ofFate = fate && { text: t(`card.fate.${fate}`) };
   const ofCodex: Standing = {
     text: `Codex · ${t(`codex.state.${codex}`)}`,
     tone: codex === 'asking' ? 'warn' : 'info',
@@ -94,7 +95,7 @@ function Row({ card, index, total, selected, isCursor, heading, gist, standing }
     <Layout
       {...{ heading, gist, steps, work, count }}
       way={count > 1 && !card.first?.request ? 'both' : latest.direction}
-      standing={codex === 'idle' ? (standing ?? standingOf(t, latest, steps, now)) : ofCodex}
+      standing={codex === 'idle' ? (standing ?? ofFate ?? standingOf(t, latest, steps, now)) : ofCodex}
       isNew={unread > 0}
       corner={
         <time className="muted" dateTime={latest.at}>
@@ -122,7 +123,7 @@ export const ListCard = memo(function ListCard(props: Props) {
   const { t } = useTranslation();
   const { latest, first } = props.card;
   if (isReview(first ?? latest)) return <ReviewRow {...props} />;
-  const heading = first ? subjectOf(t, first) : headingOf(t, latest);
+  const heading = first || isTask(latest) ? subjectOf(t, first ?? latest) : headingOf(t, latest);
   return <Row {...props} heading={heading} gist={gistOf(t, props.card)} />;
 });
 

@@ -20,6 +20,10 @@ export const subjectOf = (t: TFunction, first: Transfer) =>
     ? printableLine(first.request.path)
     : titleOf(t, first);
 
+/** It was sent as an instruction, which a rule at the peer has taken up. Its note is what it is known by. */
+export const isTask = (transfer: Transfer) =>
+  transfer.direction === 'out' && !!noteOf(transfer) && (transfer.run?.state ?? 'none') !== 'none';
+
 /** A refused envelope's note has passed no check, so it is never shown. */
 export const noteOf = ({ note, state }: Transfer) => (state === 'quarantined' ? '' : (note?.trim() ?? ''));
 
@@ -45,7 +49,7 @@ function conversationGist(t: TFunction, first: Transfer, latest: Transfer): stri
 }
 
 /** What a card says under its heading: who, and then the file that was found, the project or the note. */
-export function gistOf(t: TFunction, { first, latest, match }: Card): string {
+export function gistOf(t: TFunction, { latest, first = isTask(latest) ? latest : undefined, match }: Card): string {
   const note = latest.rootCount > 0 && firstLineOf(noteOf(latest));
   const [who = '', ...rest] = first ? conversationGist(t, first, latest) : [whoWords(t, latest), note];
   return [who, ...(match?.path ? [printableLine(match.path)] : rest)].filter(Boolean).join(' · ');

@@ -3,6 +3,7 @@ import { useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import { printable } from '../../core/text/printable';
 import type { FileChange, Patch } from '../../main/ipc/file-changes';
+import { useAnswer } from '../state/requests';
 import { showTab } from '../state/selection';
 import { Button } from '../ui/Button';
 import { PatchView } from './ChangedFiles';
@@ -42,14 +43,17 @@ export function Conflict({ changes, file, patch, peer }: Props) {
   );
 
   if (!region) {
-    const kind = !patch.after ? 'removedThere' : 'whole';
     return (
       <>
         <div className="conflict-bar row wrap" role="group" aria-label={t('changes.resolve')}>
           {choice('mine')}
           {file.label !== 'immovable' && choice('theirs')}
         </div>
-        <PatchView patch={patch} about={t(`changes.conflict.${kind}`, { peer })} />
+        {patch.after || file.label === 'immovable' ? (
+          <PatchView patch={patch} about={t('changes.conflict.whole', { peer })} />
+        ) : (
+          <OwnEdit id={id} theirs={patch} about={t('changes.conflict.removedThere', { peer })} />
+        )}
       </>
     );
   }
@@ -94,6 +98,12 @@ export function Conflict({ changes, file, patch, peer }: Props) {
       </div>
     </>
   );
+}
+
+/** What would be lost with a file that they removed. If it has all been sent already, their removal shows the lines. */
+function OwnEdit({ id, theirs, about }: { id: string; theirs: Patch; about: string }) {
+  const { value } = useAnswer('ownPatchOf', [{ id, path: theirs.path }]);
+  return <PatchView patch={value ?? theirs} about={about} />;
 }
 
 function Lines({ lines }: { lines: string[] }) {

@@ -5,7 +5,7 @@ import { printableLine } from '../../core/text/printable';
 import { problemWords } from '../../locales/phrases';
 import type { WorkingCopy } from '../../main/ipc/working-copy';
 import { act, useAnswer } from '../state/requests';
-import { closeContents, showTab } from '../state/selection';
+import { showNewest, showTab } from '../state/selection';
 import { Button } from '../ui/Button';
 import { Name } from '../ui/Name';
 import { useCopyRevision } from './use-changes';
@@ -23,7 +23,7 @@ export function CopyBar({ copy, transfer }: { copy: WorkingCopy; transfer: Trans
   const { ref, peer, actions } = transfer;
   const standing = count > 0 ? t('copy.changed', { count }) : t('copy.unchanged', { peer });
   const facts = [branch && t('copy.onBranch', { branch }), problem ? problemWords(t, problem).message : standing];
-  const send = () => act('sendCopy', { id: ref }).then(closeContents);
+  const send = () => act('sendCopy', { id: ref }).then(showNewest);
   return (
     <div className="copy-bar row wrap" role="group" aria-label={t('copy.label')}>
       <div className="row wrap about">

@@ -21,7 +21,7 @@ export function useChanges(transfer: Transfer) {
   const copyRevision = useCopyRevision();
   const again = useReconsidered((all) => all[id]);
   const settlement = useSettlements((all) => all[id] ?? NOTHING_SETTLED);
-  // A reply from 0.2 carries no version, and belongs in the folder that it answers.
+  // A whole reply from 0.2 carries no version, but its apply can still be undone.
   const isOneFolder = !!project || !!base || (!!inReplyTo && rootCount === 1);
   const isCompared = state !== 'quarantined' && (direction === 'in' ? isOneFolder : !!base);
   // An apply from a terminal marks it read, and a task applies it to a folder of its own.

@@ -119,21 +119,12 @@ function Options({ draft }: { draft: Draft }) {
 function StayedGroup({ draft, group: { why, count, paths, consent } }: { draft: Draft; group: Stayed }) {
   const { t } = useTranslation();
   const goes = !!consent && !!draft[consent];
-  const more = count > paths.length ? ` ${t('draft.more', { count: count - paths.length })}` : '';
-  return (
-    <div className="stack tight" role="group" aria-label={codeWords(t, 'omitted', why)}>
-      <p className="small">
-        <span className="muted">{t(goes ? 'draft.goes' : 'draft.stays', { why: codeWords(t, 'omitted', why) })}</span>{' '}
-        <code>{paths.map(printableLine).join(', ')}</code>
-        {more}
-      </p>
-      {consent && (
-        <Switch
-          label={t(`draft.option.${consent}`, { count })}
-          on={goes}
-          onChange={(on) => change(draft, { [consent]: on })}
-        />
-      )}
-    </div>
-  );
+  const hint = [
+    t(goes ? 'draft.goes' : 'draft.stays', { why: codeWords(t, 'omitted', why) }),
+    paths.map(printableLine).join(', '),
+    ...(count > paths.length ? [t('draft.more', { count: count - paths.length })] : []),
+  ].join(' ');
+  if (!consent) return <p className="muted small">{hint}</p>;
+  const label = t(`draft.option.${consent}`, { count });
+  return <Switch {...{ label, hint }} on={goes} onChange={(on) => change(draft, { [consent]: on })} />;
 }

@@ -7,7 +7,7 @@ import type { WorkingCopy } from '../../main/ipc/working-copy';
 import { markCardsRead } from '../card/reading';
 import { isRunning } from '../card/standing';
 import { act, reported } from '../state/requests';
-import { closeContents, useSelection } from '../state/selection';
+import { showNewest } from '../state/selection';
 import { useStatus } from '../state/status';
 import { useView } from '../state/view';
 import { Button } from '../ui/Button';
@@ -34,19 +34,29 @@ interface Props {
 /** The note as it is typed. A field that waited for main's answer would lose its cursor, and break Korean mid-syllable. */
 function useNote(draft: Draft | undefined) {
   const [typed, setTyped] = useState({ of: draft?.id, note: draft?.note ?? '' });
-  if (typed.of !== draft?.id) {
+  const [isSending, setSending] = useState(false);
+  if (!isSending && typed.of !== draft?.id) {
     // The first keystroke makes the draft, and those after it are ahead of main.
-    const isOwn = draft && !typed.of && typed.note !== '';
+    const isOwn = !typed.of && typed.note !== '';
     setTyped({ of: draft?.id, note: isOwn ? typed.note : (draft?.note ?? '') });
   }
-  return [typed.note, (note: string) => setTyped({ of: draft?.id, note })] as const;
+  return {
+    note: typed.note,
+    setNote: (note: string) => setTyped({ ...typed, note }),
+    /** Empties the field at once, so that the next keys start the next reply. A draft that stays fills it again. */
+    whileSending<T>(sending: Promise<T>) {
+      setTyped({ of: undefined, note: '' });
+      setSending(true);
+      return sending.finally(() => setSending(false));
+    },
+  };
 }
 
 /** Main keeps what is written here as a draft, so choosing another card, or quitting, loses nothing. */
 export function ReplyBox({ latest, draft, copy }: Props) {
   const { t } = useTranslation();
   const { ref: replyTo, peer } = latest;
-  const [note, setNote] = useNote(draft);
+  const { note, setNote, whileSending } = useNote(draft);
   const field = useRef<HTMLTextAreaElement>(null);
   const isAimedAt = useView((view) => view.dropping?.asReply);
   const isDropping = useView((view) => !!view.dropping);
@@ -67,12 +77,10 @@ export function ReplyBox({ latest, draft, copy }: Props) {
   const canSend = (hasItems || withCopy || !!note.trim()) && !(draft && needsChoice(draft));
 
   const send = async () => {
-    if (!canSend || !(await act('sendReply', { id: replyTo, note, withCopy }))) return;
-    setNote('');
-    setWantsChanges(undefined);
-    closeContents();
-    useSelection.setState({ target: undefined });
+    if (!canSend) return;
     field.current?.focus();
+    if (!(await whileSending(act('sendReply', { id: replyTo, note, withCopy })))) return;
+    showNewest();
     void markCardsRead([replyTo]);
   };
   const attach = (what: 'files' | 'folder') => () => act('pickForDraft', { what, replyTo });

@@ -10,7 +10,7 @@ import { markOpened } from '../card/reading';
 import { needsWatching, standingOf } from '../card/standing';
 import { stepsOf } from '../card/steps';
 import { Progress, SmallTimeline, Timeline } from '../card/Timeline';
-import { isClaimed, noteOf, whoWords } from '../card/words';
+import { isClaimed, isTask, noteOf, whoWords } from '../card/words';
 import { ApplyActions } from '../changes/ApplyActions';
 import { ChangeList } from '../changes/ChangeList';
 import { ChangesTrouble } from '../changes/Changes';
@@ -35,7 +35,7 @@ import { RunLine } from './RunLine';
 
 interface Props {
   means: Means;
-  /** It is the whole conversation so far, and has room for all its actions. */
+  /** It is the whole conversation so far. */
   isAlone: boolean;
 }
 
@@ -67,9 +67,14 @@ function Drawn({ transfer, means, isAlone }: Props & { transfer: Details }) {
   const run = transfer.run?.state === 'failed' || transfer.run?.state === 'stopped' ? transfer.run : undefined;
   const standing = standingOf(t, { ...transfer, run, inReplyTo: undefined }, steps, now);
   const who = direction === 'out' ? t('conversation.you') : isClaimed(transfer) ? whoWords(t, transfer) : peer;
-  const { start, end, menu } = offersFor(transfer, means, isAlone ? 'alone' : 'conversation');
+  const isLoneNote = isAlone && !isTask(transfer);
+  const { start, end, menu } = offersFor(transfer, means, isLoneNote ? 'alone' : 'conversation');
   const showsTimeline = isUnfolded || needsWatching(transfer);
-  const hasButtons = isAlone || showsTimeline || start.length > 0 || (!!changes?.fate && changes.fate !== 'included');
+  const hasButtons =
+    isLoneNote ||
+    start.length > 0 ||
+    (showsTimeline && end.length > 0) ||
+    (!!changes?.fate && changes.fate !== 'included');
   const note = transfer.verdict ? '' : noteOf(transfer);
   return (
     <div

@@ -1,7 +1,7 @@
 import './details.css';
 import { useTranslation } from 'react-i18next';
 import type { Means } from '../card/offers';
-import { isRunning } from '../card/standing';
+import { isTask } from '../card/words';
 import { Conversation } from '../conversation/Conversation';
 import { useAnswer } from '../state/requests';
 import { useStatus } from '../state/status';
@@ -9,10 +9,9 @@ import { ProblemCallout } from '../ui/Callout';
 import { Back } from './Back';
 import { type Details, LoneTransfer } from './LoneTransfer';
 
-/** With no files there is only a note to show, and with a task that is out the answer is what the person waits for. */
+/** With no files there is only a note to show, and with a task the answer is what the person waits for. */
 const startsConversation = (transfer: Details) =>
-  transfer.state !== 'quarantined' &&
-  (transfer.rootCount === 0 || (transfer.direction === 'out' && isRunning(transfer)));
+  transfer.state !== 'quarantined' && (transfer.rootCount === 0 || isTask(transfer));
 
 /** The selected card: a conversation, or a lone transfer with room to read its files. */
 export function Pane({ id, means }: { id: string; means: Means }) {

@@ -6,6 +6,7 @@ import type { Card } from '../../core/history/cards';
 import { cardId, ListCard, WorkCard } from '../card/Card';
 import type { Means } from '../card/offers';
 import { PlainCard } from '../card/PlainCard';
+import { useCopyRevision } from '../changes/use-changes';
 import { useLatestOnly } from '../state/requests';
 import { keyOf, useSelection } from '../state/selection';
 import { useStatus } from '../state/status';
@@ -43,6 +44,7 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
   const { t } = useTranslation();
   const scroller = useRef<HTMLDivElement>(null);
   const revision = useStatus((status) => status.revision);
+  const copyRevision = useCopyRevision();
   const work = useStatus((status) => status.work);
   const plain = useStatus((status) => status.plain);
   const recent = useStatus((status) => status.recent);
@@ -69,7 +71,7 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
       setRows({ ...outcome.value, offset, filter, search });
       followCursor(outcome.value.cards, offset);
     });
-  }, [ask, filter, search, offset, limit, revision]);
+  }, [ask, filter, search, offset, limit, revision, copyRevision]);
 
   useEffect(() => list.scrollToOffset(0), [list, filter, search]);
   const hasRows = total > 0;

@@ -19,10 +19,14 @@ function guardDoubleClicks(signal: AbortSignal) {
   window.addEventListener('click', onClick, { capture: true, signal });
 }
 
-/** When what had the focus is removed or hidden, the focus goes to the list, or to whatever shows in its place. */
+/** When what had the focus is removed or hidden, the focus stays in its part of a conversation, or goes to the list. */
 function guardFocus(root: HTMLElement, signal: AbortSignal) {
   let focused: Element | undefined;
-  const note = () => (focused = document.activeElement ?? undefined);
+  let around: HTMLElement | null | undefined;
+  const note = () => {
+    focused = document.activeElement ?? undefined;
+    around = focused?.closest<HTMLElement>('.cover, .stacked');
+  };
   document.addEventListener('focusin', note, { signal });
   // A frame that takes the focus sends no event of its own.
   window.addEventListener('blur', note, { signal });
@@ -34,7 +38,7 @@ function guardFocus(root: HTMLElement, signal: AbortSignal) {
     )
       return;
     const places = ['.cards', '[type=search]', '.pane'].map((selector) => root.querySelector<HTMLElement>(selector));
-    places.find((place) => place?.checkVisibility())?.focus({ preventScroll: true });
+    [around, ...places].find((place) => place?.checkVisibility())?.focus({ preventScroll: true });
   });
   observer.observe(document.body, { childList: true, subtree: true, attributeFilter: ['data-side', 'data-enlarged'] });
   signal.onabort = () => observer.disconnect();

@@ -16,8 +16,8 @@ interface Shown {
   file?: string;
   /** The search that led to that file. */
   find?: string;
-  /** The transfer that a conversation is scrolled to, if not its first unread or its newest. */
-  target?: string;
+  /** Where a conversation is scrolled to, if not its first unread: a transfer, or with no ref its end. */
+  target?: { ref?: string };
   /** A lone transfer has its reply box out. */
   replying?: boolean;
 }
@@ -71,9 +71,9 @@ export type Selectable = Pick<Card, 'latest' | 'match'>;
 const cursorAt = ({ latest }: Selectable, index: number) => ({ key: keyOf(latest), ref: latest.ref, index });
 
 function shownFor({ match }: Selectable): Shown {
-  if (!match?.path) return { target: match?.ref };
+  if (!match?.path) return { target: match && { ref: match.ref } };
   const find = match.isInText ? presentQuery().search : undefined;
-  return { target: match.ref, opened: match.ref, tab: 'files', file: match.path, find };
+  return { target: { ref: match.ref }, opened: match.ref, tab: 'files', file: match.path, find };
 }
 
 /** A card that a search found opens at the transfer, or the file, that matched. */
@@ -133,3 +133,6 @@ export const showTab = (ref: string, tab: Tab, file?: string) =>
   useSelection.setState({ opened: ref, tab, file, find: undefined, side: 'pane' });
 
 export const closeContents = () => useSelection.setState({ ...FILES_CLOSED, enlarged: false });
+
+/** The person has sent something, and its card is about to appear at the end. */
+export const showNewest = () => useSelection.setState({ ...FILES_CLOSED, enlarged: false, target: {} });
