@@ -133,7 +133,7 @@ export async function createNode(host: Host, name: string, options: NodeOptions)
       // A node that is logged out or down hears no news, and has none to give.
       if (!(await isUp(node))) return true;
       const view = await viewOf(peer);
-      if (!(await isUp(peer))) return !view?.Online;
+      if (!(await isUp(peer))) return !view?.Online || view.Expired;
       return Boolean(view?.Online && view.Relay && view.PeerAPIURL?.length && isNamed(view.DNSName, peer));
     },
     async stop() {
