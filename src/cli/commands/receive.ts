@@ -10,6 +10,7 @@ import { counted, shortId } from '../../core/text/format';
 import { printableLine } from '../../core/text/printable';
 import { narrate } from '../render/event';
 import { lines } from '../render/layout';
+import { unseenFilesText } from '../render/plain';
 import { problemText } from '../render/problem';
 import { arrivalText, editsText, localTime, standing, transferTable, waitingText } from '../render/transfer';
 import type { Ending, Session } from '../session';
@@ -92,6 +93,8 @@ export function addReceiveCommands(program: Command, session: Session): void {
       const input = { plain, maxUnread: json ? undefined : UNREAD_SHOWN };
       const report = await session.call('receive', input, { retryLater }).finally(unsubscribe);
       if (news.has('large')) retryInBackground(engine.env);
+      if (plain && !report.received.some((transfer) => transfer.plain))
+        news.set('plain', unseenFilesText(engine.settings.read()));
       session.print(report, receivedText(engine.store(), report, [...news.values()]), endingOf(report));
     });
 
