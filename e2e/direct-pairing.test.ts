@@ -60,7 +60,7 @@ describe.skipIf(!available('tailnet'))('pairing directly', { timeout: 180_000 },
     await expect.poll(() => server.node.viewOf(guest.node)).toMatchObject({ DNSName: '' });
     expect((await server.run(line)).stderr).toContain(`address: ${guest.node.address}`);
 
-    const answer = await server.run([...line, '--node', guest.node.address]);
+    const answer = await server.run(line.with(line.indexOf('--node') + 1, guest.node.address));
     await server.watch();
     await must(guest, ...pastedLine(answer.stdout));
     const sent = await guest.json('send', '--note', 'hello', '--wait');

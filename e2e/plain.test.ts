@@ -29,6 +29,8 @@ describe.skipIf(!available('tailnet'))('plain files on a real tailnet', { timeou
 
   test('are shown and left alone, and once taken in are one transfer that is never called verified', async () => {
     const { desk, phone, waiting } = await deskAndPhone();
+    for (const command of [['doctor'], ['receive', '--plain']])
+      expect((await desk.run(command)).stdout, 'with none in sight').toContain(`may be in ${desk.downloads}`);
     await phone.send(desk.node, { '사진.jpg': 'photo', 'scan.pdf': 'scan' });
     const expected = [
       { name: 'scan.pdf', size: 4, location: 'taildrop:scan.pdf' },

@@ -36,20 +36,20 @@ async function engineAndCommand(): Promise<Tally[]> {
   return [runnerTally(ok, VitestReport.safeParse(read(report)).data)];
 }
 
-async function checksAndApp(hold: (output: Buffer) => void): Promise<Tally[]> {
-  const checks = [await start('npm run typecheck', {}, hold), await start('npm run lint', {}, hold)];
+async function checksAndApp(keep: (output: Buffer) => void): Promise<Tally[]> {
+  const checks = [await start('npm run typecheck', {}, keep), await start('npm run lint', {}, keep)];
   const report = join(reports, 'playwright.json');
   const playwright = `playwright test --reporter=list,json ${all ? '' : '--grep @main'}`;
-  const ok = await start(playwright, { PLAYWRIGHT_JSON_OUTPUT_FILE: report }, hold);
+  const ok = await start(playwright, { PLAYWRIGHT_JSON_OUTPUT_FILE: report }, keep);
   return [...checks.map(checkTally), runnerTally(ok, PlaywrightReport.safeParse(read(report)).data)];
 }
 
-// Side by side, since each mostly keeps one core busy. The second one's output is held, so that the two don't mix.
-const held: Buffer[] = [];
+// Side by side, since each mostly keeps one core busy. The second one's output is buffered, so that the two don't mix.
+const buffered: Buffer[] = [];
 const tallies = run('npm run build')
-  ? (await Promise.all([engineAndCommand(), checksAndApp((output) => held.push(output))])).flat()
+  ? (await Promise.all([engineAndCommand(), checksAndApp((output) => buffered.push(output))])).flat()
   : [checkTally(false)];
-process.stdout.write(Buffer.concat(held));
+process.stdout.write(Buffer.concat(buffered));
 rmSync(reports, { recursive: true });
 
 const maySkip = !process.env.CI || waived.length > 0;

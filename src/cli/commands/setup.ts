@@ -7,6 +7,7 @@ import { fullPath } from '../../core/system/files';
 import { partyName } from '../../core/text/format';
 import { byteCount, duration, lowerCase, nameOf, onOrOff, repeated, wholeNumber } from '../arguments';
 import { lines, table } from '../render/layout';
+import { unseenFilesText } from '../render/plain';
 import { problemText } from '../render/problem';
 import { waitingText } from '../render/transfer';
 import type { Session } from '../session';
@@ -53,6 +54,12 @@ function initText({ engine }: Session, { name, node, watch, peers }: Settings, o
       `Each peer that knows this side as ${oldName ?? ''} must run \`waybill peer rename ${oldName ?? ''} ${name}\`.`,
   );
 }
+
+const unwatchedText = (settings: Settings) =>
+  lines(
+    'Nothing is watching, so files are collected only by `waybill receive`. Open the app, or run `waybill watch`.',
+    settings.peers.some(({ via }) => via === 'plain') && unseenFilesText(settings),
+  );
 
 export function addSetupCommands(program: Command, session: Session): void {
   program
@@ -120,9 +127,7 @@ export function addSetupCommands(program: Command, session: Session): void {
         ...[...problems, ...notes].map(problemText),
         !ok && `The log is ${log}`,
         waitingText(plain),
-        ok &&
-          !watcherRunning &&
-          'Nothing is watching, so files are collected only by `waybill receive`. Open the app, or run `waybill watch`.',
+        ok && !watcherRunning && unwatchedText(session.engine.settings.read()),
       );
       session.print(diagnosis, text, ok ? 'done' : 'misuse');
     });

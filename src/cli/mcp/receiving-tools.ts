@@ -8,7 +8,7 @@ import { fileContent } from './file-content';
 import { pageOfItems } from './pages';
 import { AbsolutePath } from './paths';
 import { answer, Id, KEEPS_BOOKS, LOOKS, REACHES_OUT, tool, type ToolContext } from './tool';
-import { factsOf, HELD, omittedOf, problemView, rowOf, unlessEmpty } from './views';
+import { factsOf, HELD, problemView, rowOf, unlessEmpty } from './views';
 
 const ROWS = 10;
 /** Pieces that fit a page even if every character must be spelled out. */
@@ -22,6 +22,7 @@ interface Piece {
   earlier?: Transfer['earlier'];
   file?: Pick<Transfer['files'][number], 'path' | 'storedAs' | 'size'>;
   removed?: string;
+  omitted?: Transfer['omitted'][number];
 }
 
 /** The note, the verdict and the file lists are paged as one sequence, in which `offset` is a position. */
@@ -34,6 +35,7 @@ function contentsAnswer(transfer: Transfer, offset: number) {
     { earlier },
     ...transfer.files.map(({ path, storedAs, size }) => ({ file: { path, storedAs, size } })),
     ...(transfer.removed ?? []).map(({ path }) => ({ removed: path })),
+    ...transfer.omitted.map((omitted) => ({ omitted })),
   ];
   const { items, nextOffset } = pageOfItems(pieces, offset);
   const all = <Key extends keyof Piece>(key: Key) => items.flatMap((piece) => piece[key] ?? []);
@@ -47,7 +49,8 @@ function contentsAnswer(transfer: Transfer, offset: number) {
       earlier: all('earlier')[0],
       files: all('file'),
       removed: unlessEmpty(all('removed')),
-      ...(offset === 0 && omittedOf(transfer)),
+      omitted: unlessEmpty(all('omitted')),
+      omittedCount: transfer.omitted.length || undefined,
     },
   });
 }
@@ -98,13 +101,13 @@ export const receivingTools = {
         unreadCount,
         unread: unread.map(rowOf),
         recent: recent.filter(({ ref }) => !unread.some((transfer) => transfer.ref === ref)).map(rowOf),
-        quarantined: unlessEmpty(quarantined.slice(0, ROWS).map(({ transferId, reason }) => ({ transferId, reason }))),
+        quarantined: unlessEmpty(quarantined.map(({ transferId, reason }) => ({ transferId, reason }))),
         plainFilesWaiting:
           plain.length > 0 ? { count: plain.length, next: TAKE_IN, untrusted: plain.toReversed() } : undefined,
         stillArriving: pending.length || undefined,
         // Only a count: their words are a stranger's, and accepting one is for the user alone.
         pairingRequestsForTheUser: requests.length || undefined,
-        problems: unlessEmpty(problems.slice(0, ROWS).map(problemView)),
+        problems: unlessEmpty(problems.map(problemView)),
       });
     },
   }),

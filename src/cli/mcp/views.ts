@@ -2,7 +2,7 @@ import type { State, Transfer } from '../../core/store/transfer';
 import type { Problem } from '../../core/system/errors';
 
 const NOTE_PREVIEW = 120;
-/** Of a list that only helps to recognise a transfer, and comes with its count. */
+/** Enough to recognise a transfer by. */
 const NAMES_SHOWN = 10;
 
 /** For the states that a model would otherwise take for more than they say. */
@@ -56,14 +56,14 @@ export function factsOf(transfer: Transfer) {
     run: run && run.state !== 'none' ? run : undefined,
     unfinished,
     thread,
-    sentAs: transfer.sentAs?.slice(0, NAMES_SHOWN),
+    sentAs: transfer.sentAs,
     intent: intent === 'review' ? intent : undefined,
     problem: problem && problemView(problem),
   };
 }
 
 export function omittedOf({ omitted }: Transfer) {
-  return omitted.length > 0 ? { omitted: omitted.slice(0, NAMES_SHOWN), omittedCount: omitted.length } : {};
+  return omitted.length > 0 ? { omitted, omittedCount: omitted.length } : {};
 }
 
 /** Enough to recognise a transfer by. A sent one's text is marked too: a reply may quote, and a rejection is the peer's. */

@@ -23,20 +23,20 @@ export type RequestView = z.infer<typeof RequestView>;
 export const asArgument = (node: string) => (/^[a-z0-9][\w.-]*$/i.test(node) ? node : 'NODE');
 
 function describeRequest({ sender: { name, node }, at, key }: Request, peers: Peer[], trust: Trust): RequestView {
-  const base = { name, node, at };
+  const asker = { name, node, at };
   const plain = peers.find((peer) => peer.via === 'plain' && peer.name === name);
   if (plain) {
     return {
-      ...base,
+      ...asker,
       kind: 'new',
-      message: `${partyName(base)} now runs Waybill, and asks to pair.`,
+      message: `${partyName(asker)} now runs Waybill, and asks to pair.`,
       fix: `To accept, run \`waybill peer pair ${name} --node ${asArgument(node)}\`.`,
       mend: { operation: 'pairPeer', input: { name, node } },
     };
   }
   if (peers.some((peer) => peer.name === name)) {
     return {
-      ...base,
+      ...asker,
       kind: 'new-key',
       message: `${name} says hello from ${node} with another key or node than the one known.`,
       fix: `If you reinstalled it, run \`waybill peer pair ${name} --node ${asArgument(node)}\`.`,
@@ -50,7 +50,7 @@ function describeRequest({ sender: { name, node }, at, key }: Request, peers: Pe
   });
   if (misnamed) {
     return {
-      ...base,
+      ...asker,
       kind: 'other-name',
       knownAs: misnamed.name,
       message: `The Waybill on ${node} calls itself ${name}, but this side calls it ${misnamed.name}.`,
@@ -59,9 +59,9 @@ function describeRequest({ sender: { name, node }, at, key }: Request, peers: Pe
     };
   }
   return {
-    ...base,
+    ...asker,
     kind: 'new',
-    message: `${partyName(base)} asks to pair.`,
+    message: `${partyName(asker)} asks to pair.`,
     fix: `To accept, run \`waybill peer add ${name} --node ${asArgument(node)}\`.`,
     mend: { operation: 'addPeer', input: { name, node } },
   };

@@ -33,12 +33,16 @@ export async function pump({ file, growing, start = 0, signal, onProgress }: Rea
   }
 
   try {
-    let [current, spare] = [Buffer.allocUnsafe(length), Buffer.allocUnsafe(length)];
-    for (let [done, count] = [start, await read(current, start)]; count > 0; [current, spare] = [spare, current]) {
+    let current = Buffer.allocUnsafe(length);
+    let spare = Buffer.allocUnsafe(length);
+    let done = start;
+    let count = await read(current, done);
+    while (count > 0) {
       signal?.throwIfAborted();
       done += count;
       [count] = await Promise.all([read(spare, done), write(current.subarray(0, count))]);
       onProgress?.(done);
+      [current, spare] = [spare, current];
     }
   } finally {
     if (!growing) await handle.close();

@@ -31,9 +31,11 @@ function propertyList(label: string, log: string, { command, args, env }: OwnCom
 }
 
 export function launchd(name: string, env: NodeJS.ProcessEnv): Manager {
-  const [label, domain] = [`app.${name}.watch`, `gui/${userInfo().uid}`];
+  const label = `app.${name}.watch`;
+  const domain = `gui/${userInfo().uid}`;
   const library = path.join(env.HOME ?? homedir(), 'Library');
-  const [file, log] = [path.join(library, 'LaunchAgents', `${label}.plist`), path.join(library, 'Logs', `${name}.log`)];
+  const file = path.join(library, 'LaunchAgents', `${label}.plist`);
+  const log = path.join(library, 'Logs', `${name}.log`);
   const launchctl = (...args: string[]) => runTool(env, 'launchctl', args);
   const print = () => launchctl('print', `${domain}/${label}`);
 

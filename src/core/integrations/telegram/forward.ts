@@ -63,7 +63,7 @@ async function openChecked(account: Account, file: File, transferId: string) {
   });
 }
 
-/** Plain text, with no `parse_mode`, so a peer's note can't become markup. */
+/** It is sent with no `parse_mode`, so a peer's note can't become markup. */
 function captionOf(record: TransferRecord, file: File, note: string | undefined): string {
   const heading = `${record.peer} · ${shortId(record.transferId)} · ${printableLine(file.path)}`;
   // A form sends every line end as two characters, so they are counted as such.

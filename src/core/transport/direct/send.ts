@@ -91,7 +91,7 @@ export async function openRoute(home: Home, peer: DirectPeer): Promise<Route> {
     if (growing) {
       const about = await describe(upload, growing.unpackedBytes);
       await request({ ...about, method: 'PATCH' }, upload).catch((error: unknown) => {
-        // A refusal that rested on the estimate may not hold for the real length.
+        // A refusal based on the estimated length may not apply to the real one.
         if (!growing.isWhole()) throw error;
       });
     }

@@ -40,32 +40,35 @@ const statOf = (file: string) => statSync(file, { throwIfNoEntry: false });
 export function resumeAt(slot: Slot): number {
   if (existsSync(slot.whole)) return slot.size;
   if (makeFolder(slot.dir)) syncFolder(path.dirname(slot.dir));
-  const held = statOf(slot.part)?.size ?? 0;
-  requireRoom(slot, held);
-  return held;
+  const written = statOf(slot.part)?.size ?? 0;
+  requireRoom(slot, written);
+  return written;
 }
 
-const requireRoom = ({ dir, size }: Slot, held: number) => requireSpace(dir, size - held + size);
+const requireRoom = ({ dir, size }: Slot, written: number) => requireSpace(dir, size - written + size);
 
 /** Adds to an upload at `offset`, durably. If `body` breaks off, what came is kept. */
 export async function fill(slot: Slot, offset: number, body: AsyncIterable<Buffer>): Promise<void> {
   if (existsSync(slot.whole)) return;
   const handle = await open(slot.part, 'a', 0o600);
-  let [held, batch, batchBytes] = [offset, [] as Buffer[], 0];
+  let written = offset;
+  let batch: Buffer[] = [];
+  let batchBytes = 0;
   let appending = Promise.resolve();
   async function append(chunks: Buffer[], bytes: number) {
     // Others write to this disk too.
-    requireRoom(slot, held);
+    requireRoom(slot, written);
     const { bytesWritten } = await handle.writev(chunks);
     // A write that fails part-way reports only its count. Writing the rest brings the error.
     if (bytesWritten < bytes) await handle.appendFile(Buffer.concat(chunks).subarray(bytesWritten));
-    held += bytes;
+    written += bytes;
   }
   /** One batch is written while the next arrives. */
   async function flush() {
     await appending;
     appending = forLater(append(batch, batchBytes));
-    [batch, batchBytes] = [[], 0];
+    batch = [];
+    batchBytes = 0;
   }
   async function write() {
     try {

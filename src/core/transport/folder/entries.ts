@@ -6,9 +6,9 @@ import { hasCode, notYet } from '../../system/errors';
 /** How a missing path, an unplugged drive or a lost network share shows itself. */
 const GONE = ['ENOENT', 'ENOTDIR', 'ENODEV', 'ESTALE', 'ENOTCONN', 'EHOSTDOWN', 'EHOSTUNREACH', 'ETIMEDOUT', 'UNKNOWN'];
 
-export async function unlessGone<T>(look: Promise<T>): Promise<T | undefined> {
+export async function unlessGone<T>(reading: Promise<T>): Promise<T | undefined> {
   try {
-    return await look;
+    return await reading;
   } catch (error) {
     if (hasCode(error, ...GONE)) return undefined;
     throw error;

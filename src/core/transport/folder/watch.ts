@@ -5,10 +5,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseEnvelopeName } from '../../envelope/name';
 import { envelopeNamesIn, regularFile, versionOf } from './entries';
 
-const LOOK_EVERY_MS = 1000;
+const CHECK_EVERY_MS = 1000;
 
 /**
- * Hints by event where the file system has them, and otherwise by polling. Either way it looks at the folder
+ * Hints by event where the file system has them, and otherwise by polling. Either way it checks the folder
  * itself every second, because events end for good when a folder is replaced or its drive is unplugged.
  */
 export function watchFolder(folder: string, hint: () => void): () => Promise<void> {
@@ -17,7 +17,7 @@ export function watchFolder(folder: string, hint: () => void): () => Promise<voi
   let events: Events | undefined;
   let watched: string | undefined;
 
-  async function look() {
+  async function checkFolder() {
     const stats = await stat(folder).catch(() => undefined);
     const identity = stats && `${stats.dev}:${stats.ino}:${stats.birthtimeMs}`;
     if (identity !== watched) {
@@ -32,8 +32,8 @@ export function watchFolder(folder: string, hint: () => void): () => Promise<voi
   const running = (async () => {
     while (!stop.signal.aborted) {
       // Whatever is wrong with the folder, listing it reports that.
-      await look().catch(() => undefined);
-      await sleep(LOOK_EVERY_MS, undefined, { signal: stop.signal }).catch(() => undefined);
+      await checkFolder().catch(() => undefined);
+      await sleep(CHECK_EVERY_MS, undefined, { signal: stop.signal }).catch(() => undefined);
     }
     await events?.close();
   })();
@@ -46,10 +46,13 @@ export function watchFolder(folder: string, hint: () => void): () => Promise<voi
 /** chokidar's own polling would stat every file whenever one changes, which takes minutes over a slow mount. */
 function createPoll(folder: string, hint: () => void) {
   let names: string[] = [];
-  let [readAt, rereads, seen] = [NaN, 0, ''];
+  let readAt = NaN;
+  let rereads = 0;
+  let seen = '';
   return async (modifiedAt: number) => {
     // Some file systems keep times to two seconds, so a second change may not show in them.
-    if (modifiedAt !== readAt) [readAt, rereads] = [modifiedAt, 3];
+    if (modifiedAt !== readAt) rereads = 3;
+    readAt = modifiedAt;
     if (rereads-- > 0) names = await envelopeNamesIn(folder);
     const versions = names.map(
       async (name) => `${name}:${versionOf(await regularFile(path.join(folder, name))) ?? ''}`,

@@ -1,5 +1,4 @@
 import { addAbortSignal } from 'node:stream';
-import { createInterface } from 'node:readline';
 import { hasCode } from '../../system/errors';
 import type { Peer } from '../tailscale/daemon';
 import { peerRefuses, peerSilent } from '../tailscale/problems';
@@ -14,19 +13,16 @@ export async function probe(tailscale: Tailscale, peer: Peer): Promise<void> {
   const { address, port } = peer.peerApi;
   const signal = AbortSignal.timeout((tailscale.stallSeconds * 1000) / 2);
 
-  async function statusLine(): Promise<string | undefined> {
+  async function askPeer(): Promise<string | undefined> {
     const { stream, opened } = await tailscale.withDaemon((daemon) => daemon.dial(address, port, signal));
     opened.catch(() => stream.destroy());
     addAbortSignal(signal, stream).write(IMPOSSIBLE_UPLOAD);
-    try {
-      for await (const line of createInterface(stream)) return line;
-      return undefined;
-    } finally {
-      stream.destroy();
-    }
+    // Leaving the loop closes the stream.
+    for await (const chunk of stream) return String(chunk);
+    return undefined;
   }
 
-  const answer = await statusLine().catch((error: unknown) => {
+  const answer = await askPeer().catch((error: unknown) => {
     if (hasCode(error, 'tailscale-stopped', 'not-operator')) throw error;
   });
   if (!answer) throw peerSilent(peer.node);

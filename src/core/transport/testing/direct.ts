@@ -42,7 +42,9 @@ export async function connectFrom(node: string | undefined, port: number) {
 export type Side = Awaited<ReturnType<typeof openSide>>;
 
 export async function openSide(name: string, patienceMs = 20_000) {
-  const [root, port, { privateKey }] = [scratch(), await freePort(), generateKeyPairSync('ed25519')];
+  const root = scratch();
+  const port = await freePort();
+  const { privateKey } = generateKeyPairSync('ed25519');
   const link = {
     /** Its dials are dropped, as by access rules. */
     blocked: false,
@@ -156,6 +158,7 @@ export const callOnce = (from: Side, to: DirectPeer, signal = new AbortControlle
 
 /** Each has the other's key. `toServer` is the laptop's record of the server. */
 export async function pairedSides(patienceMs?: number) {
-  const [laptop, server] = [await openSide('laptop', patienceMs), await openSide('server', patienceMs)];
+  const laptop = await openSide('laptop', patienceMs);
+  const server = await openSide('server', patienceMs);
   return { laptop, server, toServer: laptop.add(server), toLaptop: server.add(laptop) };
 }
