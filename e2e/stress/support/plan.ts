@@ -12,6 +12,7 @@ const SIZES = {
   uploadBytes: { short: 12 * MiB, full: 64 * MiB },
   powerCuts: { short: 8, full: 80 },
   sequences: { short: 200, full: 10_000 },
+  keptBack: { short: 5, full: 100 },
   mutations: { short: 2000, full: 100_000 },
 };
 

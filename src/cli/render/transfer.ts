@@ -154,12 +154,13 @@ export const renamedText = (files: { path: string; storedAs?: string }[]) => {
 };
 
 /** A row per change, for a transfer that is only changes. */
-export const changesText = ({ base, files, removed = [] }: Transfer) =>
+export const changesText = ({ base, files, project, removed = [] }: Transfer) =>
   base &&
   lines(
     `Changes since ${shortId(base)}:`,
     capped([
       ...files.map(({ path, previousSha256 }) => [previousSha256 ? 'changed' : 'added', path]),
+      ...(project?.links ?? []).map(({ path, target }) => ['link', `${project?.name ?? ''}/${path} -> ${target}`]),
       ...removed.map(({ path }) => ['removed', path]),
     ]),
   );
