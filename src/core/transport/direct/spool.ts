@@ -40,28 +40,28 @@ const statOf = (file: string) => statSync(file, { throwIfNoEntry: false });
 export function resumeAt(slot: Slot): number {
   if (existsSync(slot.whole)) return slot.size;
   if (makeFolder(slot.dir)) syncFolder(path.dirname(slot.dir));
-  const written = statOf(slot.part)?.size ?? 0;
-  requireRoom(slot, written);
-  return written;
+  const spooled = statOf(slot.part)?.size ?? 0;
+  requireRoom(slot, spooled);
+  return spooled;
 }
 
-const requireRoom = ({ dir, size }: Slot, written: number) => requireSpace(dir, size - written + size);
+const requireRoom = ({ dir, size }: Slot, spooled: number) => requireSpace(dir, size - spooled + size);
 
 /** Adds to an upload at `offset`, durably. If `body` breaks off, what came is kept. */
 export async function fill(slot: Slot, offset: number, body: AsyncIterable<Buffer>): Promise<void> {
   if (existsSync(slot.whole)) return;
   const handle = await open(slot.part, 'a', 0o600);
-  let written = offset;
+  let spooled = offset;
   let batch: Buffer[] = [];
   let batchBytes = 0;
   let appending = Promise.resolve();
   async function append(chunks: Buffer[], bytes: number) {
     // Others write to this disk too.
-    requireRoom(slot, written);
+    requireRoom(slot, spooled);
     const { bytesWritten } = await handle.writev(chunks);
     // A write that fails part-way reports only its count. Writing the rest brings the error.
     if (bytesWritten < bytes) await handle.appendFile(Buffer.concat(chunks).subarray(bytesWritten));
-    written += bytes;
+    spooled += bytes;
   }
   /** One batch is written while the next arrives. */
   async function flush() {
