@@ -48,13 +48,13 @@ test('there is no tool to add a peer, release or configure, and only those that 
       .sort()
       .join(' ');
   expect(named(tools)).toBe(
-    'apply ask cancel conversation diff forward get list peers read receive reply review save send take_in verify wait',
+    'apply ask cancel conversation decline diff forward get list peers projects read receive reply review save send take_in verify wait',
   );
   expect(named(tools.filter(({ annotations }) => annotations?.readOnlyHint))).toBe(
-    'conversation diff list peers verify',
+    'conversation diff list peers projects verify',
   );
   expect(named(tools.filter(({ annotations }) => annotations?.openWorldHint))).toBe(
-    'apply ask forward get reply review save send',
+    'apply ask decline forward get reply review save send',
   );
 });
 
