@@ -126,14 +126,18 @@ describe.each([
   });
 });
 
-test('a working copy of format 2 keeps its base, and its last apply can be undone', async () => {
+test('a working copy of format 2 has no history, but its changes can be undone, shown and applied again', async () => {
   const side = openHome(2);
   const dir = moveWorkingCopy(side);
-  expect(await side.json('send', dir, '--changes')).toMatchObject({ sent: false });
-  await must(side, 'apply', await idOf(side, 'Changes'), dir, '--undo');
+  const id = await idOf(side, 'Changes');
+  expect(await side.json('send', dir, '--changes')).toMatchObject({ error: { code: 'no-base' } });
+  await must(side, 'apply', id, '--undo');
   expect(treeOf(dir)).toEqual({
     'README.md': Buffer.from('Client\n'),
     'old.txt': Buffer.from('old\n'),
     'src/구성안.md': Buffer.from('one\n'),
   });
+  expect(await side.json('diff', id)).toMatchObject({ dir, changed: ['README.md'], removed: ['old.txt'] });
+  await must(side, 'apply', id);
+  expect(treeOf(dir)).toEqual(treeOf(fixture(2, 'client')));
 });

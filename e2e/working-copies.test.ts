@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, chmodSync, cpSync, existsSync, renameSync, rmSync, statSync } from 'node:fs';
+import { appendFileSync, chmodSync, cpSync, existsSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { ensureReleased } from '../scripts/setup/released';
 import { available } from './support/needs';
 import { useTailnet } from './support/network';
 import { must, pair, type Side, startSide, treeOf } from './support/waybill';
@@ -84,7 +85,7 @@ describe.skipIf(!available('tailnet'))('a working copy on a real tailnet', () =>
       return transferId;
     }
 
-    let last = await hand(codex, hermes, 'work', 'send', 'client');
+    let last = await hand(codex, hermes, 'work', 'send', 'client', '--include', '.git');
     for (const round of ROUNDS) {
       for (const edit of round.theirs) edit(hermes, 'work');
       for (const edit of round.ours) edit(codex, 'client');
@@ -130,15 +131,48 @@ describe('the commands for a working copy', () => {
     expect(statSync(at(codex, 'waybill/inbox', id, 'envelope.zip')).size).toBeLessThan(2000);
 
     expect((await codex.run(['diff', id, 'client'])).stdout.split('\n')).toEqual([
-      ...['# a.txt: CONFLICT', '--- a/a.txt', '+++ b/a.txt', '@@ -1,2 +1,2 @@', ' one', '-mine', '+<U+001B>[2Jtheirs'],
+      ...[
+        '# a.txt: CONFLICT at your line 2',
+        '--- a/a.txt',
+        '+++ b/a.txt',
+        '@@ -1,2 +1,2 @@',
+        ' one',
+        '-two',
+        '+<U+001B>[2Jtheirs',
+      ],
       ...['--- a/b.txt', '+++ /dev/null', '@@ -1,1 +0,0 @@', '-b', ''],
     ]);
-    const lists = { added: [], changed: [], removed: ['b.txt'], conflicts: ['a.txt'], held: [] };
-    expect(await codex.json('apply', id, 'client')).toEqual({ ...lists, status: 1 });
+    const lists = { added: [], changed: [], removed: ['b.txt'], merged: [], conflicts: ['a.txt'], held: [] };
+    expect(await codex.json('apply', id, 'client')).toEqual({
+      ...lists,
+      dir: at(codex, 'client'),
+      unresolved: ['a.txt'],
+      status: 1,
+    });
     expect(await codex.json('apply', id, 'client', '--force')).toMatchObject({ ...lists, status: 0 });
     expect(treeOf(at(codex, 'client'))).toEqual(treeOf(at(hermes, 'client')));
     await must(codex, 'apply', id, 'client', '--undo');
     expect(treeOf(at(codex, 'client'))).toEqual(before);
+  });
+
+  test('a reply is declined, had again with markers, mirrored, and its project forgotten, mostly with no folder named', async () => {
+    const { codex, hermes, answer } = await shared({ 'a.txt': 'one\n' });
+    const text = () => treeOf(at(codex, 'client'))['a.txt']?.toString();
+    hermes.write('client/a.txt', 'theirs\n');
+    codex.write('client/a.txt', 'mine\n');
+    const id = await answer();
+    expect(await codex.json<'projects'>('project', 'list')).toMatchObject({
+      projects: [{ name: 'client', waiting: [id] }],
+    });
+    await must(codex, 'decline', id);
+    expect(await codex.json('apply', id)).toMatchObject({ alreadyApplied: true, status: 0 });
+    await must(codex, 'apply', id, '--again', '--markers');
+    expect(text()).toBe('<<<<<<< mine\nmine\n=======\ntheirs\n>>>>>>> theirs\n');
+    expect(await codex.json('apply', id, '--mirror')).toMatchObject({ status: 2 });
+    await must(codex, 'apply', id, 'client', '--mirror');
+    expect(text()).toBe('theirs\n');
+    expect((await codex.run(['project', 'forget', 'client'])).stdout).toContain('Your own versions are still kept');
+    expect(await codex.json('send', 'client', '--changes')).toMatchObject({ error: { code: 'no-base' } });
   });
 
   test.skipIf(!available('time'))(
@@ -160,3 +194,32 @@ describe('the commands for a working copy', () => {
     120_000,
   );
 });
+
+test.skipIf(!available('time'))(
+  'version 0.2 gets whole folders, and its changes merge by their previous hashes',
+  async () => {
+    const old = await startSide('hermes', { program: await ensureReleased('0.2') });
+    const now = await startSide('codex');
+    for (const side of [old, now]) onTestFinished(side.close);
+    await pair(old, now);
+    now.write('client/a.txt', 'one\n-\ntwo\n');
+    now.write('client/b.txt', 'b\n');
+    let last = (await now.json('send', 'client')).transferId;
+    for (const round of ['first', 'second']) {
+      await must(old, 'receive');
+      await must(old, 'apply', last, 'work');
+      expect(treeOf(at(old, 'work'))).toEqual(treeOf(at(now, 'client')));
+      const text = (side: Side, folder: string) => readFileSync(at(side, folder, 'a.txt'), 'utf8');
+      old.write('work/a.txt', text(old, 'work').replace(/.*\n$/, `${round} theirs\n`));
+      now.write('client/b.txt', `${round}\n`);
+      const { transferId } = await old.json('reply', last, 'work', '--changes');
+      await must(now, 'receive');
+      expect((await now.run(['diff', transferId])).stdout).toContain(`+${round} theirs`);
+      await must(now, 'apply', transferId);
+      const sent = await now.json<'send'>('reply', transferId, 'client', '--changes');
+      expect(sent).toMatchObject({ wentWhole: 'peer-too-old', fileCount: 2 });
+      last = sent.transferId;
+    }
+  },
+  600_000,
+);

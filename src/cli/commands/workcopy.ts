@@ -83,7 +83,7 @@ function addProject(program: Command, session: Session): void {
     .description('show each project, its peers, and the space that the store keeps for it')
     .action(async () => {
       const { projects } = await session.call('projects', {});
-      session.print(projects, projects.length > 0 ? table(projects.map(projectRow)) : 'There are no projects.');
+      session.print({ projects }, projects.length > 0 ? table(projects.map(projectRow)) : 'There are no projects.');
     });
 
   project

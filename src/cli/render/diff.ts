@@ -82,7 +82,7 @@ export function someOf(paths: string[]): string {
   return printableLine(paths.slice(0, NAMES_SHOWN).join(', ')) + (more > 0 ? ` and ${more} more` : '');
 }
 
-type List = Exclude<keyof Outcome, 'moved'>;
+type List = Exclude<keyof Outcome, 'moved' | 'settled'>;
 
 /** A row per path, each with the word for its list. A move that an edit followed is one row. */
 export function outcomeRows(outcome: Outcome, words: Partial<Record<List, string>>): string {

@@ -1,13 +1,25 @@
-import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { keepsModes } from '../system/host';
 import { pairedSides, unpairedHermes, startEngine, addPeer } from '../testing/sides';
+import { withoutModesIn } from './testing/modes';
 import { sharedProject, snapshot, workingCopy } from './testing/project';
 
 vi.mock('../system/host', { spy: true });
 
 const onPosix = test.skipIf(process.platform === 'win32');
+
+const WITH_GIT = { include: ['.git'] };
 
 async function withConflict() {
   const shared = await sharedProject({ both: 'old\n', theirs: 'old\n' });
@@ -50,20 +62,7 @@ test('undo leaves what was edited since, and says where its earlier version is',
   expect([changed, conflicts, mine.files(), snapshot(keptIn).b]).toEqual([['a'], ['b'], { a: '1', b: '3' }, '1']);
 });
 
-test('changes that skip a round are refused, naming it', async () => {
-  const { mine, theirs } = await sharedProject({ a: '1', b: '1' });
-  theirs.edit({ a: '2' });
-  const skipped = await theirs.sendChanges();
-  mine.edit({ c: 'crosses on the way' });
-  await theirs.apply(await mine.sendChanges());
-  theirs.edit({ b: '2' });
-  const next = await theirs.sendChanges();
-  await expect(mine.apply(next, { conflicts: 'theirs' })).rejects.toThrow(skipped);
-  for (const id of [skipped, next]) await mine.apply(id);
-  expect(mine.files()).toEqual(theirs.files());
-});
-
-test('a whole reply replaces what it answers, removes nothing, and leaves my edits to files that it did not touch', async () => {
+test('a whole ordinary folder removes nothing, and leaves my edits to files that it did not touch', async () => {
   const { mine, theirs, first } = await sharedProject({ a: '1', b: '1', c: '1', d: '1' });
   theirs.edit({ a: '2', c: null });
   mine.edit({ b: 'mine', d: null });
@@ -71,45 +70,29 @@ test('a whole reply replaces what it answers, removes nothing, and leaves my edi
   expect(mine.files()).toEqual({ a: '2', b: 'mine', c: '1' });
 });
 
-test('a whole folder that answers nothing replaces only what was last applied from that peer', async () => {
-  const { mine, theirs } = await sharedProject({ a: '1' });
-  mine.edit({ a: '2' });
-  expect(await theirs.apply(await mine.send())).toMatchObject({ changed: ['a'] });
-  theirs.edit({ a: '3' });
-  expect(await mine.apply(await theirs.send())).toMatchObject({ conflicts: ['a'] });
-});
-
-test('applying an old transfer again takes back no later round unasked, and undoing that undoes only it', async () => {
-  const { mine, theirs, first } = await sharedProject({ changed: '1', removed: '1', same: '1' });
-  mine.edit({ changed: '2', removed: null });
-  await theirs.apply(await mine.sendChanges());
-  expect(await theirs.apply(first)).toMatchObject({ written: false, conflicts: ['changed', 'removed'] });
-  await theirs.apply(first, { conflicts: 'theirs' });
-  expect(theirs.files()).toEqual({ changed: '1', removed: '1', same: '1' });
-  await theirs.undo(first);
-  expect(theirs.files()).toEqual({ changed: '2', same: '1' });
-});
-
 test('.git goes only into a folder that apply creates, and undo removes that folder', async () => {
-  const { theirs, first, hermes, codex } = await sharedProject({ '.git/HEAD': 'ref', 'sub/.GIT/x': '', a: '1' });
+  const { theirs, first, hermes, codex } = await sharedProject(
+    { '.git/HEAD': 'ref', 'sub/.git/x': '', a: '1' },
+    WITH_GIT,
+  );
   expect(theirs.files()['.git/HEAD']).toBe('ref');
   const existing = workingCopy(hermes, codex, 'existing');
   mkdirSync(existing.dir);
-  expect(await existing.apply(first)).toMatchObject({ added: ['a'], held: ['.git/HEAD', 'sub/.GIT/x'] });
+  expect(await existing.apply(first)).toMatchObject({ added: ['a'], held: ['.git/HEAD', 'sub/.git/x'] });
   expect(snapshot(existing.dir)).toEqual({ a: '1' });
   await theirs.undo(first);
   expect(existsSync(theirs.dir)).toBe(false);
 });
 
 test('undo leaves a .git whole once it has been used', async () => {
-  const { theirs, first } = await sharedProject({ '.git/index': '1', '.git/objects/aa': 'object', a: '1' });
+  const { theirs, first } = await sharedProject({ '.git/index': '1', '.git/objects/aa': 'object', a: '1' }, WITH_GIT);
   theirs.edit({ '.git/index': '2' });
   await theirs.undo(first);
   expect(theirs.files()).toEqual({ '.git/index': '2', '.git/objects/aa': 'object' });
 });
 
 test('undo leaves a .git whole that has only gained files, as by a commit in another worktree', async () => {
-  const { theirs, first } = await sharedProject({ '.git/objects/aa': 'parent', a: '1' });
+  const { theirs, first } = await sharedProject({ '.git/objects/aa': 'parent', a: '1' }, WITH_GIT);
   theirs.edit({ '.git/objects/bb': 'commit' });
   expect(await theirs.undo(first)).toMatchObject({ removed: ['a'], held: ['.git/objects/aa'] });
   expect(theirs.files()).toEqual({ '.git/objects/aa': 'parent', '.git/objects/bb': 'commit' });
@@ -122,7 +105,7 @@ test('prune gives up undoing an old apply, and says so', async () => {
   await mine.apply(id);
   await vi.waitFor(async () => {
     await codex.call('prune', { olderThanSeconds: 0 });
-    expect(Object.keys(snapshot(path.join(codex.home, 'copies'))).join()).not.toContain('replaced');
+    expect(Object.keys(snapshot(path.join(codex.home, 'projects'))).join()).not.toContain('replaced');
   });
   await expect(mine.undo(id)).rejects.toMatchObject({ code: 'cannot-undo' });
   expect(mine.files()).toEqual({ a: '2' });
@@ -142,10 +125,10 @@ onPosix('nothing is written through a link, even by force', async () => {
 });
 
 onPosix('a name that the disk would refuse is held, and the rest is applied', async () => {
+  withoutModesIn('work');
   const { mine, theirs } = await sharedProject({ a: '1' });
   mine.edit({ a: '2', '10:00/out': '' });
   const id = await mine.sendChanges();
-  vi.mocked(keepsModes).mockReturnValueOnce(false);
   expect(await theirs.apply(id)).toMatchObject({ changed: ['a'], held: ['10:00/out'] });
 });
 
@@ -179,27 +162,6 @@ test('a name that this disk spells in another Unicode form is the same file', as
   expect([readdirSync(mine.dir).length, Object.values(mine.files())]).toEqual([1, ['2']]);
 });
 
-test('diff labels line endings and binary files, and never shows a local secret', async () => {
-  const { mine, theirs } = await sharedProject({ crlf: 'a\nb\n', image: '\0a', notes: 'plain' });
-  const key = '-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2\n';
-  mine.edit({ '.env': 'TOKEN=hunter2', notes: key });
-  theirs.edit({ crlf: 'a\r\nb\r\n', image: '\0b', '.env': 'TOKEN=', notes: 'theirs' });
-  const result = await mine.diff(await theirs.sendChanges({ includeSecrets: true }));
-  expect(result.patches.map(({ label }) => label)).toEqual(['secret', 'lineEndings', 'binary', 'secret']);
-  expect(JSON.stringify(result)).not.toContain('hunter2');
-});
-
-onPosix('diff shows no file that a link makes a secret, which send would leave out too', async () => {
-  const { mine, theirs, codex } = await sharedProject({ a: '1' });
-  mine.edit({ 'aws/credentials': 'hunter2', 'conf/local': 'hunter2' });
-  codex.engine.env.HOME = codex.root;
-  symlinkSync(mine.at('aws'), path.join(codex.root, '.aws'));
-  symlinkSync('conf/local', mine.at('.env'));
-  theirs.edit({ 'aws/credentials': 'guess', 'conf/local': 'guess' });
-  const { patches } = await mine.diff(await theirs.sendChanges());
-  expect(patches.map(({ label }) => label)).toEqual(['secret', 'secret']);
-});
-
 test('what a caller holds is neither written nor removed, and is not sent back as a change', async () => {
   const { mine, theirs, codex } = await sharedProject({ 'AGENTS.md': '1', 'CLAUDE.md': '1', a: '1' });
   theirs.edit({ 'AGENTS.md': '2', 'CLAUDE.md': null, 'GEMINI.md': '', a: '2' });
@@ -219,4 +181,62 @@ test('a surface that asks for a proven sender applies nothing from a claimed one
   await hermes.receive();
   const applying = hermes.call('apply', { id, dir: path.join(hermes.root, 'work') }, { caller: 'agent' });
   await expect(applying).rejects.toMatchObject({ code: 'not-proven' });
+});
+
+test('a held path is named by every send, stays out of it, and is written by applying the same transfer again', async () => {
+  const { mine, theirs, codex } = await sharedProject({ 'AGENTS.md': '1', '.old': '1', a: '1' });
+  theirs.edit({ 'AGENTS.md': '2', '.old': null });
+  const id = await theirs.sendChanges();
+  await codex.call('apply', { id }, { caller: 'agent' });
+  mine.edit({ a: '2' });
+  const sent = await mine.sendChanges();
+  expect((await codex.call('show', { id: sent })).omitted.map((one) => one.path)).toEqual([
+    'project/.old',
+    'project/AGENTS.md',
+  ]);
+  await theirs.apply(sent);
+  expect(theirs.files()).toEqual({ 'AGENTS.md': '2', a: '2' });
+  expect(await mine.apply(id)).toMatchObject({ alreadyApplied: true, changed: ['AGENTS.md'], removed: ['.old'] });
+  expect(mine.files()).toEqual(theirs.files());
+});
+
+test('an agent cannot undo an apply that wrote what it may not', async () => {
+  const { mine, theirs, codex } = await sharedProject({ 'AGENTS.md': '1' });
+  theirs.edit({ 'AGENTS.md': '2' });
+  const id = await theirs.sendChanges();
+  await mine.apply(id);
+  await expect(codex.call('undo', { id }, { caller: 'agent' })).rejects.toMatchObject({ code: 'not-allowed' });
+  expect(mine.files()).toEqual({ 'AGENTS.md': '2' });
+});
+
+test('a file that stays here is neither replaced nor removed, unless it is as it came from that peer', async () => {
+  const { mine, theirs } = await sharedProject({ '.gitignore': '*.out\n', a: '1' });
+  mine.edit({ 'built.out': 'mine' });
+  theirs.edit({ 'built.out': 'theirs', 'vendored.out': '1' });
+  const first = await mine.apply(await theirs.sendChanges({ include: ['*.out'] }), { conflicts: 'theirs' });
+  expect(first).toMatchObject({ added: ['vendored.out'], held: ['built.out'], conflicts: [] });
+  theirs.edit({ 'built.out': null, 'vendored.out': '2' });
+  await mine.apply(await theirs.sendChanges());
+  expect(mine.files()).toMatchObject({ 'built.out': 'mine', 'vendored.out': '2' });
+});
+
+test('a new folder gets the sender’s times, and other files the present time in the sender’s order', async () => {
+  const { codex, hermes } = await pairedSides();
+  const mine = workingCopy(codex, hermes, 'project');
+  const theirs = workingCopy(hermes, codex, 'work');
+  const date = (files: Record<string, number>) => {
+    for (const [file, time] of Object.entries(files)) {
+      mine.edit({ [file]: String(time) });
+      utimesSync(mine.at(file), time, time);
+    }
+  };
+  const timeOf = (file: string) => statSync(theirs.at(file)).mtimeMs;
+  date({ output: 1e9, source: 1e9 + 60 });
+  await theirs.apply(await mine.send());
+  expect([timeOf('output'), timeOf('source')]).toEqual([1e12, 1e12 + 60_000]);
+  date({ output: 1e9 + 180, source: 1e9 + 120 });
+  const before = Date.now();
+  await theirs.apply(await mine.sendChanges());
+  expect(timeOf('source')).toBeGreaterThan(before - 1);
+  expect(timeOf('output')).toBeGreaterThan(timeOf('source'));
 });

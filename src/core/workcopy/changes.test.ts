@@ -1,11 +1,13 @@
 import { chmodSync, cpSync, renameSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { keepsModes } from '../system/host';
 import { addPeer, collectAll, pairedSides } from '../testing/sides';
+import { withoutModesIn } from './testing/modes';
 import { sharedProject, workingCopy } from './testing/project';
+import { hashOf } from './tree';
 
 vi.mock('../system/host', { spy: true });
+vi.mock('./tree', { spy: true });
 
 const NONE = { added: [], changed: [], removed: [] };
 const onPosix = test.skipIf(process.platform === 'win32');
@@ -33,19 +35,20 @@ test('a folder that the peer has never had is refused, and so is anything but on
     message: expect.stringContaining('whole folder') as string,
   });
   await expect(mine.sendChanges({ paths: [mine.at('a')] })).rejects.toMatchObject({ code: 'not-one-folder' });
-  expect(await mine.changes()).toEqual({ base: null, ...NONE });
+  expect(await mine.changes()).toMatchObject({ base: null, hasHistory: false, ...NONE });
 });
 
-test('.git and new files that Git ignores are no changes, but an ignored file that was sent is', async () => {
+test('.git and the files that Git ignores are no changes, and make no new version', async () => {
   const { mine } = await sharedProject({ '.gitignore': 'dist/\n*.log\n', '.git/HEAD': 'a', 'dist/app.js': '1' });
   mine.edit({ '.git/HEAD': 'b', '.git/new': '', 'dist/app.js': '2', 'dist/more.js': '', 'run.log': '' });
-  expect(await mine.changes()).toMatchObject({ ...NONE, changed: ['dist/app.js'] });
+  expect(await mine.changes()).toMatchObject(NONE);
+  await expect(mine.sendChanges()).rejects.toMatchObject({ code: 'no-changes' });
 });
 
 onPosix('a file that is left out is not reported as removed', async () => {
   const { mine, hermes } = await sharedProject({ linked: 'a', 'data/big': 'b', 'c.txt': 'c' });
   mine.edit({ linked: null, 'data/big': 'bigger', 'c.txt': 'cc', '.env': 'TOKEN=1' });
-  symlinkSync('c.txt', mine.at('linked'));
+  symlinkSync('../c.txt', mine.at('linked'));
   const { files, removed } = await hermes.call('show', { id: await mine.sendChanges({ exclude: ['data'] }) });
   expect([files.map((file) => file.path), removed ?? []]).toEqual([['project/c.txt'], []]);
 });
@@ -76,19 +79,6 @@ test('what the whole folder went without stays out after the folder is moved', a
   expect(theirs.files()).toEqual({ a: '3' });
 });
 
-test('a cancelled send is taken back with those that follow it, and a resend brings it back', async () => {
-  const { mine, codex, hermes, first } = await sharedProject({ a: '1', b: '1' });
-  mine.edit({ a: '2' });
-  const { transferId: id } = await codex.call('send', { paths: [mine.dir], changes: true });
-  mine.edit({ b: '2' });
-  await codex.call('send', { paths: [mine.dir], changes: true });
-  hermes.intercept();
-  await codex.call('cancel', { id });
-  expect(await mine.changes()).toMatchObject({ base: first, changed: ['a', 'b'] });
-  await codex.call('resend', { id });
-  expect(await mine.changes()).toMatchObject(NONE);
-});
-
 test('the base outlasts prune and delete, and a deleted send that never arrived stays taken back', async () => {
   const { mine, codex, hermes, first } = await sharedProject({ a: '1' });
   await collectAll(codex, hermes);
@@ -99,18 +89,6 @@ test('the base outlasts prune and delete, and a deleted send that never arrived 
   await codex.call('cancel', { id });
   await codex.call('delete', { id });
   expect(await mine.changes()).toMatchObject({ base: first, changed: ['a'] });
-});
-
-test('a reply from a copy of the payload starts from the transfer that it answers, and the rounds go on', async () => {
-  const { mine, first, codex, hermes } = await sharedProject({ a: '1', b: '1', c: '1' });
-  const copy = workingCopy(hermes, codex, 'elsewhere');
-  cpSync(path.join(hermes.home, 'inbox', first, 'payload/project'), copy.dir, { recursive: true });
-  copy.edit({ a: '2', b: null });
-  expect(await mine.apply(await copy.reply(first))).toMatchObject({ changed: ['a'], removed: ['b'], added: [] });
-  mine.edit({ c: '2' });
-  await copy.apply(await mine.sendChanges());
-  expect(copy.files()).toEqual({ a: '2', c: '2' });
-  expect(await copy.changes()).toMatchObject(NONE);
 });
 
 test('a note or a loose file is no base for a folder that has had none', async () => {
@@ -140,13 +118,6 @@ test('a reply from the saved files of a transfer of changes is refused, not read
   await expect(workingCopy(hermes, codex, 'project').reply(id)).rejects.toMatchObject({ code: 'no-base' });
 });
 
-test('a reply from a copy that has kept its name may remove most of the files', async () => {
-  const { mine, first, codex, hermes } = await sharedProject({ a: '1', b: '1', c: '1' });
-  const copy = workingCopy(hermes, codex, 'project');
-  copy.edit({ a: '1' });
-  expect(await mine.apply(await copy.reply(first))).toMatchObject({ removed: ['b', 'c'] });
-});
-
 test('a folder that was moved takes up its history with the next changes that arrive', async () => {
   const { mine, theirs, codex, hermes } = await sharedProject({ a: '1', b: '1' });
   mine.edit({ a: '2' });
@@ -156,21 +127,6 @@ test('a folder that was moved takes up its history with the next changes that ar
   mine.edit({ b: '2' });
   await moved.apply(await mine.sendChanges());
   expect([moved.files(), await moved.changes()]).toMatchObject([{ a: '2', b: '2' }, NONE]);
-});
-
-onPosix('the executable bit is a change, except from a disk without modes', async () => {
-  const { mine, theirs } = await sharedProject({ run: 'sh', notes: 'n' });
-  chmodSync(theirs.at('run'), 0o755);
-  await mine.apply(await theirs.sendChanges());
-  expect(statSync(mine.at('run')).mode & 0o100).toBe(0o100);
-
-  theirs.edit({ notes: 'more', run: 'bash' });
-  chmodSync(theirs.at('notes'), 0o777);
-  vi.mocked(keepsModes).mockReturnValue(false);
-  const id = await theirs.sendChanges().finally(() => vi.mocked(keepsModes).mockRestore());
-  await mine.apply(id);
-  expect(mine.files()).toEqual({ notes: 'more', run: 'bash' });
-  expect(['notes', 'run'].map((file) => statSync(mine.at(file)).mode & 0o100)).toEqual([0, 0o100]);
 });
 
 test('a peer that is removed and added again keeps its base, and what can be undone', async () => {
@@ -191,10 +147,65 @@ test('a peer that is removed and added again keeps its base, and what can be und
   ]);
 });
 
-test('a subfolder or a mistyped folder is refused with the name of the working copy', async () => {
-  const { mine, theirs, hermes } = await sharedProject({ 'src/a': '1' });
+test('a subfolder is refused with the name of the working copy', async () => {
+  const { mine } = await sharedProject({ 'src/a': '1' });
   await expect(mine.sendChanges({ paths: [mine.at('src')] })).rejects.toThrow(`It is inside ${mine.dir},`);
-  mine.edit({ 'src/a': '2' });
-  const applying = theirs.apply(await mine.sendChanges(), { dir: path.join(hermes.root, 'wrok') });
-  await expect(applying).rejects.toThrow(`Apply it to ${theirs.dir},`);
+});
+
+test('a copy of a folder has no history, until the transfer that it was copied from is applied to it', async () => {
+  const { mine, first, codex, hermes } = await sharedProject({ a: '1', b: '1' });
+  const copy = workingCopy(hermes, codex, 'project');
+  cpSync(path.join(hermes.home, 'inbox', first, 'payload/project'), copy.dir, { recursive: true });
+  copy.edit({ a: '2' });
+  await expect(copy.reply(first)).rejects.toMatchObject({ code: 'no-base' });
+  await copy.apply(first, { conflicts: 'mine' });
+  expect(await mine.apply(await copy.reply(first))).toMatchObject({ ...NONE, changed: ['a'] });
+});
+
+test('changes from a folder with no files left are refused', async () => {
+  const { mine } = await sharedProject({ a: '1' });
+  mine.edit({ a: null });
+  await expect(mine.sendChanges()).rejects.toThrow('has no files left');
+});
+
+test('with nothing changed a note still goes, with the version and no files, and what stays is named', async () => {
+  const { mine, theirs, codex, hermes, first } = await sharedProject({ a: '1' });
+  mine.edit({ '.env': 'TOKEN=1' });
+  await expect(mine.sendChanges()).rejects.toMatchObject({
+    advice: { details: expect.arrayContaining([expect.stringContaining('.env')]) as unknown },
+  });
+  const sent = await codex.call('send', { paths: [mine.dir], changes: true, note: 'Run the tests' });
+  await hermes.receive();
+  expect(sent).toMatchObject({ unchanged: true, files: [], project: { name: 'project' } });
+  expect(sent.project?.version).toBe((await codex.call('show', { id: first })).project?.version);
+  expect(await theirs.apply(sent.transferId)).toMatchObject({ ...NONE, alreadyApplied: true });
+});
+
+test('an edit that keeps a file’s size and time is found, though its hash is cached', async () => {
+  const { mine } = await sharedProject({ a: 'aaa' });
+  const rewrite = (text: string) => {
+    mine.edit({ a: text });
+    utimesSync(mine.at('a'), 1e9, 1e9);
+  };
+  rewrite('aaa');
+  const later = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 10_000);
+  await mine.changes().finally(() => later.mockRestore());
+  const reads = vi.mocked(hashOf).mockClear();
+  expect([await mine.changes(), reads.mock.calls]).toMatchObject([NONE, []]);
+  await vi.waitFor(async () => {
+    rewrite('bbb');
+    expect(await mine.changes()).toMatchObject({ changed: ['a'] });
+  });
+});
+
+onPosix('the executable bit is a change, and a disk without modes keeps it through edits and moves', async () => {
+  withoutModesIn('work');
+  const { mine, theirs } = await sharedProject({ run: 'sh', build: 'make', notes: 'n' });
+  for (const file of ['run', 'build']) chmodSync(mine.at(file), 0o755);
+  await theirs.apply(await mine.sendChanges());
+  theirs.edit({ notes: 'more', run: 'bash', build: null, 'bin/build': 'make' });
+  chmodSync(theirs.at('notes'), 0o777);
+  await mine.apply(await theirs.sendChanges());
+  expect(mine.files()).toEqual(theirs.files());
+  expect(['notes', 'run', 'bin/build'].map((file) => statSync(mine.at(file)).mode & 0o100)).toEqual([0, 0o100, 0o100]);
 });

@@ -6,6 +6,7 @@ import { type Entry, entryAt, fileEntry, fileHashOf, isSilent, linkEntry } from 
 import { secretFinder } from '../selection/secrets';
 import { findReceivedOrSent } from '../store/find';
 import type { Call } from '../system/call';
+import { unlessMissing } from '../system/files';
 import { pacer } from '../system/pace';
 import { ancestorFrom } from './ancestor';
 import { checkHow, HowToMerge, InFolder } from './apply';
@@ -49,7 +50,7 @@ export interface Shown {
   path: string;
   before: Version;
   after: Version;
-  /** What is shown in place of `before` if the bytes of that are gone. */
+  /** The file in the folder, which is shown in place of `before` if the bytes of that are gone. */
   fallback?: Version;
   more?: (finder: ByteFinder) => Promise<Partial<Patch>>;
 }
@@ -62,7 +63,7 @@ export const wanting = (patches: boolean | string[]) => {
 };
 
 export function fileOnDisk(entry: Entry | undefined, file: string | undefined): Version {
-  const size = file && fileHashOf(entry) ? statSync(file, { throwIfNoEntry: false })?.size : undefined;
+  const size = file && fileHashOf(entry) ? unlessMissing(() => statSync(file).size) : undefined;
   return size === undefined ? { entry } : { entry, file, size };
 }
 
@@ -93,19 +94,25 @@ export async function diff(engine: Engine, request: z.infer<typeof DiffRequest>,
     const sizes = new Map(incoming.manifest.files.map(({ sha256, size }) => [sha256, size]));
     const total = wanted.reduce((sum, { after }) => sum + (sizes.get(fileHashOf(after.entry) ?? '') ?? 0), 0);
     const patches = await withProgress(engine, incoming, { phase: 'verifying', total }, (advance) =>
-      patchesOf(engine, wanted, { finder, dir: copy?.dir, signal: call.signal }, ({ after }) =>
-        advance(sizes.get(fileHashOf(after.entry) ?? '') ?? 0),
+      patchesOf(
+        engine,
+        wanted,
+        { finder, dir: copy?.dir, isOwn: record.area === 'outbox', signal: call.signal },
+        ({ after }) => advance(sizes.get(fileHashOf(after.entry) ?? '') ?? 0),
       ),
     );
     return { ...outcome, patches: [...blocked, ...patches].sort((a, b) => (a.path < b.path ? -1 : 1)) };
   });
 }
 
-/** Never shows a file of this side's that looks like a secret, be it in the folder or in an earlier version. */
+/**
+ * Never shows a file of this side's that looks like a secret, be it in the folder or in an earlier version. With `isOwn`
+ * the changes are this side's too.
+ */
 export async function patchesOf(
   engine: Engine,
   shown: Shown[],
-  { finder, dir, signal }: { finder: ByteFinder; dir?: string; signal?: AbortSignal },
+  { finder, dir, isOwn, signal }: { finder: ByteFinder; dir?: string; isOwn: boolean; signal?: AbortSignal },
   onDone?: (one: Shown) => void,
 ): Promise<Patch[]> {
   if (shown.length === 0) return [];
@@ -124,13 +131,12 @@ export async function patchesOf(
   for (const one of shown) {
     const original = located(one.before);
     const before = fileHashOf(original.entry) && original.size === undefined && one.fallback ? one.fallback : original;
-    const files = [dir && path.join(dir, one.path), before.file].filter(
-      (file) => file && statSync(file, { throwIfNoEntry: false }),
-    );
-    const isNamedSecret = before.entry && isSecret(path.join(dir ?? path.sep, one.path));
-    if (isNamedSecret || files.some((file) => file && isSecret(file)))
-      patches.push({ ...barePatch(one.path, before.entry, one.after.entry), label: 'secret' });
-    else patches.push({ ...(await patchOf(one.path, before, located(one.after))), ...(await one.more?.(finder)) });
+    const after = located(one.after);
+    const ours = [before, one.fallback ?? {}, isOwn ? after : {}].filter(({ entry }) => entry);
+    const names = ours.length > 0 ? [path.join(dir ?? path.sep, one.path)] : [];
+    if ([...names, ...ours.flatMap(({ file }) => file ?? [])].some(isSecret))
+      patches.push({ ...barePatch(one.path, before.entry, after.entry), label: 'secret' });
+    else patches.push({ ...(await patchOf(one.path, before, after)), ...(await one.more?.(finder)) });
     onDone?.(one);
     await pause();
   }
@@ -161,7 +167,14 @@ async function asPlanned(comparison: Comparison, call: Call): Promise<Showing> {
     }
     return { path: file, before: isOurs ? mine : { entry }, after, fallback: mine, more };
   });
-  return { ...outcome, dir: copy.dir, ...(alreadyApplied && { alreadyApplied }), shown, immovable: plan.immovable };
+  return {
+    ...outcome,
+    settled: undefined,
+    dir: copy.dir,
+    ...(alreadyApplied && { alreadyApplied }),
+    shown,
+    immovable: plan.immovable,
+  };
 }
 
 function asApplied({ record, list }: Incoming, copy: Copy): Showing {

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { diff3Merge, diffIndices } from 'node-diff3';
+import { diff3Merge, diffIndices, type MergeRegion } from 'node-diff3';
 import * as z from 'zod';
 
 /* The three-way merge of one file's lines. Nothing is decoded, so a merged file has the very bytes of its sources. */
@@ -31,8 +31,8 @@ interface Text {
   lines: string[];
 }
 
-/** The search for common lines takes about a second for this many pairs of equal ones. */
-const MOST_PAIRS = 20_000_000;
+/** The search for common lines takes up to a second or two for this many pairs of equal ones. */
+const MOST_PAIRS = 10_000_000;
 /** Past this, a file is first cut into pieces, which is faster but may place a moved block differently. */
 const CUT_FROM_PAIRS = 1_000_000;
 
@@ -87,23 +87,33 @@ export function mergeLines(ancestor: Buffer | undefined, ourBytes: Buffer, their
     return { ours, hasAncestor: false, parts: narrowed({ mine, theirs: other, mineAt: 0, theirsAt: 0 }) };
 
   const whole: Three = [mine, original.lines.map(withoutCr), other];
-  const pieces = pairsIn(whole) > CUT_FROM_PAIRS ? cutAtUniqueLines(whole) : [whole];
+  const uncut = pairsIn(whole) > CUT_FROM_PAIRS ? undefined : mergePiece(whole, 0, 0);
+  if (uncut) return { ours, hasAncestor: true, parts: uncut };
+
+  const pieces = cutAtUniqueLines(whole);
   if (pieces.reduce((sum, piece) => sum + pairsIn(piece), 0) > MOST_PAIRS) return undefined;
   const parts: LineMerge['parts'] = [];
   let mineAt = 0;
   let theirsAt = 0;
   for (const piece of pieces) {
-    for (const part of mergePiece(piece, mineAt, theirsAt)) parts.push(part);
+    const merged =
+      mergePiece(piece, mineAt, theirsAt) ?? narrowed({ mine: piece[0], theirs: piece[2], mineAt, theirsAt });
+    for (const part of merged) parts.push(part);
     mineAt += piece[0].length;
     theirsAt += piece[2].length;
   }
   return { ours, hasAncestor: true, parts };
 }
 
-function mergePiece([ours, ancestor, theirs]: Three, mineAt: number, theirsAt: number): LineMerge['parts'] {
+/** Undefined if it merges cleanly, but into one of several texts. */
+function mergePiece(sides: Three, mineAt: number, theirsAt: number): LineMerge['parts'] | undefined {
+  const [ours, ancestor, theirs] = sides;
   if (isSame(ancestor, theirs)) return [ours];
   if (isSame(ancestor, ours)) return [theirs];
-  return diff3Merge(ours, ancestor, theirs).flatMap(({ ok, conflict }) =>
+  const merged = diff3Merge(ours, ancestor, theirs);
+  const text = cleanLines(merged)?.join('');
+  if (text !== undefined && text !== mergedBackwards(sides)) return undefined;
+  return merged.flatMap(({ ok, conflict }) =>
     conflict
       ? narrowed({
           mine: conflict.a,
@@ -113,6 +123,24 @@ function mergePiece([ours, ancestor, theirs]: Three, mineAt: number, theirsAt: n
         })
       : [ok],
   );
+}
+
+const cleanLines = (merged: MergeRegion<string>[]) =>
+  merged.some(({ conflict }) => conflict) ? undefined : merged.flatMap(({ ok = [] }) => ok);
+
+/**
+ * Among repeated lines an edit can be placed in several ways, and the merge then depends on which the search found.
+ * This second opinion starts from the other end, and takes each run of equal lines as one.
+ */
+function mergedBackwards(sides: Three): string | undefined {
+  const [ours = [], ancestor = [], theirs = []] = sides.map((lines) => {
+    const runs: string[] = [];
+    for (const [at, line] of lines.entries()) runs.push(line === lines[at - 1] ? (runs.pop() ?? '') + line : line);
+    return runs.reverse();
+  });
+  return cleanLines(diff3Merge(ours, ancestor, theirs))
+    ?.reverse()
+    .join('');
 }
 
 /** As Git does, takes the lines that both sides agree on off the two ends of a region. */

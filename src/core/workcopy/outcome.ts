@@ -2,6 +2,9 @@ import * as z from 'zod';
 
 const Paths = z.array(z.string());
 
+export const Settlement = z.enum(['mine', 'theirs', 'mixed', 'markers']);
+export type Settlement = z.infer<typeof Settlement>;
+
 /** Paths are from inside the folder, and each is in one of the first six lists. */
 export const Outcome = z.object({
   added: Paths,
@@ -16,6 +19,7 @@ export const Outcome = z.object({
     .array(z.object({ from: z.string(), to: z.string() }))
     .optional()
     .describe('The files that they moved and that our edit followed'),
+  settled: z.record(z.string(), Settlement).optional().describe('Which side each conflict went to'),
   leftOut: Paths.optional().describe('What the sender no longer sends, and so stays here as it is'),
 });
 export type Outcome = z.infer<typeof Outcome>;

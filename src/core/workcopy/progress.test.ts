@@ -24,8 +24,8 @@ test('each stage of a slow diff, apply, verify or save reports its progress up t
     return ended;
   }
   const twoChecks = ['verifying 5/5', 'verifying 5/5'];
-  expect(await stagesOf(() => mine.diff(id))).toEqual(twoChecks);
-  expect(await stagesOf(() => mine.apply(id))).toEqual([...twoChecks, 'saving 3/3', 'saving 5/5']);
+  expect(await stagesOf(() => mine.diff(id))).toEqual(['verifying 5/5']);
+  expect(await stagesOf(() => mine.apply(id))).toEqual(['saving 3/3', 'saving 5/5']);
   expect(await stagesOf(() => codex.call('verify', { id }))).toEqual(twoChecks);
   expect(await stagesOf(() => codex.call('save', { id, dir: codex.root }))).toEqual(['saving 5/5']);
 });

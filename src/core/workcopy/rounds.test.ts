@@ -24,7 +24,14 @@ const fuse = vi.hoisted(() => {
   return { state, guard };
 });
 vi.mock('node:fs', async (original) =>
-  fuse.guard(await original(), ['writeFileSync', 'appendFileSync', 'mkdirSync', 'unlinkSync', 'rmdirSync']),
+  fuse.guard(await original(), [
+    'writeFileSync',
+    'appendFileSync',
+    'mkdirSync',
+    'unlinkSync',
+    'rmdirSync',
+    'symlinkSync',
+  ]),
 );
 vi.mock('node:fs/promises', async (original) => fuse.guard(await original(), ['open', 'rename', 'rm']));
 
@@ -34,7 +41,7 @@ const TIME = { timeout: RUNS.numRuns * 30_000 };
 // Few names, so that the two sides keep meeting, and each is sometimes a file and sometimes a folder.
 const file = fc.array(fc.constantFrom('a', 'b', '한'), { minLength: 1, maxLength: 3 }).map((parts) => parts.join('/'));
 const edit = fc.record({
-  act: fc.constantFrom('write', 'write', 'write', 'remove', 'rename', 'chmod', 'folder', 'link'),
+  act: fc.constantFrom('write', 'write', 'write', 'remove', 'rename', 'chmod', 'folder', 'link', 'innerLink'),
   file,
   to: file,
 });
@@ -57,6 +64,7 @@ function perform({ at }: WorkingCopy, { act, file, to }: Edit, outside: string):
   if (act === 'write') writeFileSync(clear(file), `text ${++written}\n`);
   if (act === 'folder') mkdirSync(clear(file));
   if (act === 'link' && process.platform !== 'win32') symlinkSync(outside, clear(file));
+  if (act === 'innerLink' && process.platform !== 'win32') symlinkSync(`${to}.target`, clear(file));
   if (act === 'remove' && found) rmSync(at(file), { recursive: true });
   if (act === 'chmod' && found?.isFile()) chmodSync(at(file), found.mode ^ 0o111);
   if (act === 'rename' && found && !file.startsWith(to) && !to.startsWith(file)) renameSync(at(file), clear(to));
@@ -65,18 +73,22 @@ function perform({ at }: WorkingCopy, { act, file, to }: Edit, outside: string):
 /** What became of a send, if there was one. A rejected or cancelled one can't be applied. */
 async function sendRound(from: WorkingCopy, to: WorkingCopy, fate: 'arrives' | 'whole' | 'rejected' | 'cancelled') {
   try {
-    const { transferId: id, files } = await from.side.call('send', { paths: [from.dir], changes: fate !== 'whole' });
+    const {
+      transferId: id,
+      files,
+      project,
+    } = await from.side.call('send', { paths: [from.dir], changes: fate !== 'whole' });
     if (fate === 'cancelled') {
       for (const letter of to.side.intercept()) if (!letter.name.includes(id)) to.side.land(letter);
       await from.side.call('cancel', { id });
       return undefined;
     }
     await to.side.receive();
-    if (fate !== 'rejected') return { id, files };
+    if (fate !== 'rejected') return { id, files, links: project?.links ?? [] };
     await to.side.call('quarantine', { id });
     await from.side.receive();
   } catch (error) {
-    if (!hasCode(error, 'no-changes')) throw error;
+    if (!hasCode(error, 'no-changes', 'nothing-to-send')) throw error;
   }
   return undefined;
 }
@@ -90,7 +102,7 @@ const round = fc.record({
   isApplied: fc.constantFrom(true, true, true, false),
   newestFirst: fc.boolean(),
   conflicts: fc.constantFrom(undefined, 'theirs', 'theirs', 'mine'),
-  killAfter: fc.option(fc.integer({ min: 0, max: 24 }), { nil: undefined, freq: 2 }),
+  killAfter: fc.option(fc.integer({ min: 0, max: 40 }), { nil: undefined, freq: 2 }),
   killsUndo: fc.boolean(),
 });
 const rounds = fc.array(round, { minLength: 8, maxLength: 12 });
@@ -107,7 +119,7 @@ const unless = (code: string) => (error: unknown) => {
 };
 
 test('apply loses no byte of the user’s and writes nothing outside, and undo restores all', TIME, async () => {
-  const seen = { conflicts: 0, displaced: 0, refused: 0, cut: 0 };
+  const seen = { conflicts: 0, displaced: 0, cut: 0 };
   await fc.assert(
     fc.asyncProperty(rounds, async (script) => {
       const { mine, theirs, codex } = await sharedProject({ 'a/a': 'one', 'a/b': 'two', b: 'three', '한/a/b': 'four' });
@@ -123,30 +135,35 @@ test('apply loses no byte of the user’s and writes nothing outside, and undo r
         const sent = await sendRound(from, to, fate);
         if (sent) queue.push(sent.id);
         for (const one of sent?.files ?? []) everSent.add(from.files()[one.path.replace(/^[^/]+\//, '')] ?? '');
+        for (const { target } of sent?.links ?? []) everSent.add(`-> ${target}`);
 
         for (const id of step.isApplied ? (step.newestFirst ? queue.toReversed() : [...queue]) : []) {
           const state = () => snapshot(to.dir, { modes: true });
           const [before, textsBefore] = [state(), Object.values(to.files())];
-          const foreseen = await to.diff(id).catch(unless('missing-base'));
+          const foreseen = await to.diff(id);
           expect(state()).toEqual(before);
           if (killAfter !== undefined && !step.killsUndo) {
             await killed(killAfter, () => to.apply(id, { conflicts }));
             if (JSON.stringify(state()) !== JSON.stringify(before)) seen.cut++;
-            if (killAfter % 2) await to.apply(id, { conflicts }).catch(unless('missing-base'));
+            if (killAfter % 2) await to.apply(id, { conflicts });
             await to.undo(id).catch(unless('not-applied'));
             expect(state()).toEqual(before);
           }
 
-          const result = await to.apply(id, { conflicts }).catch(unless('missing-base'));
-          expect(result?.conflicts).toEqual(foreseen?.conflicts);
-          seen.refused += Number(!result);
-          seen.conflicts += result?.conflicts.length ?? 0;
-          if (!result?.written) {
+          const result = await to.apply(id, { conflicts });
+          expect(result.conflicts).toEqual(foreseen.conflicts);
+          seen.conflicts += result.conflicts.length;
+          if (!result.written) {
             expect(state()).toEqual(before);
             continue;
           }
           const kept = Object.values({ ...(result.keptIn && snapshot(result.keptIn)) });
-          const still = new Set([...Object.values(to.files()), ...kept, ...everSent]);
+          const still = new Set([
+            ...Object.values(to.files()),
+            ...kept,
+            ...kept.map((target) => `-> ${target}`),
+            ...everSent,
+          ]);
           expect(textsBefore.filter((text) => !still.has(text))).toEqual([]);
           seen.displaced += kept.length;
 

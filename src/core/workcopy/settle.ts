@@ -17,7 +17,7 @@ import { headLists } from './copy';
 import { unsafeLinkEdits } from './held';
 import type { Result } from './merge';
 import { Choice, regionsOf, settleLines } from './merge-lines';
-import { type Outcome, outcomeOf } from './outcome';
+import { type Outcome, outcomeOf, type Settlement } from './outcome';
 import { type Change, type Plan, planChanges } from './plan';
 import { keyOf, parentsOf } from './tree';
 import { changedMeanwhile } from './write';
@@ -72,17 +72,17 @@ function chooser({ conflicts, otherwise, theirs, mine, choices = {} }: Partial<C
   return { sideOf, regionChoices };
 }
 
-/** What a conflict becomes, and whether that displaces anything of ours. Undefined if no choice covers it. */
+/** What a conflict becomes, and which side that is. Undefined if no choice covers it. */
 function settleConflict(comparison: Comparison, file: string, result: Result, choose: ReturnType<typeof chooser>) {
   const { lines, entry } = result;
   const ours = comparison.ours.get(file);
   const chosen = lines ? choose.regionChoices(file, regionsOf(lines).length) : [choose.sideOf(file)];
   if (!chosen?.[0]) return undefined;
-  const displaces = chosen.some((choice) => choice !== 'mine');
-  if (!lines) return { entry: displaces ? entry : ours, displaces };
-  if (!lines.hasAncestor && chosen.every((choice) => choice === 'theirs')) return { entry, displaces };
+  const side: Settlement = chosen[0] === 'both' || new Set(chosen).size > 1 ? 'mixed' : chosen[0];
+  if (!lines) return { entry: side === 'mine' ? ours : entry, side };
+  if (!lines.hasAncestor && side === 'theirs') return { entry, side };
   const bytes = settleLines(lines, (region) => chosen[region] ?? 'mine');
-  return { entry: fileEntry(comparison.finder.addBytes(bytes), isExecutableEntry(entry)), displaces };
+  return { entry: fileEntry(comparison.finder.addBytes(bytes), isExecutableEntry(entry)), side };
 }
 
 export async function settle(
@@ -99,10 +99,11 @@ export async function settle(
   const held: string[] = [];
   const conflicts: string[] = [];
   const unresolved: string[] = [];
-  const overruled = new Set<string>();
+  const sides = new Map<string, Settlement>();
+  const isOverruled = (file: string) => (sides.get(file) ?? 'mine') !== 'mine';
 
   function change(file: string, entry: Entry | undefined): void {
-    const from = overruled.has(file) ? [] : [contentOf(ours.get(file))];
+    const from = isOverruled(file) ? [] : [contentOf(ours.get(file))];
     const executable = hasModes && incoming.isTrusted ? isExecutableEntry(entry) : undefined;
     changes.push({ path: file, to: contentOf(entry), link: targetOf(entry), from, executable });
   }
@@ -116,14 +117,14 @@ export async function settle(
     } else {
       conflicts.push(file);
       const settled = settleConflict(comparison, file, result, choose);
-      if (settled?.displaces) overruled.add(file);
+      if (settled) sides.set(file, settled.side);
       if (!settled) unresolved.push(file);
       else if (settled.entry !== ours.get(file)) change(file, settled.entry);
     }
   }
 
   const folders = alreadyApplied ? [] : (incoming.manifest.folders ?? []).map(incoming.inside).filter(Boolean);
-  const resolve = (file: string) => (overruled.has(file) ? 'theirs' : choose.sideOf(file));
+  const resolve = (file: string) => (isOverruled(file) ? 'theirs' : choose.sideOf(file));
   const plan = await planWithSafeLinks(comparison, (isHeld) =>
     planChanges(tree, changes, folders, { isHeld, resolve, movesAnyLink: mirrors, signal }),
   );
@@ -138,7 +139,12 @@ export async function settle(
     moved: merged.flatMap(([to, { movedFrom }]) => (movedFrom === undefined ? [] : { from: movedFrom, to })),
     leftOut: newlyLeftOut(comparison),
   });
-  return { plan, outcome, unresolved: [...new Set([...unresolved, ...plan.unresolved])].sort() };
+  const open = [...new Set([...unresolved, ...plan.unresolved])].sort();
+  if (open.length === 0 && outcome.conflicts.length > 0)
+    outcome.settled = Object.fromEntries(
+      outcome.conflicts.map((file) => [file, sides.get(file) ?? resolve(file) ?? 'mine']),
+    );
+  return { plan, outcome, unresolved: open };
 }
 
 async function planWithSafeLinks(

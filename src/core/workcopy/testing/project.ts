@@ -51,11 +51,11 @@ export function workingCopy(side: Side, other: Side, name: string) {
 export type WorkingCopy = ReturnType<typeof workingCopy>;
 
 /** codex's `project`, sent whole, and hermes's `work`, to which that has been applied. */
-export async function sharedProject(files: Record<string, string>) {
+export async function sharedProject(files: Record<string, string>, more?: Input<'send'>) {
   const { codex, hermes } = await pairedSides();
   const [mine, theirs] = [workingCopy(codex, hermes, 'project'), workingCopy(hermes, codex, 'work')];
   mine.edit(files);
-  const first = await mine.send();
+  const first = await mine.send(more);
   await theirs.apply(first);
   return { mine, theirs, first, codex, hermes };
 }
