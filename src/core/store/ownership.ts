@@ -1,5 +1,6 @@
 import { accessSync, chmodSync, constants, lstatSync, readdirSync, rmdirSync, unlinkSync } from 'node:fs';
 import path from 'node:path';
+import type { Manifest } from '../envelope/manifest';
 import { hasCode } from '../system/errors';
 import { entriesUnder, freeName, move, unlessMissing } from '../system/files';
 import { isDraft } from '../system/replace';
@@ -36,8 +37,9 @@ function isReadable(file: string): boolean {
 }
 
 /** The payload's entries, parents first, each with whether it is as Waybill unpacked it. */
-async function* surveyPayload(record: TransferRecord) {
-  const [root, manifest, renamed] = [payloadDir(record), readManifest(record), readReceipt(record)?.renamed ?? {}];
+async function* surveyPayload(record: TransferRecord, manifest = readManifest(record)) {
+  const root = payloadDir(record);
+  const renamed = manifest?.folders ? (readReceipt(record)?.renamed ?? {}) : {};
   // Some disks store a name decomposed.
   const files = new Map(payloadFiles(record, manifest).map((entry) => [entry.file.normalize(), entry]));
   const declared = (manifest?.folders ?? []).map((folder) => path.join(root, storedPath(renamed, folder)));
@@ -54,14 +56,14 @@ async function* surveyPayload(record: TransferRecord) {
 }
 
 /** Whether a transfer's folder holds anything that its envelope can't give back. */
-export async function holdsUsersWork(record: TransferRecord): Promise<boolean> {
+export async function holdsUsersWork(record: TransferRecord, manifest?: Manifest): Promise<boolean> {
   const isOurs = entriesIn(record.dir).every((entry) =>
     entry.name === 'payload'
       ? entry.isDirectory() && isReadable(payloadDir(record))
       : entry.isFile() && (isRecord(record, entry.name) || JOURNALS.includes(entry.name)),
   );
   if (!isOurs) return true;
-  for await (const entry of surveyPayload(record)) if (!entry.isOurs) return true;
+  for await (const entry of surveyPayload(record, manifest)) if (!entry.isOurs) return true;
   return false;
 }
 

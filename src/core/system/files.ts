@@ -132,7 +132,9 @@ export function whileBusySync(work: () => void): void {
  */
 export function removeSync(file: string): void {
   unlessMissing(() => {
-    const isFolder = lstatSync(file).isDirectory();
+    // Most calls find nothing there, and a thrown error costs several times as much as the call.
+    const isFolder = lstatSync(file, { throwIfNoEntry: false })?.isDirectory();
+    if (isFolder === undefined) return;
     if (isFolder) for (const name of readdirSync(file)) removeSync(path.join(file, name));
     whileBusySync(() => (isFolder ? rmdirSync(file) : unlinkSync(file)));
   });
