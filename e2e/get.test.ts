@@ -2,11 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { appendFileSync, cpSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { ensureReleased } from '../scripts/setup/released';
 import { pairDirectly } from './support/direct';
 import { connectAgent } from './support/mcp';
 import { available } from './support/needs';
 import { useTailnet } from './support/network';
-import { must, type Side, treeOf } from './support/waybill';
+import { must, pair, type Side, startSide, treeOf } from './support/waybill';
 
 const SOON = { timeout: 30_000, interval: 300 };
 const WITHIN = ['--timeout', '60'];
@@ -138,3 +139,19 @@ describe.skipIf(!available('tailnet'))('on a tailnet', { timeout: 240_000 }, () 
     await must(laptop, 'send', '--note', 'again', '--wait', ...WITHIN);
   });
 });
+
+test.skipIf(!available('time'))(
+  'get says to upgrade a peer on 0.2, and sends it nothing',
+  { timeout: 600_000 },
+  async () => {
+    const [codex, old] = [
+      await startSide('codex'),
+      await startSide('hermes', { program: await ensureReleased('0.2') }),
+    ];
+    for (const side of [codex, old]) onTestFinished(side.close);
+    await pair(codex, old);
+    const { status, stderr } = await codex.run(['get', 'hermes:logs/build.log']);
+    expect([status, stderr]).toEqual([1, expect.stringContaining('upgrade hermes')]);
+    expect((await codex.json<'list'>('list')).total).toBe(0);
+  },
+);

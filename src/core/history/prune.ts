@@ -1,10 +1,13 @@
+import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
+import type { Manifest } from '../envelope/manifest';
 import { readCatalog } from '../store/catalog';
 import { holdsUsersWork } from '../store/ownership';
-import { envelopeFile, loadRecord, type TransferRecord } from '../store/record';
+import { envelopeFile, loadRecord, readManifest, type TransferRecord } from '../store/record';
 import { isOpenRequest } from '../store/requests';
 import { happened, hasOpenJob, isConfirmed, isPlain, isSending, isUnread } from '../store/state';
+import { timelineFile } from '../store/timeline';
 import type { Call } from '../system/call';
 import { misuse, problemOf } from '../system/errors';
 import { meter, pacer } from '../system/pace';
@@ -13,7 +16,7 @@ import { matchingRows, Query } from './list';
 import { Failures } from './remove';
 import { bytesUnder, sizeOf } from './size';
 import { addStillNeeded, keepWhatIsNeeded, StillNeeded } from './still-needed';
-import { type Erase, withBulkErase } from './tombstones';
+import { type Erase, type Judged, withBulkErase } from './tombstones';
 
 /* Freeing space: received transfers are deleted, and sent ones lose their envelope. Nothing goes that may be the last copy. */
 
@@ -40,11 +43,11 @@ export const Pruned = z.object({
 export type Pruned = z.infer<typeof Pruned>;
 
 /** `unread` comes last, so that it is given only for a transfer that `includeUnread` would take. */
-async function reasonToKeep(record: TransferRecord): Promise<z.infer<typeof WhyKept> | undefined> {
+async function reasonToKeep(record: TransferRecord, manifest?: Manifest): Promise<z.infer<typeof WhyKept> | undefined> {
   const { area, events } = record;
   if (isSending(record) || hasOpenJob(record) || isOpenRequest(record)) return 'busy';
   if (area === 'outbox') return isConfirmed(events) || isPlain(events) ? undefined : 'unsent';
-  if (await holdsUsersWork(record)) return 'edited';
+  if (await holdsUsersWork(record, manifest)) return 'edited';
   if (isPlain(events) && !happened(events, 'saved')) return 'unsaved';
   // One that was admitted may be the last copy, in quarantine too. The sender of a refused one still has it.
   return happened(events, 'unpacked') && isUnread(events) ? 'unread' : undefined;
@@ -68,10 +71,7 @@ async function chooseRefs(engine: Engine, query: PruneQuery, before: number): Pr
 /** Transfers are judged and then deleted in rounds, so that none is deleted on what was true of it long before. */
 const ROUND_MS = 500;
 
-interface Chosen {
-  record: TransferRecord;
-  bytes: number;
-}
+type Chosen = Judged & { bytes: number };
 
 export async function prune(engine: Engine, query: PruneQuery, call: Call): Promise<Pruned> {
   const { olderThanSeconds, dryRun, includeUnread } = query;
@@ -82,24 +82,28 @@ export async function prune(engine: Engine, query: PruneQuery, call: Call): Prom
   const noteFailure = (id: string) => (error: unknown) => void result.failed.push({ id, problem: problemOf(error) });
 
   async function judge(ref: string): Promise<Chosen | undefined> {
+    const timelineBytes = sizeOf(timelineFile(path.join(store.root, ref)));
     const record = loadRecord(store, ref);
     if (!record) return undefined;
     const bytes = record.area === 'outbox' ? sizeOf(envelopeFile(record)) : await bytesUnder(record.dir, pause);
-    const why = bytes > 0 ? await reasonToKeep(record) : undefined;
-    if (!why || (why === 'unread' && includeUnread)) return bytes > 0 ? { record, bytes } : undefined;
+    if (bytes === 0) return undefined;
+    const manifest = readManifest(record);
+    const why = await reasonToKeep(record, manifest);
+    if (!why || (why === 'unread' && includeUnread)) return { record, bytes, manifest, timelineBytes };
     result.kept.push({ transferId: record.transferId, why });
     if (why === 'unread') result.unreadBytes += bytes;
     return undefined;
   }
 
   async function remove(round: Chosen[], erase?: Erase): Promise<void> {
-    const records = round.map(({ record }) => record);
+    const records = round.flatMap(({ record, manifest }) => (!manifest || manifest.project ? record : []));
     const { stillNeeded, failures } = await keepWhatIsNeeded(store, records, { dryRun, signal });
     result.stillNeeded = addStillNeeded(result.stillNeeded, stillNeeded);
-    for (const { record, bytes } of round) {
+    for (const chosen of round) {
+      const { record, bytes } = chosen;
       try {
         if (failures.has(record.ref)) throw failures.get(record.ref);
-        if (erase && !(await erase(record))) {
+        if (erase && !(await erase(chosen))) {
           result.kept.push({ transferId: record.transferId, why: 'busy' });
           continue;
         }

@@ -27,7 +27,7 @@ export async function keepWhatIsNeeded(
     if (bytes > 0) stillNeeded = addStillNeeded(stillNeeded, { bytes, projects });
   };
   try {
-    await keep(records);
+    if (records.length > 0) await keep(records);
   } catch {
     // On a full disk, one that needs room must not stop those that would free some. Each must stand without the others.
     const going: TransferRecord[] = [];

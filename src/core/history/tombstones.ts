@@ -1,17 +1,28 @@
 import { existsSync, renameSync } from 'node:fs';
-import { unlink } from 'node:fs/promises';
+import { rmdir, unlink } from 'node:fs/promises';
 import path from 'node:path';
 import pLimit from 'p-limit';
 import type { Engine } from '../engine';
+import type { Manifest } from '../envelope/manifest';
 import { jobLock, turnLock } from '../store/in-use';
 import { envelopeFile, listRefs, type TransferRecord } from '../store/record';
 import { ackOwed, happened } from '../store/state';
 import { incomingLock, type Store, withIncoming } from '../store/store';
-import { readTimeline, timelineFile } from '../store/timeline';
+import { timelineFile } from '../store/timeline';
 import { announceRemoval, writeDurably } from '../store/write';
 import { forLater } from '../system/abort';
-import { ifWritable, makeFolder, namesIn, removeSync, removeTree, syncFolder, whileBusySync } from '../system/files';
+import {
+  entriesUnder,
+  ifWritable,
+  makeFolder,
+  namesIn,
+  removeSync,
+  removeTree,
+  syncFolder,
+  whileBusySync,
+} from '../system/files';
 import { keepLease, newOwnerName, sweepAbandoned } from '../system/owner';
+import { sizeOf } from './size';
 import { awaitsReply, leavesTombstone, takeOut } from './trash';
 
 /*
@@ -33,21 +44,42 @@ const leftoversIn = (dir: string) =>
     .filter((file) => file !== timelineFile(dir));
 
 /** Whether nothing works on it, nothing is owed to its sender, and its tombstone would be its timeline as it is. */
-function isAtRest(store: Store, record: TransferRecord): boolean {
+function isAtRest(store: Store, record: TransferRecord, manifest?: Manifest): boolean {
   const { area, events, transferId } = record;
   const locks = [incomingLock(store, transferId), jobLock(store, record), turnLock(store, record)];
-  if (area !== 'inbox' || !happened(events, 'unpacked') || ackOwed(record) || awaitsReply(record)) return false;
+  if (area !== 'inbox' || !happened(events, 'unpacked') || ackOwed(record) || awaitsReply(record, manifest))
+    return false;
   return ![...locks, tombstoneDir(store, transferId)].some(existsSync);
 }
 
-const isAsJudged = (record: TransferRecord) => readTimeline(record.dir).length === record.events.length;
+/** A transfer as it was when `prune` judged it. */
+export interface Judged {
+  record: TransferRecord;
+  /** Read once, since parsing it is a good part of the cost of pruning a small transfer. */
+  manifest?: Manifest;
+  timelineBytes: number;
+}
+
+const isAsJudged = ({ record, timelineBytes }: Judged) => sizeOf(timelineFile(record.dir)) === timelineBytes;
+
+/** Several times as fast as `rm` for each entry, which is left for a folder that is read-only or in use. */
+async function removeAllButTimeline(dir: string): Promise<void> {
+  const entries = [...entriesUnder(dir)].filter(({ file }) => file !== timelineFile(dir));
+  try {
+    await Promise.all(entries.flatMap(({ file, isFolder }) => (isFolder ? [] : unlink(file))));
+    for (const { file, isFolder } of entries.reverse()) if (isFolder) await rmdir(file);
+  } catch {
+    for (const file of leftoversIn(dir)) await removeTree(file);
+  }
+}
 
 /** Deletes a received transfer for good, or a sent one's envelope. False if its timeline has changed since it was loaded. */
-export type Erase = (record: TransferRecord) => Promise<boolean>;
+export type Erase = (judged: Judged) => Promise<boolean>;
 
-function eraseOrdinarily(engine: Engine, record: TransferRecord): Promise<boolean> {
+function eraseOrdinarily(engine: Engine, judged: Judged): Promise<boolean> {
+  const { record } = judged;
   return withIncoming(engine.store(), record.transferId, async () => {
-    if (!isAsJudged(record)) return false;
+    if (!isAsJudged(judged)) return false;
     await takeOut(engine, record, { trash: false, undoable: false });
     return true;
   });
@@ -69,23 +101,24 @@ export async function withBulkErase(engine: Engine, work: (erase: Erase) => Prom
   const note = noteErasing(store);
   const limit = pLimit(REMOVALS_AT_ONCE);
   const removals: Promise<void>[] = [];
-  const removeSoon = (file: string) => removals.push(forLater(limit(() => unlink(file).catch(() => removeTree(file)))));
+  const soon = (remove: () => Promise<void>) => removals.push(forLater(limit(remove)));
 
   // It takes no lock, which would cost as much as all the rest. Whoever starts on the transfer later finds it gone.
-  const erase: Erase = async (record) => {
+  const erase: Erase = async (judged) => {
+    const { record, manifest } = judged;
     const { area, dir, transferId } = record;
     if (area === 'outbox') {
-      if (!isAsJudged(record)) return false;
-      removeSoon(envelopeFile(record));
+      if (!isAsJudged(judged)) return false;
+      removeSync(envelopeFile(record));
       return true;
     }
     const deservesTombstone = await leavesTombstone(record);
-    if (!note || !isAtRest(store, record)) return eraseOrdinarily(engine, record);
-    if (!isAsJudged(record)) return false;
+    if (!note || !isAtRest(store, record, manifest)) return eraseOrdinarily(engine, judged);
+    if (!isAsJudged(judged)) return false;
     const place = deservesTombstone ? tombstoneDir(store, transferId) : `${note}-${transferId}`;
     whileBusySync(() => renameSync(dir, place));
     announceRemoval(store, record);
-    for (const file of deservesTombstone ? leftoversIn(place) : [place]) removeSoon(file);
+    soon(() => (deservesTombstone ? removeAllButTimeline(place) : removeTree(place)));
     return true;
   };
 

@@ -65,10 +65,10 @@ async function toSystemTrash(store: Store, dir: string, name: string, discard: N
 const DELETED = { event: 'noReply', code: 'deleted', message: 'It was deleted there before it was answered.' } as const;
 
 /** It asks for a review, or a rule has yet to reply to it, and its sender has no reason to stop waiting. */
-export function awaitsReply(record: TransferRecord): boolean {
+export function awaitsReply(record: TransferRecord, manifest = readManifest(record)): boolean {
   if (record.area !== 'inbox' || happened(record.events, 'replied') || noReplyOf(record)) return false;
   const ruleIsToReply = hasOpenJob(record) && lastEvent(record.events, 'jobDue')?.reply === true;
-  return ruleIsToReply || isOpenRequest(record) || readManifest(record)?.intent === 'review';
+  return ruleIsToReply || isOpenRequest(record) || manifest?.intent === 'review';
 }
 
 interface Removal {
