@@ -126,7 +126,10 @@ describe.skipIf(!available('tailnet'))('Taildrop through Tailscale’s command, 
     const { wsl, root, started } = underWsl(desk, `[ "$2" = prefs ] && exec echo '{"ForceDaemon": ${unattended}}'`);
     const processes = put(path.join(root, 'processes'), '');
     const setApp = (isOpen: boolean) =>
-      put(processes, `"tasklist.exe","1"\r\n${isOpen ? '"tailscale-ipn.exe","2"' : ''}`);
+      put(
+        processes,
+        `"tasklist.exe","1"\r\n"tailscaled.exe","3"\r\n"tailscale.exe","4"\r\n${isOpen ? '"tailscale-ipn.exe","2"' : ''}`,
+      );
     putProgram(path.join(root, 'mnt/c/Windows/System32/tasklist.exe'), `cat ${processes}`);
     const openRequests = async () => (await runInside(tailnet, 'ss', '-Hxp')).match(/"tailscale"/g)?.length ?? 0;
     vi.useFakeTimers({ toFake: ['Date', 'setInterval', 'clearInterval'], shouldAdvanceTime: true });

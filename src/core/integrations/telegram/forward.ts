@@ -4,10 +4,11 @@ import * as z from 'zod';
 import type { Engine } from '../../engine';
 import { credentialKind } from '../../selection/secret-names';
 import { findRecord } from '../../store/find';
-import { isIntact, pathsUnder, payloadFiles } from '../../store/payload';
+import { pathsUnder, payloadFiles } from '../../store/payload';
 import { readManifest, type TransferRecord } from '../../store/record';
 import { happened } from '../../store/state';
 import { lockOf } from '../../store/store';
+import { openStoredFiles, type StoredFile } from '../../store/stored-files';
 import { addEvents } from '../../store/write';
 import type { Call } from '../../system/call';
 import { refused } from '../../system/errors';
@@ -36,27 +37,25 @@ export type Forwarded = z.infer<typeof Forwarded>;
 /** `telegram.json` in the transfer's folder: by `<chat ID>/<path>`, the files that have left, or may have. */
 const Journal = z.record(z.string(), Posting.optional());
 
-type File = ReturnType<typeof payloadFiles>[number];
+type File = Pick<StoredFile, 'path' | 'size'>;
 
-/** All is checked before anything is posted. Reading a blob fails if its file has changed since it was opened. */
-async function openChecked(account: Account, file: File, transferId: string) {
-  const params = {
-    path: printableLine(file.path),
-    size: formatBytes(file.size),
-    limit: formatBytes(uploadLimit(account)),
-  };
-  if (file.size > uploadLimit(account)) {
-    throw refused(
-      'telegram-too-large',
-      `${params.path} (${params.size}) is past the ${params.limit} that a bot may post.`,
-      {
-        fix: 'Nothing was posted. Your own Bot API server takes 2 GB: see `waybill telegram connect --help`.',
-        params,
-      },
-    );
-  }
-  const blob = await openAsBlob(file.file).catch(() => undefined);
-  if (blob && (await isIntact(file))) return { ...file, blob };
+function requireWithinLimit(account: Account, { path, size }: File): void {
+  if (size <= uploadLimit(account)) return;
+  const params = { path: printableLine(path), size: formatBytes(size), limit: formatBytes(uploadLimit(account)) };
+  throw refused(
+    'telegram-too-large',
+    `${params.path} (${params.size}) is past the ${params.limit} that a bot may post.`,
+    {
+      fix: 'Nothing was posted. Your own Bot API server takes 2 GB: see `waybill telegram connect --help`.',
+      params,
+    },
+  );
+}
+
+/** The edit may have taken something out on purpose, so the bytes that arrived are not posted in its place. */
+function requireUnchanged({ path, changed }: StoredFile, transferId: string): void {
+  if (!changed) return;
+  const params = { path: printableLine(path) };
   throw refused('changed', `${params.path} has changed since it arrived, so nothing was posted.`, {
     fix: `\`waybill save ${shortId(transferId)} DIR\` writes fresh copies.`,
     params,
@@ -126,8 +125,17 @@ async function postFiles(engine: Engine, record: TransferRecord, choice: Choice,
     const why = whySkip(file);
     return why ? [{ path: file.path, why }] : [];
   });
-  const due = [];
-  for (const file of files) if (!whySkip(file)) due.push(await openChecked(account, file, transferId));
+  const wanted = files.filter((file) => !whySkip(file));
+  // All is checked before anything is posted. Reading a blob fails if its file has changed since it was opened.
+  for (const file of wanted) requireWithinLimit(account, file);
+  const opened = await openStoredFiles(
+    engine.store(),
+    record,
+    wanted.map((file) => file.path),
+    call,
+  );
+  for (const file of opened) requireUnchanged(file, transferId);
+  const due = await Promise.all(opened.map(async (file) => ({ ...file, blob: await openAsBlob(file.file) })));
 
   const note = readManifest(record)?.note;
   for (const file of due) {

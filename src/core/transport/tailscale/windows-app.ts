@@ -8,11 +8,14 @@ import { findProgram, type Host, outputOf } from '../../system/host';
 
 export const APP_CHECK_MS = 30_000;
 
+/** It is `tailscale-ipn.exe`. Any of Tailscale's programs but the daemon and the command counts, in case of a new name. */
+const APP = /^"tailscale(?!d?\.exe")/im;
+
 /** Undefined if the list of processes can't be had. A true list has the program that made it. */
 async function isAppRunning(host: Host): Promise<boolean | undefined> {
   const tasklist = findProgram(host, 'tasklist.exe', 'Windows/System32', 'mnt/c/Windows/System32');
   const processes = await outputOf(tasklist, ['/fo', 'csv', '/nh'], host);
-  return /^"tasklist\.exe"/im.test(processes) ? /^"tailscale-ipn\.exe"/im.test(processes) : undefined;
+  return /^"tasklist\.exe"/im.test(processes) ? APP.test(processes) : undefined;
 }
 
 /** Every open connection listens to it. */
