@@ -25,7 +25,7 @@ export function ArrivalRuleForm({ peer: { name, onArrival: saved } }: { peer: Pe
     if (action === 'none') return null;
     const common = {
       prompt: field('prompt') || undefined,
-      reply,
+      reply: reply || !!work,
       work,
       network: (!!work && hasSandbox && network) || undefined,
       timeoutSeconds,
