@@ -9,11 +9,13 @@ import { direct, gigabit } from './gigabit';
 import { history } from './history';
 import { link, linkParts } from './link';
 import type { Benchmark, Row } from './measure';
+import { tasks } from './tasks';
 
 const BENCHMARKS: Record<string, [Benchmark, Need]> = {
   link: [link, 'tailnet'],
   gigabit: [gigabit, 'tailnet'],
   direct: [direct, 'tailnet'],
+  tasks: [tasks, 'tailnet'],
   receive: [receive, 'posix'],
   pack: [pack, 'posix'],
   features: [features, 'posix'],

@@ -13,6 +13,7 @@ const SIZES = {
   powerCuts: { short: 8, full: 80 },
   sequences: { short: 200, full: 10_000 },
   keptBack: { short: 5, full: 100 },
+  taskSequences: { short: 3, full: 300 },
   mutations: { short: 2000, full: 100_000 },
 };
 
