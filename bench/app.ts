@@ -7,12 +7,13 @@ import { cardOf, cardsOf, choose, startApp, viewerOf } from '../e2e/support/app'
 import { type Desktop, startDesktop } from '../e2e/support/desktop';
 import { must, type Side } from '../e2e/support/waybill';
 import { ensureElectron } from '../scripts/setup/electron';
-import { type Benchmark, GiB, race, timesThatOf, waybill } from './measure';
+import { type Benchmark, GiB, type Later, race, timesThatOf, waybill } from './measure';
 import { crowd, noise, pairedSides } from './samples';
 
 const PROJECT = path.join(import.meta.dirname, '..');
 const TICKS_PER_SECOND = 100;
-const [WARM_UP_MS, IDLE_MS] = [20_000, 60_000];
+const WARM_UP_MS = 20_000;
+const IDLE_MS = 60_000;
 
 const EMPTY_TRAY_APP = `
   const { app, Menu, nativeImage, Tray } = require('electron');
@@ -63,7 +64,7 @@ async function idleUsage(side: Side, desktop: Desktop, args: string[]) {
   }
 }
 
-export async function openDesktop(later: Parameters<Benchmark>[1]): Promise<Desktop> {
+export async function openDesktop(later: Later): Promise<Desktop> {
   const desktop = await startDesktop();
   later(desktop.close);
   return desktop;
@@ -92,7 +93,8 @@ export const idle: Benchmark = async (report, later) => {
 
 export const firstCards: Benchmark = async (report, later) => {
   const desktop = await openDesktop(later);
-  const [few, full] = [await pairedSides(later), await pairedSides(later)];
+  const few = await pairedSides(later);
+  const full = await pairedSides(later);
   await must(few.codex, 'send', few.codex.write('memo.md', 'A memo'));
   await must(few.hermes, 'receive');
   await crowd(full.codex, full.hermes, { transfers: 10_000, read: false });
@@ -142,7 +144,8 @@ export const responsiveness: Benchmark = async (report, later) => {
   later(app.close);
   const page = await app.page();
   await sleep(3000);
-  const [main, renderer] = [await app.electron.evaluateHandle(watchGaps), await page.evaluateHandle(watchGaps)];
+  const main = await app.electron.evaluateHandle(watchGaps);
+  const renderer = await page.evaluateHandle(watchGaps);
   await waybill(codex, 'send', noise(codex, GiB), '--wait');
   await cardOf(page, 'noise.bin').waitFor();
   await sleep(1000);
@@ -191,4 +194,33 @@ export const scrolling: Benchmark = async (report, later) => {
   await page.getByRole('treeitem', { name: '4999.txt' }).click();
   await viewerOf(page).getByText('File 4999').waitFor();
   await reportGaps(report, gaps, 'opening and scrolling 5,000 files');
+};
+
+export const table: Benchmark = async (report, later) => {
+  const desktop = await openDesktop(later);
+  const { codex, hermes } = await pairedSides(later);
+  const rowOf = (n: number) =>
+    `${n},2026-12-${(n % 28) + 1},"Customer ${n % 9973}, Ltd",서울특별시,${(n * 37) % 100_000}.50,${n % 7},order-${n.toString(36)}-shipped,a remark of some length\n`;
+  const rows = Array.from({ length: 470_000 }, (_, n) => rowOf(n));
+  await must(
+    codex,
+    'send',
+    codex.write('sales.csv', `id,date,customer,city,amount,count,status,remark\n${rows.join('')}`),
+  );
+  await must(hermes, 'receive');
+  const app = await startApp(hermes, desktop);
+  later(app.close);
+  const page = await app.page();
+  await cardsOf(page).first().waitFor();
+  await sleep(3000);
+  const gaps = { main: await app.electron.evaluateHandle(watchGaps), renderer: await page.evaluateHandle(watchGaps) };
+
+  const start = performance.now();
+  await choose(page, 'sales.csv');
+  const viewer = viewerOf(page);
+  const frame = await viewer.evaluateHandle(watchGaps);
+  await viewer.locator('[role=gridcell]').first().waitFor();
+  report({ work: 'First rows of a 50 MB table', waybill: `${((performance.now() - start) / 1000).toFixed(1)} s` });
+  await scrollThrough(viewer.locator('.grid'));
+  await reportGaps(report, { ...gaps, viewer: frame }, 'opening and scrolling a 50 MB table', 50);
 };

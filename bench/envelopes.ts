@@ -9,7 +9,8 @@ export const receive: Benchmark = async (report, later) => {
   const { codex, hermes } = await pairedSides(later);
   // A version manager's `python3` is a shell script, whose time is not Python's.
   const python = (await run(['python3', '-c', 'import sys; print(sys.executable)'])).stdout.trim();
-  const [out, unpacked] = [path.join(codex.root, 'out'), path.join(hermes.root, 'unpacked')];
+  const out = path.join(codex.root, 'out');
+  const unpacked = path.join(hermes.root, 'unpacked');
   const samples = {
     'one 1 GiB file': () => noise(codex, GiB),
     '10,000 files of 4 KiB': () => manyFiles(codex, 10_000),
@@ -43,7 +44,8 @@ export const receive: Benchmark = async (report, later) => {
 
 export const pack: Benchmark = async (report, later) => {
   const { codex } = await pairedSides(later);
-  const [out, zip] = [path.join(codex.root, 'out'), path.join(codex.root, 'out.zip')];
+  const out = path.join(codex.root, 'out');
+  const zip = path.join(codex.root, 'out.zip');
   const source = noise(codex, GiB);
   const prepare = () => remove(out, zip);
   const times = await race(

@@ -4,7 +4,9 @@ import { type Benchmark, race, run, timesThatOf, waybill } from './measure';
 import { crowd, pairedSides } from './samples';
 
 export const history: Benchmark = async (report, later) => {
-  const [empty, full, unread] = [await pairedSides(later), await pairedSides(later), await pairedSides(later)];
+  const empty = await pairedSides(later);
+  const full = await pairedSides(later);
+  const unread = await pairedSides(later);
   await crowd(full.codex, full.hermes, { transfers: 10_000, read: true });
   await crowd(unread.codex, unread.hermes, { transfers: 10_000, read: false });
 

@@ -1,10 +1,10 @@
 import { cpus } from 'node:os';
 import { available, type Need } from '../e2e/support/needs';
 import { ensureSystemPackages, TEST_PACKAGES } from '../scripts/setup/system-packages';
-import { firstCards, idle, responsiveness, scrolling } from './app';
+import { firstCards, idle, responsiveness, scrolling, table } from './app';
 import { conversation } from './conversation';
 import { memory, pack, receive } from './envelopes';
-import { backlogs, features } from './features';
+import { backlogs, exchanges, features } from './features';
 import { direct, gigabit } from './gigabit';
 import { history } from './history';
 import { link, linkParts } from './link';
@@ -19,6 +19,7 @@ const BENCHMARKS: Record<string, [Benchmark, Need]> = {
   receive: [receive, 'posix'],
   pack: [pack, 'posix'],
   features: [features, 'posix'],
+  exchanges: [exchanges, 'posix'],
   backlogs: [backlogs, 'posix'],
   memory: [memory, 'posix'],
   history: [history, 'posix'],
@@ -26,6 +27,7 @@ const BENCHMARKS: Record<string, [Benchmark, Need]> = {
   idle: [idle, 'tray'],
   responsiveness: [responsiveness, 'desktop'],
   scrolling: [scrolling, 'desktop'],
+  table: [table, 'desktop'],
   conversation: [conversation, 'desktop'],
 };
 

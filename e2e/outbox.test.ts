@@ -64,7 +64,8 @@ describe.skipIf(!available('tailnet'))('the outbox on a real tailnet', { timeout
   });
 
   test('reports a peer that refuses files, and does not queue', async () => {
-    const [codex, hermes] = [await network.machine('codex'), await network.machine('hermes', { refusesFiles: true })];
+    const codex = await network.machine('codex');
+    const hermes = await network.machine('hermes', { refusesFiles: true });
     await must(codex, 'peer', 'add', 'hermes', '--node', hermes.node.name);
     expect(await codex.json('send', '--note', 'memo')).toMatchObject({ status: 1, error: { code: 'peer-refuses' } });
     expect((await codex.json<'list'>('list')).transfers).toMatchObject([{ sending: false, canResend: true }]);

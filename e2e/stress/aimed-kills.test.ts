@@ -19,7 +19,9 @@ describe.skipIf(!available('tailnet'))('SIGKILL aimed at', () => {
     const { codex, hermes } = await network.pairedMachines();
     for (const side of [codex, hermes]) attachProbe(side);
     const chance = dice();
-    const [ledger, strike, hashed] = [openLedger(codex, hermes, chance), createStriker(chance), new Set<string>()];
+    const ledger = openLedger(codex, hermes, chance);
+    const strike = createStriker(chance);
+    const hashed = new Set<string>();
     const landed: string[] = [];
     while (landed.length < sizeOf('aimedKills')) {
       const sent = await ledger.send((args) => strike(codex, 'sending', args), SHAPES.huge);
@@ -58,21 +60,22 @@ describe.skipIf(!available('tailnet'))('SIGKILL aimed at', () => {
   });
 
   test('either end of a direct connection loses and repeats nothing', async () => {
-    const [laptop, server] = [
-      await network.machineInside('laptop'),
-      await network.machineInside('server', { tagged: true }),
-    ];
+    const laptop = await network.machineInside('laptop');
+    const server = await network.machineInside('server', { tagged: true });
     await pairDirectly(laptop, server);
     attachProbe(laptop);
     let listener = await server.watch();
     const chance = dice();
-    const [ledger, strike, hashed] = [openLedger(laptop, server, chance), createStriker(chance), new Set<string>()];
+    const ledger = openLedger(laptop, server, chance);
+    const strike = createStriker(chance);
+    const hashed = new Set<string>();
     const landed: string[] = [];
     const largeShape = () => chance.pick([SHAPES.large, SHAPES.largeText]);
 
     /** The listener dies a random number of its events into a send. */
     async function killListener() {
-      const [events, sending] = [listener.events.length + 1 + chance.below(3), ledger.sendCalmly(largeShape())];
+      const events = listener.events.length + 1 + chance.below(3);
+      const sending = ledger.sendCalmly(largeShape());
       await Promise.race([
         sending,
         vi.waitUntil(() => listener.events.length >= events, { interval: 1, timeout: 60_000 }).catch(() => undefined),
@@ -104,7 +107,8 @@ describe.skipIf(!available('tailnet'))('SIGKILL aimed at', () => {
   test('`apply` or its undo is made good by running it again', async () => {
     const { codex, hermes } = await folderPeers();
     const strike = createStriker(dice());
-    const [ours, theirs] = [path.join(codex.root, 'client'), path.join(hermes.root, 'client')];
+    const ours = path.join(codex.root, 'client');
+    const theirs = path.join(hermes.root, 'client');
     for (let n = 0; n < 12; n++) codex.write(`client/part-${n % 3}/${n}.txt`, `old ${n}`);
     const { transferId } = await codex.json('send', ours);
     await must(hermes, 'receive');

@@ -43,7 +43,8 @@ function boot(side: Side, boots: number, { pick }: Dice) {
     // A power cut makes nothing look newer.
     for (const { file, modified } of everything) unlessMissing(() => utimesSync(file, modified, modified));
     // Change times can't be set back, so the notes of unsynced payloads are moved forward past them.
-    const [notes, now] = [path.join(side.home, '.work/unsynced'), new Date(Date.now() + 1000)];
+    const notes = path.join(side.home, '.work/unsynced');
+    const now = new Date(Date.now() + 1000);
     for (const note of namesIn(notes)) utimesSync(path.join(notes, note), now, now);
     return [...harm, ...lostNames.map(() => 'names lost')];
   };

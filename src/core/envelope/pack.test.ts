@@ -47,7 +47,8 @@ function startPacking(
 
 async function roundTrip(source: string, fields?: Partial<ManifestDraft>) {
   const { folder, file, packing } = startPacking(await contentsOf(source), fields);
-  const [packed, dir] = [await packing, join(folder, 'payload')];
+  const packed = await packing;
+  const dir = join(folder, 'payload');
   const received = await verifyEnvelope(file, { maxUnpackedBytes, unpackTo: () => ({ dir, executables: true }) });
   return { packed, received, file, dir };
 }
@@ -108,7 +109,8 @@ test('a file from before 1970 keeps its time', async () => {
 });
 
 test('a transfer of changes carries its base, its removals and the hashes that its files had', async () => {
-  const [base, sha256] = [randomUUID(), sha256Of('before')];
+  const base = randomUUID();
+  const sha256 = sha256Of('before');
   const contents = await contentsOf(folderWith({ a: 'after' }));
   const files = contents.files.map((file) => ({ ...file, previousSha256: sha256, private: true }));
   const removed = [{ path: 'b', sha256 }];

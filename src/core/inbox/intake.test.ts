@@ -26,7 +26,8 @@ it('copies an envelope whose files did not fit again only once space has come fr
 });
 
 it.skipIf(!available('namespace'))("a source that can't be removed is collected once, and removed later", async () => {
-  const [hermes, disk] = [await unpairedHermes(), await smallDisk(1)];
+  const hermes = await unpairedHermes();
+  const disk = await smallDisk(1);
   disk.adopt(hermes.downloads);
   hermes.land(buildEnvelope(), buildEnvelope({ edit: (entries) => entries.slice(0, 1) }));
   disk.remount('ro');

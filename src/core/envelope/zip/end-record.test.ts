@@ -21,7 +21,8 @@ test.each([false, true])('only the whole file has one, even with a ZIP stored in
 });
 
 test('a damaged envelope is not taken for one that is still arriving', async () => {
-  const [{ bytes }, junk] = [buildEnvelope(), Buffer.from('junk')];
+  const { bytes } = buildEnvelope();
+  const junk = Buffer.from('junk');
   const damaged = [
     Buffer.concat([junk, bytes]),
     Buffer.concat([bytes, junk]),

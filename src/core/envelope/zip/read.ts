@@ -104,7 +104,8 @@ export async function readChunks(
   take: (chunk: Buffer) => Promise<void> | undefined,
 ): Promise<number> {
   const chunks = entry.method === METHOD.stored ? source.views(entry.dataStart, entry.size) : inflate(source, entry);
-  let [crc, size] = [0, 0];
+  let crc = 0;
+  let size = 0;
   try {
     for await (const chunk of chunks) {
       size += chunk.length;

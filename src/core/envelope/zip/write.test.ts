@@ -10,7 +10,8 @@ test.each([
   ['small entries', () => Buffer.alloc(10_000)],
   ['a streamed entry', () => endless(() => Buffer.alloc(10_000))],
 ])('a disk that fills up during %s fails the write and closes the source', async (_what, data) => {
-  let [room, closed] = [1_000_000, false];
+  let room = 1_000_000;
+  let closed = false;
   const disk = new Writable({
     write(chunk: Buffer, _encoding, done) {
       room -= chunk.length;
