@@ -3,6 +3,8 @@ import { foldName, parentOf } from './paths';
 /** Linux gives up after as many. */
 const MOST_HOPS = 40;
 const MOST_TARGET_BYTES = 1024;
+/** Bounds the work that one link in a manifest can cause. */
+const MOST_STEPS = 256;
 
 /** Windows takes a backslash for a separator, a colon for a drive, and `.. ` for the parent folder. */
 const NOT_RELATIVE = /^\/|^$|[\\:\p{Cc}\p{Cs}]|(^|\/)\.[. ]* \.*(\/|$)/u;
@@ -15,7 +17,9 @@ export function resolveLink(link: string, targetAt: (path: string) => string | u
   const ahead = link.split('/').reverse();
   let reached = '';
   let hops = 0;
+  let steps = 0;
   for (let part = ahead.pop(); part !== undefined; part = ahead.pop()) {
+    if (++steps > MOST_STEPS) return undefined;
     if (part === '' || part === '.') continue;
     if (part === '..') {
       if (reached === '') return undefined;

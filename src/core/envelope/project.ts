@@ -4,6 +4,7 @@ const Hash = z.string().regex(/^[0-9a-f]{64}$/, 'must be 64 hex digits in lower 
 
 export const MOST_PARENTS = 32;
 export const MOST_ANCESTORS = 20_000;
+export const MOST_LINKS = 20_000;
 
 /** A state of a folder. Its ID is the hash of these two fields, so no version can be its own ancestor. */
 export const Version = z.object({
@@ -25,7 +26,11 @@ export const Project = Version.extend({
     .describe('Back to those that the recipient is known to hold'),
   start: Hash.optional().describe('In a transfer of changes, the version that they are measured from'),
   isProject: z.boolean().describe('False for an ordinary folder, such as a camera’s'),
-  links: z.array(Link).optional().describe('With `start`, only those that are new or changed'),
+  links: z
+    .array(Link)
+    .max(MOST_LINKS, `at most ${MOST_LINKS} links may be listed`)
+    .optional()
+    .describe('With `start`, only those that are new or changed'),
   leftOut: z.array(z.string()).optional().describe('The files and folders that the version says nothing about'),
 });
 export type Project = z.infer<typeof Project>;

@@ -3,13 +3,14 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import type { FileList } from '../envelope/file-list';
-import type { Manifest, ManifestDraft } from '../envelope/manifest';
+import { type Manifest, type ManifestDraft, totalSize } from '../envelope/manifest';
 import type { Contents } from '../envelope/pack';
 import { peerHas } from '../peers/features';
 import { gather, gatherPaths, type Parcel } from '../selection/gather';
 import { describeStayed, type Remarks, stayedLines } from '../selection/stayed';
 import { type Survey, survey } from '../selection/survey';
 import type { Peer } from '../settings/schema';
+import { KEPT_ENVELOPE_BYTES } from '../store/record';
 import type { Store } from '../store/store';
 import type { Call } from '../system/call';
 import { misuse, refused } from '../system/errors';
@@ -90,7 +91,7 @@ export function openOutgoing(engine: Engine, peer: Peer, parcel: Named & Pick<Pa
   requireFinished(copy);
   if (parcel.changes === true && !hasHistory(copy)) throw noHistory(copy, peer);
   const takesVersions = peerHas(engine, peer, 'versions');
-  const outgoing = new Outgoing(copy, folder.top, peer.id, !!parcel.changes && takesVersions);
+  const outgoing = new Outgoing(copy, folder.top, peer.id);
   const start = parcel.changes && takesVersions ? outgoing.start : undefined;
   const why = takesVersions ? ('no-common-version' as const) : ('peer-too-old' as const);
   const wentWhole = parcel.changes && !start && hasHistory(copy) ? why : undefined;
@@ -178,7 +179,8 @@ export async function gatherParcel(
   };
   async function record(manifest: Manifest, isKept: boolean): Promise<VersionNews> {
     if (!version) return {};
-    if (!isKept) await keepText(engine.store(), manifest, chosen.files, call.signal);
+    const isWorthKeeping = isProject || totalSize(manifest.files) > KEPT_ENVELOPE_BYTES;
+    if (!isKept && isWorthKeeping) await keepText(engine.store(), manifest, chosen.files, call.signal);
     const takesBack = changes?.isThere ? [] : outgoing.takenBack(version);
     outgoing.record(manifest, version, git);
     return { wentWhole, unchanged: changes?.isThere || undefined, ...(takesBack.length > 0 && { takesBack }) };

@@ -64,7 +64,8 @@ function rebuildChanges(history: History, record: TransferRecord, manifest: Mani
 function noteProven(history: History, peerId: string): void {
   for (const exchange of history.exchanges.filter((one) => one.isClaimed && one.peerId === peerId)) {
     const record = loadRecord(history.store, refOf(exchange));
-    if (record && identityOf(record) === 'proven') history.add({ ...exchange, isClaimed: undefined });
+    const manifest = record && identityOf(record) === 'proven' ? readManifest(record) : undefined;
+    if (manifest?.project) history.add(exchangeFor(manifest, manifest.project, { direction: 'in', peerId }));
   }
 }
 

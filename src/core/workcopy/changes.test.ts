@@ -209,3 +209,13 @@ onPosix('the executable bit is a change, and a disk without modes keeps it throu
   expect(mine.files()).toEqual(theirs.files());
   expect(['notes', 'run', 'bin/build'].map((file) => statSync(mine.at(file)).mode & 0o100)).toEqual([0, 0o100, 0o100]);
 });
+
+test('a secret that went once stays the next time, though it is unchanged and the peer has it', async () => {
+  const { codex, hermes } = await pairedSides();
+  const mine = workingCopy(codex, hermes, 'project');
+  mine.edit({ a: '1', notes: '-----BEGIN OPENSSH PRIVATE KEY-----\nhunter2\n' });
+  const later = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 10_000);
+  await mine.send({ includeSecrets: true }).finally(() => later.mockRestore());
+  const { files } = await hermes.call('show', { id: await mine.send() });
+  expect(files.map((file) => file.path)).toEqual(['project/a']);
+});

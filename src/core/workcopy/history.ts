@@ -33,7 +33,7 @@ const Exchange = z.object({
   isClaimed: z.boolean().optional(),
   version: z.string(),
   start: z.string().optional(),
-  /** The version itself, and the ancestors that the manifest listed. */
+  /** The version itself and the ancestors that the manifest listed, but for those that earlier lines have. */
   versions: z.array(z.object({ list: z.string(), parents: z.array(z.string()) })),
   /** How the hashes of its files begin, if they are few. It saves opening every manifest to find one file. */
   carries: z.array(z.string()).optional(),
@@ -142,7 +142,13 @@ export class History {
   }
 
   /** Durably. The line starts with a line break, so one that a crash tore spoils no other. */
-  add(exchange: Exchange): void {
+  add(stated: Exchange): void {
+    // A peer whose acks never arrive is sent the whole ancestry each time.
+    const isNews = (version: Version) => !this.nodes.get(versionId(version))?.peers.has(stated.peerId);
+    const exchange = {
+      ...stated,
+      versions: stated.isClaimed ? stated.versions.slice(0, 1) : stated.versions.filter(isNews),
+    };
     const isNew = makeFolder(projectsDir(this.store));
     appendFileSync(logFile(this.store), `\n${JSON.stringify(exchange)}\n`, { flush: true });
     if (isNew) syncFolder(this.store.root);

@@ -62,6 +62,9 @@ interface Need {
   dir?: string;
 }
 
+/** A peer may be working from an earlier version than the newest that it was sent. */
+const RECENT_ROUNDS = 8;
+
 function needsOfProjects(history: History): Need[] {
   const { graph, exchanges } = history;
   return allCopies(history.store).flatMap(({ dir, state: { heads, isProject } }) => {
@@ -71,11 +74,12 @@ function needsOfProjects(history: History): Need[] {
     // Its peer's next changes start from one of these, and are merged from an ancestor that they share with the heads.
     const newest = new Map(shared.map((one) => [`${one.direction} ${one.peerId}`, one.version]));
     const ancestors = [...newest.values()].flatMap((version) => commonAncestors(graph, heads, [version]));
+    const recent = shared.slice(-RECENT_ROUNDS).map(({ version }) => version);
     const waiting = shared.some(({ version, start }) => start && !own.has(version));
     return isProject || waiting
       ? [
           ...[...newest.values()].map((version) => ({ version, textOnly: false, dir })),
-          ...[...heads, ...ancestors].map((version) => ({ version, textOnly: true, dir })),
+          ...[...heads, ...ancestors, ...recent].map((version) => ({ version, textOnly: true, dir })),
         ]
       : [];
   });

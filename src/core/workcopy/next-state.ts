@@ -53,8 +53,8 @@ export function stateAfterApply(
 ): CopyState {
   const { incoming, copy, received, mirrors, isFresh } = comparison;
   const { record, manifest, top } = incoming;
-  const written = settled.plan.edits.map((edit) => edit.path).filter((file) => !isInGit(file));
-  const news = receivedAt(comparison, record.area === 'inbox' ? written : []);
+  const touched = [...settled.plan.edits.map((edit) => edit.path), ...settled.outcome.conflicts];
+  const news = receivedAt(comparison, record.area === 'inbox' ? touched.filter((file) => !isInGit(file)) : []);
   const before = isFresh ? { ...copy, state: { ...copy.state, received: [] } } : copy;
   return {
     heads: headsWith(incoming, mirrors ? [] : copy.state.heads),

@@ -17,7 +17,7 @@ import {
 } from '../envelope/file-list';
 import { escapingLinks } from '../envelope/links';
 import type { FileEntry, Manifest, Omitted } from '../envelope/manifest';
-import { MOST_PARENTS, type Project, type Version } from '../envelope/project';
+import { MOST_LINKS, MOST_PARENTS, type Project, type Version } from '../envelope/project';
 import { WHY } from '../selection/decide';
 import type { Survey } from '../selection/survey';
 import type { Call } from '../system/call';
@@ -52,12 +52,11 @@ export class Outgoing {
   private readonly heads: FileList[];
   private readonly received: ReceivedFrom;
 
-  /** `top` is the name that it goes under. With `asChanges`, the files that the peer has need not be opened. */
+  /** `top` is the name that it goes under. */
   constructor(
     readonly copy: Copy,
     readonly top: string,
     private readonly peerId: string,
-    asChanges: boolean,
   ) {
     this.history = new History(copy.store);
     this.knowledge = new PeerKnowledge(this.history, peerId, copy.state.heads);
@@ -66,7 +65,7 @@ export class Outgoing {
     const exchange = this.knowledge.start();
     const files = exchange && this.history.listOf(exchange.version);
     this.start = files && { exchange, files };
-    this.scan = new Scan(copy, top, asChanges ? files : undefined);
+    this.scan = new Scan(copy, top, files);
   }
 
   scope(call: Call) {
@@ -74,11 +73,13 @@ export class Outgoing {
     return { ...scopeOf(this.history, this.copy, this.received, this.peerId, call), isKnown, hashAt };
   }
 
-  /** Takes out of a survey the skipped paths, and the links that would not stay inside the folder on every disk. */
+  /** Takes out of a survey the skipped paths, and the links that are past the limit or would lead outside on some disk. */
   withoutSkipped(found: Survey): Survey {
     const { inside } = this.scan;
+    this.scan.noteSecrets(found);
     const skipped = new Set(this.copy.state.skipped.map((one) => one.path));
     const unsafe = new Set(escapingLinks(new Map(found.links.map((link) => [inside(link.path), link.target]))));
+    for (const link of found.links.slice(MOST_LINKS)) unsafe.add(inside(link.path));
     if (skipped.size + unsafe.size === 0) return found;
     const goes = ({ path: named }: { path: string }) =>
       !unsafe.has(inside(named)) && ![inside(named), ...parentsOf(inside(named))].some((one) => skipped.has(one));

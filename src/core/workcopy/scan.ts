@@ -4,6 +4,7 @@ import { type Entry, fileEntry, fileHashOf, type FileList, isInGit, linkEntry } 
 import { reading, type SourceFile } from '../envelope/pack';
 import type { Survey } from '../selection/survey';
 import { pacer } from '../system/pace';
+import { printableLine } from '../text/printable';
 import { type Copy, copyHome } from './copy';
 import { StatCache } from './stat-cache';
 import { hashOf } from './tree';
@@ -12,6 +13,7 @@ import { hashOf } from './tree';
 export class Scan {
   private readonly cache?: StatCache;
   private readonly hashes = new Map<string, string>();
+  private readonly secrets = new Set<string>();
   private readonly startedAt = Date.now();
 
   /** `top` is the folder's name in the survey, and `start` what the peer is known to have. */
@@ -35,8 +37,13 @@ export class Scan {
   /** The hash of a file that is as it was when it was last read. */
   readonly hashAt = (inside: string): string | undefined => this.hashes.get(inside);
 
+  /** A secret that may go this once must be looked at again the next time, so its hash is not cached. */
+  noteSecrets({ secrets }: Pick<Survey, 'secrets'>): void {
+    for (const secret of secrets) this.secrets.add(this.inside(secret.path));
+  }
+
   learn(inside: string, sha256: string): void {
-    this.cache?.learn(inside, sha256);
+    if (!this.secrets.has(printableLine(inside))) this.cache?.learn(inside, sha256);
   }
 
   /** All that the survey found but Git's own folder, with the modes that the disk shows. */
