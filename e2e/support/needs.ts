@@ -36,6 +36,7 @@ const CHECKS = {
   desktop: () => (process.platform === 'linux' ? tray() : undefined),
   /** A desktop whose tray and notifications the tests can inspect. */
   tray,
+  wayland: () => tray() ?? installed('weston'),
   /** The tools that build and check the Linux package, the service's unit and the Windows installer's script. */
   packaging: () =>
     linux() ?? installed('7za', 'dpkg-deb', 'desktop-file-validate', 'makensis', 'shellcheck', 'systemd-analyze'),

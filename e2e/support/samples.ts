@@ -82,3 +82,12 @@ export async function withRetries<T>(work: () => Promise<T>, { tries, longestPau
 `,
   'test/retry.test.ts': "test.todo('gives up after the last try');\n",
 };
+
+/** Silence, as 8-bit samples at 8 kHz. */
+export function wavOf(seconds: number): Buffer {
+  const samples = Buffer.alloc(8000 * seconds, 0x80);
+  const header = Buffer.from('RIFF....WAVEfmt \x10\0\0\0\x01\0\x01\0@\x1f\0\0@\x1f\0\0\x01\0\x08\0data....', 'latin1');
+  header.writeUInt32LE(36 + samples.length, 4);
+  header.writeUInt32LE(samples.length, 40);
+  return Buffer.concat([header, samples]);
+}

@@ -56,7 +56,8 @@ async function addressFor(
   // A folder peer that is no machine on the tailnet is another agent on this one.
   const unnamed = given.folder && machines ? ownNode : name;
   const typed = given.node ?? (findMachine(machines, name) ? name : (claimed[0] ?? unnamed));
-  const node = nodeName(typed, machines);
+  // Off the tailnet a node is whatever its side calls it, and each of its envelopes will spell it that way.
+  const node = claimed.includes(typed) && !findMachine(machines, typed) ? typed : nodeName(typed, machines);
 
   const beyondTaildrop = !given.direct && (node === ownNode || (!machines && !engine.trust.read().self));
   const folder =

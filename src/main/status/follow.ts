@@ -59,11 +59,15 @@ function problemsToShow(found: FixableProblem[], hasPeer: boolean): FixableProbl
 
 let watcherProblems: Problem[] = [];
 
-/** Asks again about what can change without an event: who is online, and what is wrong. */
+const refreshProblems = coalesce(async () => {
+  const { problems } = await call('doctor', {});
+  report({ problems: problemsToShow([...problems, ...watcherProblems], status.getState().peers.length > 0) });
+}, 100);
+
+/** Asks again about what can change without an event: who is online, and what is wrong. The latter can take seconds. */
 export const refreshSetup = coalesce(async () => {
   await loadSetup();
-  const { problems } = await call('doctor', { probe: false });
-  report({ problems: problemsToShow([...problems, ...watcherProblems], status.getState().peers.length > 0) });
+  refreshProblems();
 }, 100);
 
 /** Only who is online, which is cheap enough to ask every few seconds. The rest is asked if that has changed. */
