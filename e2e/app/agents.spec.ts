@@ -45,12 +45,16 @@ test('a transfer handed to the real Codex streams into the pane, with one approv
   await expect(card).toContainText('Codex says: “And another”');
   await button(card, 'Decline').click();
   await expect(card.getByRole('log')).toContainText('The plan is');
-  finish('<b>sound</b>.');
-  await expect(card.getByRole('log')).toContainText('The plan is <b>sound</b>.');
+  finish('<b>**sound**</b>.');
+  const answer = card.getByRole('log').frameLocator('iframe').locator('body');
+  await expect(answer).toHaveText('The plan is <b>sound</b>.');
+  await expect(answer.locator('strong')).toHaveText('sound');
   expect([existsSync(allowed), existsSync(refused)]).toEqual([true, false]);
 
   await button(card, 'Send answer to hermes').click();
-  expect(await hermes.json('wait', transferId, '--for', 'reply')).toMatchObject({ note: 'The plan is <b>sound</b>.' });
+  expect(await hermes.json('wait', transferId, '--for', 'reply')).toMatchObject({
+    note: 'The plan is <b>**sound**</b>.',
+  });
 
   codex.script(hang);
   await card.getByLabel('Ask a follow-up').fill('And the rollback?');
@@ -58,6 +62,56 @@ test('a transfer handed to the real Codex streams into the pane, with one approv
   await expect.poll(() => codex.requests.at(-1)?.raw).toMatch(/Is it sound\?.*And the rollback\?/s);
   await button(card, 'Stop').click();
   await expect(card.getByLabel('Ask a follow-up')).toBeVisible();
+});
+
+test('with the window closed, Codex’s approvals and its answer are announced', async ({
+  sides,
+  keep,
+  launch,
+  desktop,
+}) => {
+  needs('namespace');
+  const { codex: side, hermes } = sides;
+  const codex = await keep(startCodex());
+  await must(side, 'config', 'codexCommand', codex.command);
+  await must(hermes, 'send', hermes.write('plan.md', '# Plan'));
+  await must(side, 'receive');
+  let finish: (rest: string) => void = () => undefined;
+  codex.script(
+    askToRun('touch mark', 'To leave a mark'),
+    askToRun('touch other', 'And another'),
+    say('It is ', new Promise((resolve) => (finish = resolve))),
+  );
+  const app = await launch(side);
+  const closeWindow = async () =>
+    (await app.electron.browserWindow(await app.page())).evaluate((window: Electron.BrowserWindow) => window.close());
+  const titles = async () => (await desktop.notifications()).map(({ title }) => title);
+  const card = await choose(await app.page(), 'plan.md');
+  await button(card, 'Hand to Codex').click();
+  await button(card, 'Start').click();
+  await closeWindow();
+
+  const asking = 'Codex is waiting for your approval';
+  await expect.poll(titles).toEqual([asking]);
+  await app.launchAgain();
+  let page = await app.page();
+  await button(page.locator('.callout', { hasText: asking }), 'Show').click();
+  await button(page, 'Decline').click();
+  await expect.poll(desktop.notificationsShowing).toBe(0);
+
+  // This one is asked while the window is in use, and announced only once it is closed.
+  await expect(page.getByText('And another')).toBeVisible();
+  expect(await titles()).toEqual([asking]);
+  await closeWindow();
+  await desktop.clickNotification();
+  page = await app.page();
+  await expect(button(page, 'Approve')).toBeInViewport();
+  await button(page, 'Approve').click();
+  await expect(page.getByText(asking)).toBeHidden();
+
+  await closeWindow();
+  finish('**sound**.');
+  await expect.poll(titles).toEqual([asking, asking, 'Codex has finished']);
 });
 
 test('Hand to Codex is offered only while Codex is installed', async ({ sides: { codex, hermes }, launch }) => {

@@ -47,3 +47,23 @@ test('the picker pairs a tagged server directly, by one line and one confirmed f
   expect(String(await once(socket, 'data'))).toContain('HTTP/1.1 403');
   socket.destroy();
 });
+
+test('a pasted pairing line gives the peer its real name', async ({ tailnet, keep, launch }) => {
+  const desk = await tailnet.addNode('desk');
+  const runner = await tailnet.addNode('runner', { tagged: true });
+  const codex = await keep(startSide('codex', { socket: desk.socket }));
+  await must(codex, 'config', 'directPort', String(await freePort()));
+  const server = await keep(startInsideTailnet('builder', runner, 24455));
+  const page = await (await launch(codex)).page();
+  await page.getByRole('radio', { name: /runner.*connects directly/ }).check();
+  await button(page, 'Pair').click();
+  const pairing = page.getByRole('region', { name: 'Pair with runner' });
+  const ours = pastedLine(await pairing.getByRole('group').getByRole('code').innerText());
+  const { toAddUs = '' } = await server.json<'addPeer'>(...ours);
+
+  await pairing.getByLabel(/paste the line/i).fill(`$ ${toAddUs}`);
+  await button(pairing, 'Confirm').click();
+  await server.watch();
+  await expect(page.getByText('Paired with builder.')).toBeVisible();
+  expect((await codex.json<'peers'>('peer', 'list')).peers).toMatchObject([{ name: 'builder', node: 'runner' }]);
+});

@@ -1,7 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { expect, type Page } from '@playwright/test';
 import iconv from 'iconv-lite';
 import { choose, paneOf, viewerOf, watchShell } from '../support/app';
 import { hasRun, MARK, openFile, test } from '../support/reading';
+import { wavOf } from '../support/samples';
 import { PICTURE } from '../support/scene';
 import { must } from '../support/waybill';
 import { button } from './fixtures';
@@ -69,14 +71,6 @@ test('JSON is laid out without changing a number, and a log has its colours', as
   await openFile(page, 'd.js');
   await expect(lines).toHaveText(['safe();<U+001B>[8m hidden();']);
 });
-
-function wavOf(seconds: number): Buffer {
-  const samples = Buffer.alloc(8000 * seconds, 0x80);
-  const header = Buffer.from('RIFF....WAVEfmt \x10\0\0\0\x01\0\x01\0@\x1f\0\0@\x1f\0\0\x01\0\x08\0data....', 'latin1');
-  header.writeUInt32LE(36 + samples.length, 4);
-  header.writeUInt32LE(samples.length, 40);
-  return Buffer.concat([header, samples]);
-}
 
 /** A short film of a canvas, from the browser's own encoder. */
 const filmWith = (page: Page) =>
@@ -149,8 +143,16 @@ test('a sent file can be read, after the original has changed', async ({ sides: 
   await must(hermes, 'receive');
   await must(codex, 'receive');
   codex.write('plan.md', '# Another plan');
-  const page = await (await launch(codex)).page();
+  const app = await launch(codex);
+  const page = await app.page();
+  const shell = await watchShell(app);
   await choose(page, 'plan.md');
   await expect(viewerOf(page).getByRole('heading')).toHaveText('The first plan');
   await expect(paneOf(page)).not.toContainText('as it arrived');
+
+  await button(page, 'More for this file').click();
+  await page.getByRole('menuitem', { name: 'Open outside Waybill' }).click();
+  const opened: string[][] = [];
+  await expect.poll(async () => opened.push(...(await shell()))).toBe(1);
+  expect(opened.map(([how, file = '']) => [how, readFileSync(file, 'utf8')])).toEqual([['open', '# The first plan']]);
 });

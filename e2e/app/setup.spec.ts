@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect } from '@playwright/test';
 import { tryLock } from '../../src/core/system/lock';
 import { answerPicker, cardOf, choose, drop, openSettings, paneOf, transferOf, viewerOf } from '../support/app';
+import { sendDamaged } from '../support/scene';
 import { must, openSide, startSide } from '../support/waybill';
 import { button, needs, step, test } from './fixtures';
 
@@ -134,4 +135,42 @@ test('settings are saved as they are changed', async ({ sides: { codex }, launch
   await page.getByLabel('Language').selectOption('ko');
   await expect(page.getByRole('heading', { name: '설정' })).toBeVisible();
   expect(saved()).toMatchObject({ language: 'ko', dropTarget: false });
+});
+
+test('an accepted request goes and its side is paired, however that spells its node', async ({
+  sides: { codex },
+  keep,
+  launch,
+}) => {
+  const laptop = await keep(startSide('laptop'));
+  const file = path.join(laptop.home, 'settings.json');
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), node: 'MacBook.local' }));
+  const page = await (await launch(codex)).page();
+  await must(laptop, 'peer', 'add', 'codex', '--node', 'codex', '--folder', codex.downloads);
+  await expect(page.getByText('laptop on MacBook.local asks to pair.')).toBeVisible();
+
+  // It goes even while the engine is kept from finishing.
+  const release = tryLock(path.join(codex.home, 'run/locks/settings.json'));
+  await button(page, 'Accept').click();
+  await expect(button(page, 'Ignore')).toBeHidden().finally(release);
+  await laptop.watch();
+  await expect
+    .poll(() => codex.json<'peers'>('peer', 'list'))
+    .toMatchObject({ peers: [{}, { name: 'laptop', pairing: 'done' }], requests: [] });
+  await expect(button(page, 'Ignore')).toBeHidden();
+});
+
+test('a damaged envelope is said to be signed, or unchecked, but never unsigned', async ({
+  sides: { codex, hermes },
+  launch,
+}) => {
+  const signed = await sendDamaged(hermes, codex, 'report.pdf');
+  const { envelope, transferId } = await hermes.json<'pack'>('pack', hermes.write('b.txt', 'b'), '--out', hermes.root);
+  const bytes = readFileSync(envelope);
+  bytes.writeUInt8(bytes.readUInt8(0) ^ 1, 0);
+  writeFileSync(path.join(codex.downloads, path.basename(envelope)), bytes);
+  const page = await (await launch(codex)).page();
+  await expect(await choose(page, 'report.pdf')).toContainText('Its manifest is signed with the paired key');
+  await expect(await choose(page, transferId.slice(-8))).toContainText('refused before any signature was checked');
+  expect((await codex.run(['show', signed])).stdout).not.toContain('no pinned key');
 });

@@ -117,7 +117,7 @@ test('a refusal keeps its details in Korean, and a complaint goes when the perso
   await expect(bar(page, '큰 파일')).toContainText('파일이 모두 80 GB인데 한도는 69 GB입니다.');
 
   await button(page, '설정').click();
-  await page.getByLabel('이쪽 이름').fill('hermes');
+  await page.getByLabel('이 기기의 이름').fill('hermes');
   await button(page, '이름 바꾸기').click();
   await expect(page.getByText('이미 쓰고 있는 이름입니다.')).toBeVisible();
   await button(page, '폴더').click();

@@ -15,7 +15,6 @@ export const agentWork = {
       major: '{{count}} major',
       minor: '{{count}} minor',
     },
-    files: 'Files of this round',
     answer: 'Give a verdict…',
     giveUp: 'Stop waiting',
     answerTitle: 'Verdict for {{peer}}: {{title}}',

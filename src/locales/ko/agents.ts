@@ -12,7 +12,6 @@ export const agentWork: Translation<typeof english> = {
     status: { waiting: '아직 판정 없음', clean: '통과', changes: '수정 요청', failed: '리뷰 실패' },
     severity: { blocker: '치명적', major: '중요', minor: '사소' },
     count: { blocker_other: '치명적 {{count}}건', major: '중요 {{count}}건', minor: '사소 {{count}}건' },
-    files: '이 회차의 파일',
     answer: '판정하기…',
     giveUp: '대기 중단',
     answerTitle: '{{peer}}에 보낼 판정: {{title}}',
@@ -131,6 +130,10 @@ export const agentProblems = {
   'work-folder-unsafe': words(
     'Waybill이 사용하는 폴더 안({{folder}})에서는 작업을 실행할 수 없습니다.',
     '다른 폴더를 선택하세요.',
+  ),
+  'task-folder-blocked': words(
+    '작업 폴더({{folder}})에 파일을 준비하지 못했습니다: {{detail}}',
+    '겹치는 파일을 다른 곳으로 옮기세요.',
   ),
   'changes-not-sent': words('변경 사항을 보내지 못했습니다. 작업 결과는 {{folder}}에 남아 있습니다: {{detail}}'),
   'job-running': words('이 전송의 규칙이 지금 실행 중입니다.'),

@@ -8,12 +8,12 @@ export const directProblems = {
   },
   'own-fingerprint': { message: '이 기기의 지문을 입력했습니다.', fix: '상대 기기의 Waybill에서 복사하세요.' },
   'direct-closed': {
-    message: '{{node}}의 {{port}} 포트가 열려 있지 않습니다.',
+    message: '{{node}}의 {{port}} 포트가 열려 있지 않거나 방화벽에 막혀 있습니다.',
     fix: '상대 기기에서 이 기기를 추가하고 앱이나 `waybill watch`를 켜 두세요. 상대의 `directPort`가 다르면 `--port`로 지정하세요.',
   },
   'direct-blocked': {
-    message: 'Tailscale 접근 규칙 때문에 {{node}}의 {{port}} 포트에 연결할 수 없습니다.',
-    fix: '그 TCP 포트를 허용하거나, 이 앱을 켜 두세요. {{peer}}에서 이 기기에 접속하면 그때 전달됩니다.',
+    message: '{{node}}의 {{port}} 포트로 가는 연결이 차단되었습니다.',
+    fix: 'Tailscale 접근 규칙과 상대 기기의 방화벽에서 이 TCP 포트를 허용하거나, 이 앱을 켜 두세요. {{peer}}에서 이 기기에 접속하면 그때 전달됩니다.',
   },
   'direct-silent': {
     message: '{{node}}의 {{port}} 포트가 응답하지 않습니다.',
@@ -26,6 +26,10 @@ export const directProblems = {
   'direct-port-taken': {
     message: '이 컴퓨터의 {{port}} 포트가 사용 중이거나 예약되어 있어, 상대가 이 기기에 직접 연결할 수 없습니다.',
     fix: '`waybill config directPort N`으로 다른 포트를 고르고, 상대 기기에서 `peer add --port N`으로 알려 주세요.',
+  },
+  'direct-no-address': {
+    message: '이 시스템에 Tailscale 주소({{address}})가 없어 상대가 직접 연결할 수 없습니다.',
+    fix: 'Tailscale이 아직 시작 중일 수 있습니다. 상대가 연결을 받을 수 있다면 이대로도 전송할 수 있습니다.',
   },
   'direct-unconfirmed': {
     message: '{{peer}}의 지문을 아직 확인하지 않았습니다.',

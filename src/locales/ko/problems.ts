@@ -73,7 +73,7 @@ const setUp = {
 
 const workingCopies = {
   'not-one-folder': words('변경 사항은 폴더 하나에 대해서만 보낼 수 있습니다.', '그 폴더만 고르세요.'),
-  'no-base': words('{{folder}} 폴더는 {{peer}} 기기와 주고받은 적이 없습니다.', '먼저 폴더 전체를 보내세요.'),
+  'no-base': words('{{folder}} 폴더는 아직 주고받은 기록이 없습니다.', '먼저 폴더 전체를 보내세요.'),
   'no-changes': words('{{folder}} 폴더에 바뀐 것이 없어 아무것도 보내지 않았습니다.'),
   'missing-base': words(
     '{{base}} 전송에 이어지는 변경 사항인데, {{folder}} 폴더에는 그 전송이 적용되지 않았습니다.',
@@ -89,6 +89,15 @@ const workingCopies = {
     '파일을 수정 중인 프로그램을 닫고 다시 시도하세요.',
   ),
   'apply-unfinished': words('{{id}} 전송이 {{folder}} 폴더에 일부만 적용되어 있습니다.', '다시 적용하거나 되돌리세요.'),
+  'no-working-copy': words('{{id}} 전송에 해당하는 작업 사본이 없습니다.', '폴더를 직접 선택하세요.'),
+  'several-working-copies': words(
+    '{{id}} 전송에 해당하는 작업 사본이 여러 개입니다: {{folders}}',
+    '그중 하나를 선택하세요.',
+  ),
+  'other-branch': words(
+    '{{folder}} 폴더의 현재 브랜치({{branch}})가 마지막으로 주고받은 브랜치({{was}})와 다릅니다.',
+    '원래 브랜치로 전환하거나, 현재 브랜치에 적용하도록 선택하세요.',
+  ),
   'not-applied': words('{{folder}} 폴더에 적용된 전송이 아닙니다.'),
   'cannot-undo': words('{{folder}} 폴더의 적용 전 파일이 더는 온전히 보관되어 있지 않습니다.'),
 };
@@ -108,7 +117,7 @@ const tailscale = {
     'Tailscale을 켜고 연결하세요. 리눅스에서는 `sudo systemctl start tailscaled` 다음에 `tailscale up`을 실행합니다.',
   ),
   'tailscale-logged-out': words(
-    'Tailscale에 로그인되어 있지 않습니다.',
+    'Tailscale에 로그인되어 있지 않거나 키가 만료되었습니다.',
     '`tailscale up`으로 로그인하세요. 승인 대기 중이라면 Tailscale 관리 콘솔의 Machines에서 승인하세요.',
   ),
   'tailscale-failed': words(
@@ -124,10 +133,17 @@ const tailscale = {
     'Tailscale 관리 콘솔의 Settings › General에서 Send Files를 켜세요.',
   ),
   'node-gone': words(
-    '{{node}} 기기가 더는 이 테일넷에 없습니다.',
-    '다시 설치했거나 바꿨다면, 상대 기기에서 이 기기를 추가하고 여기서 요청을 수락하세요.',
+    'Tailscale에서 {{node}} 기기가 더 이상 보이지 않습니다.',
+    '접근 규칙에 가려졌거나, 제거되었거나, 다른 테일넷에 로그인했을 수 있습니다. 다시 설치했거나 바꿨다면 상대 기기에서 이 기기를 추가하고 여기서 요청을 수락하세요.',
   ),
-  'node-unknown': words('이 테일넷에 {{node}} 기기가 없습니다.', '그 기기에서 같은 계정으로 Tailscale에 로그인하세요.'),
+  'node-unknown': words(
+    'Tailscale에서 {{node}} 기기가 보이지 않습니다.',
+    '상대 기기가 Tailscale에 로그인되어 있는지, 접근 규칙에 가려져 있지 않은지 확인하세요.',
+  ),
+  'node-expired': words(
+    '{{node}} 기기의 Tailscale 키가 만료되었습니다.',
+    '상대 기기에서 `tailscale up`으로 다시 로그인하세요. 서버라면 Tailscale 관리 콘솔의 Machines에서 키 만료를 해제하세요.',
+  ),
   'node-is-self': words(
     '{{node}} 기기는 이 컴퓨터입니다. Taildrop은 자기 자신에게 보낼 수 없습니다.',
     '이 컴퓨터의 다른 에이전트는 폴더로 연결하세요.',

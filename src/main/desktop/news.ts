@@ -25,8 +25,8 @@ export function newsIn(event: WorkerEvent, collectsPlain = false): News | undefi
   if (event.type === 'request') return { kind: 'request', peer: event.name, node: event.node };
   if (event.type !== 'transfer') return undefined;
   const { peer, transferId: id } = event;
-  // A request for files, and a listing that answers one, arrive already read.
-  if (event.direction === 'in' && event.events.some((entry) => entry.event === 'read')) return undefined;
+  // A request for files, and a listing that answers one, are seen as they arrive.
+  if (event.events.some((entry) => entry.event === 'seen')) return undefined;
   for (const entry of event.events) {
     // What the person did by hand is no news to them.
     if (entry.event === 'released' || (entry.event === 'received' && entry.plain && !collectsPlain)) return undefined;

@@ -20,7 +20,8 @@ export function notifyOfNews(): void {
     const settings = status.getState().setup?.settings;
     const news = newsIn(event, settings?.collectPlain);
     if (news && settings?.notifications !== false) announce(news);
-    const isRead = event.type === 'transfer' && event.events.some((entry) => entry.event === 'read');
+    const isRead =
+      event.type === 'transfer' && event.events.some((entry) => entry.event === 'read' || entry.event === 'seen');
     if (isRead || event.type === 'removed') withdraw(event.transferId);
   });
 }

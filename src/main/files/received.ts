@@ -15,15 +15,23 @@ let draggedOut: string | undefined;
 
 export const verify = ({ id }: { id: string }) => asTask('verify', [id], () => call('verify', { id }));
 
+/** A sent file is not unpacked in the store, so a copy of it is. */
+async function placeOf({ id, path }: Target) {
+  if (!id.startsWith('outbox/') || path === undefined) return call('place', { id, path });
+  const { file } = await asTask('verify', [id], () => call('openFile', { id, path }));
+  return { file, toReveal: file, entry: { path, executable: false } };
+}
+
 /** Marks the transfer read and opens a document. Anything else could execute, a folder too, and is only revealed. */
 export async function open(target: Target) {
-  const { ref: id } = await call('read', { id: target.id });
-  const { file, toReveal, entry } = await call('place', { id, path: target.path });
+  const isSent = target.id.startsWith('outbox/');
+  const id = isSent ? target.id : (await call('read', { id: target.id })).ref;
+  const { file, toReveal, entry } = await placeOf({ id, path: target.path });
   if (!entry) {
     shell.showItemInFolder(toReveal);
     return { revealed: false, changed: !(await verify({ id })).ok };
   }
-  const { changed } = await asTask('verify', [id], () => call('locate', { id, path: entry.path }));
+  const changed = !isSent && (await asTask('verify', [id], () => call('locate', { id, path: entry.path }))).changed;
   const revealed = !isPlainDocument(entry);
   if (revealed) shell.showItemInFolder(file);
   const detail = revealed ? '' : await shell.openPath(file);
@@ -32,11 +40,11 @@ export async function open(target: Target) {
 }
 
 export async function reveal(target: Target): Promise<void> {
-  shell.showItemInFolder((await call('place', target)).toReveal);
+  shell.showItemInFolder((await placeOf(target)).toReveal);
 }
 
 export async function copyPath(target: Target): Promise<void> {
-  await clipboard.writeText((await call('place', target)).file);
+  await clipboard.writeText((await placeOf(target)).file);
 }
 
 /** Does all that it can, and reports what it could not. */
@@ -57,7 +65,7 @@ export async function saveTo(ids: string[]) {
 }
 
 export async function dragOut(which: Required<Target>): Promise<void> {
-  const { file } = await call('place', which);
+  const { file } = await placeOf(which);
   const icon = nativeImage.createFromPath(builtFile('icons', 'app.png')).resize({ width: 48 });
   draggedOut = file;
   inboxWindow()?.webContents.startDrag({ file, icon });

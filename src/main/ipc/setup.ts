@@ -11,9 +11,9 @@ import { whyNoDropTarget } from '../desktop/session';
 import { quitUnlessPacking } from '../drafts/compose';
 import { pickFolder } from '../files/pick';
 import { configDir } from '../places';
-import { loadSetup } from '../status/follow';
+import { loadSetup, refreshSetup } from '../status/follow';
 import { wording } from '../status/language';
-import { status } from '../status/status';
+import { report, status } from '../status/status';
 import { leaveTrial, startTrial } from '../trial';
 import { call } from '../worker/owner';
 import { Nothing, operation, request } from './request';
@@ -25,6 +25,16 @@ const Named = z.strictObject({ name: z.string() });
 async function runFix(fix?: FixAction) {
   if (!fix) throw misuse('already-fixed', 'That has changed in the meantime.');
   await call(fix.operation, fix.input as Input<FixAction['operation']>);
+}
+
+const Asker = Named.extend({ node: z.string() });
+
+/** Takes a pairing request down at once, since the engine's next report may have to wait for a peer that is slow. */
+async function settleRequest({ name, node }: z.infer<typeof Asker>, settle: (accept?: FixAction) => Promise<unknown>) {
+  const { requests } = status.getState();
+  const settled = requests.find((asked) => asked.name === name && asked.node === node);
+  report({ requests: requests.filter((asked) => asked !== settled) });
+  await settle(settled?.mend).finally(refreshSetup);
 }
 
 /** `suggestion` counts into the folders that `survey` found; without it the person picks one. */
@@ -90,17 +100,15 @@ export const setupRequests = {
     'undoSeconds',
     'allowCredentials',
   ),
-  addPeer: operation('addPeer', 'name', 'fingerprint', 'port', 'plain', 'node'),
+  addPeer: operation('addPeer', 'name', 'fingerprint', 'port', 'plain', 'node', 'addedAs'),
   addFolderPeer: request(Named.extend({ suggestion: z.int().optional() }), addFolderPeer),
   pairPeer: operation('pairPeer', 'name', 'fingerprint'),
   updatePeer: operation('updatePeer', 'name', 'rename', 'makeDefault', 'aliases', 'autoReview'),
   setArrivalRule: request(Named.extend({ rule: ArrivalRule.nullable() }), setArrivalRule),
   pickTaskFolder: request(Nothing, pickTaskFolder),
   removePeer: operation('removePeer', 'name'),
-  ignoreRequest: operation('ignoreRequest', 'name', 'node'),
-  acceptRequest: request(Named.extend({ node: z.string() }), ({ name, node }) =>
-    runFix(status.getState().requests.find((asked) => asked.name === name && asked.node === node)?.mend),
-  ),
+  ignoreRequest: request(Asker, (asker) => settleRequest(asker, () => call('ignoreRequest', asker))),
+  acceptRequest: request(Asker, (asker) => settleRequest(asker, runFix)),
   fixProblem: request(Problem.pick({ code: true, params: true }), ({ code, params }) =>
     runFix(
       status.getState().problems.find((each) => each.code === code && isDeepStrictEqual(each.params, params))?.mend,

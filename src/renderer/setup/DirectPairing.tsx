@@ -22,7 +22,7 @@ export function DirectPairing({ peer }: { peer: Peer }) {
   function pinTyped(typed: string) {
     const line = readPairingLine(typed);
     if (!line || fingerprint) return pin(line?.fingerprint ?? typed);
-    return act('addPeer', { ...line, node: peer.node });
+    return act('addPeer', { ...line, node: peer.node, addedAs: name });
   }
   const lead = t(isChanged ? 'direct.changed' : 'direct.lead', words);
   return (

@@ -1,4 +1,4 @@
-import { ChevronLeft, ChevronRight, Ellipsis, File, TextSearch } from 'lucide-react';
+import { ChevronLeft, ChevronRight, Copy, Ellipsis, File, TextSearch } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { TreeRow } from '../../core/history/views';
@@ -24,7 +24,7 @@ interface Props {
   id: string;
   file: TreeRow;
   /** Why no file of this transfer can be shown. */
-  absent?: 'sent' | 'quarantined';
+  absent?: 'quarantined';
   /** Words to find in it from the start. */
   find?: string;
   /** Goes to the previous or the next file, where there is one. */
@@ -38,8 +38,7 @@ export function FileView({ id, file, absent, find, steps, read, onChoose }: Prop
   const [loaded, setLoaded] = useState<Loaded & { file: TreeRow }>();
   const [askedFor, setAskedFor] = useState<TreeRow>();
   const [form, setForm] = useState<'drawn' | 'source'>('drawn');
-  const isQuarantined = absent === 'quarantined';
-  const unread = isQuarantined ? absent : whyUnread(file, askedFor === file);
+  const unread = absent ?? whyUnread(file, askedFor === file);
   useEffect(() => {
     if (unread) return undefined;
     const moved = new AbortController();
@@ -80,8 +79,13 @@ export function FileView({ id, file, absent, find, steps, read, onChoose }: Prop
           </Tabs>
         )}
         {text && text.size <= COPY_LIMIT_BYTES && (
-          <Button look="quiet" aria-label={t('viewer.copyText')} onPress={() => copy(text)}>
-            {t('action.copy')}
+          <Button
+            look="quiet icon"
+            aria-label={t('viewer.copyText')}
+            title={t('viewer.copyText')}
+            onPress={() => copy(text)}
+          >
+            <Copy />
           </Button>
         )}
         {kind && content && isSearchable(content.kind) && (

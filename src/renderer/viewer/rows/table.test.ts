@@ -39,6 +39,14 @@ test('a quote that is no quoting stays in a TSV, and an unclosed one in a CSV is
   expect(readTable('a,b\n1,2\n"3,4\n5,6\n', 'csv').brokenRow).toBe(2);
 });
 
+test('a column is as wide as its cells at the end of a long table, and Hangul counts double', () => {
+  const rows = Array.from({ length: 100_001 }, (_, n) => `${n},서울`);
+  expect(readTable(`n,c\n${rows.join('\n')}`, 'csv').columns).toEqual([
+    { length: 6, isNumeric: true },
+    { length: 4, isNumeric: false },
+  ]);
+});
+
 test('any stretch of rows is what was written, and find names each cell', () => {
   const cell = fc.string({ unit: fc.constantFrom('a', '한', '"', ',', ';', '\t', '\n', ' '), maxLength: 5 });
   const rows = fc.array(fc.tuple(cell, cell, cell), { maxLength: 12 });

@@ -6,6 +6,7 @@ import { addMatches, MOST_MATCHES, patternOf } from './pattern';
 /** The rows that decide the delimiter, and how wide each column is. */
 const SAMPLE_CHARACTERS = 200_000;
 const SAMPLE_ROWS = 200;
+const SAMPLE_RUN = 20;
 const DELIMITERS = ['\t', ';', ',', '|'];
 const LINES = { newline: '\n', skipEmptyLines: true } as const;
 const ROWS_SEARCHED_AT_ONCE = 1000;
@@ -108,7 +109,12 @@ export function readTable(raw: string, extension: string): Table {
     return places;
   }
 
-  const sampled = rows(0, SAMPLE_ROWS);
+  // From all over the table, since IDs and totals grow longer towards its end.
+  const stride = Math.max(SAMPLE_RUN, Math.ceil((starts.length * SAMPLE_RUN) / SAMPLE_ROWS));
+  const firsts = range(0, Math.ceil(starts.length / stride)).map((step) => step * stride);
+  const sampled = [...firsts, Math.max(1, starts.length - SAMPLE_RUN)].flatMap((first) =>
+    rows(first, first + SAMPLE_RUN),
+  );
   const columns = range(0, width).map((column) => measure(sampled, column));
   return { rowCount: starts.length, columns, brokenRow, rows, find };
 }
