@@ -110,7 +110,7 @@ export const storedPath = (renamed: Record<string, string>, path: string) =>
 export function keptEnvelope(record: TransferRecord): string {
   if (existsSync(envelopeFile(record))) return envelopeFile(record);
   throw refused('no-envelope', `The envelope of ${shortId(record.transferId)} is no longer kept.`, {
-    fix: 'Waybill keeps no copy once a send is confirmed, so send the files anew.',
+    fix: 'It was pruned, or too large to keep once it was confirmed. Send the files anew.',
   });
 }
 
