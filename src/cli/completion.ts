@@ -91,10 +91,11 @@ export async function printCompletions(program: Command, { engine }: Session, wo
     const help = command.createHelp();
     for (const option of help.visibleOptions(command)) {
       const value = /[<[](.*?)(?:\.\.\.)?[>\]]/.exec(option.flags)?.[1];
-      const [long, short] = [option.name(), option.short?.slice(1)];
+      const long = option.long?.slice(2) ?? option.name();
+      const short = option.short?.slice(1);
       const handler = value && option.required && handlerFor(wantedFor(option, value, ''), '');
-      if (handler) choices.option(option.long?.slice(2) ?? long, option.description, handler, short);
-      else choices.option(option.long?.slice(2) ?? long, option.description, short);
+      if (handler) choices.option(long, option.description, handler, short);
+      else choices.option(long, option.description, short);
     }
     for (const argument of command.registeredArguments) {
       const wanted = wantedFor(argument, argument.name(), choices.value);

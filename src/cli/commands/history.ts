@@ -61,7 +61,8 @@ export function addHistoryCommands(program: Command, session: Session): void {
     .action(async (id: string, options: { conversation?: boolean }) => {
       if (options.conversation) {
         const page = await session.call('showConversation', { id });
-        return session.print(page, conversationText(page));
+        session.print(page, conversationText(page));
+        return;
       }
       const transfer = await session.call('show', { id });
       session.print(transfer, lines(transferText(transfer), staleHint([transfer])));

@@ -45,13 +45,13 @@ export const FILTERS = {
   quarantine: (row) => row.ref.startsWith('quarantine'),
 } satisfies Record<Query['filter'], (row: CatalogRow) => boolean>;
 
-/** A refused copy of a transfer that we hold shows only under Quarantine; a conversation shows as its newest transfer. */
+/** A refused copy of a stored transfer shows only under Quarantine; a conversation shows as its newest transfer. */
 function oneRowPerCard(rows: FoundRow[]): FoundRow[] {
-  const held = new Set(rows.map(({ ref }) => ref));
+  const stored = new Set(rows.map(({ ref }) => ref));
   const seen = new Set<string>();
   return rows.filter((row) => {
     const refusedId = FILTERS.quarantine(row) ? parseRef(row.ref)?.transferId : undefined;
-    if (refusedId && (held.has(`inbox/${refusedId}`) || held.has(`outbox/${refusedId}`))) return false;
+    if (refusedId && (stored.has(`inbox/${refusedId}`) || stored.has(`outbox/${refusedId}`))) return false;
     const card = refusedId ?? row.conversation;
     return !card || (!seen.has(card) && seen.add(card));
   });

@@ -31,7 +31,7 @@ export async function storeSize(engine: Pick<Engine, 'store'>, _: unknown, { sig
 }
 
 /**
- * The same for a glance, without a look at every file: a transfer is measured again only when its folder gains or loses
+ * The same for `status`, without a call for every file: a transfer is measured again only when its folder gains or loses
  * an entry. So it misses what the user has since added among the unpacked files.
  */
 export async function roughStoreSize(store: Store, signal?: AbortSignal): Promise<number> {

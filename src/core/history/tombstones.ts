@@ -7,7 +7,7 @@ import type { Manifest } from '../envelope/manifest';
 import { jobLock, turnLock } from '../store/in-use';
 import { envelopeFile, listRefs, type TransferRecord } from '../store/record';
 import { ackOwed, happened } from '../store/state';
-import { incomingLock, type Store, withIncoming } from '../store/store';
+import { incomingLock, openedDir, type Store, withIncoming } from '../store/store';
 import { timelineFile } from '../store/timeline';
 import { announceRemoval, writeDurably } from '../store/write';
 import { forLater } from '../system/abort';
@@ -109,7 +109,7 @@ export async function withBulkErase(engine: Engine, work: (erase: Erase) => Prom
     const { area, dir, transferId } = record;
     if (area === 'outbox') {
       if (!isAsJudged(judged)) return false;
-      removeSync(envelopeFile(record));
+      for (const copy of [envelopeFile(record), openedDir(store, transferId)]) removeSync(copy);
       return true;
     }
     const deservesTombstone = await leavesTombstone(record);
@@ -135,7 +135,7 @@ export async function withBulkErase(engine: Engine, work: (erase: Erase) => Prom
   removeSync(note);
 }
 
-/** Removes the files that a prune which was cut off left in its last tombstones. It costs one look at an empty folder. */
+/** Removes the files that a prune which was cut off left in its last tombstones. With none, it only lists an empty folder. */
 export function finishErasing(store: Store): void {
   const noted = namesIn(erasingDir(store)).length;
   if (noted === 0 || sweepAbandoned(erasingDir(store)) === noted) return;

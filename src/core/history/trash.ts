@@ -16,7 +16,7 @@ import { shortId } from '../text/format';
 import { closeSend } from '../workcopy/exchanges';
 
 /*
- * The ways out of the store, and back. A delete that can be undone waits in `.work/undo`. The system's trash is given
+ * Deleting a transfer, and undoing that. A delete that can be undone waits in `.work/undo`. The system's trash is given
  * a folder from `restored`, since that is where its Restore will put it, and whatever turns up there is taken back.
  */
 const UNDO_MS = 60_000;
@@ -84,7 +84,8 @@ export function takeOut(engine: Engine, record: TransferRecord, how: Removal): P
 }
 
 async function moveOut(engine: Engine, record: TransferRecord, how: Removal): Promise<void> {
-  const [store, name] = [engine.store(), path.basename(record.dir)];
+  const store = engine.store();
+  const name = path.basename(record.dir);
   const discard = how.trash ? engine.discard : undefined;
   if (record.area === 'outbox') closeSend(store, record);
   const isAwaited = awaitsReply(record);
@@ -134,7 +135,7 @@ function withStray<T>(store: Store, stray: TransferRecord, work: () => Promise<T
   return withIncoming(store, stray.transferId, () => (existsSync(stray.dir) ? work() : undefined));
 }
 
-/** Takes back what the user has restored from the system's trash. It costs one look at an empty folder. */
+/** Takes back what the user has restored from the system's trash. With nothing restored, it only lists an empty folder. */
 export async function takeBackRestored(engine: Engine): Promise<void> {
   const store = engine.store();
   await tryEach(namesIn(restoredDir(store)), (name) => {
@@ -144,12 +145,12 @@ export async function takeBackRestored(engine: Engine): Promise<void> {
 }
 
 /** The deletes that can be undone and that `isWanted` picks, newest first. Only their timelines are read. */
-function awaitingUndo(store: Store, isWanted: (held: { name: string; at: number; toTrash: boolean }) => boolean) {
+function awaitingUndo(store: Store, isWanted: (deleted: { name: string; at: number; toTrash: boolean }) => boolean) {
   const entries = namesIn(undoDir(store)).flatMap((entry) => {
     const [at, fate, name = ''] = entry.split('+');
-    const held = { name, at: Number(at), toTrash: fate === 'trash' };
-    const stray = isWanted(held) && strayAt(path.join(undoDir(store), entry), name);
-    return stray ? [{ ...held, stray }] : [];
+    const deleted = { name, at: Number(at), toTrash: fate === 'trash' };
+    const stray = isWanted(deleted) && strayAt(path.join(undoDir(store), entry), name);
+    return stray ? [{ ...deleted, stray }] : [];
   });
   return entries.sort((a, b) => b.at - a.at);
 }
@@ -168,7 +169,8 @@ export async function undelete(engine: Engine, ref: string): Promise<TransferRec
 
 /** Finishes the deletes that were not undone. Those bound for the system's trash wait for a process that has one. */
 export async function finishDeletes(engine: Engine): Promise<void> {
-  const [store, { discard }] = [engine.store(), engine];
+  const store = engine.store();
+  const { discard } = engine;
   const due = awaitingUndo(store, ({ at, toTrash }) => Math.abs(Date.now() - at) >= UNDO_MS && !(toTrash && !discard));
   await tryEach(due, ({ stray, name, toTrash }) =>
     withStray(store, stray, async () => {

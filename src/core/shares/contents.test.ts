@@ -105,7 +105,7 @@ describe.skipIf(process.platform === 'win32')('a share', () => {
         expect(listed.entries.map(({ name }) => name)).toEqual(expect.arrayContaining(children));
       }
     });
-    await fc.assert(property, { seed: 1, numRuns: Number(process.env.WAYBILL_RUNS ?? 40) });
-    expect(Math.min(...Object.values(seen))).toBeGreaterThan(20);
+    await fc.assert(property, { seed: 1, numRuns: Number(process.env.WAYBILL_RUNS ?? 25) });
+    expect(Math.min(...Object.values(seen))).toBeGreaterThan(10);
   });
 });

@@ -3,11 +3,13 @@ import path from 'node:path';
 import type { Engine } from '../engine';
 import { type Contents, fileChanged, reading, type SourceFile, versionOf } from '../envelope/pack';
 import { ENTRIES_A_PAGE, type FileRequest, type SharedEntry, type SharedListing } from '../envelope/request';
-import { Selection, survey } from '../selection/survey';
+import { Selection, type Survey, survey } from '../selection/survey';
 import type { Peer, Share } from '../settings/schema';
+import { refused, WaybillError } from '../system/errors';
 import { fullPath, isWithin, unlessMissing } from '../system/files';
 import { realPath } from '../system/links';
 import { pacer } from '../system/pace';
+import { printableLine } from '../text/printable';
 import { isInPlace, statInPlace } from './confine';
 import { Denial } from './denials';
 
@@ -26,16 +28,40 @@ interface Place {
 
 const fileAt = ({ root, names }: Place) => path.join(root, ...names);
 
-function surveyAt(engine: Engine, { root, names }: Place, shallow: boolean, signal?: AbortSignal) {
-  const scope = { within: names.join('/') || undefined, keepLinks: true, shallow };
-  return survey(engine, Selection.parse({ paths: [root] }), { signal }, scope);
+/** Waybill's own folders have other peers' transfers in them, secrets and all, so sharing a home folder shares neither. */
+const ownFolders = ({ store, configDir }: Engine) => [store().root, configDir].map((dir) => realPath(dir));
+
+async function surveyAt(engine: Engine, place: Place, shallow: boolean, signal?: AbortSignal): Promise<Survey> {
+  const scope = { within: place.names.join('/') || undefined, keepLinks: true, shallow };
+  const found = await survey(engine, Selection.parse({ paths: [place.root] }), { signal }, scope);
+  const here = fileAt(place);
+  const own = ownFolders(engine).filter((dir) => isWithin(here, dir) || isWithin(dir, here));
+  if (own.length === 0) return found;
+  const isShared = (surveyed: string) =>
+    !own.some((dir) => isWithin(dir.normalize(), path.join(here, ...below(surveyed)).normalize()));
+  const shared = <T extends { path: string }>(all: T[]) => all.filter((one) => isShared(one.path));
+  const { files, folders, links, omitted, obstacles } = found;
+  return {
+    ...found,
+    files: shared(files),
+    folders: folders.filter(isShared),
+    links: shared(links),
+    omitted: shared(omitted),
+    obstacles: obstacles.filter((one) => !one.why || isShared(one.path)),
+  };
 }
 
-/** Refuses a folder that could never be sent, such as `~/.ssh`. */
+/** Refuses a folder of which nothing could ever be got, such as `~/.ssh`. */
 export async function requireShareable(engine: Engine, root: string, signal?: AbortSignal): Promise<void> {
+  if (ownFolders(engine).some((dir) => isWithin(dir, root))) {
+    const params = { path: printableLine(root), why: 'it is Waybill’s own folder' };
+    throw refused('withheld', `${params.path} can't be shared: ${params.why}.`, { params });
+  }
   const { obstacles } = await surveyAt(engine, { root, names: [] }, true, signal);
-  const own = obstacles.find((obstacle) => !obstacle.path.includes('/'));
-  if (own) throw own.error;
+  const error = obstacles.find((obstacle) => !obstacle.path.includes('/'))?.error;
+  // What would send it all the same is no way to share it.
+  if (error)
+    throw new WaybillError(error.kind, error.code, error.what, { ...error.advice, fix: 'Share another folder.' });
 }
 
 /** A survey names paths from the place's own name. These are the parts after it. */
@@ -91,8 +117,6 @@ async function resolve(engine: Engine, { shares = [] }: Peer, requested: string,
   }
   return place;
 }
-
-type Survey = Awaited<ReturnType<typeof survey>>;
 
 const isIncluded = ({ files, folders, links }: Survey) => files.length + folders.length + links.length > 0;
 

@@ -90,6 +90,20 @@ describe('get', { timeout: 60_000 }, () => {
     await expect(share('app/logs/a')).rejects.toMatchObject({ code: 'share-exists' });
   });
 
+  it('never shares the store or the settings, even inside a shared home folder', async () => {
+    const { hermes, get } = await sharingSides();
+    const { transferId } = await hermes.call('send', {
+      paths: [hermes.write('.env', 'TOKEN=1')],
+      includeSecrets: true,
+    });
+    await hermes.call('share', { name: 'codex', dir: hermes.root, as: 'all' });
+    expect((await get('all')).files.map((file) => file.path)).toEqual(['all/logs/build.log']);
+    for (const own of ['home', `home/outbox/${transferId}/envelope.zip`])
+      await expect(get(`all/${own}`)).rejects.toMatchObject({ code: 'not-shared' });
+    const outbox = path.join(hermes.home, 'outbox');
+    await expect(hermes.call('share', { name: 'codex', dir: outbox })).rejects.toMatchObject({ code: 'withheld' });
+  });
+
   it('pages a long listing', async () => {
     const { codex, hermes } = await sharingSides();
     for (let index = 0; index < 1100; index++) hermes.write(`logs/${index}.log`, '');

@@ -54,7 +54,7 @@ export function denialOf(record: TransferRecord): WaybillError | undefined {
   const { path } = requestOf(record);
   if (cause.code === 'not-shared') {
     return refused('not-shared', `${peer} shares no "${path}" with this side.`, {
-      fix: `\`waybill get ${peer}: --list\` shows what it shares. Secrets and files that Git ignores are never shared.`,
+      fix: `A path starts with a share's name, which \`waybill get ${peer}:\` lists, and has no wildcards. Secrets and files that Git ignores are never shared.`,
       params: { peer, path },
     });
   }

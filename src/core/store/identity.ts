@@ -81,7 +81,7 @@ export function requireStore(place: StorePlace): void {
   const stamp = stampOf(root);
   if (stamp && stamp === accepted.get(configDir)) return;
   const mustExist = readHome(configDir).store === root || (isChosen && !looksLikeStore(root));
-  // Looked at again, since another process may have made it just now.
+  // Checked again, since another process may have made it just now.
   if (mustExist && !stampOf(root)) {
     throw notYet('store-missing', `The store is not in ${root}.`, {
       fix: 'Connect its drive, or say where it is now with `waybill config store DIR`. An empty folder there starts a new store.',
