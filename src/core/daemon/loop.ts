@@ -5,9 +5,10 @@ import { type PassOptions, startPass } from './pass';
 
 /**
  * A burst of hints becomes one pass at once, and one more after a pause. Starting a pass reads all that is due, so the
- * pause grows with what that took, or a backlog would cost quadratic time.
+ * pause grows with what that took, or a backlog would cost quadratic time. The first `freeMs` of pauses are waived, so
+ * that an answer which closely follows its ack does not wait.
  */
-const PAUSE = { leastMs: 5, timesCost: 20, mostMs: 2000 };
+const PAUSE = { leastMs: 5, timesCost: 20, mostMs: 2000, freeMs: 1000 };
 
 export interface Loop {
   /** Has a pass start within this time, unless one is to start sooner. */
@@ -34,6 +35,7 @@ export function startLoop(engine: Engine, options: LoopOptions): Loop {
   let isStopped = false;
   let passes = 0;
   let notBefore = 0;
+  let pausesEndAt = 0;
   let timer: { at: number; handle: NodeJS.Timeout } | undefined;
   let reported = { pass: 0, problems: '[]' };
 
@@ -61,7 +63,9 @@ export function startLoop(engine: Engine, options: LoopOptions): Loop {
       options.beforePass();
       const { collected, finished } = startPass(engine, { repeated: true, runRules: options.runRules });
       // The first pass also pays for loading code.
-      if (pass > 1) notBefore += Math.min((performance.now() - startedAt) * PAUSE.timesCost, PAUSE.mostMs);
+      const pauseMs = pass > 1 ? Math.min((performance.now() - startedAt) * PAUSE.timesCost, PAUSE.mostMs) : 0;
+      pausesEndAt = Math.max(pausesEndAt, startedAt) + pauseMs;
+      notBefore = Math.max(notBefore, pausesEndAt - PAUSE.freeMs);
       const told = collected.then((found) => {
         report(pass, found.problems);
         options.afterCollecting(found);

@@ -38,7 +38,8 @@ export const StoredManifest: z.ZodType<Manifest> = z.preprocess(
   z.object(
     forgiving({
       ...Manifest.shape,
-      files: z.array(z.object(forgiving(FileEntry.shape))),
+      // The strict list is tried first, since it is read in half the time.
+      files: z.union([z.array(FileEntry), z.array(z.object(forgiving(FileEntry.shape)))]),
       removed: z.array(Removed.refine(({ path }) => !refusalOf(() => checkPath(path)))).optional(),
     }),
   ),
@@ -65,8 +66,12 @@ export function invalidManifest(fault: string): never {
   failCheck('manifest-invalid', `The manifest is not valid: ${fault}. The program that made it needs fixing.`);
 }
 
+const hasNull = (json: unknown): boolean =>
+  json === null || (typeof json === 'object' && Object.values(json).some(hasNull));
+
 /** Most languages write a field that has no value as `null`. */
 function withoutNulls(json: unknown): unknown {
+  if (!hasNull(json)) return json;
   if (Array.isArray(json)) return json.map(withoutNulls);
   if (typeof json !== 'object' || json === null) return json;
   const stated = Object.entries(json).filter(([, value]) => value !== null);

@@ -37,6 +37,18 @@ test('whatever the rules and wherever they are, the files sent are those that Gi
   );
 });
 
+test.each(['[ab].log', 'a[.]log', 'a\\.l?g', '?.*', 'a.log  ', '**/a.l*', '*.[lL]og'])(
+  'the rule %j matches as in Git',
+  async (rule) => {
+    const { sent } = repository({
+      'app/.gitignore': `# Logs\r\nother\r\n${rule}\r\n`,
+      'app/src/a.log': 'x',
+      'app/src/b': 'x',
+    });
+    expect(await sent()).toEqual(['.gitignore', 'src/b']);
+  },
+);
+
 test('the global file is the one that Git’s settings name', async () => {
   const settings = { '.gitconfig': '[core]\nexcludesFile = ~/ignored\n', ignored: '*.tmp\n' };
   const { sent } = repository({ ...settings, 'app/src/a': 'x', 'app/src/a.tmp': 'x' });

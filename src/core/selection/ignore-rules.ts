@@ -29,6 +29,8 @@ interface Index {
 interface Layer {
   folder: string;
   rules: Ignore;
+  /** Fails for most paths that no rule matches, at a fraction of the cost of trying each rule. */
+  mayMatch: RegExp;
 }
 
 /** The ignore files that govern one folder, weakest first, and what Git tracks there. */
@@ -73,9 +75,10 @@ export class IgnoreRules {
 
   /** Whether a rule matches a path directly inside this folder, be it tracked or not. */
   ignores(source: string, isFolder: boolean): boolean {
-    for (const { folder, rules } of this.layers.toReversed()) {
-      if (folder === source) continue;
-      const { ignored, unignored } = rules.test(pathFrom(folder, source) + (isFolder ? '/' : ''));
+    for (const { folder, rules, mayMatch } of this.layers.toReversed()) {
+      const path = pathFrom(folder, source);
+      if (folder === source || !mayMatch.test(path)) continue;
+      const { ignored, unignored } = rules.test(path + (isFolder ? '/' : ''));
       if (ignored || unignored) return ignored;
     }
     return false;
@@ -143,6 +146,16 @@ function layerOf(file: string, folder: string, { ignorecase }: Index, stat: type
   const bytes = reading(file, () => unlessMissing(() => isFile() && readFileSync(file)));
   if (!bytes) return [];
   // Windows PowerShell's `>` writes UTF-16. Git can't read that, but what the user meant is clear.
-  const text = bytes.toString(bytes[0] === 0xff ? 'utf16le' : 'utf8');
-  return [{ folder, rules: matcher(ignorecase).add(text.normalize()) }];
+  const text = bytes.toString(bytes[0] === 0xff ? 'utf16le' : 'utf8').normalize();
+  return [{ folder, rules: matcher(ignorecase).add(text), mayMatch: anyLiteralOf(text) }];
+}
+
+/** Matches a path that has some rule's longest literal part. A rule that has none makes it match every path. */
+function anyLiteralOf(text: string): RegExp {
+  const rules = text.split(/\r?\n/).filter((line) => line !== '' && !line.startsWith('#'));
+  const literals = rules.map((rule) => {
+    const parts = rule.replace(/[[\\].*/s, '').match(/[\w.~-]+(?:\/[\w.~-]+)*/g) ?? [];
+    return parts.reduce((longest, part) => (part.length > longest.length ? part : longest), '');
+  });
+  return new RegExp(literals.join('|').replaceAll('.', '\\.'), 'i');
 }
