@@ -9,6 +9,7 @@ import { direct, gigabit } from './gigabit';
 import { history } from './history';
 import { link, linkParts } from './link';
 import type { Benchmark, Row } from './measure';
+import { projectRounds, projectSize, projectSpace } from './projects';
 import { tasks } from './tasks';
 
 const BENCHMARKS: Record<string, [Benchmark, Need]> = {
@@ -20,6 +21,9 @@ const BENCHMARKS: Record<string, [Benchmark, Need]> = {
   pack: [pack, 'posix'],
   features: [features, 'posix'],
   exchanges: [exchanges, 'posix'],
+  'project-rounds': [projectRounds, 'posix'],
+  'project-size': [projectSize, 'posix'],
+  'project-space': [projectSpace, 'posix'],
   backlogs: [backlogs, 'posix'],
   memory: [memory, 'posix'],
   history: [history, 'posix'],
