@@ -40,9 +40,8 @@ function patchText(patch: Patch, fate: 'conflict' | 'merged' | undefined): strin
   const isMoved = movedFrom !== undefined;
   const remarks = [
     fate === 'conflict' && conflictText(patch),
-    isMoved
-      ? `moved from ${printableLine(movedFrom)}, and your edit follows it`
-      : fate === 'merged' && 'merges with your edit',
+    isMoved && `moved from ${printableLine(movedFrom)}`,
+    fate === 'merged' && (isMoved ? 'your edit follows it' : 'merges with your edit'),
     !hunks && !isMoved && label !== 'immovable' && (before ? (after ? 'changed' : 'removed') : 'added'),
     labelText(patch),
     lineEndings && `line endings ${fromTo(lineEndings.before, lineEndings.after)}`,
@@ -63,7 +62,10 @@ export function diffText({ patches, conflicts, merged, held, leftOut = [] }: Dif
     ...conflicts.map((path) => [path, 'conflict'] as const),
   ]);
   return lines(
-    patches.map((patch) => patchText(patch, fates.get(patch.path))).join('\n'),
+    patches
+      .filter(({ movedTo }) => movedTo === undefined)
+      .map((patch) => patchText(patch, fates.get(patch.path)))
+      .join('\n'),
     held.length > 0 && `# Held, and so not written: ${someOf(withGitAsOne(held))}`,
     leftOut.length > 0 && `# No longer sent, and so left as it is here: ${someOf(leftOut)}`,
   );

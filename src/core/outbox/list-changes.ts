@@ -4,7 +4,7 @@ import { choosePeer } from '../peers/choose';
 import { Selection, survey } from '../selection/survey';
 import type { Call } from '../system/call';
 import { withByteFinder } from '../workcopy/byte-finder';
-import { fileOnDisk, patchesOf, wanting, WhichPatches } from '../workcopy/diff';
+import { fileOnDisk, patchesOf, wanting, WhichPatches, withMoves } from '../workcopy/diff';
 import { Patch } from '../workcopy/patch';
 import { changesIn, hasHistory, openOutgoing } from './changes';
 
@@ -47,15 +47,16 @@ export async function listChanges(
   outgoing.scan.save();
   const sources = new Map(contents.files.map((file) => [outgoing.scan.inside(file.path), file.source]));
   const added = new Set(changes.added);
-  const shown = Object.values(changes)
+  const differing = Object.values(changes)
     .flatMap((paths) => paths.sort())
-    .filter(wanting(patches))
     .sort()
     .map((file) => ({
       path: file,
       before: { entry: added.has(file) ? undefined : start.files.get(file) },
       after: fileOnDisk(version.files.get(file), sources.get(file)),
     }));
+  const isWanted = wanting(patches);
+  const shown = withMoves(differing).filter((one) => isWanted(one.path));
   const search = { records: [], versions: outgoing.copy.state.heads, signal: call.signal };
   const texts =
     shown.length === 0

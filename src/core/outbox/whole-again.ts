@@ -49,7 +49,8 @@ async function sendWhole(engine: Engine, record: TransferRecord): Promise<void> 
   await withByteFinder(history, { records: [], versions: [project.version] }, async (finder) => {
     const missing = await finder.find([...list.values()].flatMap((entry) => fileHashOf(entry) ?? []));
     if (missing.size > 0) {
-      return engine.log(`${peer.name} lacks the start of ${shortId(record.transferId)}, which can't be sent whole.`);
+      engine.log(`${peer.name} lacks the start of ${shortId(record.transferId)}, which can't be sent whole.`);
+      return;
     }
     const files = [...list].flatMap(([inside, entry]): SourceFile | [] => {
       const found = finder.at(fileHashOf(entry));

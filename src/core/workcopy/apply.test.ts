@@ -198,6 +198,8 @@ test('a held path is named by every send, stays out of it, and is written by app
   expect(theirs.files()).toEqual({ 'AGENTS.md': '2', a: '2' });
   expect(await mine.apply(id)).toMatchObject({ alreadyApplied: true, changed: ['AGENTS.md'], removed: ['.old'] });
   expect(mine.files()).toEqual(theirs.files());
+  await mine.undo(id);
+  expect(mine.files()).toEqual({ 'AGENTS.md': '1', '.old': '1', a: '2' });
 });
 
 test('an agent cannot undo an apply that wrote what it may not', async () => {

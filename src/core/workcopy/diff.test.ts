@@ -67,3 +67,14 @@ test('what was sent, what is about to be, and what an apply did can each be show
   });
   expect(await hermes.call('destination', { id })).toMatchObject({ applied: true, outcome: { merged: ['a'] } });
 });
+
+test('a file that was only moved has no lines to show', async () => {
+  const { mine, theirs } = await sharedProject({ 'old/a': 'a\n', 'old/b': 'b\n' });
+  theirs.edit({ old: null, 'new/a': 'a\n', 'new/b': 'edited\n' });
+  expect((await mine.diff(await theirs.sendChanges())).patches).toMatchObject([
+    { path: 'new/a', movedFrom: 'old/a', hunks: '' },
+    { path: 'new/b', addedLines: 1 },
+    { path: 'old/a', movedTo: 'new/a', hunks: '' },
+    { path: 'old/b', removedLines: 1 },
+  ]);
+});

@@ -52,6 +52,8 @@ export interface Shown {
   after: Version;
   /** The file in the folder, which is shown in place of `before` if the bytes of that are gone. */
   fallback?: Version;
+  /** It is one end of a move, which has no lines to show. */
+  move?: Pick<Patch, 'movedFrom' | 'movedTo'>;
   more?: (finder: ByteFinder) => Promise<Partial<Patch>>;
 }
 
@@ -61,6 +63,24 @@ export const wanting = (patches: boolean | string[]) => {
   const named = new Set(Array.isArray(patches) ? patches : []);
   return (file: string) => patches === true || named.has(file);
 };
+
+/** Pairs each removed file with an added one that has its bytes. */
+export function withMoves(shown: Shown[], conflicts: string[] = []): Shown[] {
+  const contested = new Set(conflicts);
+  const removed = new Map<string | undefined, Shown[]>();
+  for (const one of shown.filter(({ path: file, after }) => !after.entry && !contested.has(file)).reverse()) {
+    const sha256 = fileHashOf(one.before.entry);
+    const group = removed.get(sha256) ?? [];
+    group.push(one);
+    if (sha256) removed.set(sha256, group);
+  }
+  const moves = new Map<Shown, Shown['move']>();
+  for (const one of shown.filter(({ path: file, before }) => !before.entry && !contested.has(file))) {
+    const from = removed.get(fileHashOf(one.after.entry))?.pop();
+    if (from) moves.set(one, { movedFrom: from.path }).set(from, { movedTo: one.path });
+  }
+  return shown.map((one) => ({ ...one, move: moves.get(one) }));
+}
 
 export function fileOnDisk(entry: Entry | undefined, file: string | undefined): Version {
   const size = file && fileHashOf(entry) ? unlessMissing(() => statSync(file).size) : undefined;
@@ -87,7 +107,7 @@ export async function diff(engine: Engine, request: z.infer<typeof DiffRequest>,
         ? asApplied(incoming, copy)
         : await asPlanned(await compare(engine, { incoming, copy, finder }, request, call), call);
     const isWanted = wanting(request.patches);
-    const wanted = shown.filter((one) => isWanted(one.path));
+    const wanted = withMoves(shown, outcome.conflicts).filter((one) => isWanted(one.path));
     const blocked = immovable
       .filter(isWanted)
       .map((file) => ({ ...barePatch(file, undefined, undefined), label: 'immovable' as const }));
@@ -116,7 +136,7 @@ export async function patchesOf(
   onDone?: (one: Shown) => void,
 ): Promise<Patch[]> {
   if (shown.length === 0) return [];
-  const sides = shown.flatMap(({ before, after }) => [before, after]);
+  const sides = shown.flatMap(({ before, after, move }) => (move ? [] : [before, after]));
   await finder.find(
     sides.flatMap(({ entry, file }) => (file ? [] : (fileHashOf(entry) ?? []))),
     MOST_DIFF_BYTES,
@@ -134,7 +154,8 @@ export async function patchesOf(
     const after = located(one.after);
     const ours = [before, one.fallback ?? {}, isOwn ? after : {}].filter(({ entry }) => entry);
     const names = ours.length > 0 ? [path.join(dir ?? path.sep, one.path)] : [];
-    if ([...names, ...ours.flatMap(({ file }) => file ?? [])].some(isSecret))
+    if (one.move) patches.push({ ...barePatch(one.path, before.entry, after.entry), ...one.move });
+    else if ([...names, ...ours.flatMap(({ file }) => file ?? [])].some(isSecret))
       patches.push({ ...barePatch(one.path, before.entry, after.entry), label: 'secret' });
     else patches.push({ ...(await patchOf(one.path, before, after)), ...(await one.more?.(finder)) });
     onDone?.(one);

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import type { Engine } from '../engine';
 import {
   contentOf,
   type Entry,

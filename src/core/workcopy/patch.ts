@@ -32,7 +32,8 @@ export const Patch = z.object({
   link: z.object({ before: z.string(), after: z.string() }).partial().optional(),
   lineEndings: z.object({ before: Endings, after: Endings }).optional().describe('If they change. Hunks ignore that'),
   encodings: z.object({ before: z.string(), after: z.string() }).optional().describe('If nothing else changes'),
-  movedFrom: z.string().optional(),
+  movedFrom: z.string().optional().describe('It has the bytes that this path had. If it is `merged`, our edit follows'),
+  movedTo: z.string().optional(),
   regions: z.array(ConflictRegion).optional().describe('Of a conflict in text. Any other conflict is settled whole'),
   fingerprint: z.string().optional().describe('Of a conflict, for `seen` in `apply`'),
 });

@@ -9,7 +9,7 @@ import type { TransferRecord } from '../store/record';
 import type { Store } from '../store/store';
 import { hasCode } from '../system/errors';
 import { isUnsupported, makeFolder } from '../system/files';
-import { type Copy, openCopy, ReceivedFrom, registerCopy, writeState } from './copy';
+import { openCopy, ReceivedFrom, registerCopy, writeState } from './copy';
 import { openIncoming } from './incoming';
 import { logStep, newStep } from './journal';
 import { headsWith, isOfProject } from './next-state';
@@ -68,7 +68,7 @@ export function recordSave(
 ): void {
   const incoming = openIncoming(store, record);
   const { list, top = '', manifest, peerId } = incoming;
-  const opened: Copy = openCopy(store, dir);
+  const opened = openCopy(store, dir);
   const copy = registerCopy({ ...opened, state: { ...opened.state, received: [] } });
   const named = new Map(manifest.files.map((file) => [incoming.inside(file.path), file.path]));
   const entries = [...list].filter(([file, entry]) => !isSilent(entry) && !isInGit(file));

@@ -154,10 +154,13 @@ async function requireNothingHeld(engine: Engine, dir: string, steps: Step[], ca
   });
 }
 
-/** An apply and those that wrote its skipped paths are undone as one. One from before other rounds stays. */
+/** An apply and those that wrote its skipped paths are undone as one. One from before a send or other rounds stays. */
 function lastRun(journal: Step[], isAsked: (step: Step) => boolean): Step[] {
   const upToLast = journal.slice(0, journal.findLastIndex(isAsked) + 1);
   const run = upToLast.slice(upToLast.findLastIndex((step) => !isAsked(step)) + 1);
-  const start = run.findLastIndex((step) => !readBefore(step)?.continues);
+  const start = run.findLastIndex((step, at) => {
+    const before = readBefore(step);
+    return !before?.continues || before.state.lastStep !== run[at - 1]?.id;
+  });
   return run.slice(Math.max(0, start));
 }

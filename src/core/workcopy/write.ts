@@ -114,7 +114,10 @@ export async function saveReplaced(dir: string, edits: Edit[], replaced: string,
     const saved = savedAt(replaced, edit);
     checkUnchanged(dir, edit);
     makeFolder(path.dirname(saved));
-    if (edit.before?.link !== undefined) return writeFileSync(saved, edit.before.link, { flush: true });
+    if (edit.before?.link !== undefined) {
+      writeFileSync(saved, edit.before.link, { flush: true });
+      return;
+    }
     const sha256 = await copyDurably({ file: path.join(dir, edit.file) }, saved, { mode: 0o600 }, copying);
     if (sha256 !== edit.before?.sha256) throw changedMeanwhile(path.join(dir, edit.file));
   });

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from
 import path from 'node:path';
 import { hasCode } from '../../system/errors';
 import { addPeer, collectAll, type Letter, type Side, startEngine } from '../../testing/sides';
-import type { Choice, Files, Player } from './model';
+import type { Choice, Fate, Files, Player } from './model';
 import { snapshot } from './project';
 
 export interface EngineLetter {
@@ -47,7 +47,10 @@ export class EnginePlayer implements Player<EngineLetter> {
 
   write(file: string, text: string | undefined): void {
     const full = path.join(this.dir, file);
-    if (text === undefined) return rmSync(full, { force: true });
+    if (text === undefined) {
+      rmSync(full, { force: true });
+      return;
+    }
     mkdirSync(path.dirname(full), { recursive: true });
     writeFileSync(full, text);
   }
@@ -101,7 +104,7 @@ export class EnginePlayer implements Player<EngineLetter> {
     return !!result && !result.asEdit;
   }
 
-  async drop(letter: EngineLetter, fate: 'lose' | 'cancel' | 'quarantine' | 'ignore') {
+  async drop(letter: EngineLetter, fate: Fate) {
     const { id, from } = letter;
     if (fate === 'cancel') await from.call('cancel', { id });
     if (fate === 'quarantine' || fate === 'ignore') await this.take(letter);

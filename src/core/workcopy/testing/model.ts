@@ -8,6 +8,8 @@ import assert from 'node:assert/strict';
 export type Files = Record<string, string>;
 export type Choice = 'mine' | 'theirs' | 'mirror';
 
+export type Fate = 'lose' | 'cancel' | 'quarantine' | 'ignore';
+
 export interface Applying {
   conflicts: string[];
   held: string[];
@@ -32,7 +34,7 @@ export interface Player<Letter> {
   /** Says whether the heads went back too. */
   undo(letter: Letter): Promise<boolean>;
   /** What may befall a transfer in place of being applied. */
-  drop(letter: Letter, fate: 'lose' | 'cancel' | 'quarantine' | 'ignore'): Promise<void>;
+  drop(letter: Letter, fate: Fate): Promise<void>;
   upkeep(what: 'copy' | 'move' | 'prune'): Promise<void>;
 }
 
@@ -136,14 +138,16 @@ export class Model<Letter> {
     const other = pick(this.sides.filter((one) => one !== side));
     switch (action) {
       case 'edit':
-        return this.edit(side, path);
+        this.edit(side, path);
+        return;
       case 'remove':
       case 'rename': {
         const files = player.files();
         const to = PATHS.find((one) => !(one in files)) ?? `moved/${++this.words}`;
         if (action === 'rename' && path in files) player.write(to, files[path]);
         player.write(path, undefined);
-        return this.note(action, side, [path, to]);
+        this.note(action, side, [path, to]);
+        return;
       }
       case 'send':
       case 'whole':
@@ -152,7 +156,8 @@ export class Model<Letter> {
         const whole = action === 'whole' || (action === 'reply' && below(2) === 0);
         const exclude = action === 'exclude' ? path : undefined;
         const { post } = await this.send(side, other, { whole, reply: action === 'reply', exclude });
-        return void (post && this.mail.push(post));
+        if (post) this.mail.push(post);
+        return;
       }
       case 'undo':
         return this.undo(side);
@@ -162,7 +167,13 @@ export class Model<Letter> {
         this.note(action, side);
         if (action === 'copy') Object.assign(side, { known: new Set(), undos: [] });
         return player.upkeep(action);
+      default:
+        return this.takePost(action);
     }
+  }
+
+  private async takePost(action: 'apply' | 'hold' | 'mirror' | 'decline' | Fate): Promise<void> {
+    const { pick, below } = this.random;
     const [post] = this.mail.splice(below(this.mail.length || 1), 1);
     if (!post) return;
     if (action === 'apply' || action === 'hold') return this.apply(post, pick(['mine', 'theirs']), action === 'hold');
@@ -205,7 +216,10 @@ export class Model<Letter> {
     const result = await to.player.apply(post.letter, choice, asAgent);
     const after = to.player.files();
     this.note(result ? 'apply' : 'unusable', to, { choice, asAgent, theirs: post.files, ...result });
-    if (!result) return assert.deepEqual(after, before);
+    if (!result) {
+      assert.deepEqual(after, before);
+      return;
+    }
     const { conflicts, held, kept, isNew } = result;
     const were = wordsIn(Object.values(before));
     const are = wordsIn(Object.values(after));
