@@ -4,6 +4,7 @@ import path from 'node:path';
 import type { Page } from 'playwright';
 import { type App, startApp } from '../e2e/support/app';
 import { startDesktop } from '../e2e/support/desktop';
+import { setReadingScene, tourReading } from '../e2e/support/reading-tour';
 import { PICTURE, setScene } from '../e2e/support/scene';
 import { startTailnet } from '../e2e/support/tailnet';
 import { tourFirstRun, tourInbox } from '../e2e/support/tour';
@@ -59,6 +60,8 @@ try {
       sides.push(us, them);
       await pair(us, them);
       await withApp(us, language, width, (app) => tourTask(app, { codex: us, hermes: them }, language, visit));
+      await setReadingScene(us, them);
+      await withApp(us, language, width, (app) => tourReading(app, language, visit));
       await tourWork(desktop, language, width, visit);
     }
   } else {

@@ -1,5 +1,6 @@
 import { expect, type Page } from '@playwright/test';
 import axe from 'axe-core';
+import { setReadingScene, tourReading } from '../support/reading-tour';
 import { setScene } from '../support/scene';
 import { tourFirstRun, tourInbox } from '../support/tour';
 import { tourTask } from '../support/tour-task';
@@ -61,6 +62,14 @@ for (const [language, width] of [
     const app = await launch(codex, { env: { LANGUAGE: language } });
     await (await app.page()).setViewportSize({ width, height: 900 });
     await tourTask(app, { codex, hermes }, language, audit);
+  });
+
+  test(`nor has reading or getting files, in ${language} at ${width} px`, async ({ sides, launch }) => {
+    test.slow();
+    await setReadingScene(sides.codex, sides.hermes);
+    const app = await launch(sides.codex, { env: { LANGUAGE: language } });
+    await (await app.page()).setViewportSize({ width, height: 900 });
+    await tourReading(app, language, audit);
   });
 
   test(`nor has work with Codex, a phone or a server, in ${language} at ${width} px`, async ({ desktop }) => {

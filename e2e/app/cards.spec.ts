@@ -209,7 +209,7 @@ test('a review is one card, and can be answered from it', async ({ sides: { code
   await button(page, 'Send verdict').click();
   expect(await second).toMatchObject({ outcome: 'clean', round: 2 });
   await expect(card.locator('.verdict h3')).toHaveText(['Round 1 · Changes asked · 1 blocker', 'Round 2 · Clean']);
-  await expect(card.getByText('No rollback')).toBeVisible();
+  await expect(card.locator('.verdict').getByText('No rollback')).toBeVisible();
   await card
     .getByRole('button', { name: /^plan\.md/ })
     .first()

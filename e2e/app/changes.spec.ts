@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { expect, type Locator } from '@playwright/test';
-import { answerPicker, choose, refocus, transferOf, viewerOf } from '../support/app';
+import { answerPicker, cardOf, choose, refocus, transferOf, viewerOf } from '../support/app';
 import { roundTrip } from '../support/scene';
 import { must, treeOf } from '../support/waybill';
 import { button, fromMenu, inboxOf, test } from './fixtures';
@@ -41,7 +41,8 @@ test('a reply lists its changes, its conflicts are settled one by one, and apply
   await applyIn(pane, 'client').click();
 
   await expect(rowsOf(pane).filter({ hasText: 'request.ts' })).toContainText('merged with your edit');
-  await expect(rowsOf(pane).filter({ hasText: 'README.md' })).toContainText('conflict settled');
+  await expect(rowsOf(pane).filter({ hasText: 'README.md' })).toContainText('conflict: kept yours');
+  await expect(cardOf(page, 'Add retries')).toContainText('Applied');
   const theirs = treeOf(path.join(hermes.root, 'client'));
   const merged = Buffer.from(`${String(theirs['src/request.ts'])}\n// Mine\n`);
   expect(treeOf(copy)).toEqual({ ...theirs, 'README.md': before['README.md'], 'src/request.ts': merged });

@@ -119,7 +119,7 @@ test('a task goes out, comes back, conflicts, is settled and is followed up, wit
   await button(pane, 'Settle 1 conflict…').click();
   await button(pane, 'Keep both, mine first').click();
   await pane.getByRole('button', { name: /^Apply to .*client$/ }).click();
-  await expect(transferOf(here, 'Retries added')).toContainText('README.mdconflict settled');
+  await expect(transferOf(here, 'Retries added')).toContainText('README.mdconflict: kept some of each');
   const settled = '# My client\n# Client, with retries\n';
   expect(readFileSync(path.join(client, 'README.md'), 'utf8')).toBe(settled);
 

@@ -72,6 +72,10 @@ export const changes = {
     merged: 'merged with your edit',
     removed: 'removed',
     conflicts: 'conflict settled',
+    mine: 'conflict: kept yours',
+    theirs: 'conflict: took theirs',
+    mixed: 'conflict: kept some of each',
+    markers: 'conflict: marked in the file',
     held: 'not written',
   },
   about: {

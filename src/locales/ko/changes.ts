@@ -69,6 +69,10 @@ export const changes: Translation<typeof english> = {
     merged: '내 수정과 병합됨',
     removed: '삭제됨',
     conflicts: '충돌 해결됨',
+    mine: '충돌: 내 버전 유지',
+    theirs: '충돌: 상대 버전 사용',
+    mixed: '충돌: 양쪽 내용 사용',
+    markers: '충돌: 파일에 표시됨',
     held: '적용 안 됨',
   },
   about: {

@@ -126,6 +126,8 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
     const draft = drafts.get(id);
     if (!draft || !(isPending(draft) || ifOpen(id)) || isEmpty(draft) || draft.to.length === 0) return;
     const sends = draft.to.map((to) => ({ to, transferId: uuid() }));
+    // A preview that is still on its way must not overwrite what the send itself finds.
+    previews.delete(id);
     set(id, { stage: 'sending', sends, problem: undefined });
     save(id);
     const ended = await sendAll({ ...draft, sends });
@@ -207,7 +209,7 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
     async leaveOut(id: string, token: string) {
       const items = ifOpen(id)?.items;
       if (!items?.some((item) => item.token === token)) return;
-      set(id, { items: items.filter((item) => item.token !== token), problem: undefined });
+      set(id, { items: items.filter((item) => item.token !== token), problem: undefined, changes: undefined });
       save(id);
       preview(id);
       await files.remove(id, token).catch(complain);

@@ -22,7 +22,7 @@ export const FATE_TONES: Record<FileFate, Tone> = {
 
 /** What will become of a file, or what did. */
 function fateOf(t: TFunction, { fate, unsettled }: ChangesState, file: FileChange): { text: string; tone?: Tone } {
-  if (fate === 'applied') return { text: t(`changes.became.${file.fate}`) };
+  if (fate === 'applied') return { text: t(`changes.became.${file.settled ?? file.fate}`) };
   if (file.fate !== 'conflicts') return { text: t(`changes.will.${file.fate}`) };
   const isOpen = unsettled.includes(file);
   return isOpen ? { text: t('changes.will.conflicts'), tone: 'bad' } : { text: t('changes.tag.settled'), tone: 'info' };

@@ -4,6 +4,7 @@ import type { Transfer } from '../../core/store/transfer';
 import { printableLine } from '../../core/text/printable';
 import { problemWords } from '../../locales/phrases';
 import type { WorkingCopy } from '../../main/ipc/working-copy';
+import { isRunning } from '../card/standing';
 import { act, useAnswer } from '../state/requests';
 import { showNewest, showTab } from '../state/selection';
 import { Button } from '../ui/Button';
@@ -15,6 +16,9 @@ export function useWorkingCopy({ ref: id, state, run }: Transfer): WorkingCopy |
   const revision = `${useCopyRevision()} ${state} ${String(run?.state)}`;
   return useAnswer('workingCopyOf', [{ id }], revision).value;
 }
+
+/** A rule is at work here, so its folder is in no state to be sent. */
+export const isWorkedIn = (latest: Transfer) => latest.direction === 'in' && isRunning(latest);
 
 /** Says where the working copy is and whether it has changed, and sends those changes in one click. */
 export function CopyBar({ copy, transfer }: { copy: WorkingCopy; transfer: Transfer }) {
@@ -34,7 +38,9 @@ export function CopyBar({ copy, transfer }: { copy: WorkingCopy; transfer: Trans
       </div>
       <div className="row wrap">
         {count > 0 && <Button onPress={() => showTab(ref, 'copy')}>{t('copy.show')}</Button>}
-        {count > 0 && actions.includes('reply') && <Button onPress={send}>{t('copy.send')}</Button>}
+        {count > 0 && actions.includes('reply') && !isWorkedIn(transfer) && (
+          <Button onPress={send}>{t('copy.send')}</Button>
+        )}
         <Button onPress={() => act('revealCopy', { id })}>{t('copy.open')}</Button>
       </div>
     </div>

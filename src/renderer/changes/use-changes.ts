@@ -1,6 +1,7 @@
 import { create } from 'zustand';
-import type { Transfer } from '../../core/store/transfer';
+import type { Output } from '../../core/api';
 import type { FileChange } from '../../main/ipc/file-changes';
+import { isRunning } from '../card/standing';
 import { useAnswer } from '../state/requests';
 import { type Settlement, sidesOf, useSettlements } from './settle';
 
@@ -16,18 +17,21 @@ const NOTHING_SETTLED: Settlement = {};
 export type ChangesState = NonNullable<ReturnType<typeof useChanges>>;
 
 /** What a transfer of one folder would do to the person's own copy, or did. Undefined for any other transfer. */
-export function useChanges(transfer: Transfer) {
-  const { ref: id, project, base, state, identity, direction, inReplyTo, rootCount, run } = transfer;
+export function useChanges(transfer: Output<'details'>) {
+  const { ref: id, project, base, state, identity, direction, inReplyTo, rootCount } = transfer;
   const copyRevision = useCopyRevision();
   const again = useReconsidered((all) => all[id]);
   const settlement = useSettlements((all) => all[id] ?? NOTHING_SETTLED);
   // A whole reply from 0.2 carries no version, but its apply can still be undone.
   const isOneFolder = !!project || !!base || (!!inReplyTo && rootCount === 1);
-  const isCompared = state !== 'quarantined' && (direction === 'in' ? isOneFolder : !!base);
-  // An apply from a terminal marks it read, and a task applies it to a folder of its own.
-  const revision = `${copyRevision} ${state} ${String(run?.state)}`;
+  // A task goes into a folder of its rule's, where the person has nothing to apply or undo.
+  const isRules = isRunning(transfer) || transfer.events.some(({ event }) => event === 'workingIn');
+  const isCompared = state !== 'quarantined' && (direction === 'in' ? isOneFolder && !isRules : !!base);
+  // An apply from a terminal marks it read.
+  const revision = `${copyRevision} ${state}`;
   const { value } = useAnswer('changesOf', [isCompared ? { id, again } : undefined], revision);
-  if (value?.id !== id || !(value.folder || base || project?.isProject || value.candidates[0])) return undefined;
+  if (!isCompared || value?.id !== id || !(value.folder || base || project?.isProject || value.candidates[0]))
+    return undefined;
 
   const { fate, folder, files, problem, candidates } = value;
   const conflicts = fate === 'open' ? files.filter((file) => file.fate === 'conflicts') : [];

@@ -5,7 +5,7 @@ import type { Transfer } from '../../core/store/transfer';
 import type { Draft } from '../../main/drafts/draft';
 import type { WorkingCopy } from '../../main/ipc/working-copy';
 import { markCardsRead } from '../card/reading';
-import { isRunning } from '../card/standing';
+import { isWorkedIn } from '../changes/CopyBar';
 import { act, reported } from '../state/requests';
 import { showNewest } from '../state/selection';
 import { useStatus } from '../state/status';
@@ -69,11 +69,10 @@ export function ReplyBox({ latest, draft, copy }: Props) {
   // One that has been emptied would otherwise be left behind as a bar.
   useEffect(() => () => void (draftId && act('dropEmptyDraft', draftId)), [draftId]);
 
-  // A folder that an agent is still working in is in no state to be sent.
-  const [wantsChanges, setWantsChanges] = useState<boolean>();
+  const [wantsChanges, setWantsChanges] = useState(true);
   const hasItems = !!draft?.items.length;
-  const offersChanges = !!copy?.count && !hasItems;
-  const withCopy = offersChanges && (wantsChanges ?? !(latest.direction === 'in' && isRunning(latest)));
+  const offersChanges = !!copy?.count && !hasItems && !isWorkedIn(latest);
+  const withCopy = offersChanges && wantsChanges;
   const canSend = (hasItems || withCopy || !!note.trim()) && !(draft && needsChoice(draft));
 
   const send = async () => {
