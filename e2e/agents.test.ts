@@ -127,6 +127,16 @@ describe.skipIf(!available('tailnet'))('the real Codex, after `waybill agent ins
     expect(shown.at(-1)).toBe(lines[shown.length - 1]);
   });
 
+  test('is shown whole a result that was shortened to fit, in Korean and full of quotes', async () => {
+    const note = '"검토" "결과" '.repeat(30);
+    const names = Array.from({ length: 10 }, (_, index) => server.write(`${'긴 이름 '.repeat(12)}${index}.md`, ''));
+    for (let count = 0; count < 10; count++) await server.json('send', ...names, '--note', note);
+    const [shown = ''] = (await turn([callTool('receive', {})])).results;
+    expect(Buffer.byteLength(shown)).toBeGreaterThan(8000);
+    expect(shown).toContain('shortened');
+    expect(shown).not.toMatch(/truncated/i);
+  });
+
   test('marks what it sends as automatic when an arrival rule started it', async () => {
     await turn([callTool('send', { note: 'From a rule' })], { env: { WAYBILL_AUTOMATIC: '1' } });
     expect((await server.json<'receive'>('receive')).received).toMatchObject([{ automatic: true }]);

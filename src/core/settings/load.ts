@@ -34,7 +34,7 @@ function whyUnreadable(error: unknown): string {
 export function loadSettings(file: string): Settings {
   const broken = (detail: string) =>
     misuse('settings-broken', `The settings in ${file} can't be read: ${detail}.`, {
-      fix: 'Correct the file (JSON, saved as UTF-8), or move it away and run `waybill init`.',
+      fix: 'Correct the file (JSON with no comments or trailing commas, saved as UTF-8), or move it away and run `waybill init`.',
       params: { file, detail },
     });
 

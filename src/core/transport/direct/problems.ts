@@ -6,7 +6,7 @@ const about = ({ name, node, port }: DirectPeer) => ({ peer: name, node, port: S
 
 export const nothingListening = (peer: DirectPeer) =>
   notYet('direct-closed', `Nothing listens on port ${peer.port} of ${peer.node}, or a firewall there refuses it.`, {
-    fix: 'Add this side as a peer there, and keep the app or `waybill watch` running. If its `directPort` differs, give that with `--port`.',
+    fix: 'Keep the app or `waybill watch` running there, with this side among its peers. If its `directPort` differs, give that with `--port`.',
     params: about(peer),
   });
 
