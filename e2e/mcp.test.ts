@@ -109,10 +109,10 @@ test('a long note and a long file list come whole, in pages', async () => {
 });
 
 test('a client on revision 2026-07-28 gets the tools, and their answers', async () => {
-  const { client, use } = await connectAgent(here, undefined, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
-  onTestFinished(() => client.close());
-  expect((await client.listTools()).tools).toContainEqual(expect.objectContaining({ name: 'send' }));
-  expect(await use('peers')).toMatchObject({ self: 'hermes', peers: [{ name: 'codex' }] });
+  const agent = await connectAgent(here, undefined, { versionNegotiation: { mode: { pin: '2026-07-28' } } });
+  onTestFinished(() => agent.client.close());
+  expect((await agent.client.listTools()).tools).toContainEqual(expect.objectContaining({ name: 'send' }));
+  expect(await agent.use('peers')).toMatchObject({ self: 'hermes', peers: [{ name: 'codex' }] });
 });
 
 test('rows in Korean fit Codex’s limit: `receive` says what it shortened, and `list` pages through them all', async () => {

@@ -25,7 +25,7 @@ export interface Control {
   rename: (id: string, name: string) => Promise<unknown>;
   disableTaildrop: (id: string) => void;
   makeSharee: (id: string) => void;
-  expireKey: (id: string) => Promise<void>;
+  expireKey: (id: string) => Promise<unknown>;
   setGrants: (grants: Grant[]) => Promise<void>;
 }
 
@@ -96,7 +96,7 @@ export async function startHeadscale(hub: Namespace, address: string): Promise<C
       return [`--login-server=http://${address}:8080`, `--auth-key=${key.trim()}`, '--accept-dns=false'];
     },
     rename: (id, name) => admin('nodes', 'rename', '--identifier', id, name),
-    expireKey: async (id) => void (await admin('nodes', 'expire', '--identifier', id)),
+    expireKey: (id) => admin('nodes', 'expire', '--identifier', id),
     setGrants,
     disableTaildrop: needs('without TUN devices'),
     makeSharee: needs('without TUN devices'),

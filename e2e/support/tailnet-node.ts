@@ -55,7 +55,7 @@ export interface TailnetNode {
   /** As when the admin turns Taildrop off. It can't be undone. */
   disableTaildrop: () => void;
   /** As when its key's 180 days are up. */
-  expireKey: () => Promise<void>;
+  expireKey: () => Promise<unknown>;
   /** Turns it into a device of another tailnet, with which the other nodes are shared. It can't be undone. */
   makeSharee: () => void;
   /** How much has really crossed the network to `peer` since this daemon started. */

@@ -5,7 +5,7 @@ import { ReadStream } from 'node:tty';
  * The packaged command is Electron run as Node. Windows gives such a program no console input: its standard input is
  * empty unless it was redirected, and the keyboard must be opened by name.
  */
-const lacksConsoleInput = () => process.platform === 'win32' && process.versions.electron !== undefined;
+const lacksConsoleInput = () => process.platform === 'win32' && 'electron' in process.versions;
 
 function isRedirected(fd: number): boolean {
   try {
