@@ -5,7 +5,7 @@ import { hasSpareEnvelope } from '../store/due';
 import { envelopeFile, loadRecord, type TransferRecord } from '../store/record';
 import { compareAcks, happened, noReplyOf, replayOutgoing } from '../store/state';
 import type { Store } from '../store/store';
-import type { NewEvent, TimelineEvent } from '../store/timeline';
+import { lastEvent, type NewEvent, type TimelineEvent } from '../store/timeline';
 import { addEvents } from '../store/write';
 import { removeSync } from '../system/files';
 import { printableLine } from '../text/printable';
@@ -34,7 +34,9 @@ export function eventsForAck(events: TimelineEvent[], ack: HeardAck, identity: I
   if (ack.state === 'rejected') {
     const { messageId, reason = 'unknown' } = ack;
     if (events.some((entry) => 'messageId' in entry && entry.messageId === messageId)) return [];
-    return [{ event: 'rejected', reason: reason.slice(0, MAX_REASON_LENGTH), damaged, sequence, messageId }];
+    // An ack for a compact stream that was never expanded quotes the stream's hash. Damage to one is always `malformed-zip`.
+    const isDamage = damaged && (reason === 'malformed-zip' || !lastEvent(events, 'packed')?.compact);
+    return [{ event: 'rejected', reason: reason.slice(0, MAX_REASON_LENGTH), damaged: isDamage, sequence, messageId }];
   }
   const implied = ack.state === 'read' && !happened(events, 'verified') ? (['verified'] as const) : [];
   const noReply = ack.noReply && {
