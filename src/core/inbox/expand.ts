@@ -32,8 +32,8 @@ export interface Unexpanded {
   refusal: Refusal;
   /** The stream's own hash. */
   sha256: string;
-  /** What its sender must be told. With `asksAgain`, the transfer will come in another form, and this one can go. */
-  declined?: { peerId: string; ack: Ack; asksAgain: boolean };
+  /** The ack that has its sender upload the transfer in another form, so that this one need not be kept. */
+  declined?: { peerId: string; ack: Ack };
 }
 
 export interface Expanding {
@@ -73,7 +73,6 @@ async function expandIfAllowed(
   const decline = ({ id }: Peer, reason: string, missing?: string[]) => ({
     peerId: id,
     ack: { transferId, envelopeSha256, state: 'rejected' as const, reason, missing },
-    asksAgain: reason !== 'too-large',
   });
 
   const named = peerNamed(settings, name.sender);
@@ -94,7 +93,7 @@ async function expandIfAllowed(
     const [size, most] = [envelopeBytes, settings.maxUnpackedBytes].map(formatBytes);
     const detail = `It would expand to ${size}, and the limit is ${most}. Send less at once, or raise the limit with \`waybill config maxUnpackedBytes SIZE\`.`;
     const facts = { expected: `at most ${settings.maxUnpackedBytes}`, actual: String(envelopeBytes), limit: 'total' };
-    return { refusal: { reason: 'too-large', detail, ...facts }, declined: decline(peer, 'too-large') };
+    return { refusal: { reason: 'too-large', detail, ...facts } };
   }
   beforeExpanding?.(envelopeBytes);
   requireSpace(store.root, envelopeBytes);
@@ -113,7 +112,7 @@ async function expandIfAllowed(
   return { refusal: { reason: 'missing-entry', detail }, declined: decline(peer, 'reference-missing', missing) };
 }
 
-/** A declined stream may leave no record for an ack to follow from, so the ack waits with the pairing's. False if it can't. */
+/** A declined stream leaves no record for an ack to follow from, so the ack waits with the pairing's. False if it can't. */
 export function oweDecline(engine: Engine, { peerId, ack }: NonNullable<Unexpanded['declined']>): Promise<boolean> {
   engine.log(`Did not expand ${ack.transferId}: ${ack.reason ?? ''}`);
   return engine.trust.update((draft) => {

@@ -71,7 +71,7 @@ export function intake(
     if (!verified) return { fate: 'gone' };
     const { staged, verification } = verified;
     const { declined } = verification;
-    const willComeAgain = declined && (await oweDecline(engine, declined)) && declined.asksAgain;
+    const willComeAgain = declined && (await oweDecline(engine, declined));
     const stored: Stored = willComeAgain ? { fate: 'message' } : await commitStaged(engine, staged, verification);
     if (verification.ok && stored.fate !== 'quarantined') await noteMachines(engine, verification);
     const notRemoved = await removeSource(store, arrival);

@@ -2,9 +2,10 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { buildStream, compressSteps, literalStep, noise, prose, referenceStep } from '../compact/testing/streams';
 import { buildEnvelope, sha256Of } from '../envelope/testing/build';
+import { happened } from '../store/state';
 import { notYet } from '../system/errors';
 import { namesIn } from '../system/files';
 import { addPeer, collectAll, pairedSides, type Side, startEngine } from '../testing/sides';
@@ -68,6 +69,22 @@ describe('what goes on the wire', () => {
     const { id } = await carry(codex, hermes, make(300_000));
     rmSync(path.join(codex.home, 'outbox', id, 'envelope.zip'), { force: true });
     expect((await carry(codex, hermes, Buffer.concat([prose(9), make(300_000)]))).wireBytes).toBeLessThan(15_000);
+  });
+
+  test('is little for a file that comes back edited', async () => {
+    const { codex, hermes } = await pairedSides();
+    await carry(codex, hermes, noise(300_000));
+    expect((await carry(hermes, codex, noise(300_000).fill(0, 150_000, 150_100))).wireBytes).toBeLessThan(6000);
+  });
+
+  test('refers to nothing once this side has stopped collecting acks, so that a prune there delays no more', async () => {
+    const { codex, hermes } = await pairedSides();
+    await hermes.call('delete', { id: (await carry(codex, hermes, prose(100_000))).id });
+    await send(codex, hermes, prose(100_000));
+    vi.setSystemTime(Date.now() + 3_600_000);
+    onTestFinished(() => void vi.useRealTimers());
+    const id = await send(codex, hermes, prose(100_000));
+    expect((await hermes.receive()).received).toMatchObject([{ transferId: id }]);
   });
 
   test('refers to nothing that the peer has yet to verify', async () => {
@@ -241,4 +258,21 @@ test('any sequence of sends both ways, deletes and lost indexes delivers each fi
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 5 });
+});
+
+test('changes wait behind the whole folder that they start from, and follow it in the same pass', async () => {
+  const { codex, hermes } = await pairedSides();
+  const paths = [path.dirname(codex.write('client/data', prose(100_000)))];
+  renameSync(hermes.downloads, `${hermes.downloads}.away`);
+  const whole = await codex.call('send', { paths });
+  codex.write('client/note.txt', 'New');
+  const changes = await codex.call('send', { paths, changes: true });
+  renameSync(`${hermes.downloads}.away`, hermes.downloads);
+  const handedOff: string[] = [];
+  const unsubscribe = codex.engine.bus.subscribe((event) => {
+    if (event.type === 'transfer' && happened(event.events, 'handedOff')) handedOff.push(event.transferId);
+  });
+  await codex.receive();
+  unsubscribe();
+  expect([changes.state, handedOff]).toEqual(['queued', [whole.transferId, changes.transferId]]);
 });

@@ -10,11 +10,12 @@ import { type Ack, totalSize } from '../envelope/manifest';
 import type { SourceFile } from '../envelope/pack';
 import { peerHas } from '../peers/features';
 import type { Peer } from '../settings/schema';
-import { chunksKnownTo, forgetIndexes, keepSentIndex } from '../store/chunk-indexes';
+import { chunksKnownTo, forgetIndexes, keepSentIndex, unansweredSince } from '../store/chunk-indexes';
 import { loadRecord, type TransferRecord } from '../store/record';
 import { isSending, stateOf } from '../store/state';
 import { sendLock, type Store } from '../store/store';
 import { lastEvent, type TimelineEvent } from '../store/timeline';
+import { isWatched } from '../store/watchers';
 import { addEvents } from '../store/write';
 import { forLater } from '../system/abort';
 import { freeBytes, makeFolder, namesIn, removeSync } from '../system/files';
@@ -28,6 +29,19 @@ import { quotesHash } from './acks';
 
 const streamsDir = (store: Store) => path.join(store.workDir, 'streams');
 
+const ACK_OVERDUE_MS = 10 * 60_000;
+
+/**
+ * What a stream may refer to. A reference that is gone is mended only once we collect the ack that says so. A script
+ * that only ever sends collects none, so it gets no references, or all that it sent might wait for good.
+ */
+function chunksToReferTo(engine: Engine, peerId: string, bytes: number, signal?: AbortSignal): Promise<KnownChunks> {
+  const store = engine.store();
+  const isOverdue = Date.now() - (unansweredSince(store, peerId) ?? Infinity) > ACK_OVERDUE_MS;
+  if (isOverdue && !isWatched(engine)) return Promise.resolve(new KnownChunks([]));
+  return chunksKnownTo(store, peerId, bytes, signal);
+}
+
 /** Decided before packing, since the envelope for a stream stores its entries and leaves compression to the stream. */
 export function shouldCompact(engine: Engine, peer: Peer, files: SourceFile[], signal?: AbortSignal): Promise<boolean> {
   const store = engine.store();
@@ -35,7 +49,7 @@ export function shouldCompact(engine: Engine, peer: Peer, files: SourceFile[], s
   // A deflated ZIP may fit where a stored one and its stream would not.
   if (!peerHas(engine, peer, 'compact') || bytes > freeBytes(store.root) / 3) return Promise.resolve(false);
   return isWorthStreaming(files, async (use) => {
-    const known = await chunksKnownTo(store, peer.id, bytes, signal);
+    const known = await chunksToReferTo(engine, peer.id, bytes, signal);
     try {
       return use(known);
     } finally {
@@ -94,7 +108,7 @@ export async function startStream(engine: Engine, order: Order, signal: AbortSig
     let isWritten = false;
     void forLater(order.written.then(() => (isWritten = true)));
     const mayRefer = formOf(events) !== 'literal-stream';
-    const known = mayRefer ? await chunksKnownTo(store, peerId, unpackedBytes, signal) : new KnownChunks([]);
+    const known = mayRefer ? await chunksToReferTo(engine, peerId, unpackedBytes, signal) : new KnownChunks([]);
     opened.push(known);
 
     const repacked = lastEvent(events, 'readdressed')?.envelopeSha256 ?? '';

@@ -5,6 +5,7 @@ import { ifWritable, makeFolder, namesIn, removeSync, unlessMissing } from '../s
 import { envelopeFile, loadRecord, manualRef, type TransferRecord } from './record';
 import { happened, isConfirmed } from './state';
 import { type Store, withStaging } from './store';
+import { lastEvent } from './timeline';
 
 /*
  * Which bytes each peer has: a folder for each peer, with a chunk index for each envelope exchanged with it lately.
@@ -149,6 +150,14 @@ export async function chunksKnownTo(store: Store, peerId: string, bytes: number,
       return dir ? { transferId, indexFile: file, envelopeFile: envelopeFile({ dir }) } : [];
     }),
   );
+}
+
+/** When the newest exchange with a peer was handed off, if that is a send whose ack has not been collected. */
+export function unansweredSince(store: Store, peerId: string): number | undefined {
+  const [newest] = indexesIn(peerDir(store, peerId));
+  const events = (newest?.stage === 'sent' && loadRecord(store, `outbox/${newest.transferId}`)?.events) || [];
+  const handedOff = isConfirmed(events) ? undefined : lastEvent(events, 'handedOff');
+  return handedOff && Date.parse(handedOff.at);
 }
 
 /** An index tells something of the files in its envelope, so it goes when its transfer does. */
