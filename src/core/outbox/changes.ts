@@ -6,8 +6,9 @@ import type { FileList } from '../envelope/file-list';
 import { type Manifest, type ManifestDraft, totalSize } from '../envelope/manifest';
 import type { Contents } from '../envelope/pack';
 import { peerHas } from '../peers/features';
-import { gather, gatherPaths, type Parcel } from '../selection/gather';
-import { describeStayed, type Remarks, stayedLines } from '../selection/stayed';
+import { WHY } from '../selection/decide';
+import { gather, gatherPaths, nothingLeft, type Parcel } from '../selection/gather';
+import { describeStayed, isLitter, type Remarks, stayedLines } from '../selection/stayed';
 import { type Survey, survey } from '../selection/survey';
 import type { Peer } from '../settings/schema';
 import { KEPT_ENVELOPE_BYTES } from '../store/record';
@@ -132,8 +133,9 @@ function nothingChanged({ copy }: Outgoing, peer: Peer, start: Start, { omitted,
   return refused('no-changes', what, { params, ...(details.length > 0 && { details }) });
 }
 
-function requireFiles({ copy }: Outgoing, { files, links }: Survey): void {
-  if (files.length + links.length > 0) return;
+function requireFiles({ copy }: Outgoing, found: Survey, call: Call): void {
+  if (found.files.length + found.links.length > 0) return;
+  if (found.omitted.some(({ why }) => why !== WHY.git && !isLitter({ why }))) throw nothingLeft(found, call);
   throw misuse(
     'nothing-to-send',
     `${printableLine(copy.dir)} has no files left, so its changes would remove them all.`,
@@ -156,7 +158,7 @@ export async function gatherParcel(
     ? gatherPaths(engine, parcel, call, scope)
     : gather(engine, parcel, staging, call, scope);
   const all = outgoing.withoutSkipped(await gathering);
-  if (parcel.changes && hasHistory(outgoing.copy)) requireFiles(outgoing, all);
+  if (parcel.changes && hasHistory(outgoing.copy)) requireFiles(outgoing, all, call);
   const changes = opened.start && (await changesIn(outgoing, all, opened.start, call.signal));
   if (changes?.isThere && !draft.note && !draft.verdict) {
     outgoing.scan.save();
@@ -199,7 +201,7 @@ export async function previewParcel(engine: Engine, peer: Peer | undefined, parc
   const { outgoing, start, wentWhole } = opened;
   const all = outgoing.withoutSkipped(await survey(engine, parcel, call, opened.scopeFor(call)));
   if (!start) return { found: all, wentWhole };
-  requireFiles(outgoing, all);
+  requireFiles(outgoing, all, call);
   const { contents, changes } = await changesIn(outgoing, all, start, call.signal);
   return { found: contents, removed: changes.removed };
 }
