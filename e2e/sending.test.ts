@@ -86,6 +86,7 @@ test.each([
   ['send', '--note', 'one', '--note', 'two'],
   ['send', '--note', 'memo', '--gitignore'],
   ['send', '--note', 'memo', '--no-gitignore'],
+  ['send', '-', '--dry-run'],
   ['send', '-', '-'],
   ['init', 'codex', '--name', 'claude'],
   ['pack', '--note', 'memo', '--out', 'here', '--to', 'hermes', '--to', 'claude'],

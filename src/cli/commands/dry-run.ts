@@ -1,6 +1,6 @@
 import type { Input } from '../../core/api';
 import type { Preview } from '../../core/outbox/preview';
-import { errorOf } from '../../core/system/errors';
+import { errorOf, misuse } from '../../core/system/errors';
 import { counted, formatBytes } from '../../core/text/format';
 import { lines, table } from '../render/layout';
 import type { Session } from '../session';
@@ -40,6 +40,8 @@ function previewText(preview: Preview, to: string | undefined): string {
 
 /** Lists what a send would take to each peer and what it would leave. A send that would be refused exits as refused. */
 export function dryRun(session: Session, parcel: Input<'preview'>, peers: string[] | undefined): Promise<void> {
+  if (!parcel.paths?.length || parcel.stdinName)
+    throw misuse('bad-usage', '`--dry-run` goes with files or folders, and reads no standard input.');
   const attempts = (peers ?? [undefined]).map((to) => ({
     name: to ?? '',
     async run() {

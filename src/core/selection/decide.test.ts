@@ -47,6 +47,13 @@ describe('a folder', () => {
     await expect(send()).rejects.toThrow(/nothing to send.*--no-gitignore/);
   });
 
+  test('with nothing left names the option when it goes as changes too', async () => {
+    const { send, mine } = await projectWith({ a: 'x' });
+    await send();
+    mine.edit({ '.gitignore': '*\n' });
+    await expect(send({ changes: true })).rejects.toThrow(/nothing to send.*--no-gitignore/);
+  });
+
   test('that ignores itself is one line', async () => {
     const { send } = await projectWith({ a: 'x', 'venv/.gitignore': '*\n', 'venv/bin/python': 'x', 'venv/cfg': 'x' });
     expect((await send()).omitted).toEqual({ venv: 'ignored by Git' });
@@ -76,6 +83,34 @@ test.each([
 ])('--include %s adds %j, and no secret or litter', async (glob, more) => {
   const { went } = await projectWith(PROJECT);
   expect(await went({ include: [glob] })).toEqual([...SOURCE, ...more].sort());
+});
+
+test.each([{ includeSecrets: true }, { includeIgnored: true }])(
+  'what went once with %j is in no later changes, and a dry run agrees with them',
+  async (once) => {
+    const { send, mine, codex } = await projectWith(PROJECT);
+    await send(once);
+    mine.edit({ '.env': 'A=2', 'a.log': 'y', 'main.js': 'y' });
+    const { listing, removed } = await codex.call('preview', { paths: [mine.dir], changes: true, list: true });
+    expect([listing?.goes, removed]).toEqual([[{ path: 'project/main.js', size: 1 }], []]);
+    expect(await send({ changes: true })).toMatchObject({ went: ['main.js'], omitted: { '.env': 'secret' } });
+  },
+);
+
+test('a round of a review takes ignored files only when asked, and says what stayed', async () => {
+  const { codex, mine } = await projectWith(PROJECT);
+  async function round(more: object) {
+    const { transferId, stayed } = await codex.call('review', { paths: [mine.dir], timeoutSeconds: 0, ...more });
+    await codex.call('cancel', { id: transferId });
+    await codex.call('review', { thread: transferId, timeoutSeconds: 0 });
+    return [(await codex.call('show', { id: transferId })).fileCount, stayed.groups.map(({ why }) => why)];
+  }
+  expect(await round({ includeIgnored: true, exclude: ['node_modules'] })).toEqual([
+    4,
+    ['secret', 'excluded', 'swap or lock file'],
+  ]);
+  expect(await round({})).toEqual([2, ['secret', 'ignored by Git', 'excluded', 'swap or lock file']]);
+  expect((await round({ include: ['node_modules'] }))[0]).toBe(4);
 });
 
 test('an agent can send an ignored file only by naming it, and never .git', async () => {

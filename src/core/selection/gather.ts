@@ -113,7 +113,8 @@ export function checkLimits(engine: Engine, { files }: Survey, parcel: Parcel): 
   }
 }
 
-function nothingLeft({ omitted, remarks }: Survey, call: Call) {
+/** The refusal of a send from which everything is left out. It names the options that would send it. */
+export function nothingLeft({ omitted, remarks }: Survey, call: Call) {
   const stayed = describeStayed(omitted, remarks, call);
   const fixes = stayed.groups.flatMap(
     ({ why, howToSend }) => howToSend ?? (why === WHY.excluded ? 'Without `--exclude`, what it matches would go.' : []),

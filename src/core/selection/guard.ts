@@ -11,7 +11,7 @@ import { dotfileNames, realPath } from '../system/links';
 import { printableLine } from '../text/printable';
 import { isKnownToBeTracked } from './git';
 import type { Item } from './roots';
-import { credentialKind, dependsOnContent } from './secret-names';
+import { credentialKind, isNamedLikeSecret } from './secret-names';
 import { sampleOf, secretIn, secretInLoneFile } from './secrets';
 import { loadTokenTest } from './tokens';
 
@@ -26,7 +26,7 @@ export interface Finding {
 export interface Familiarity {
   /** Git tracks it, or it came from the peer. Without this, Git is asked if the answer matters. */
   isShared?: () => boolean;
-  /** The peer has these very bytes, so it is opened only if its name leaves the question open. */
+  /** The peer has these very bytes, so it is opened only if its name suggests a secret. */
   isKnown?: boolean;
 }
 
@@ -75,9 +75,10 @@ export async function guardFor(engine: Engine, includeSecrets: boolean | undefin
       if (credentialKind(typed)) linkNames.set(realPath(source), typed);
     },
     check({ typed, source }, stats, { isShared, isKnown, spool } = {}) {
+      // Such a file can tell the peer nothing new, and its folder has been checked. Most files of a later send end here.
+      if (isKnown && !isNamedLikeSecret(source)) return {};
       const names = [...new Set([typed, source, linkNames.get(source) ?? source, ...otherNames(source)])];
-      const isRead = stats.isFile() && (!isKnown || names.some(dependsOnContent));
-      const sample = isRead ? readSample(spool ?? source, typed, stats.size, names) : '';
+      const sample = stats.isFile() ? readSample(spool ?? source, typed, stats.size, names) : '';
       // By content too, since the key may be a link to somewhere else, or have a copy in a backup.
       if (names.some(isOwn) || ownSecrets.includes(sample)) return { never: OWN };
       if (quarantine && (isWithin(quarantine, source) || isWithin(source, quarantine))) return { never: QUARANTINED };

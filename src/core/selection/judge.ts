@@ -86,7 +86,8 @@ export class Folder {
     const isTracked = this.rules.tracks(source);
     const isFromPeer = once(() => this.isFromPeer(inside, entry));
     const isIncluded = inherited.isIncluded || isInGit || this.isNamedByInclude(inside, isFolder);
-    const ignored = isInGit ? undefined : (inherited.ignored ?? this.ignoring(source, name, isFolder, marks));
+    const isBeyondRules = isInGit || (isTracked && !isFolder);
+    const ignored = isBeyondRules ? undefined : (inherited.ignored ?? this.ignoring(source, name, isFolder, marks));
     const glob =
       this.excludeFor(name, isFolder) ?? (isIncluded ? undefined : this.excludeBeforeMove(name, isFolder, marks));
 
@@ -122,8 +123,8 @@ export class Folder {
       isIncluded: isIncluded || finding.kind !== undefined,
       isPartial: isFolder && !!ignored && !isIncluded && !consent.ignored,
     };
-    // One mark on an ignored folder covers all that is in it. Git does not ignore a file that it tracks.
-    const isToBeMarked = !!ignored && (!inherited.ignored || !this.prefix) && (isFolder || !isTracked);
+    // One mark on an ignored folder covers all that is in it.
+    const isToBeMarked = !!ignored && (!inherited.ignored || !this.prefix);
     if (isToBeMarked || verdict.glob !== undefined || verdict.secret)
       this.learn(entry, [pathMark(inside, isFolder), ...marks()], verdict, isToBeMarked);
     return verdict;

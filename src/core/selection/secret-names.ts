@@ -1,3 +1,4 @@
+import { sep } from 'node:path';
 import { matching } from '../text/path-patterns';
 
 /** Each pattern is the end of a path. One that names a folder covers all that is in it. */
@@ -72,8 +73,11 @@ export const mayHoldLogin = matching([
   /\.(npmrc|yarnrc(\.yml)?|pypirc|my\.cnf|envrc|boto|terraformrc|gemrc|condarc|curlrc|wgetrc)$/,
 ]);
 
-/** Whether a name alone neither makes a file a secret nor clears it. */
-export const dependsOnContent = (named: string) => /\.(pem|key)\b/i.test(named) || mayHoldLogin(named);
+/** A quick test of a file's name and its folder's. */
+export function isNamedLikeSecret(file: string): boolean {
+  const tail = file.slice(file.lastIndexOf(sep, file.lastIndexOf(sep) - 1) + 1);
+  return isAnyCredential(tail) || mayHoldLogin(tail);
+}
 
 const SETTINGS_FILE =
   /(^|\/)(\.[^/]+|\.[^/]+\/([^/]+\/)?[^/.]+|[^/]+\.(json[c5]?|ya?ml|toml|ini|cfg|conf|cnf|config|properties|tfvars)|(secrets?|credentials?|tokens?|passwords?)(\.txt)?)$/i;
