@@ -75,13 +75,17 @@ export function secretInLoneFile(names: string[], sample: string, hasToken: Toke
 }
 
 /** Says whether a file in or under `dir` is a secret. One that isn't there is known by its name alone. */
-export async function secretFinder({ env }: Pick<Engine, 'env'>, dir: string): Promise<(file: string) => boolean> {
+export async function secretFinder(
+  { env }: Pick<Engine, 'env'>,
+  dir: string,
+  { asksGit = true } = {},
+): Promise<(file: string) => boolean> {
   const otherNames = dotfileNames(env.HOME ?? homedir(), dir);
   const hasToken = await loadTokenTest();
   return (file) => {
     const names = [...new Set([file, realPath(file), ...otherNames(file)])];
     const stats = existsSync(file) ? statSync(file) : undefined;
     const sample = stats?.isFile() ? sampleOf(file, stats.size, names) : '';
-    return secretInLoneFile(names, sample, hasToken, () => isKnownToBeTracked(file, env)) !== undefined;
+    return secretInLoneFile(names, sample, hasToken, () => asksGit && isKnownToBeTracked(file, env)) !== undefined;
   };
 }
