@@ -165,7 +165,7 @@ export async function gatherParcel(
     throw nothingChanged(outgoing, peer, changes.start, all, call);
   }
 
-  const git = gitPlaceOf(engine, outgoing.copy.dir, call);
+  const git = gitPlaceOf(engine, outgoing.copy, call);
   // An empty folder is more likely a missing disk than a wish to remove every file.
   const hasFiles = all.files.length + all.links.length > 0;
   const isProject = hasFiles && (outgoing.copy.state.isProject || !!parcel.changes || !!git);

@@ -62,7 +62,7 @@ export async function listChanges(
     shown.length === 0
       ? []
       : await withByteFinder(outgoing.history, search, (finder) =>
-          patchesOf(engine, shown, { finder, dir: outgoing.copy.dir, isOwn: true, signal: call.signal }),
+          patchesOf(engine, shown, { finder, copy: outgoing.copy, isOwn: true, signal: call.signal }),
         );
   return { base: start.exchange.transferId, ...facts, ...changes, patches: texts };
 }

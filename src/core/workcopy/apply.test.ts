@@ -1,4 +1,5 @@
 import {
+  chmodSync,
   existsSync,
   linkSync,
   mkdirSync,
@@ -241,4 +242,29 @@ test('a new folder gets the sender’s times, and other files the present time i
   await theirs.apply(await mine.sendChanges());
   expect(timeOf('source')).toBeGreaterThan(before - 1);
   expect(timeOf('output')).toBeGreaterThan(timeOf('source'));
+});
+
+onPosix('Git is never run in a task’s folder, whoever asks, and no other transfer goes there unasked', async () => {
+  const { codex, hermes } = await pairedSides();
+  const mine = workingCopy(codex, hermes, 'project');
+  const task = workingCopy(hermes, codex, 'task');
+  mine.edit({ a: '1', '.npmrc': 'color=true' });
+  const first = await mine.send();
+  await hermes.call('apply', { id: first, dir: task.dir, mirror: true }, { caller: 'rule' });
+  task.edit({ '.git/HEAD': 'ref: refs/heads/main', a: '2' });
+  const ran = path.join(hermes.root, 'git-ran');
+  chmodSync(hermes.write('bin/git', `#!/bin/sh\n: > '${ran}'\n`), 0o755);
+  hermes.engine.env.PATH = path.join(hermes.root, 'bin');
+
+  mine.edit({ '.npmrc': 'color=false' });
+  const id = await mine.sendChanges();
+  expect(await hermes.call('destination', { id: first })).toMatchObject({ dir: task.dir });
+  expect(await hermes.call('destination', { id })).toMatchObject({ dir: null });
+  await Promise.all([task.diff(id), task.changes()]);
+  await task.apply(id);
+  await task.undo(id);
+  await task.sendChanges();
+  expect(existsSync(ran)).toBe(false);
+  await hermes.call('send', { paths: [path.dirname(path.dirname(hermes.write('other/.git/HEAD', '')))], note: 'Hi' });
+  expect(existsSync(ran)).toBe(true);
 });

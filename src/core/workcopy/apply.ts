@@ -73,7 +73,7 @@ export async function applyTransfer(
     if (!isByPerson(call) && !incoming.isTrusted) throw notProven(record.transferId, record.peer);
     await rollBackKilled(store, dir);
     const copy = openCopy(store, dir);
-    const git = gitPlaceOf(engine, dir, call);
+    const git = gitPlaceOf(engine, copy, call);
     if (!request.anyBranch) requireSameBranch(engine, copy, git);
     const versions = [...copy.state.heads, incoming.version ?? []].flat();
     return withByteFinder(incoming.history, { ...incoming, versions, signal: call.signal }, async (finder) => {
@@ -165,7 +165,7 @@ async function write(
       carryOut(dir, plan, how.sourceOf, { signal, advance }),
     );
     const bringsGit = plan.edits.some((edit) => isInGit(edit.path));
-    const git = bringsGit ? gitPlaceOf(engine, dir, call) : how.git;
+    const git = bringsGit ? gitPlaceOf(engine, copy, call) : how.git;
     writeState(copy, stateAfterApply({ ...comparison, copy }, settled, { step, git }, call));
   } catch (error) {
     await undoStep(store, dir, step);

@@ -4,11 +4,11 @@ import { branchHasCommit, gitFactsOf } from '../selection/git';
 import type { Call } from '../system/call';
 import { refused } from '../system/errors';
 import { printableLine } from '../text/printable';
-import type { Copy } from './copy';
+import { type Copy, isTaskFolder } from './copy';
 
-/** Where Git stands in a folder, if it says. It is never run in a task's folder, where an agent may have set it up. */
-export function gitPlaceOf({ env }: Pick<Engine, 'env'>, dir: string, { caller }: Call) {
-  const facts = caller === 'rule' || !existsSync(dir) ? undefined : gitFactsOf(dir, env);
+/** Where Git stands in a folder, if it says. */
+export function gitPlaceOf({ env }: Pick<Engine, 'env'>, copy: Copy, call: Call) {
+  const facts = isTaskFolder(copy, call) || !existsSync(copy.dir) ? undefined : gitFactsOf(copy.dir, env);
   return facts?.answered && facts.tracksAFile ? { branch: facts.branch, commit: facts.commit } : undefined;
 }
 

@@ -93,7 +93,7 @@ export async function compare(
   const mirrors = how.mirror === true || isFresh;
   const setting: Setting = {
     ...{ incoming, copy, tree, finder, received, scope, hasModes, isFresh, mirrors },
-    isHeld: await heldIn(engine, { incoming, tree, scope, hasModes, typed: how.dir }, call),
+    isHeld: await heldIn(engine, { incoming, copy, tree, scope, hasModes, typed: how.dir }, call),
     alreadyApplied: !mirrors && !how.again && holdsVersion(history, copy, version),
   };
   return { ...setting, ...(await (mirrors ? mirrored(engine, setting, call) : merged(setting, how, call))) };
@@ -179,8 +179,11 @@ async function merged(setting: Setting, how: How, call: Call) {
     if (before && !theirs.has(file) && contentOf(entry) === contentOf(before)) ours.set(file, before);
   }
 
-  const isFree = (file: string) => !(tree.find(file).found ?? tree.find(file).blocker);
-  const mayFollow = (from: string, to: string) => !isHeld(from) && !isHeld(to) && isFree(to);
+  function mayFollow(from: string, to: string): boolean {
+    const inTheWay = tree.find(to).found ?? tree.find(to).blocker;
+    // It may be the file itself, as when only the case of its name changes on a disk that ignores case.
+    return !isHeld(from) && !isHeld(to) && (!inTheWay || inTheWay.file === tree.find(from).found?.file);
+  }
   const results = await merge({ ...sides, ours, mayFollow }, async (hashes) => {
     for (const [file, entry] of ours) {
       const sha256 = fileHashOf(entry) ?? '';

@@ -25,6 +25,8 @@ export const CopyState = z.object({
   heads: z.array(z.string()).default([]),
   skipped: z.array(Skipped).default([]),
   isProject: z.boolean().default(false),
+  /** A rule made it for tasks. An agent may have set up its repository, so Git is never run there, whoever asks. */
+  isTaskFolder: z.boolean().optional(),
   /** A whole folder was put here, perhaps by a sender that records no versions. */
   cameWhole: z.boolean().default(false),
   /** For each peer, the table of what came from it, and when the newest of that was sent. */
@@ -171,8 +173,13 @@ export class ReceivedFrom {
 
 export const receivedTables = (store: Store, key: string) => new Tables(path.join(copyHome(store, key), 'received'));
 
-/** What the rules for a send need to know of a folder. Git is never run in a task's folder, so its heads stand in. */
-export function scopeOf(history: History, copy: Copy, received: ReceivedFrom, peerId: string, { caller }: Call) {
-  const tracked = caller === 'rule' ? pathsIn(headLists(history, copy)) : undefined;
-  return { peerId, fromPeer: received.hashes(), tracked };
+export const isTaskFolder = ({ state }: Copy, { caller }: Call) => state.isTaskFolder === true || caller === 'rule';
+
+/** In a task's folder the heads stand in for Git's index. */
+export const trackedWithoutGit = (history: History, copy: Copy, call: Call) =>
+  isTaskFolder(copy, call) ? pathsIn(headLists(history, copy)) : undefined;
+
+/** What the rules for a send need to know of a folder. */
+export function scopeOf(history: History, copy: Copy, received: ReceivedFrom, peerId: string, call: Call) {
+  return { peerId, fromPeer: received.hashes(), tracked: trackedWithoutGit(history, copy, call) };
 }

@@ -14,7 +14,7 @@ import { commonAncestors, historyOf } from './ancestry';
 import { learnVersion, peerIdOf } from './arrivals';
 import { branchLeft, gitPlaceOf } from './branch';
 import { holdsVersion } from './compare';
-import { allCopies, copiesMeeting, openCopy } from './copy';
+import { allCopies, copiesMeeting, type KnownCopy, openCopy } from './copy';
 import { History } from './history';
 import { format2Steps, partFile, readBefore, type Step, stepsOf } from './journal';
 import { Outcome } from './outcome';
@@ -36,7 +36,12 @@ export function copiesSharing(store: Store, record: TransferRecord, history = ne
   const { manifest, nearest } = placeInHistory(history, record);
   if (nearest !== undefined) {
     const left = history.exchangeOf(record)?.copy;
-    const copies = copiesMeeting(history, nearest).filter(({ isPresent }) => isPresent);
+    // The next task would overwrite whatever else was applied to a task's folder.
+    const isOpenTo = (copy: KnownCopy) =>
+      !copy.state.isTaskFolder ||
+      copy.key === left ||
+      stepsOf(copy).some((step) => step.transferId === record.transferId);
+    const copies = copiesMeeting(history, nearest).filter((copy) => copy.isPresent && isOpenTo(copy));
     return copies.sort((a, b) => Number(b.key === left) - Number(a.key === left)).map(({ dir }) => dir);
   }
   // With no version, the transfer that changes follow is all that is recorded.
@@ -113,7 +118,7 @@ export function destinationOf(engine: Engine, input: { id: string; dir?: string 
   const step = own.at(-1);
   const holds = holdsVersion(history, copy, version);
   const isRelated = version !== undefined && commonAncestors(history.graph, copy.state.heads, [version]).length > 0;
-  const git = gitPlaceOf(engine, dir, call);
+  const git = gitPlaceOf(engine, copy, call);
   const isKept =
     step?.kind === 'declined' ? copy.state.lastStep === step.id : step && existsSync(partFile(step, 'edits'));
   return {

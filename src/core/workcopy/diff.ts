@@ -114,11 +114,8 @@ export async function diff(engine: Engine, request: z.infer<typeof DiffRequest>,
     const sizes = new Map(incoming.manifest.files.map(({ sha256, size }) => [sha256, size]));
     const total = wanted.reduce((sum, { after }) => sum + (sizes.get(fileHashOf(after.entry) ?? '') ?? 0), 0);
     const patches = await withProgress(engine, incoming, { phase: 'verifying', total }, (advance) =>
-      patchesOf(
-        engine,
-        wanted,
-        { finder, dir: copy?.dir, isOwn: record.area === 'outbox', signal: call.signal },
-        ({ after }) => advance(sizes.get(fileHashOf(after.entry) ?? '') ?? 0),
+      patchesOf(engine, wanted, { finder, copy, isOwn: record.area === 'outbox', signal: call.signal }, ({ after }) =>
+        advance(sizes.get(fileHashOf(after.entry) ?? '') ?? 0),
       ),
     );
     return { ...outcome, patches: [...blocked, ...patches].sort((a, b) => (a.path < b.path ? -1 : 1)) };
@@ -132,7 +129,7 @@ export async function diff(engine: Engine, request: z.infer<typeof DiffRequest>,
 export async function patchesOf(
   engine: Engine,
   shown: Shown[],
-  { finder, dir, isOwn, signal }: { finder: ByteFinder; dir?: string; isOwn: boolean; signal?: AbortSignal },
+  { finder, copy, isOwn, signal }: { finder: ByteFinder; copy?: Copy; isOwn: boolean; signal?: AbortSignal },
   onDone?: (one: Shown) => void,
 ): Promise<Patch[]> {
   if (shown.length === 0) return [];
@@ -145,7 +142,8 @@ export async function patchesOf(
     side.file
       ? side
       : { ...side, size: finder.sizeOf(fileHashOf(side.entry)), file: finder.at(fileHashOf(side.entry))?.file };
-  const isSecret = await secretFinder(engine, dir ?? engine.store().root);
+  const dir = copy?.dir;
+  const isSecret = await secretFinder(engine, dir ?? engine.store().root, { asksGit: !copy?.state.isTaskFolder });
   const pause = pacer(signal);
   const patches: Patch[] = [];
   for (const one of shown) {

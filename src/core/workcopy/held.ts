@@ -8,8 +8,11 @@ import { staysHere } from '../selection/stays';
 import type { Scope } from '../selection/survey';
 import { readReceipt } from '../store/record';
 import type { Call } from '../system/call';
+import { refused } from '../system/errors';
 import { fullPath, isWithin } from '../system/files';
 import { realPath } from '../system/links';
+import { printableLine } from '../text/printable';
+import type { Copy } from './copy';
 import type { Incoming } from './incoming';
 import type { Edit } from './plan';
 import type { Tree } from './tree';
@@ -19,11 +22,27 @@ export type IsHeld = (path: string, link?: string) => boolean;
 
 interface Place {
   incoming: Incoming;
+  copy: Copy;
   tree: Tree;
   scope: Scope;
   hasModes: boolean;
   /** A folder may be risky by the name that leads to it. */
   typed?: string;
+}
+
+/** What an agent may not write. A rule writes only to a task's folder, which needs the project's hidden files too. */
+export async function heldForCaller(
+  engine: Engine,
+  copy: Copy,
+  { id, typed }: { id: string; typed?: string },
+  call: Call,
+) {
+  if (call.caller !== 'agent') return undefined;
+  if (copy.state.isTaskFolder) {
+    const what = `${printableLine(copy.dir)} is a task’s folder, which only its rule and the user may apply to.`;
+    throw refused('not-allowed', what, { fix: 'Give another folder.' });
+  }
+  return holdFor(engine, fullPath(typed ?? copy.dir), id, call);
 }
 
 /**
@@ -32,14 +51,12 @@ interface Place {
  */
 export async function heldIn(
   engine: Engine,
-  { incoming, tree, scope, hasModes, typed }: Place,
+  { incoming, copy, tree, scope, hasModes, typed }: Place,
   call: Call,
 ): Promise<IsHeld> {
   const { record, inside, isTrusted } = incoming;
   const { dir } = tree;
-  // A task's folder is Waybill's own, and needs the project's hidden files as much as the rest.
-  const byCaller =
-    call.caller === 'rule' ? undefined : await holdFor(engine, fullPath(typed ?? dir), record.transferId, call);
+  const byCaller = await heldForCaller(engine, copy, { id: record.transferId, typed }, call);
   const stays = await staysHere(engine, dir, scope);
   const takesGit = !tree.find('').found && call.caller !== 'rule';
   const root = realPath(engine.store().root);

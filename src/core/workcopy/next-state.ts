@@ -60,6 +60,7 @@ export function stateAfterApply(
     heads: headsWith(incoming, mirrors ? [] : copy.state.heads),
     skipped: skippedAfter(comparison, settled),
     isProject: copy.state.isProject || isOfProject(incoming) || !!git || caller === 'rule',
+    isTaskFolder: copy.state.isTaskFolder ?? (caller === 'rule' || undefined),
     cameWhole: copy.state.cameWhole || top !== undefined,
     received: received.extend(before, { id: step.id, sentAt: manifest.createdAt }, news),
     git,

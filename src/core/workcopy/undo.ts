@@ -2,7 +2,6 @@ import { existsSync, statSync } from 'node:fs';
 import type { Engine } from '../engine';
 import { isInGit } from '../envelope/file-list';
 import { parentOf } from '../envelope/paths';
-import { holdFor } from '../selection/hold';
 import { rememberIgnored } from '../selection/stays';
 import type { Store } from '../store/store';
 import type { Call } from '../system/call';
@@ -11,7 +10,9 @@ import { fullPath, removeTree } from '../system/files';
 import { realPath } from '../system/links';
 import { shortId } from '../text/format';
 import { printableLine } from '../text/printable';
-import { allCopies, type Copy, openCopy, withFolder, writeState } from './copy';
+import { allCopies, type Copy, openCopy, trackedWithoutGit, withFolder, writeState } from './copy';
+import { heldForCaller } from './held';
+import { History } from './history';
 import { format2Steps, logStep, type Part, readBefore, readEdits, replacedDir, type Step, stepsOf } from './journal';
 import { type Applied, type Listed, outcomeOf } from './outcome';
 import { type Change, planChanges, type Policy } from './plan';
@@ -125,7 +126,7 @@ export async function undo(engine: Engine, request: { id: string; dir?: string }
     const steps = lastRun(journal, isAsked);
     await requireNothingHeld(engine, dir, steps, call);
     await rollBackKilled(store, dir, steps);
-    await rememberIgnored(engine, dir);
+    await rememberIgnored(engine, dir, { tracked: trackedWithoutGit(new History(store), openCopy(store, dir), call) });
     const all: Listed = { edits: [], conflicts: [], held: [] };
     let keptIn: string | undefined;
     let asEdit: true | undefined;
@@ -144,7 +145,7 @@ export async function undo(engine: Engine, request: { id: string; dir?: string }
 /** An agent may take back only what it could have written. */
 async function requireNothingHeld(engine: Engine, dir: string, steps: Step[], call: Call): Promise<void> {
   const id = shortId(steps[0]?.transferId ?? '');
-  const isHeld = await holdFor(engine, dir, id, call);
+  const isHeld = await heldForCaller(engine, openCopy(engine.store(), dir), { id }, call);
   const held =
     isHeld &&
     steps.flatMap((step) => readEdits(step)?.edits ?? []).find((edit) => isHeld(edit.path, edit.before?.link));
