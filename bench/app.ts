@@ -165,6 +165,16 @@ export async function scrollThrough(list: Locator) {
   }
 }
 
+/** Starts the app, and waits until it has drawn its list and has nothing left to do. */
+async function openSettled(side: Side, desktop: Desktop, later: Later) {
+  const app = await startApp(side, desktop);
+  later(app.close);
+  const page = await app.page();
+  await cardsOf(page).first().waitFor();
+  await sleep(3000);
+  return { app, page };
+}
+
 export const scrolling: Benchmark = async (report, later) => {
   const desktop = await openDesktop(later);
   const { codex, hermes } = await pairedSides(later);
@@ -172,11 +182,7 @@ export const scrolling: Benchmark = async (report, later) => {
   for (let index = 0; index < 5000; index++) codex.write(`many/${index}.txt`, `File ${index}`);
   await must(codex, 'send', 'many');
   await must(hermes, 'receive');
-  const app = await startApp(hermes, desktop);
-  later(app.close);
-  const page = await app.page();
-  await cardsOf(page).first().waitFor();
-  await sleep(3000);
+  const { app, page } = await openSettled(hermes, desktop, later);
   const watch = async () => ({
     main: await app.electron.evaluateHandle(watchGaps),
     renderer: await page.evaluateHandle(watchGaps),
@@ -208,11 +214,7 @@ export const table: Benchmark = async (report, later) => {
     codex.write('sales.csv', `id,date,customer,city,amount,count,status,remark\n${rows.join('')}`),
   );
   await must(hermes, 'receive');
-  const app = await startApp(hermes, desktop);
-  later(app.close);
-  const page = await app.page();
-  await cardsOf(page).first().waitFor();
-  await sleep(3000);
+  const { app, page } = await openSettled(hermes, desktop, later);
   const gaps = { main: await app.electron.evaluateHandle(watchGaps), renderer: await page.evaluateHandle(watchGaps) };
 
   const start = performance.now();

@@ -15,12 +15,15 @@ import { folderPeers } from './support/sides';
 describe.skipIf(!available('tailnet'))('SIGKILL aimed at', () => {
   const network = useTailnet();
 
-  test('an upload that overlaps packing, and a copy that overlaps hashing, loses and repeats nothing', async () => {
+  async function probedMachines() {
     const { codex, hermes } = await network.pairedMachines();
     for (const side of [codex, hermes]) attachProbe(side);
     const chance = dice();
-    const ledger = openLedger(codex, hermes, chance);
-    const strike = createStriker(chance);
+    return { codex, hermes, ledger: openLedger(codex, hermes, chance), strike: createStriker(chance) };
+  }
+
+  test('an upload that overlaps packing, and a copy that overlaps hashing, loses and repeats nothing', async () => {
+    const { codex, hermes, ledger, strike } = await probedMachines();
     const hashed = new Set<string>();
     const landed: string[] = [];
     while (landed.length < sizeOf('aimedKills')) {
@@ -34,11 +37,7 @@ describe.skipIf(!available('tailnet'))('SIGKILL aimed at', () => {
   });
 
   test('a stream that is encoded, expanded or asked for again loses and repeats nothing', async () => {
-    const { codex, hermes } = await network.pairedMachines();
-    for (const side of [codex, hermes]) attachProbe(side);
-    const chance = dice();
-    const ledger = openLedger(codex, hermes, chance);
-    const strike = createStriker(chance);
+    const { codex, hermes, ledger, strike } = await probedMachines();
     const landed: string[] = [];
     let askedAgain = 0;
     while (landed.length < sizeOf('aimedKills') || askedAgain === 0) {

@@ -20,7 +20,7 @@ import type { Ledger } from './ledger';
 const AT_REST = [
   /^((settings|home|store)\.json|secrets\/(key\.pem|trust\.json)|logs\/waybill\.log(\.1)?|run\/events(\.1)?)$/,
   /^(secrets|logs|run|run\/(locks|watchers)|inbox|outbox|quarantine|deleted|\.work|\.work\/\w+)$/,
-  /^(\.index|\.work\/unsynced|app|copies|folders|run\/direct)(\/|$)/,
+  /^(\.index|\.work\/unsynced|app|folders|projects|run\/direct)(\/|$)/,
   /^inbox\/[^/]+(\/(envelope\.zip|manifest\.json|receipt\.json|events\.jsonl|(payload|edited)(\/.*)?))?$/,
   /^outbox\/[^/]+(\/(envelope\.zip|manifest\.json|events\.jsonl))?$/,
   /^quarantine\/[^/]+(\/(envelope\.zip|manifest\.json|receipt\.json|report\.json|events\.jsonl))?$/,

@@ -37,6 +37,7 @@ async function encode(
   const encoding = {
     envelope: { fd, isWhole: () => isWhole },
     unpackedBytes: bytes.length,
+    fileCount: 1,
     known,
     out,
     indexFile: file,

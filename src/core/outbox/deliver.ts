@@ -77,6 +77,7 @@ async function upload(engine: Engine, stored: TransferRecord, signal: AbortSigna
       route,
       name: { sender: packed.sender.name, recipient: recipient.name, transferId },
       unpackedBytes: manifest ? totalSize(manifest.files) : envelopeBytesOf(record),
+      fileCount: manifest?.files.length ?? 1,
       // What left early is of the envelope as it was first packed.
       early: packed.record === stored ? early : undefined,
       signal,

@@ -53,9 +53,14 @@ export function prepareEarlyUpload(
   const { transferId, sender, recipient } = draft;
   const unlock = tryLock(sendLock(engine.store(), transferId));
   if (!unlock) return undefined;
+  const fileCount = contents.files.length;
   const name = { sender: sender.name, recipient: recipient.name, transferId };
   const encode: Followed['encode'] = (written, signal) =>
-    startStream(engine, { transferId, peerId, envelopeFile: file, written, unpackedBytes, events: [] }, signal);
+    startStream(
+      engine,
+      { transferId, peerId, envelopeFile: file, written, unpackedBytes, fileCount, events: [] },
+      signal,
+    );
   const upload = follow(route, { file, name, unpackedBytes, encode: compact ? encode : undefined });
   return { ...upload, close: () => upload.close().finally(unlock) };
 }

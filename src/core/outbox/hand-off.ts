@@ -23,6 +23,7 @@ interface HandOff {
   route: Route;
   name: EnvelopeName;
   unpackedBytes: number;
+  fileCount: number;
   /** An upload of this very envelope that began while it was packed. */
   early?: EarlyUpload;
   signal: AbortSignal;
@@ -82,11 +83,15 @@ async function handOffStream(engine: Engine, order: HandOff): Promise<void> {
 
 /** Makes the stream of a stored envelope. True if it was also delivered on the way. */
 async function encodeAfresh(engine: Engine, order: HandOff): Promise<boolean> {
-  const { record, peer, route, name, unpackedBytes, signal, onProgress } = order;
+  const { record, peer, route, name, unpackedBytes, fileCount, signal, onProgress } = order;
   const { transferId, events } = record;
   const file = envelopeFile(record);
   const encode = (written: Promise<unknown>, signal: AbortSignal) =>
-    startStream(engine, { transferId, peerId: peer.id, envelopeFile: file, written, unpackedBytes, events }, signal);
+    startStream(
+      engine,
+      { transferId, peerId: peer.id, envelopeFile: file, written, unpackedBytes, fileCount, events },
+      signal,
+    );
 
   if (canFollow(route, unpackedBytes)) {
     const upload = follow(route, { file, name, unpackedBytes, encode });

@@ -75,6 +75,7 @@ interface Order {
   /** Settles once the packer has written the envelope's last byte. */
   written: Promise<unknown>;
   unpackedBytes: number;
+  fileCount: number;
   /** None before the commit. */
   events: TimelineEvent[];
 }
@@ -93,7 +94,7 @@ export interface OutgoingStream {
 
 /** Starts to encode an envelope, which may still be being packed. Needs the send's lock. */
 export async function startStream(engine: Engine, order: Order, signal: AbortSignal): Promise<OutgoingStream> {
-  const { transferId, peerId, unpackedBytes, events } = order;
+  const { transferId, peerId, unpackedBytes, fileCount, events } = order;
   const store = engine.store();
   const opened: { close: () => void }[] = [];
   const open = (file: string, flags: string) => {
@@ -123,7 +124,9 @@ export async function startStream(engine: Engine, order: Order, signal: AbortSig
     let hasEnded = false;
     const envelope = { fd, isWhole: () => isWritten };
     const onProgress = (bytes: number) => (encodedBytes = bytes);
-    const encoded = forLater(encodeStream({ envelope, unpackedBytes, known, out, indexFile, signal, onProgress }));
+    const encoded = forLater(
+      encodeStream({ envelope, unpackedBytes, fileCount, known, out, indexFile, signal, onProgress }),
+    );
     return {
       file,
       tag,
