@@ -40,6 +40,7 @@ test('Get files browses a peer’s shares and fetches a file, and browsing is no
 
   await button(sheet, 'Get 빌드.log').click();
   await button(sheet, 'Show 빌드.log').click();
+  await button(page, '빌드.log 9 B').click();
   await expect(viewerOf(page)).toHaveText('All green');
 });
 

@@ -34,6 +34,7 @@ export const desktop = {
     codex: {
       asking: 'Codex is waiting for your approval',
       ended: 'Codex has finished',
+      failed: 'Codex could not finish',
       open: 'Click to open the conversation.',
     },
     burst: '{{count, number}} updates in Waybill',

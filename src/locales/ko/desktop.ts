@@ -36,6 +36,7 @@ export const desktop: Translation<typeof english> = {
     codex: {
       asking: 'Codex가 승인을 기다리고 있습니다',
       ended: 'Codex 작업이 끝났습니다',
+      failed: 'Codex가 작업을 마치지 못했습니다',
       open: '클릭하면 대화가 열립니다.',
     },
     burst: 'Waybill 새 소식 {{count, number}}건',

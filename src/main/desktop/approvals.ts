@@ -10,7 +10,7 @@ const asking = new Map<string, { transferId: string; isTold?: boolean; notificat
 
 const isAtWindow = () => !!inboxWindow()?.isFocused();
 
-function tellOfCodex(news: 'asking' | 'ended', id: string) {
+function tellOfCodex(news: 'asking' | 'ended' | 'failed', id: string) {
   const t = wording();
   const notice = { title: t(`news.codex.${news}`), body: t('news.codex.open'), route: { to: 'card', id } } as const;
   return notify(notice, { staysUp: news === 'asking' });
@@ -50,6 +50,6 @@ export function announceApprovals(): void {
 }
 
 /** Codex's answer, or its failure, waits for the person too. */
-export function announceEndOfTurn(transferId: string): void {
-  if (!isAtWindow() && status.getState().setup?.settings.notifications !== false) tellOfCodex('ended', transferId);
+export function announceEndOfTurn(transferId: string, how: 'ended' | 'failed'): void {
+  if (!isAtWindow() && status.getState().setup?.settings.notifications !== false) tellOfCodex(how, transferId);
 }

@@ -5,9 +5,14 @@ import { call } from '../worker/owner';
 import { ById, Nothing, operation, request } from './request';
 
 export const agentRequests = {
-  hand: request(ById.extend({ prompt: z.string().optional() }), (input) =>
-    call('hand', { ...input, canApprove: true }).finally(() => announceEndOfTurn(input.id)),
-  ),
+  hand: request(ById.extend({ prompt: z.string().optional() }), (input) => {
+    const turn = call('hand', { ...input, canApprove: true });
+    turn.then(
+      () => announceEndOfTurn(input.id, 'ended'),
+      () => announceEndOfTurn(input.id, 'failed'),
+    );
+    return turn;
+  }),
   conversation: operation('conversation', 'id'),
   answerApproval: operation('answerApproval', 'id', 'itemId', 'approve'),
   stopCodex: operation('stopCodex', 'id'),

@@ -21,7 +21,7 @@ function undo() {
 
 /** In the file that is being read, if the focus is with it, and otherwise in the list. */
 function find() {
-  const viewer = document.activeElement?.closest('[data-viewer]') ?? document.activeElement?.closest('.file-view');
+  const viewer = document.activeElement?.closest('[data-viewer], .files');
   if (!findIn(viewer)) document.querySelector<HTMLElement>('[type=search]')?.focus();
 }
 

@@ -42,7 +42,7 @@ export function FileView({ id, file, absent, find, steps, read, onChoose }: Prop
   useEffect(() => {
     if (unread) return undefined;
     const moved = new AbortController();
-    void loadFile(id, file).then((result) => moved.signal.aborted || setLoaded({ ...result, file }));
+    void loadFile(id, file, moved.signal).then((result) => moved.signal.aborted || setLoaded({ ...result, file }));
     return () => moved.abort();
   }, [id, file, unread]);
 

@@ -45,7 +45,11 @@ function MarkdownNote({ text }: { text: string }) {
       <div ref={room} className="note-room" style={showsSource ? undefined : { height }}>
         {showsSource && <p className="prose">{printable(text.trim())}</p>}
         {isNear && parsed?.markup !== undefined && (
-          <NoteFrame markup={parsed.markup} onHeight={setHeight} onLink={setLink} />
+          <NoteFrame
+            markup={parsed.markup}
+            onHeight={setHeight}
+            onLink={(address) => address.startsWith('#') || setLink(address)}
+          />
         )}
       </div>
       {link !== undefined && <LinkBar key={link} address={link} onClose={() => setLink(undefined)} />}

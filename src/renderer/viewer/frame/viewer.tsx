@@ -7,7 +7,7 @@ import { createRoot } from 'react-dom/client';
 import { commandOf, keyOf } from '../../shell/keys';
 import { isSearchable } from '../kinds';
 import { leavesFrame, type Showing, type WindowMessage } from '../messages';
-import { startFinding, summonFindBar } from './find';
+import { startFinding, summonFindBar, useFinding } from './find';
 import { FindBar } from './FindBar';
 import { Media } from './Media';
 import { Gallery, Picture } from './Pictures';
@@ -84,6 +84,7 @@ const takesArrows = (target: EventTarget | null) =>
 window.addEventListener('keydown', (event) => {
   if (event.defaultPrevented || event.isComposing) return;
   if (commandOf(event) === 'find' && canFind) summonFindBar();
+  else if (event.key === 'Escape' && useFinding.getState().words !== undefined) startFinding(undefined);
   else if (event.key.startsWith('Arrow') && (event.shiftKey || takesArrows(event.target))) return;
   else if (leavesFrame(event)) ask({ type: 'key', key: keyOf(event) });
 });

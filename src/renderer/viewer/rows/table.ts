@@ -7,6 +7,8 @@ import { addMatches, MOST_MATCHES, patternOf } from './pattern';
 const SAMPLE_CHARACTERS = 200_000;
 const SAMPLE_ROWS = 200;
 const SAMPLE_RUN = 20;
+/** As in a spreadsheet. */
+const MOST_COLUMNS = 16_384;
 const DELIMITERS = ['\t', ';', ',', '|'];
 const LINES = { newline: '\n', skipEmptyLines: true } as const;
 const ROWS_SEARCHED_AT_ONCE = 1000;
@@ -92,7 +94,7 @@ export function readTable(raw: string, extension: string): Table {
   }
 
   const { starts, width, brokenRow } = index;
-  if (starts.length === 0) throw new Error('It has no rows.');
+  if (starts.length === 0 || width > MOST_COLUMNS) throw new RangeError('It is no table.');
   const textOf = (first: number, end: number) => text.slice(starts[first] ?? text.length, starts[end]);
   const rows = (first: number, end: number) => Papa.parse<string[]>(textOf(first, end), dialect).data;
 
