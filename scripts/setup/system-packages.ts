@@ -10,7 +10,7 @@ export const TAILNET_PACKAGES = ['iproute2', 'nftables', 'rsync'];
 export const ALL_TEST_PACKAGES = [
   ...TEST_PACKAGES,
   ...TAILNET_PACKAGES,
-  ...['python3-venv', 'bubblewrap', 'socat', 'wine', 'wine64', 'binutils-mingw-w64-x86-64'],
+  ...['python3-venv', 'bubblewrap', 'socat', 'curl', 'procps', 'wine', 'wine64', 'binutils-mingw-w64-x86-64'],
   ...['bash-completion', 'zsh', 'fish', 'weston'],
   ...['libglib2.0-bin', 'p7zip-full', 'desktop-file-utils', 'nsis', 'shellcheck', 'systemd'],
 ];

@@ -73,8 +73,8 @@ function sentText(sent: Sent): string {
 
 /** Says why a reply to a request for review won't count as its answer, if it won't. */
 async function cautionFor(session: Session, id: string, verdict: Verdict | undefined): Promise<string | undefined> {
-  const { transferId, intent, thread, state } = await session.call('show', { id });
-  if (intent !== 'review' || !thread || state === 'quarantined') return undefined;
+  const { transferId, intent, thread, state, direction } = await session.call('show', { id });
+  if (intent !== 'review' || !thread || state === 'quarantined' || direction === 'out') return undefined;
   const { rounds } = await session.call('thread', { id });
   const isAnswered = rounds.some((round) => round.transferId === transferId && round.verdict);
   if (isAnswered) return verdict && 'This round had a verdict already, and only the first one counts.';
@@ -132,7 +132,7 @@ export function addSendCommands(program: Command, session: Session): void {
     });
 
   withWait(withVerdict(withChanges(withParcel(program.command('reply').argument('<id>')))))
-    .description('answer a received transfer, or with --verdict a request for review')
+    .description('answer a transfer or follow up your own, or with --verdict answer a request for review')
     .action(async (id: string, paths: string[], options: SendOptions & VerdictOptions) => {
       const { parcel, call } = parcelOf([...paths, ...goalOf(options).paths], options);
       const verdict = verdictOf(options);
@@ -184,7 +184,7 @@ export function addSendCommands(program: Command, session: Session): void {
 
   program
     .command('cancel <ids...>')
-    .description('stop sends, even mid-flight')
+    .description('stop sends, even mid-flight, or the runs of tasks, from either side')
     .action((ids: string[]) =>
       forSeveral(session, 'id', ids, async (id) => {
         const transfer = await session.call('cancel', { id });

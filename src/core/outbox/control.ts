@@ -102,7 +102,10 @@ export function replyFailure(record: TransferRecord): WaybillError | undefined {
   const cause = noReplyOf(record);
   if (!cause) return undefined;
   const params = { peer: record.peer, id: shortId(record.transferId), cause: cause.code, detail: cause.message };
-  const again = `On ${params.peer}, \`waybill rerun ${params.id}\` runs its rule again.`;
+  const again =
+    cause.code === 'changes-not-sent'
+      ? `Once that is mended, \`waybill ask "…" --after ${params.id}\` brings them.`
+      : `On ${params.peer}, \`waybill rerun ${params.id}\` runs its rule again.`;
   return refused('no-reply', `No reply to ${params.id} is coming from ${params.peer}. ${params.detail}`, {
     fix: cause.code === 'deleted' ? 'Send it again if you still need one.' : again,
     params,
