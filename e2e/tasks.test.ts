@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { AgentName } from '../src/core/settings/agents';
+import type { Settings } from '../src/core/settings/schema';
 import { available } from './support/needs';
 import { useTailnet } from './support/network';
 import { longCommand } from './support/processes';
@@ -118,16 +119,54 @@ describe.skipIf(!available('tailnet'))('tasks across a real tailnet, with nobody
   });
 });
 
+async function sidesWith(name: AgentName) {
+  const [desk, server] = await Promise.all([startSide('desk'), startSide('server')]);
+  for (const side of [desk, server]) onTestFinished(side.close);
+  await pair(desk, server);
+  return { desk, server, agent: await startTaskAgent(name, server) };
+}
+
+describe.skipIf(!available('namespace'))('the sandbox of a task', SLOW, () => {
+  test.each(['codex', 'claude'] as const)('lets the real %s use the network only with --network', async (name) => {
+    const { desk, server, agent } = await sidesWith(name);
+    await server.watch();
+    async function statusWith(...options: string[]) {
+      await must(server, 'peer', 'on-arrival', 'desk', `--${name}`, '--work', 'work', ...options);
+      // Claude Code's sandbox has a network of its own, which only its proxy leads out of.
+      agent.script(
+        { run: `curl -s --noproxy '' -o /dev/null -w 'status %{http_code}' ${agent.modelUrl}` },
+        { say: 'Tried' },
+      );
+      await must(desk, 'ask', 'Try the network');
+      return /status (\d{3})/.exec(agent.requests.at(-1)?.raw ?? '')?.[1];
+    }
+    expect(await statusWith()).toMatch(/^(000|403)$/);
+    expect(await statusWith('--network')).toBe('404');
+  });
+
+  test('that Claude Code can’t start is named when the rule is set, and a task never runs without it', async () => {
+    const { desk, server, agent } = await sidesWith('claude');
+    await must(server, 'peer', 'on-arrival', 'desk', '--claude', '--work', 'work');
+    const { claudeCommand } = JSON.parse(readFileSync(path.join(server.home, 'settings.json'), 'utf8')) as Settings;
+    writeFileSync(claudeCommand, readFileSync(claudeCommand, 'utf8').replace('PATH=/usr/bin:/bin', 'PATH=/nowhere'));
+    const { error } = await server.json('peer', 'on-arrival', 'desk', '--claude', '--work', 'elsewhere');
+    expect([error?.code, error?.message]).toEqual(['sandbox-missing', expect.stringMatching(/bubblewrap.*socat/)]);
+    await server.watch();
+    expect(await desk.json('ask', 'Go')).toMatchObject({
+      status: 1,
+      note: expect.stringContaining('sandbox') as string,
+    });
+    expect(agent.requests).toEqual([]);
+  });
+});
+
 describe.skipIf(!available('namespace'))('a rule that may only read', SLOW, () => {
   const SESSIONS = { codex: '.codex/sessions', hermes: '.hermes/state.db', claude: '.claude/projects' };
 
   test.each(AgentName.options)(
     'has the real %s remember, or be told the conversation if its session is gone',
     async (name) => {
-      const [desk, server] = await Promise.all([startSide('desk'), startSide('server')]);
-      for (const side of [desk, server]) onTestFinished(side.close);
-      await pair(desk, server);
-      const agent = await startTaskAgent(name, server);
+      const { desk, server, agent } = await sidesWith(name);
       await must(server, 'peer', 'on-arrival', 'desk', `--${name}`, '--reply');
       await server.watch();
       async function ask(note: string, answer: string, ...more: string[]) {

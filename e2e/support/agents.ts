@@ -32,7 +32,7 @@ export async function startHermes(side: Side, { withMcp = true } = {}) {
   const start = `import sys; ${withMcp ? '' : 'sys.modules["mcp"] = None; '}from hermes_cli.main import main; sys.exit(main())`;
   const command = await offline.launcher('hermes', [await ensureHermes(), '-P', '-c', start], { HOME: side.root });
   await must(side, 'config', 'hermesCommand', command);
-  return { command, config, admit: offline.admit, script: model.script, requests: model.requests };
+  return { command, config, admit: offline.admit, modelUrl: model.url, script: model.script, requests: model.requests };
 }
 
 /** The real Claude Code as the side's `claudeCommand`, with a scripted model, until the test ends. */
@@ -46,5 +46,5 @@ export async function startClaude(side: Side) {
     DISABLE_AUTOUPDATER: '1',
   });
   await must(side, 'config', 'claudeCommand', command);
-  return { command, script: model.script, requests: model.requests };
+  return { command, modelUrl: model.url, script: model.script, requests: model.requests };
 }

@@ -48,6 +48,7 @@ export async function startCodex(options: { home?: string; signedOut?: boolean }
     command,
     home,
     configFile,
+    modelUrl: model.url,
     script: model.script,
     requests: model.requests,
     async close() {

@@ -3,17 +3,19 @@ import type { Command } from 'commander';
 import { v7 as uuid } from 'uuid';
 import type { Asked } from '../../core/daemon/ask';
 import { LONG_ANSWER } from '../../core/outbox/reply';
+import { WHY } from '../../core/selection/decide';
+import { describeStayed, isLitter, stayedInBrief } from '../../core/selection/stayed';
 import { loadRecord } from '../../core/store/record';
-import { describeTransfer } from '../../core/store/transfer';
+import { describeTransfer, type Transfer } from '../../core/store/transfer';
 import { misuse } from '../../core/system/errors';
 import { counted, shortId } from '../../core/text/format';
-import { printable } from '../../core/text/printable';
+import { printable, printableLine } from '../../core/text/printable';
 import { parcelOf, type ParcelOptions, withParcel, withRecipient, withTimeout } from '../arguments';
 import { outcomeRows } from '../render/diff';
 import { lines } from '../render/layout';
 import { problemText } from '../render/problem';
 import { runText } from '../render/run';
-import { changesText, headline, omittedText, standing } from '../render/transfer';
+import { changesText, headline, standing } from '../render/transfer';
 import type { Session } from '../session';
 
 interface AskOptions extends ParcelOptions {
@@ -25,6 +27,11 @@ interface AskOptions extends ParcelOptions {
 
 const say = (text: string) => text && process.stderr.write(`${printable(text)}\n`);
 
+function leftOutText({ omitted }: Transfer) {
+  const worthSaying = omitted.filter((one) => !isLitter(one) && one.why !== WHY.git);
+  return worthSaying.length > 0 && `Left out: ${printableLine(stayedInBrief(describeStayed(worthSaying).groups))}`;
+}
+
 /** Says on standard error what was sent, and then each change in how it stands. Returns the end of that. */
 function narrateTask({ engine }: Session, transferId: string): () => void {
   let said: string | undefined;
@@ -34,7 +41,7 @@ function narrateTask({ engine }: Session, transferId: string): () => void {
       event.type === 'transfer' && event.transferId === transferId && loadRecord(engine.store(), event.ref);
     if (!record) return;
     const task = describeTransfer(engine.store(), record);
-    if (said === undefined) say(lines(`Task ${headline(task)}`, omittedText(task)));
+    if (said === undefined) say(lines(`Task ${headline(task)}`, leftOutText(task)));
     const now = task.run?.state ?? task.standing;
     if (now !== said && !['sending', 'none'].includes(now)) say(runText(task) ?? standing(task));
     said = now;
@@ -73,7 +80,7 @@ function epilogue(reply: Asked): string {
   return lines(
     isWaiting && changesText(reply),
     appliedText(reply),
-    omittedText(reply),
+    leftOutText(reply),
     notApplied && `Nothing was applied. ${problemText(notApplied)}`,
     isWaiting &&
       `\`waybill diff ${id}\` shows the changes${unfinished ? ', which are unfinished' : ''}. \`waybill apply ${id}\` takes them, and \`waybill decline ${id}\` turns them down.`,

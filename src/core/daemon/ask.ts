@@ -6,7 +6,7 @@ import { permanentFailure, replyFailure } from '../outbox/control';
 import type { Sent } from '../outbox/send';
 import { findRecord } from '../store/find';
 import { listRefs, loadRecord, parseRef, type TransferRecord } from '../store/record';
-import { isRunOpen, runOf } from '../store/state';
+import { isRunOpen, isSending, runOf, stateOf } from '../store/state';
 import type { Store } from '../store/store';
 import { Transfer } from '../store/transfer';
 import type { Call } from '../system/call';
@@ -40,7 +40,9 @@ const UNFINISHED_REPLY_MS = 20_000;
 /** The reply that ends a sent task's run, once it is here. Throws if none is coming. */
 function replyOfRun(store: Store, sent: TransferRecord, hasCollected: boolean): TransferRecord | undefined {
   const run = runOf(sent);
-  const reply = run?.replyId === undefined ? undefined : loadRecord(store, `inbox/${run.replyId}`);
+  const named = run?.replyId === undefined ? undefined : loadRecord(store, `inbox/${run.replyId}`);
+  // The ID is the peer's word, and must not pass off another's transfer as the answer.
+  const reply = named?.peerId === sent.peerId ? named : undefined;
   if (reply ?? !hasCollected) return reply;
   const failure = permanentFailure(sent) ?? replyFailure(sent);
   if (failure) throw failure;
@@ -111,9 +113,13 @@ export async function ask(engine: Engine, request: z.infer<typeof AskRequest>, c
   const record = await collectUntil(engine, found, timeoutSeconds, call);
   if (!record) {
     const id = shortId(sent.transferId);
-    throw notYet('timed-out', `${sent.peer} has not answered ${id} yet, and the task is left to run.`, {
+    const task = findRecord(store, sent.ref);
+    const what = isSending(task)
+      ? `The task ${id} has not left for ${sent.peer} yet, and stays queued.`
+      : `${sent.peer} has not answered ${id} yet, and the task is left to run.`;
+    throw notYet('timed-out', what, {
       fix: `\`waybill wait ${id} --for reply\` waits for it, and \`waybill cancel ${id}\` stops it.`,
-      params: { transferId: sent.transferId, state: runOf(findRecord(store, sent.ref))?.state ?? sent.state },
+      params: { transferId: sent.transferId, state: runOf(task)?.state ?? stateOf(task) },
     });
   }
   const reply = await markRead(engine, { id: record.ref });

@@ -22,7 +22,7 @@ async function reviewDue() {
     await runDueJobs(codex.engine);
     return (await hermes.receive()).received.map(({ verdict }) => verdict);
   }
-  return { codex, id, verdicts };
+  return { codex, hermes, id, verdicts };
 }
 
 it('tells the lead when Codex is missing, and answers no more after that', async () => {
@@ -43,6 +43,14 @@ it('gives up on a review that has been interrupted three times', async () => {
   const { codex, id, verdicts } = await reviewDue();
   for (let crashes = 0; crashes < 3; crashes++) markStarted(codex, id, 'review');
   expect(await verdicts()).toMatchObject([{ status: 'failed', summary: 'The review was interrupted 3 times.' }]);
+});
+
+it('reviews nothing once the lead has given the round up', async () => {
+  const { codex, hermes, id, verdicts } = await reviewDue();
+  await hermes.receive();
+  await hermes.call('cancel', { id });
+  expect(await verdicts()).toEqual([]);
+  expect((await problemOn(codex, id))?.code).toBe('run-stopped');
 });
 
 it('leaves a round to the person once they have opted out', async () => {

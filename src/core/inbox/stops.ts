@@ -50,7 +50,7 @@ export function receiveStop(engine: Engine, message: Manifest): void {
   addEvents(store, record, { event: 'stopAsked', messageId });
 }
 
-/** Whether a received transfer's open job is to stop, at the word of either side. */
+/** Whether either side has asked for a received transfer's open job to stop. */
 export const isStopAsked = (store: Store, record: TransferRecord) =>
   isStopping(record) || (senderMayStop(record) && existsSync(earlyStopOf(store, record)));
 

@@ -97,7 +97,7 @@ function parseJson(text: string): unknown {
   }
 }
 
-/** The verdict in the reviewer's last word. Whatever isn't plainly a verdict is a failure, and never clean. */
+/** The verdict in the reviewer's last word. Whatever isn't clearly a verdict is a failure, and never clean. */
 export function verdictOf(lastWord: string | undefined): Verdict {
   const json = parseJson(lastWord ?? '');
   if (json === undefined) return failedVerdict('The reviewer ended its turn without a verdict.');

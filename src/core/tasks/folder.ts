@@ -22,7 +22,7 @@ const OWN = '.waybill';
 
 const Facts = z.object({
   peerId: z.string(),
-  /** What its tasks have in common: a project's history, or else a conversation. */
+  /** What its tasks have in common: a project's history, or else a conversation. Empty once it is given up. */
   key: z.string(),
   name: z.string().regex(/^[^./\\][^/\\]*$/),
   /** Tells the folder that Waybill made from one that the owner has put in its place. */
@@ -71,7 +71,7 @@ export function findTaskFolder(
 
 const MOST_NAME_CHARACTERS = 60;
 
-/** A folder's path ends up on command lines and in prompts, so the sender's name for it is reduced to one plain word. */
+/** A folder's path ends up on command lines and in prompts, so the sender's name for it is reduced to one word. */
 const asOneWord = (name: string) =>
   Array.from(name.replace(/[^\p{L}\p{M}\p{N}._-]+/gu, '-').replace(/^[.-]+/, ''))
     .slice(0, MOST_NAME_CHARACTERS)

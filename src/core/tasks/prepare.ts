@@ -2,7 +2,7 @@ import type { Engine } from '../engine';
 import type { Preparation } from '../integrations/agents/briefing';
 import { payloadDir, requireManifest, type TransferRecord } from '../store/record';
 import type { Call } from '../system/call';
-import { refused } from '../system/errors';
+import { explain, hasCode, refused } from '../system/errors';
 import { shortId } from '../text/format';
 import { applyTransfer } from '../workcopy/apply';
 import { pathsInHeads } from '../workcopy/copy';
@@ -46,7 +46,7 @@ async function fillWithProject(
   if (from) recordFacts(folder, { unsent: undefined });
   const mirrored = from && (await write(engine, from, folder, 'mirror', call));
   const merged = from === sent ? undefined : await write(engine, sent, folder, 'merge', call);
-  const paths = [...pathsInHeads(engine.store(), folder.dir)];
+  const paths = pathsInHeads(engine.store(), folder.dir);
   return { overridden: merged?.conflicts ?? [], keptIn: mirrored?.keptIn, paths };
 }
 
@@ -84,11 +84,13 @@ function newFolder(work: string, task: TransferRecord, { key, sent, received }: 
   return makeTaskFolder(work, task, key, first && topFolderOf(first));
 }
 
-/** Has the right folder under `work` hold the files that a task starts from, in a new repository. */
-export async function prepareFolder(engine: Engine, task: TransferRecord, work: string, call: Call): Promise<Prepared> {
-  const store = engine.store();
-  const start = startOf(store, task);
-  const folder = findTaskFolder(store, work, task, start.key) ?? newFolder(work, task, start);
+async function fill(
+  engine: Engine,
+  task: TransferRecord,
+  start: Start,
+  folder: TaskFolder,
+  call: Call,
+): Promise<Prepared> {
   await removeRepository(folder);
   const { paths, ...filled } = await (start.sent
     ? fillWithProject(engine, folder, start, start.sent, call)
@@ -99,4 +101,20 @@ export async function prepareFolder(engine: Engine, task: TransferRecord, work: 
   const manifest = requireManifest(task);
   const isInFolder = start.sent ? start.sent.ref === task.ref : topFolderOf(manifest) === folder.facts.top;
   return { folder, ...filled, attachedIn: hasFiles(manifest) && !isInFolder ? payloadDir(task) : undefined };
+}
+
+/** Has the right folder under `work` hold the files that a task starts from, in a new repository. */
+export async function prepareFolder(engine: Engine, task: TransferRecord, work: string, call: Call): Promise<Prepared> {
+  const store = engine.store();
+  const start = startOf(store, task);
+  const used = findTaskFolder(store, work, task, start.key);
+  try {
+    if (used) return await fill(engine, task, start, used, call);
+  } catch (error) {
+    if (!used || !hasCode(explain(error), 'task-folder-blocked', 'no-access')) throw error;
+    // An earlier agent has left something in the way, and nobody is here to move it. That folder stays as it is.
+    recordFacts(used, { key: '' });
+  }
+  const prepared = await fill(engine, task, start, newFolder(work, task, start), call);
+  return { ...prepared, keptIn: used?.dir };
 }

@@ -111,6 +111,12 @@ describe.skipIf(process.platform === 'win32')('a task', () => {
     expect(textsIn(outside)).toEqual({ 'kept.txt': 'Kept' });
   });
 
+  it('gets a new folder if an earlier one has left something that can’t be replaced', async () => {
+    const { round } = await deskAndWorker({ ...FILES, 'b.txt': 'b' });
+    await round('rm b.txt; mkfifo b.txt');
+    expect((await round('test -f b.txt; cat b.txt')).reply.note).toMatch(/^b(\n|$)/);
+  });
+
   it.each([
     ['fails', 'echo Half; echo No model >&2; exit 4', /^Half\n\nUnfinished.*status 4, saying: No model/],
     ['runs out of time', 'echo Half; sleep 60', /^Half\n\nUnfinished.*stopped after 2 seconds/],

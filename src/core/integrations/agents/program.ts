@@ -53,15 +53,15 @@ function codexDesktopCopies({ env }: Host): string[] {
 
 /** The file that a command from the settings stands for. A relative path starts at home, never where we were started. */
 export function findCommand(host: Host, typed: string): string | undefined {
-  const bases = /[\\/]/.test(typed)
+  const stems = /[\\/]/.test(typed)
     ? [path.resolve(userFolder(host.env), typed.replace(/^~[\\/]/, ''))]
     : programFolders(host).map((dir) => path.join(dir, typed));
-  if (host.system !== 'windows') return bases.find(isFile);
+  if (host.system !== 'windows') return stems.find(isFile);
   const endings = /\.(exe|cmd|bat)$/i.test(typed) ? [''] : ['.exe', '.cmd', '.bat'];
-  const files = bases
+  const files = stems
     // The Store puts Codex desktop's own folder on the PATH, and lets nobody else run what is in it.
-    .filter((base) => !/WindowsApps[\\/]OpenAI\./i.test(base))
-    .flatMap((base) => endings.map((ending) => base + ending));
+    .filter((stem) => !/WindowsApps[\\/]OpenAI\./i.test(stem))
+    .flatMap((stem) => endings.map((ending) => stem + ending));
   return files.find(isFile) ?? (typed === 'codex' ? codexDesktopCopies(host)[0] : undefined);
 }
 
