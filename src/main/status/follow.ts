@@ -60,7 +60,7 @@ function problemsToShow(found: FixableProblem[], hasPeer: boolean): FixableProbl
 let watcherProblems: Problem[] = [];
 
 const refreshProblems = coalesce(async () => {
-  const { problems } = await call('doctor', {});
+  const { problems } = await call('doctor', { probe: false });
   report({ problems: problemsToShow([...problems, ...watcherProblems], status.getState().peers.length > 0) });
 }, 100);
 
