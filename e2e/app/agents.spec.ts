@@ -57,6 +57,7 @@ test('a transfer handed to the real Codex streams into the pane, with one approv
   });
 
   codex.script(hang);
+  await button(card, 'Conversation with Codex').click();
   await card.getByLabel('Ask a follow-up').fill('And the rollback?');
   await button(card, 'Ask').click();
   await expect.poll(() => codex.requests.at(-1)?.raw).toMatch(/Is it sound\?.*And the rollback\?/s);

@@ -15,7 +15,7 @@ test('every peer is in the header with its presence, and takes drops', async ({
   launch,
 }) => {
   const page = await (await launch(codex)).page();
-  await expect(chip(page, 'hermes')).toHaveAccessibleName('hermes online default');
+  await expect(chip(page, 'hermes')).toHaveAccessibleName('hermes default online');
   await drop(page, [codex.write('a.txt', 'a')], chip(page, 'claude'));
   await expect.poll(() => inboxOf(claude)).toMatchObject([{ roots: ['a.txt'] }]);
   expect(await inboxOf(hermes)).toEqual([]);
@@ -110,13 +110,13 @@ test('a refusal keeps its details in Korean, and a complaint goes when the perso
 }) => {
   await must(codex, 'config', 'language', 'ko');
   const page = await (await launch(codex)).page();
-  await expect(button(page, '설정')).toBeVisible();
+  await expect(button(page, '메뉴')).toBeVisible();
   const huge = codex.write('큰 파일', '');
   truncateSync(huge, 80e9);
   await drop(page, [huge]);
   await expect(bar(page, '큰 파일')).toContainText('파일이 모두 80 GB인데 한도는 69 GB입니다.');
 
-  await button(page, '설정').click();
+  await openSettings(page);
   await page.getByLabel('이 기기의 이름').fill('hermes');
   await button(page, '이름 바꾸기').click();
   await expect(page.getByText('이미 쓰고 있는 이름입니다.')).toBeVisible();
@@ -144,16 +144,17 @@ test('on a real tailnet the header follows a peer that leaves and comes back', a
   const page = await (await launch(here)).page();
   await expect(chip(page, 'server')).toHaveAttribute('title', 'server identity proven');
   await server.stop();
-  await expect(chip(page, 'server')).toHaveAccessibleName('server default · offline');
+  await expect(chip(page, 'server')).toHaveAccessibleName('server default offline');
   await server.start();
-  await expect(chip(page, 'server')).toHaveAccessibleName('server online default');
+  await expect(chip(page, 'server')).toHaveAccessibleName('server default online');
 });
 
-test('a long wait for another process names it, until it lets go', async ({ sides: { codex }, launch }) => {
+test('a long wait for another process is told of, until that lets go', async ({ sides: { codex }, launch }) => {
   const page = await (await launch(codex)).page();
   await openSettings(page);
   const release = tryLock(path.join(codex.home, 'run/locks/settings.json'));
-  const [notifications, told] = [page.getByRole('switch').first(), page.getByText(`process ${process.pid} is busy`)];
+  const notifications = page.getByRole('switch').first();
+  const told = page.getByText('Another Waybill is working on the same thing.');
   await notifications.click();
   await expect(told).toBeVisible().finally(release);
   await expect(notifications).not.toBeChecked();

@@ -108,8 +108,8 @@ const tailscale = {
     'https://tailscale.com/download 에서 설치하고 로그인하세요.',
   ),
   'lock-held': words(
-    '다른 Waybill 프로세스({{pid}})가 같은 작업을 하고 있습니다.',
-    '끝날 때까지 기다리거나, 멈춰 있다면 그 프로세스를 종료하세요.',
+    '다른 Waybill이 같은 작업을 하고 있습니다.',
+    '오래 멈춰 있다면 실행 중인 다른 waybill 명령을 종료하세요.',
   ),
   'quote-in-path': words('경로({{path}})에 따옴표가 들어 있습니다.', '따옴표와 그 앞의 역슬래시를 빼세요.'),
   'tailscale-stopped': words(
