@@ -1,4 +1,4 @@
-import { expect, type Page } from '@playwright/test';
+import { expect, type Frame, type Page } from '@playwright/test';
 import axe from 'axe-core';
 import { setReadingScene, tourReading } from '../support/reading-tour';
 import { setScene } from '../support/scene';
@@ -8,11 +8,18 @@ import { tourWork } from '../support/tour-work';
 import { openSide } from '../support/waybill';
 import { needs, test } from './fixtures';
 
+/** axe waits on timers, which never fire in the frame of a note or a web page. */
+async function runsScripts(frame: Frame): Promise<boolean> {
+  const sandbox = frame.parentFrame() && (await (await frame.frameElement()).getAttribute('sandbox'));
+  return sandbox?.includes('allow-scripts') ?? true;
+}
+
 async function audit(screen: string, page: Page) {
   for (const colorScheme of ['light', 'dark'] as const) {
     await page.emulateMedia({ colorScheme });
     // The viewer's frame answers no message from axe, and is checked as a page of its own.
     for (const frame of page.frames()) {
+      if (!(await runsScripts(frame))) continue;
       if (!(await frame.evaluate(() => 'axe' in window))) await frame.evaluate(axe.source);
       const { violations } = await frame.evaluate<axe.AxeResults>('axe.run({ iframes: false })');
       const serious = violations

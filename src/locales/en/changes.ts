@@ -92,6 +92,7 @@ export const changes = {
   executable: 'It becomes executable.',
   notExecutable: 'It stops being executable.',
   movedFrom: 'It was moved from {{path}}.',
+  movedTo: 'It was moved to {{path}}.',
   linksTo: 'It is a link to {{path}}.',
   lineEndings: 'Its line endings go from {{before}} to {{after}}.',
   sizes: 'Its size goes from {{before}} to {{after}}.',

@@ -89,6 +89,7 @@ export const changes: Translation<typeof english> = {
   executable: '실행 권한이 추가됩니다.',
   notExecutable: '실행 권한이 해제됩니다.',
   movedFrom: '이전 경로: {{path}}',
+  movedTo: '새 경로: {{path}}',
   linksTo: '링크 대상: {{path}}',
   lineEndings: '줄바꿈: {{before}} → {{after}}',
   sizes: '크기: {{before}} → {{after}}',

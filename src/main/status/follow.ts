@@ -145,6 +145,7 @@ export function followEngine(): void {
         report({ plain: event.batches });
         break;
       case 'rescan':
+      case 'cancelling':
       case 'codex':
       case 'leaving':
         break;

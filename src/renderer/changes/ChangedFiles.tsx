@@ -79,12 +79,13 @@ export function ChangedFiles({ id, tab, files, settled, onRead, children }: Prop
 /** One file's lines before and after, under `about` and whatever else has changed of it. */
 export function PatchView({ patch, about }: { patch?: Patch; about: string }) {
   const { t } = useTranslation();
-  const { path, hunks, label, executable, movedFrom, link, sizes, lineEndings } = patch ?? {};
+  const { path, hunks, label, executable, movedFrom, movedTo, link, sizes, lineEndings } = patch ?? {};
   const content = useMemo(() => hunks && { kind: 'diff' as const, path, bytes: new Blob([hunks]) }, [hunks, path]);
   const [before, after] = [sizes?.before, sizes?.after].map((size) => (size === undefined ? '—' : formatBytes(size)));
   const facts = [
     about,
     movedFrom && t('changes.movedFrom', { path: movedFrom }),
+    movedTo && t('changes.movedTo', { path: movedTo }),
     executable !== undefined && t(executable ? 'changes.executable' : 'changes.notExecutable'),
     link?.after && t('changes.linksTo', { path: link.after }),
     lineEndings && t('changes.lineEndings', lineEndings),

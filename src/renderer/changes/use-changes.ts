@@ -37,7 +37,7 @@ export function useChanges(transfer: Output<'details'>) {
   const conflicts = fate === 'open' ? files.filter((file) => file.fate === 'conflicts') : [];
   const isSettled = (file: FileChange) => sidesOf(settlement, file).every(Boolean);
   const mayApply = fate === 'open' && identity === 'proven';
-  const withoutCopy = candidates.length > 0 ? 'choose' : 'make';
+  const withoutCopy = candidates.length > 0 ? ('choose' as const) : ('make' as const);
   return {
     ...value,
     revision,
@@ -49,6 +49,6 @@ export function useChanges(transfer: Output<'details'>) {
     /** Its card lists each file. */
     isListed: files.length > 0 && (fate === 'open' || fate === 'applied'),
     /** What there is to do about it. */
-    offer: !mayApply ? undefined : folder ? ('apply' as const) : (withoutCopy as 'choose' | 'make'),
+    offer: !mayApply ? undefined : folder ? ('apply' as const) : withoutCopy,
   };
 }

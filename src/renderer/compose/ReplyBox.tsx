@@ -44,7 +44,7 @@ function useNote(draft: Draft | undefined) {
     note: typed.note,
     setNote: (note: string) => setTyped({ ...typed, note }),
     /** Empties the field at once, so that the next keys start the next reply. A draft that stays fills it again. */
-    whileSending<T>(sending: Promise<T>) {
+    whileSending: <T,>(sending: Promise<T>) => {
       setTyped({ of: undefined, note: '' });
       setSending(true);
       return sending.finally(() => setSending(false));

@@ -32,7 +32,7 @@ export function usePinned(scroller: HTMLElement | null, members: Member[]): void
     };
     const place = () => {
       const slot = pinned.current && scroller.querySelector<HTMLElement>(`[data-ref="${pinned.current}"]`);
-      if (slot) scroller.scrollTop = slot.offsetTop - GAP_PX;
+      if (slot) scroller.scrollTo({ top: slot.offsetTop - GAP_PX });
       // The browser's own way of holding the view still would fight this one.
       scroller.style.setProperty('overflow-anchor', slot ? 'none' : 'auto');
       placedAt = scroller.scrollTop;
