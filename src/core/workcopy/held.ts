@@ -57,7 +57,11 @@ export async function heldIn(
   const { record, inside, isTrusted } = incoming;
   const { dir } = tree;
   const byCaller = await heldForCaller(engine, copy, { id: record.transferId, typed }, call);
-  const stays = await staysHere(engine, dir, scope);
+  const staysByName = await staysHere(engine, dir, scope);
+  function stays(file: string): boolean {
+    const { found } = tree.find(file);
+    return !!found && staysByName(found.file);
+  }
   const takesGit = !tree.find('').found && call.caller !== 'rule';
   const root = realPath(engine.store().root);
   // People do work inside a payload.

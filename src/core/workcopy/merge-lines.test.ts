@@ -90,3 +90,8 @@ test('a long file with many equal lines merges, and one that would take too long
 test('a binary file is not merged', () => {
   expect(merged(['a\n\0\nb\n', 'A\n\0\nb\n', 'a\n\0\nB\n'], () => 'mine')).toBeUndefined();
 });
+
+test('a byte-order mark that one side’s editor added is kept, and is no edit of the first line', () => {
+  expect(merged(['a\n-\nb\n', '\ufeffa\n-\nB\n', 'A\n-\nb\n'])).toBe('\ufeffA\n-\nB\n');
+  expect(merged(['a\n-\nb\n', 'A\n-\nb\n', '\ufeffa\n-\nB\n'])).toBe('\ufeffA\n-\nB\n');
+});

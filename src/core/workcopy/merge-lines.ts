@@ -27,6 +27,8 @@ type Units = 'latin1' | 'utf16le' | 'utf16be';
 
 interface Text {
   units: Units;
+  /** UTF-8's byte-order mark, which some editors add. It is no part of the first line. */
+  mark: string;
   /** Each with its own ending. */
   lines: string[];
 }
@@ -36,6 +38,8 @@ const MOST_PAIRS = 10_000_000;
 /** Past this, a file is first cut into pieces, which is faster but may place a moved block differently. */
 const CUT_FROM_PAIRS = 1_000_000;
 
+const UTF8_MARK = '\xef\xbb\xbf';
+
 export const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 const withoutCr = (line: string) => (line.endsWith('\r\n') ? `${line.slice(0, -2)}\n` : line);
 const withCr = (line: string) => withoutCr(line).replace(/\n$/, '\r\n');
@@ -43,15 +47,16 @@ const isSame = (a: string[], b: string[]) => a.length === b.length && a.every((l
 
 /** Undefined for a binary file: as in Git, one that has a NUL. */
 function textOf(bytes: Buffer): Text | undefined {
-  const mark = bytes.length % 2 === 0 ? bytes.toString('hex', 0, 2) : '';
-  const units = mark === 'fffe' ? 'utf16le' : mark === 'feff' ? 'utf16be' : 'latin1';
+  const start = bytes.length % 2 === 0 ? bytes.toString('hex', 0, 2) : '';
+  const units = start === 'fffe' ? 'utf16le' : start === 'feff' ? 'utf16be' : 'latin1';
   const ordered = units === 'utf16be' ? Buffer.from(bytes).swap16() : bytes;
   const text = ordered.toString(units === 'latin1' ? 'latin1' : 'utf16le');
-  return text.includes('\0') ? undefined : { units, lines: linesOf(text) };
+  const mark = text.startsWith(UTF8_MARK) ? UTF8_MARK : '';
+  return text.includes('\0') ? undefined : { units, mark, lines: linesOf(text.slice(mark.length)) };
 }
 
-function bytesOf({ units, lines }: Text): Buffer {
-  const bytes = Buffer.from(lines.join(''), units === 'latin1' ? 'latin1' : 'utf16le');
+function bytesOf({ units, mark, lines }: Text): Buffer {
+  const bytes = Buffer.from(mark + lines.join(''), units === 'latin1' ? 'latin1' : 'utf16le');
   return units === 'utf16be' ? bytes.swap16() : bytes;
 }
 
@@ -67,7 +72,12 @@ export function hasHashButForEndings(bytes: Buffer, sha256: string): boolean {
 
 export function hasSameLines(a: Buffer, b: Buffer): boolean {
   const [one, other] = [a, b].map(textOf);
-  return !!one && one.units === other?.units && isSame(one.lines.map(withoutCr), other.lines.map(withoutCr));
+  return (
+    !!one &&
+    one.units === other?.units &&
+    one.mark === other.mark &&
+    isSame(one.lines.map(withoutCr), other.lines.map(withoutCr))
+  );
 }
 
 type Three = [ours: string[], ancestor: string[], theirs: string[]];
@@ -86,6 +96,7 @@ export function mergeLines(ancestor: Buffer | undefined, ourBytes: Buffer, their
   if (original?.units !== ours.units)
     return { ours, hasAncestor: false, parts: narrowed({ mine, theirs: other, mineAt: 0, theirsAt: 0 }) };
 
+  if (ours.mark === original.mark) ours.mark = theirs.mark;
   const whole: Three = [mine, original.lines.map(withoutCr), other];
   const uncut = pairsIn(whole) > CUT_FROM_PAIRS ? undefined : mergePiece(whole, 0, 0);
   if (uncut) return { ours, hasAncestor: true, parts: uncut };
@@ -205,7 +216,7 @@ const SETTLED: Record<Choice | 'markers', (region: Region) => string[]> = {
 export function settleLines({ parts, ours }: LineMerge, choose: (region: number) => Choice | 'markers'): Buffer {
   let region = 0;
   const lines = parts.flatMap((part) => (Array.isArray(part) ? part : SETTLED[choose(region++)](part)));
-  return bytesOf({ units: ours.units, lines: withEndingsOf(ours.lines, lines) });
+  return bytesOf({ ...ours, lines: withEndingsOf(ours.lines, lines) });
 }
 
 /** New lines get our commoner ending. In a file that mixes the two, each line of ours keeps its own. */

@@ -32,7 +32,7 @@ import { Scan } from './scan';
 import { parentsOf } from './tree';
 
 /** Why a skipped path is in `omitted`. */
-export const WHY_SKIPPED = 'held by an apply, until you apply that transfer yourself';
+const WHY_SKIPPED = 'held by an apply, until one writes it';
 
 /** A folder's version, with its list and any versions that had to be made on the way to it. */
 export interface NextVersion extends Version {

@@ -7,6 +7,7 @@ import { resolveLink } from '../envelope/links';
 import { versionOf } from '../envelope/pack';
 import { foldName, parentOf } from '../envelope/paths';
 import { readFully } from '../envelope/zip/read';
+import { hasCode } from '../system/errors';
 import { openToRead, unlessMissing } from '../system/files';
 
 /** A short name for a file that stands for some text. */
@@ -31,6 +32,17 @@ export function hashOf(file: string, size: number, signal?: AbortSignal): string
     return hash('sha256', readFully(fd, (scratch ??= Buffer.allocUnsafe(READ_WHOLE_UP_TO)), 0));
   } finally {
     closeSync(fd);
+  }
+}
+
+/** Under FUSE a file that was removed under one spelling still has a stat under another for a while, but won't open. */
+export function statIfThere(file: string): Stats | undefined {
+  const stats = unlessMissing(() => lstatSync(file, { throwIfNoEntry: false }));
+  try {
+    if (stats?.isFile()) closeSync(openToRead(file));
+    return stats;
+  } catch (error) {
+    return hasCode(error, 'ENOENT') ? undefined : stats;
   }
 }
 
@@ -115,9 +127,11 @@ export class Tree {
     const listed = spellings.find((one) => one.normalize('NFC') === name);
     const [other] = spellings;
     const onDisk = listed ?? (other ? this.ignoresCase(folder, spellings, name) && other : name);
+    const file = onDisk && path.posix.join(folder, onDisk);
+    const isThere = file && (spellings.length > 0 || statIfThere(path.join(this.dir, file)));
     return {
       file: path.posix.join(parent.file, listed ?? name),
-      found: onDisk ? this.entryAt(path.posix.join(folder, onDisk)) : undefined,
+      found: isThere ? this.entryAt(file) : undefined,
     };
   }
 

@@ -5,7 +5,6 @@ import {
   fchownSync,
   futimesSync,
   lstatSync,
-  mkdirSync,
   readFileSync,
   rmdirSync,
   statSync,
@@ -19,10 +18,10 @@ import pLimit from 'p-limit';
 import { versionOf } from '../envelope/pack';
 import { parentOf } from '../envelope/paths';
 import { hasCode, refused } from '../system/errors';
-import { ifSupported, makeFolder, move, removeSync, syncFolder, unlessMissing, whileBusy } from '../system/files';
+import { ifSupported, makeFolder, move, removeSync, syncFolder, whileBusy } from '../system/files';
 import { printableLine } from '../text/printable';
 import type { Edit, Work } from './plan';
-import { keyOf, parentsOf, READ_WHOLE_UP_TO, Tree } from './tree';
+import { keyOf, parentsOf, READ_WHOLE_UP_TO, statIfThere, Tree } from './tree';
 
 /** The disk makes many files durable in one go if they are synced side by side. */
 const AT_ONCE = 32;
@@ -91,7 +90,7 @@ export function changedMeanwhile(file: string) {
 
 /** What is there must still be what the plan saw. */
 function checkUnchanged(dir: string, { file, before }: Edit) {
-  const stats = unlessMissing(() => lstatSync(path.join(dir, file)));
+  const stats = statIfThere(path.join(dir, file));
   if ((stats && versionOf(stats)) !== before?.version) throw changedMeanwhile(path.join(dir, file));
   return stats;
 }
@@ -144,10 +143,8 @@ function folderMaker(dir: string) {
   return function ensure(folder: string, mode = 0o777): boolean {
     if (real.has(folder)) return true;
     if (folder && !ensure(parentOf(folder))) return false;
-    const stats = unlessMissing(() => lstatSync(path.join(dir, folder)));
-    if (!stats && folder) mkdirSync(path.join(dir, folder), mode);
-    else if (!stats) makeFolder(dir, mode);
-    else if (!stats.isDirectory()) return false;
+    // Making it comes before asking for it, since FUSE may remember a folder that was dropped under another spelling.
+    if (!makeFolder(path.join(dir, folder), mode) && !lstatSync(path.join(dir, folder)).isDirectory()) return false;
     real.add(folder);
     return true;
   };
