@@ -11,6 +11,7 @@ import { type RetryOptions, retryOutbox } from '../outbox/deliver';
 import { sendWantedWholes } from '../outbox/whole-again';
 import { peerOf } from '../peers/choose';
 import { moveProblems } from '../peers/moves';
+import { carryOverMemory } from '../selection/carry-over';
 import { runDirOf } from '../settings/places';
 import { owesPairing } from '../settings/trust';
 import { readCatalog } from '../store/catalog';
@@ -105,6 +106,7 @@ async function recoverFromCrashes(engine: Engine): Promise<void> {
   sweepIndexes(store);
   const cutOff = dueRecords(store, INCOMING_AREAS).filter((one) => hasSparePayload(one) || spareCopyOf(store, one));
   await tryEach(cutOff, (record) => finishMove(engine, record));
+  await carryOverMemory(store);
 }
 
 /** A peer that is away is no problem here: what it is owed waits for it. */
