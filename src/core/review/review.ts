@@ -1,6 +1,5 @@
 import { v7 as uuid } from 'uuid';
 import * as z from 'zod';
-import type { collectUntil } from '../daemon/collect-until';
 import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
 import { markRead } from '../inbox/acknowledge';
@@ -136,7 +135,7 @@ async function openRound(engine: Engine, peer: Peer, request: ReviewRequest, cal
 async function changedSincePacked(engine: Engine, round: TransferRecord, call: Call): Promise<string[]> {
   const packed = new Map(readManifest(round)?.files.map(({ path, sha256 }) => [path, sha256]));
   const { files } = await survey(engine, reviewStepOf(round) ?? Parcel.parse({}), call, {
-    peerId: round.peerId ?? undefined,
+    peerId: round.peerId,
   });
   const changed = new Set(packed.keys());
   for (const { path, source } of files) {
@@ -151,12 +150,19 @@ export interface ReviewCall extends Call {
   revise?: (outcome: ReviewOutcome) => Promise<void>;
 }
 
-/** `waitUntil` keeps the engine collecting while the verdict is awaited. */
+/** Keeps the engine collecting until something is found. The daemon supplies it, from a layer above. */
+type WaitUntil = (
+  engine: Engine,
+  found: (hasCollected: boolean) => unknown,
+  timeoutSeconds: number | undefined,
+  call: Call,
+) => Promise<unknown>;
+
 export async function review(
   engine: Engine,
   request: ReviewRequest,
   call: ReviewCall,
-  waitUntil: typeof collectUntil,
+  waitUntil: WaitUntil,
 ): Promise<Reviewed> {
   const store = engine.store();
   const settings = engine.settings.read();

@@ -7,8 +7,6 @@ import { makeFolder, namesIn, unlessMissing } from '../system/files';
 import { parseLines } from '../system/json';
 import { WHY } from './decide';
 import { foldersDir, keyIfPresent, pathKey } from './folders';
-import { globsOf } from './globs';
-import { emptyLesson, type Lesson, pathMark, remember } from './memory';
 
 /** A line of `copies/<key>/steps.jsonl` in a store of format 2. One with no `base` was of the whole folder. */
 const Step = z.object({
@@ -19,34 +17,44 @@ const Step = z.object({
 });
 type Step = z.infer<typeof Step>;
 
-/** Gives each folder, once, what version 0.2 kept back of it: its excludes, and what `--gitignore` left out. */
+/**
+ * Gives each folder, once, what version 0.2 kept back of it: its excludes, and what `--gitignore` left out. That version
+ * knew a folder only by its path, so every pass calls this too, before the folder can be moved.
+ */
 export async function carryOverMemory(store: Store): Promise<void> {
-  const copies = path.join(store.root, 'copies');
+  const copiesDir = path.join(store.root, 'copies');
   const done = path.join(foldersDir(store), 'carried-over');
-  if (!existsSync(copies) || existsSync(done)) return;
-  for (const name of namesIn(copies)) {
-    const steps = parseLines(
-      unlessMissing(() => readFileSync(path.join(copies, name, 'steps.jsonl'), 'utf8')) ?? '',
-      Step,
+  if (!existsSync(copiesDir) || existsSync(done)) return;
+  const { globsOf } = await import('./globs');
+  const { emptyLesson, pathMark, remember } = await import('./memory');
+  const copies = namesIn(copiesDir).flatMap((name) => {
+    const steps = currentSteps(path.join(copiesDir, name, 'steps.jsonl'));
+    return steps[0] ? { dir: steps[0].dir, steps } : [];
+  });
+  // A folder that was renamed kept globs that start with its old name.
+  const names = [...new Set(copies.map(({ dir }) => path.basename(dir).normalize()))];
+  for (const { dir, steps } of copies) {
+    const excludes = globsOf(new Set(steps.flatMap(({ exclude = [] }) => exclude))).flatMap((glob) =>
+      names.flatMap((name) => glob.relativeTo({ path: name, typed: dir })),
     );
-    const dir = steps[0]?.dir;
-    if (dir) await remember(store, { key: keyIfPresent(dir) ?? pathKey(dir), dir }, lessonOf(store, dir, steps));
+    const ignored = ignoredIn(store, steps).flatMap((inside) => [pathMark(inside, true), pathMark(inside, false)]);
+    if (excludes.length + ignored.length > 0)
+      await remember(store, { key: keyIfPresent(dir) ?? pathKey(dir), dir }, { ...emptyLesson(), excludes, ignored });
   }
   makeFolder(foldersDir(store));
   writeFileSync(done, '');
 }
 
 /** In 0.2 each whole send replaced the excludes of those before it. */
-function lessonOf(store: Store, dir: string, steps: Step[]): Lesson {
+function currentSteps(file: string): Step[] {
+  const steps = parseLines(unlessMissing(() => readFileSync(file, 'utf8')) ?? '', Step);
   const lastWhole = steps.findLastIndex(({ base, exclude }) => !base && exclude);
-  const current = steps.slice(Math.max(0, lastWhole));
-  const folder = { path: path.basename(dir).normalize(), typed: dir };
-  const excludes = globsOf(current.flatMap(({ exclude = [] }) => exclude)).flatMap((glob) => glob.relativeTo(folder));
-  const ignored = current
+  return steps.slice(Math.max(0, lastWhole));
+}
+
+const ignoredIn = (store: Store, steps: Step[]) =>
+  steps
     .flatMap(({ transferId }) => loadRecord(store, `outbox/${transferId}`) ?? [])
     .flatMap((record) => readManifest(record)?.omitted ?? [])
     .filter(({ why }) => why === WHY.ignored)
-    .map((omitted) => omitted.path.slice(omitted.path.indexOf('/') + 1))
-    .flatMap((inside) => [pathMark(inside, true), pathMark(inside, false)]);
-  return { ...emptyLesson(), excludes, ignored };
-}
+    .map((omitted) => omitted.path.slice(omitted.path.indexOf('/') + 1));

@@ -164,7 +164,7 @@ describe('rules from above a folder', () => {
   });
 
   test.each([
-    ['is not installed', (env: NodeJS.ProcessEnv, _index: string) => void (env.PATH = path.resolve('/nowhere'))],
+    ['is not installed', (env: NodeJS.ProcessEnv) => void (env.PATH = path.resolve('/nowhere'))],
     ['fails', (_env: NodeJS.ProcessEnv, index: string) => writeFileSync(index, 'damaged')],
   ])('count if Git %s, and the send says that it could not ask', async (_what, spoil) => {
     const { send, mine, git, codex } = await projectWith(FILES);

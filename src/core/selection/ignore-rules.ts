@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { lstatSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
@@ -142,7 +142,7 @@ function excludeFileOf(top: string, env: NodeJS.ProcessEnv): string {
 
 /** Git follows a link to its global file, but not a `.gitignore` that is one. */
 function layerOf(file: string, folder: string, { ignorecase }: Index, stat: typeof statSync): Layer[] {
-  const isFile = () => (stat(file, { throwIfNoEntry: false }) as Stats | undefined)?.isFile();
+  const isFile = () => stat(file, { throwIfNoEntry: false })?.isFile();
   const bytes = reading(file, () => unlessMissing(() => isFile() && readFileSync(file)));
   if (!bytes) return [];
   // Windows PowerShell's `>` writes UTF-16. Git can't read that, but what the user meant is clear.

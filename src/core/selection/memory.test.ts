@@ -87,13 +87,16 @@ describe('an exclude', () => {
     expect(await went()).toEqual(PUBLIC);
   });
 
-  test('is carried over from version 0.2', async () => {
+  test('is carried over from version 0.2, in time for a move', async () => {
     const { went, codex, mine } = await projectWith(FILES);
     const step = { id: 'a', peerId: 'b', dir: mine.dir, kind: 'sent', status: 'open', transferId: 'c' };
     codex.write('home/copies/d/steps.jsonl', `\n${JSON.stringify({ ...step, exclude: ['project/docs/private/'] })}`);
-    expect(await went()).toEqual(PUBLIC);
-    await went({ include: ['docs/private'] });
-    expect(await went()).toContain('docs/private/c');
+    await codex.receive();
+    const paths = [path.join(codex.root, 'client')];
+    renameSync(mine.dir, path.join(codex.root, 'client'));
+    expect(await went({ paths })).toEqual(PUBLIC);
+    await went({ paths, include: ['docs/private'] });
+    expect(await went({ paths })).toContain('docs/private/c');
   });
 });
 
