@@ -71,7 +71,7 @@ describe.skipIf(!available('tailnet'))('compact uploads', { timeout: 180_000 }, 
       await once(sending, 'exit');
       await network.throttle(undefined);
 
-      const [{ transferId: id = '' } = {}] = (await codex.json<'list'>('list')).transfers;
+      const id = (await codex.json<'list'>('list')).transfers[0]?.transferId ?? '';
       await must(codex, 'wait', id);
       expect(hashOnArrival(hermes, id)).toBe(sha256Of(bytes));
       // The stream is a little over half the file. Starting again would add the 3 MiB.

@@ -39,7 +39,10 @@ export class IndexWriter {
 /** For an envelope that crossed the link as it is. Encoding a stream writes the index on the way. */
 export async function writeIndex(envelope: OpenEnvelope, file: string, signal?: AbortSignal): Promise<void> {
   const writer = new IndexWriter(file);
-  await forEachChunk(envelope, (chunk) => void writer.add(chunk), signal);
+  const add = (chunk: Chunk): undefined => {
+    writer.add(chunk);
+  };
+  await forEachChunk(envelope, add, signal);
   writer.flush();
 }
 

@@ -21,11 +21,7 @@ const { privateKey: key } = generateKeyPairSync('ed25519');
 type Encoded = Exchanged & { stream: Buffer };
 
 /** With `pieces`, the envelope's file grows by these many bytes at a time while it is encoded. */
-async function encode(
-  bytes: Buffer,
-  earlier: Encoded[] = [],
-  { pieces = [0], transferId = String(randomUUID()) } = {},
-) {
+async function encode(bytes: Buffer, earlier: Encoded[] = [], { pieces = [0], transferId = randomUUID() } = {}) {
   const dir = folderWith({ envelope: '' });
   const envelope = path.join(dir, 'envelope');
   const file = path.join(dir, 'index');
