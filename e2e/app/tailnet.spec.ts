@@ -107,7 +107,7 @@ test('a task goes out, comes back, conflicts, is settled and is followed up, wit
   await here.getByRole('menuitem', { name: 'Send a folder…' }).click();
   await here.getByRole('textbox', { name: 'Note' }).fill('Add **retries** to the client');
   await button(here, 'Send').click();
-  await expect(cardOf(here, 'client/')).toContainText(/Working for \d+ s/);
+  await expect(cardOf(here, 'client/')).toContainText(/Working for \d+\ss/);
   const pane = await choose(here, 'client/');
   await expect(pane.getByRole('timer')).toContainText('hermes has been working on this for');
   await expect(await choose(there, 'client/')).toContainText('Your rule has been working on this for');

@@ -58,5 +58,9 @@ export const conversations = {
     unfinished: 'The task did not finish. These are its changes so far.',
     peerWorking: 'working',
   },
-  time: { seconds: '{{seconds}} s', minutes: '{{minutes}} min', hours: '{{hours}} h {{minutes}} min' },
+  time: {
+    seconds: '{{seconds}}\u00a0s',
+    minutes: '{{minutes}}\u00a0min',
+    hours: '{{hours}}\u00a0h {{minutes}}\u00a0min',
+  },
 };
