@@ -88,13 +88,15 @@ export async function withActivity<T>(
   work: (reporter: Reporter) => Promise<T>,
   { quietAtFirst = false } = {},
 ): Promise<T> {
-  const told = { started: false };
+  const told = { started: false, ended: false };
   const start = () => {
     if (!told.started) bus.publish({ type: 'started', ...activity });
     told.started = true;
   };
   const progress = throttled(
     (now: Progress) => {
+      // A read that was in flight when the work was cancelled would bring its progress bar back.
+      if (told.ended) return;
       start();
       bus.publish({ type: 'progress', ...activity, ...now });
     },
@@ -107,6 +109,8 @@ export async function withActivity<T>(
   } catch (error) {
     if (told.started) bus.publish({ type: 'completed', ...activity, problem: problemOf(error) });
     throw error;
+  } finally {
+    told.ended = true;
   }
 }
 
