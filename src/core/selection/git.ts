@@ -1,12 +1,22 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
+import { hasCode } from '../system/errors';
 
 const GIT_TIMEOUT_MS = 20_000;
 
 /** Files that people commit only so that Git keeps an otherwise empty folder. */
 const PLACEHOLDER = /(^|\/)\.(gitkeep|keep|keepme|gitignore|empty|placeholder)$/;
 
-export const isRepository = (folder: string) => existsSync(path.join(folder, '.git'));
+export function isRepository(folder: string): boolean {
+  const git = path.join(folder, '.git');
+  try {
+    // An agent's sandbox makes an empty one for a moment, even in `/`.
+    return existsSync(git) && readdirSync(git).length > 0;
+  } catch (error) {
+    // It is a pointer file, or another user's.
+    return !hasCode(error, 'ENOENT');
+  }
+}
 
 /** The top of the repository that a folder is in. */
 export function repositoryOf(folder: string): string | undefined {
