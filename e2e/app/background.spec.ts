@@ -63,6 +63,7 @@ test('a rejection notifies, and the card gives the peer’s reason', async ({
   const page = await (await launch(codex)).page();
   await hermes.watch();
   await drop(page, [codex.write('big.txt', 'more than four bytes')]);
+  await expect(cardOf(page, 'big.txt')).toContainText('Rejected there');
   await expect(await choose(page, 'big.txt')).toContainText('hermes rejected it. It is past a size limit.');
   await expect
     .poll(desktop.notifications)
