@@ -73,6 +73,11 @@ export class IgnoreRules {
     return isInner ? IgnoreRules.open(folder, this.options).rules : this.withOwnFile(folder);
   }
 
+  /** The rules inside an ignored folder that is not tracked. A repository in there is no part of the project. */
+  withNothingTracked(): IgnoreRules {
+    return new IgnoreRules(this.options, { ...this.index, tracked: new Set() }, []);
+  }
+
   /** Whether a rule matches a path directly inside this folder, be it tracked or not. */
   ignores(source: string, isFolder: boolean): boolean {
     for (const { folder, rules, mayMatch } of this.layers.toReversed()) {

@@ -155,13 +155,18 @@ export class Folder {
     const { root } = this;
     const step = `${name.normalize()}/`;
     const key = stats ? inodeKey(stats) : '';
-    const isThroughLink = item.source !== childOf(this.item, name).source;
-    const rules = isThroughLink ? IgnoreRules.open(item.source, root.policy.git).rules : this.rules.enter(item.source);
+    const rules = this.rulesInside(childOf(this.item, name).source, item.source, verdict);
     const scoped = [
       ...this.scoped.map((one) => ({ ...one, prefix: one.prefix + step })),
       ...root.memoriesAt({ key, dir: item.source }, '', true),
     ];
     return new Folder(root, item, this.prefix + step, key, rules, scoped, verdict);
+  }
+
+  /** `real` is another path than `listed` where a link is followed. */
+  private rulesInside(listed: string, real: string, { isPartial }: Verdict): IgnoreRules {
+    if (isPartial && !this.rules.tracks(listed)) return this.rules.withNothingTracked();
+    return real === listed ? this.rules.enter(real) : IgnoreRules.open(real, this.root.policy.git).rules;
   }
 
   /** `--include dist` means the project's, and not the one in every package of an ignored `node_modules`. */
