@@ -13,6 +13,7 @@ import { IgnoreRules } from './ignore-rules';
 import { marksOf, pathMark, secretMark } from './memory';
 import { NamedFolder, type Policy, type Scoped, statsOf } from './named-folder';
 import { childOf, type Item } from './roots';
+import { noteNearestLinks } from './secret-links';
 
 /** A file, folder or link in a folder. `stats` is missing if it could not be looked at. */
 export interface Entry {
@@ -56,6 +57,7 @@ export class Folder {
   static async open(item: Item, policy: Policy): Promise<Folder> {
     const root = await NamedFolder.open(item, policy);
     const { rules, hasOuterRules, isIgnored } = IgnoreRules.open(item.source, policy.git);
+    if (policy.guard) noteNearestLinks(item, rules, policy.guard);
     const scoped = [...root.memoriesAt(root.place, '', true), ...root.memoriesAbove(hasOuterRules)];
     return new Folder(root, item, '', inodeKey(statSync(item.source)), rules, scoped, {
       ignored: isIgnored ? WHY.ignored : undefined,
