@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
-import type { FileList } from '../envelope/file-list';
+import { type FileList, isInGit } from '../envelope/file-list';
 import { type Manifest, type ManifestDraft, totalSize } from '../envelope/manifest';
 import type { Contents } from '../envelope/pack';
 import { peerHas } from '../peers/features';
@@ -112,17 +112,18 @@ export async function changesIn(outgoing: Outgoing, all: Survey, from: Start, si
   const start = carrier ? { exchange: carrier, files: version.files } : from;
   const changes = changesBetween(start.files, version.files);
   const differs = new Set([...changes.added, ...changes.changed]);
-  const goes = (one: { path: string }) => differs.has(scan.inside(one.path));
+  // A survey has `.git` only if it was asked for. It is in no version, so all of it goes.
+  const goes = (one: { path: string }) => differs.has(scan.inside(one.path)) || isInGit(one.path);
   // The receiver drops the folders that removals leave empty, except these.
   const emptied = new Set(changes.removed.flatMap((file) => [file, ...parentsOf(file)]).map((one) => `${top}/${one}`));
   const contents: Survey = {
     ...all,
     files: all.files.filter(goes),
     links: all.links.filter(goes),
-    folders: all.folders.filter((folder) => emptied.has(folder)),
+    folders: all.folders.filter((folder) => emptied.has(folder) || isInGit(folder)),
   };
   const unchanged: FileList = new Map([...found].filter(([file]) => !differs.has(file)));
-  return { contents, changes, unchanged, version, start, isThere: !!carrier };
+  return { contents, changes, unchanged, version, start, isThere: !!carrier && contents.files.length === 0 };
 }
 
 function nothingChanged({ copy }: Outgoing, peer: Peer, start: Start, { omitted, remarks }: Survey, call: Call) {
@@ -140,7 +141,7 @@ function requireFiles({ copy }: Outgoing, found: Survey, call: Call): void {
     'nothing-to-send',
     `${printableLine(copy.dir)} has no files left, so its changes would remove them all.`,
     {
-      fix: 'Check that its disk is connected. To get the files back, apply the last transfer to it.',
+      fix: 'Check that its disk is connected. To get the files back, apply the last transfer to it with `--mirror`.',
     },
   );
 }

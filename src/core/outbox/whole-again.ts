@@ -5,6 +5,7 @@ import type { Contents, SourceFile } from '../envelope/pack';
 import { peerOf } from '../peers/choose';
 import { Parcel } from '../selection/gather';
 import { loadRecord, readManifest, type TransferRecord } from '../store/record';
+import { happened, presentSend } from '../store/state';
 import { lockOf } from '../store/store';
 import { explain, tryEach } from '../system/errors';
 import { namesIn, removeSync } from '../system/files';
@@ -37,6 +38,8 @@ export function sendWantedWholes(engine: Engine): Promise<void> {
 
 /** Only that very version goes, whatever its folder holds by now. If its files are gone, the next send is whole. */
 async function sendWhole(engine: Engine, record: TransferRecord): Promise<void> {
+  // Cancelled changes may have arrived all the same, and the user wants no more to follow them.
+  if (happened(presentSend(record.events), 'cancelled')) return;
   const history = new History(engine.store());
   const peer = peerOf(engine.settings.read(), record);
   const { project, conversation, omitted = [] } = readManifest(record) ?? {};
