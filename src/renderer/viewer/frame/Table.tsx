@@ -91,8 +91,9 @@ function Grid({ reader, rowCount, columns, first, end, chosen, choose }: GridPro
   const gutter = widthOf(String(end).length);
   /** Where each column starts, and last where the table ends. */
   const edges = useMemo(() => {
-    let edge = 0;
-    return [0, ...columns.map(({ length }) => (edge += widthOf(length)))];
+    const found = [0];
+    for (const { length } of columns) found.push((found.at(-1) ?? 0) + widthOf(length));
+    return found;
   }, [columns]);
   const edgeOf = (column: number) => edges[column] ?? 0;
   const columnAt = (x: number) =>

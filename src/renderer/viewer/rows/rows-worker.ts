@@ -17,7 +17,6 @@ export interface Area {
 export type Opened = { table: TableShape } | (Pick<Lines, 'count' | 'passages'> & { isFallback: boolean });
 
 /** The worker holds one file, and hands the frame only the rows that are in view. */
-// eslint-disable-next-line @typescript-eslint/consistent-type-definitions -- The library needs an index signature.
 export type RowMethods = {
   open: (file: { kind: Kind; path: string; bytes: Blob }) => Opened;
   rows: (which: { first: number; end: number }) => Row[];
