@@ -3,6 +3,7 @@ import type { Engine } from '../engine';
 import { acknowledge } from '../inbox/acknowledge';
 import { collect } from '../inbox/collect';
 import { isStopAsked } from '../inbox/stops';
+import { provenSender } from '../peers/proven';
 import { ruleReplies } from '../settings/schema';
 import { conversationOf } from '../store/conversation-id';
 import { dueRecords } from '../store/due';
@@ -16,29 +17,36 @@ import { describeTransfer, type Transfer } from '../store/transfer';
 import { addEvents } from '../store/write';
 import { withAnySignal } from '../system/abort';
 import type { Call } from '../system/call';
-import { errorOf, misuse, notYet, problemOf, refused } from '../system/errors';
+import { errorOf, explain, misuse, notYet, problemOf, refused } from '../system/errors';
 import { tryLock, withLock } from '../system/lock';
-import { startOf } from '../tasks/start';
+import { type Start, startOf } from '../tasks/start';
 import { shortId } from '../text/format';
 import { awaitsWhole } from '../workcopy/arrivals';
-import { provenSender, runJob } from './jobs';
+import { runJob } from './jobs';
 
 /* When jobs run. Those that share an agent's session or a task folder form a queue, and run one at a time, in order. */
 
 const isTask = (engine: Engine, record: TransferRecord) =>
   lastEvent(record.events, 'jobDue')?.job !== 'review' && provenSender(engine, record)?.onArrival?.work !== undefined;
 
+/** Nothing for a job that is no task. Nor for a task whose version is refused, which fails when it runs and delays no other. */
+function taskStartOf(engine: Engine, record: TransferRecord): Start | undefined {
+  try {
+    return isTask(engine, record) ? startOf(engine.store(), record) : undefined;
+  } catch (error) {
+    if (explain(error).kind !== 'refused') throw error;
+    return undefined;
+  }
+}
+
 /** A task of changes whose start is missing here waits for the whole version, which has been asked for. */
 function isReady(engine: Engine, record: TransferRecord): boolean {
-  const sent = isTask(engine, record) && runOf(record)?.state === 'waiting' && startOf(engine.store(), record).sent;
+  const sent = runOf(record)?.state === 'waiting' && taskStartOf(engine, record)?.sent;
   return !sent || !awaitsWhole(engine.store(), sent);
 }
 
 function queueOf(engine: Engine, record: TransferRecord): string {
-  const store = engine.store();
-  const shared = isTask(engine, record)
-    ? startOf(store, record).key
-    : conversationOf(store, record, readManifest(record));
+  const shared = taskStartOf(engine, record)?.key ?? conversationOf(engine.store(), record, readManifest(record));
   return createHash('sha256')
     .update(`${record.peerId ?? ''} ${shared}`)
     .digest('hex')

@@ -3,11 +3,9 @@ import type { Engine } from '../engine';
 import { sendAcks } from '../inbox/acknowledge';
 import { forgetEarlyStop, isStopAsked } from '../inbox/stops';
 import { ruleInterrupted, runStopped } from '../integrations/agents/cut-short';
-import { peerOf } from '../peers/choose';
-import type { Peer } from '../settings/schema';
-import { pairingWith } from '../settings/trust';
+import { provenSender } from '../peers/proven';
 import { untilRemoved, untilTimelineSays } from '../store/in-use';
-import { loadRecord, readManifest, readReceipt, type TransferRecord } from '../store/record';
+import { loadRecord, readManifest, type TransferRecord } from '../store/record';
 import { happened, jobsOf } from '../store/state';
 import { drawOnReserve, type Store } from '../store/store';
 import { eventsSince, type Job, lastEvent, type NewEvent } from '../store/timeline';
@@ -20,13 +18,6 @@ import { isLooping, looping } from './rule-loop';
 
 const withdrawn = () =>
   refused('job-withdrawn', 'Nothing was run: the rule has been turned off, or the sender is no longer proven.');
-
-/** The sender, if it is still a peer and the key that signed the transfer is still the pinned one. */
-export function provenSender(engine: Engine, record: TransferRecord): Peer | undefined {
-  const peer = peerOf(engine.settings.read(), record);
-  const pinned = peer && pairingWith(engine.trust.read(), peer.id)?.key;
-  return pinned && pinned === readReceipt(record)?.signer ? peer : undefined;
-}
 
 /** The reply that a job's latest run has stored. Its ID was chosen at the start, so this holds after a crash too. */
 function storedReplyOf(store: Store, { events }: TransferRecord): TransferRecord | undefined {

@@ -4,9 +4,9 @@ import { type Manifest, settledVerdict } from '../envelope/manifest';
 import { type EnvelopeName, formatEnvelopeName } from '../envelope/name';
 import type { Identity } from '../envelope/refusal';
 import type { Verification } from '../envelope/verify';
-import { peerNamed, peerOf } from '../peers/choose';
+import { peerNamed } from '../peers/choose';
+import { provenSender } from '../peers/proven';
 import { type Peer, ruleReplies } from '../settings/schema';
-import { pairingWith } from '../settings/trust';
 import { addToCatalog, catalogRow } from '../store/catalog';
 import { markDownloaded } from '../store/payload';
 import {
@@ -16,7 +16,6 @@ import {
   manifestFile,
   payloadDir,
   readManifest,
-  readReceipt,
   type Receipt,
   receiptFile,
   refusedRef,
@@ -177,10 +176,8 @@ function jobEvents(peer: Peer | undefined, manifest: Manifest): NewEvent[] {
 
 /** Marks a transfer that was admitted as claimed proven, if the key that signed it is now the pinned one. */
 export function proveIfPinned(engine: Engine, record: TransferRecord): TransferRecord {
-  const receipt = readReceipt(record);
-  if (!receipt || identityOf(record) !== 'claimed') return record;
-  const peer = peerOf(engine.settings.read(), record);
-  if (!peer || !receipt.signer || pairingWith(engine.trust.read(), peer.id)?.key !== receipt.signer) return record;
+  const peer = identityOf(record) === 'claimed' ? provenSender(engine, record) : undefined;
+  if (!peer) return record;
   const manifest = happened(record.events, 'read', 'seen') ? undefined : readManifest(record);
   const store = engine.store();
   const proven = addEvents(store, record, { event: 'proven' }, ...(manifest ? jobEvents(peer, manifest) : []));

@@ -159,7 +159,8 @@ export async function gatherParcel(
     ? gatherPaths(engine, parcel, call, scope)
     : gather(engine, parcel, staging, call, scope);
   const all = outgoing.withoutSkipped(await gathering);
-  if (parcel.changes && hasHistory(outgoing.copy)) requireFiles(outgoing, all, call);
+  // A task may start from an empty folder, which has no files to lose.
+  if (parcel.changes === true || (parcel.changes && outgoing.hadFiles)) requireFiles(outgoing, all, call);
   const changes = opened.start && (await changesIn(outgoing, all, opened.start, call.signal));
   if (changes?.isThere && !draft.note && !draft.verdict) {
     outgoing.scan.save();

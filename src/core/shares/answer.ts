@@ -4,12 +4,11 @@ import { totalSize } from '../envelope/manifest';
 import type { Contents } from '../envelope/pack';
 import { type FileAnswer, type FileRequest, requestIn } from '../envelope/request';
 import { dispatch } from '../outbox/send';
-import { peerOf } from '../peers/choose';
+import { provenSender } from '../peers/proven';
 import { Parcel } from '../selection/gather';
 import type { Peer } from '../settings/schema';
-import { pairingWith } from '../settings/trust';
 import { dueRecords } from '../store/due';
-import { loadRecord, readManifest, readReceipt, type TransferRecord } from '../store/record';
+import { loadRecord, readManifest, type TransferRecord } from '../store/record';
 import { isOpenRequest } from '../store/requests';
 import { lockOf, type Store } from '../store/store';
 import { lastEvent, type NewEvent } from '../store/timeline';
@@ -27,14 +26,6 @@ import { Denial, denialFor } from './denials';
 const TRIES = 3;
 
 const NOTHING: Contents = { files: [], folders: [], omitted: [] };
-
-/** The sender, if the key that signed the request is the one pinned for it now. */
-function provenRequester(engine: Engine, record: TransferRecord): Peer {
-  const peer = peerOf(engine.settings.read(), record);
-  const pinned = peer && pairingWith(engine.trust.read(), peer.id)?.key;
-  if (!peer || !pinned || pinned !== readReceipt(record)?.signer) throw new Denial('not-proven');
-  return peer;
-}
 
 async function prepareAnswer(engine: Engine, peer: Peer, request: FileRequest, signal: AbortSignal) {
   const { path } = request;
@@ -58,7 +49,8 @@ function storedAnswer(store: Store, ref: string): string | undefined {
 
 async function sendAnswer(engine: Engine, record: TransferRecord, signal: AbortSignal): Promise<void> {
   const store = engine.store();
-  const peer = provenRequester(engine, record);
+  const peer = provenSender(engine, record);
+  if (!peer) throw new Denial('not-proven');
   const request = requestIn(readManifest(record));
   if (!request) throw new Denial('failed');
   const { contents, answer } = await prepareAnswer(engine, peer, request, signal);

@@ -1,4 +1,6 @@
+import path from 'node:path';
 import type { Engine } from '../engine';
+import { hashFile } from '../envelope/hash';
 import type { Preparation } from '../integrations/agents/briefing';
 import { payloadDir, requireManifest, type TransferRecord } from '../store/record';
 import type { Call } from '../system/call';
@@ -50,6 +52,18 @@ async function fillWithProject(
   return { overridden: merged?.conflicts ?? [], keptIn: mirrored?.keptIn, paths };
 }
 
+/** Loose files have no ancestor, so each one that comes again conflicts. Only those count whose old bytes no reply carried. */
+async function neverSent(conflicts: string[], keptIn: string | undefined, { replies }: Start): Promise<string[]> {
+  if (keptIn === undefined) return conflicts;
+  const sent = new Set(replies.flatMap((reply) => requireManifest(reply).files.map((file) => file.sha256)));
+  const unsent: string[] = [];
+  for (const file of conflicts) {
+    const sha256 = await hashFile(path.join(keptIn, file)).catch(() => 'unknown');
+    if (!sent.has(sha256)) unsent.push(file);
+  }
+  return unsent;
+}
+
 /** Writes the files of the task, and of any transfer before it that set off no run, over what the folder has. */
 async function fillWithLooseFiles(engine: Engine, folder: TaskFolder, start: Start, call: Call): Promise<Filled> {
   const { top, task: previous = '', unsent } = folder.facts;
@@ -61,8 +75,9 @@ async function fillWithLooseFiles(engine: Engine, folder: TaskFolder, start: Sta
     const manifest = requireManifest(record);
     if (!hasFiles(manifest) || topFolderOf(manifest) !== top) continue;
     const { conflicts, keptIn } = await write(engine, record, folder, 'merge', call);
-    filled.overridden.push(...conflicts);
-    filled.keptIn ??= keptIn;
+    const unsentEdits = await neverSent(conflicts, keptIn, start);
+    filled.overridden.push(...unsentEdits);
+    if (unsentEdits.length > 0) filled.keptIn ??= keptIn;
     for (const file of manifest.files) arrived.push(file.path.slice(top === undefined ? 0 : top.length + 1));
   }
   if (unsent === undefined) await noteFiles(engine, folder, arrived, call);

@@ -18,6 +18,8 @@ export interface Start {
   lastReply?: TransferRecord;
   /** What the sender has put in the conversation up to this task, oldest first. */
   received: TransferRecord[];
+  /** The replies that its runs have ended with. */
+  replies: TransferRecord[];
 }
 
 export function startOf(store: Store, task: TransferRecord): Start {
@@ -31,10 +33,9 @@ export function startOf(store: Store, task: TransferRecord): Start {
   const received = [...earlier, task];
   const sent = received.findLast((record) => readManifest(record)?.project);
   const history = sent && historyKeyOf(store, sent);
-  const isReplyToProject = (record: TransferRecord) =>
-    record.area === 'outbox' && readManifest(record)?.outcome && historyKeyOf(store, record) === history;
-  const lastReply = history === undefined ? undefined : others.findLast(isReplyToProject);
-  return { conversation, key: history ?? conversation, sent, lastReply, received };
+  const replies = others.filter((record) => record.area === 'outbox' && readManifest(record)?.outcome);
+  const lastReply = history === undefined ? undefined : replies.findLast((one) => historyKeyOf(store, one) === history);
+  return { conversation, key: history ?? conversation, sent, lastReply, received, replies };
 }
 
 export const hasFiles = ({ files, folders = [], removed = [] }: Manifest) =>

@@ -100,7 +100,7 @@ export const withFolder = <T>(store: Store, dir: string, { signal }: Call, work:
 export const headLists = (history: History, { state }: Copy): FileList[] =>
   state.heads.flatMap((head) => history.listOf(head) ?? []);
 
-function pathsIn(lists: FileList[]): Set<string> {
+export function pathsIn(lists: FileList[]): Set<string> {
   return new Set(lists.flatMap((list) => [...list].flatMap(([file, entry]) => (isSilent(entry) ? [] : file))));
 }
 

@@ -57,7 +57,8 @@ export async function heldIn(
   const { record, inside, isTrusted } = incoming;
   const { dir } = tree;
   const byCaller = await heldForCaller(engine, copy, { id: record.transferId, typed }, call);
-  const staysByName = await staysHere(engine, dir, scope);
+  // A task must start from what was sent, even where an earlier one has left an ignored file. That file is set aside.
+  const staysByName = call.caller === 'rule' ? () => false : await staysHere(engine, dir, scope);
   function stays(file: string): boolean {
     const { found } = tree.find(file);
     return !!found && staysByName(found.file);

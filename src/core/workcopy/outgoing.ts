@@ -24,7 +24,7 @@ import { keepsModes } from '../system/host';
 import { printableLine } from '../text/printable';
 import { commonAncestors } from './ancestry';
 import { gitPlaceOf } from './branch';
-import { type Copy, headLists, ReceivedFrom, registerCopy, scopeOf, writeState } from './copy';
+import { type Copy, headLists, pathsIn, ReceivedFrom, registerCopy, scopeOf, writeState } from './copy';
 import { exchangeFor, PeerKnowledge } from './exchanges';
 import { type Exchange, History } from './history';
 import { changesBetween, hasSameFiles, nextList } from './next-version';
@@ -65,6 +65,12 @@ export class Outgoing {
     const files = exchange && this.history.listOf(exchange.version);
     this.start = files && { exchange, files };
     this.scan = new Scan(copy, top, files);
+  }
+
+  /** Whether the folder's history has files. A list that is gone may have had some. */
+  get hadFiles(): boolean {
+    const { heads, cameWhole } = this.copy.state;
+    return heads.length === 0 ? !!cameWhole : this.heads.length < heads.length || pathsIn(this.heads).size > 0;
   }
 
   scope(call: Call) {
