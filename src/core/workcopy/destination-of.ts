@@ -1,12 +1,13 @@
 import { existsSync, statSync } from 'node:fs';
 import * as z from 'zod';
 import type { Engine } from '../engine';
+import { folderKey } from '../selection/folders';
 import { findReceivedOrSent } from '../store/find';
 import { readManifest, type TransferRecord } from '../store/record';
 import type { Store } from '../store/store';
 import type { Call } from '../system/call';
 import { misuse } from '../system/errors';
-import { fullPath, unlessMissing } from '../system/files';
+import { fullPath, isWithin, namesIn, unlessMissing } from '../system/files';
 import { realPath } from '../system/links';
 import { shortId } from '../text/format';
 import { printableLine } from '../text/printable';
@@ -69,9 +70,38 @@ export function namedFolder(typed: string): string {
   throw misuse('no-such-folder', `${folder} is a file.`, { fix: 'Give a folder.', params: { folder } });
 }
 
+/**
+ * Refuses a folder that is around a transfer's working copy, or a part of it, as `.` is when typed one level off.
+ * It shares no history, so it would get every file of the project. An empty folder and an inner repository may.
+ */
+function requireNotNested(store: Store, record: TransferRecord, dir: string): void {
+  const names = namesIn(dir);
+  const isNested = (copy: { dir: string; isPresent: boolean }) =>
+    copy.isPresent &&
+    copy.dir !== dir &&
+    (isWithin(dir, copy.dir) || (isWithin(copy.dir, dir) && !names.includes('.git')));
+  if (names.length === 0 || !allCopies(store).some(isNested)) return;
+  const history = new History(store);
+  const { nearest } = placeInHistory(history, record);
+  const copies = nearest === undefined ? [] : copiesMeeting(history, nearest);
+  const meant = copies.find((copy) => isNested(copy) && !copy.state.isTaskFolder);
+  const key = folderKey(dir);
+  if (!meant || copies.some((copy) => copy.key === key)) return;
+  const params = { id: shortId(record.transferId), folder: printableLine(dir), copy: printableLine(meant.dir) };
+  const place = isWithin(dir, meant.dir) ? 'inside' : 'around';
+  throw misuse('no-working-copy', `${params.id} belongs to ${params.copy}, which is ${place} ${params.folder}.`, {
+    fix: 'Name that folder, or a new one. If it is no longer your copy, run `waybill project forget` on it.',
+    params,
+  });
+}
+
 /** The folder that was named, or else the one working copy that fits. */
 export function folderFor(store: Store, record: TransferRecord, typed: string | undefined): string {
-  if (typed !== undefined) return namedFolder(typed);
+  if (typed !== undefined) {
+    const named = namedFolder(typed);
+    requireNotNested(store, record, named);
+    return named;
+  }
   const dirs = copiesSharing(store, record);
   const [dir] = dirs;
   if (dir !== undefined && dirs.length === 1) return dir;
