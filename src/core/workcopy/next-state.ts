@@ -1,4 +1,4 @@
-import { type Entry, entryAt, isInGit } from '../envelope/file-list';
+import { type Entry, entryAt, isInGit, isSilent } from '../envelope/file-list';
 import type { Call } from '../system/call';
 import { newestOf } from './ancestry';
 import type { Comparison } from './compare';
@@ -45,6 +45,14 @@ export function receivedAt({ incoming, ancestor, ours }: Comparison, paths: stri
   return new Map(paths.map((file) => [file, { entry: incoming.list.get(file), before: beforeOf(file) }]));
 }
 
+/** Their removals that were not carried out, as in an ordinary folder. A later send brings those files back, and says so. */
+function removalsNotMade({ incoming, ancestor, mirrors }: Comparison, touched: Map<string, Received>) {
+  if (mirrors || incoming.record.area !== 'inbox') return [];
+  return [...ancestor]
+    .filter(([file, entry]) => !isSilent(entry) && !entryAt(incoming.list, file) && !touched.has(file))
+    .map(([file, entry]): [string, Received] => [file, { before: [entry] }]);
+}
+
 export function stateAfterApply(
   comparison: Comparison & { copy: KnownCopy },
   settled: Settled,
@@ -55,6 +63,7 @@ export function stateAfterApply(
   const { record, manifest, top } = incoming;
   const touched = [...settled.plan.edits.map((edit) => edit.path), ...settled.outcome.conflicts];
   const news = receivedAt(comparison, record.area === 'inbox' ? touched.filter((file) => !isInGit(file)) : []);
+  for (const [file, removal] of removalsNotMade(comparison, news)) news.set(file, removal);
   const before = isFresh ? { ...copy, state: { ...copy.state, received: [] } } : copy;
   return {
     heads: headsWith(incoming, mirrors ? [] : copy.state.heads),
