@@ -8,6 +8,7 @@ import { setReadingScene, tourReading } from '../e2e/support/reading-tour';
 import { PICTURE, setScene } from '../e2e/support/scene';
 import { startTailnet } from '../e2e/support/tailnet';
 import { tourFirstRun, tourInbox } from '../e2e/support/tour';
+import { exchangeGets, setCopiesScene, tourCopies } from '../e2e/support/tour-copies';
 import { tourTask } from '../e2e/support/tour-task';
 import { tourWork } from '../e2e/support/tour-work';
 import { must, openSide, pair, type Side, startSide } from '../e2e/support/waybill';
@@ -29,6 +30,24 @@ async function withApp(side: Side, language: string, width: number, use: (app: A
   const app = await startApp(side, desktop, { env: { LANGUAGE: language } });
   await (await app.page()).setViewportSize({ width, height: 780 });
   await use(app).finally(app.close);
+}
+
+async function newPair() {
+  const both = { codex: await startSide('codex'), hermes: await startSide('hermes') };
+  sides.push(both.codex, both.hermes);
+  await pair(both.codex, both.hermes);
+  return both;
+}
+
+/** A second peer, and a question that it has answered. */
+async function askClaude() {
+  const claude = await startSide('claude', await tailnet.addNode('laptop'));
+  sides.push(claude);
+  await pair(codex, claude);
+  const { transferId } = await codex.json('send', '--to', 'claude', '-m', 'Why did the nightly build fail?');
+  await must(claude, 'receive');
+  await must(claude, 'reply', transferId, '-m', 'The disk was full.');
+  await must(codex, 'receive');
 }
 
 const inBothThemes = (folder: string, variant: string) => async (screen: string, page: Page) => {
@@ -56,17 +75,20 @@ try {
       sides.push(fresh);
       await withApp(codex, language, width, (app) => tourInbox(app, codex, language, visit));
       await withApp(fresh, language, width, (app) => tourFirstRun(app, hermes, language, visit));
-      const [us, them] = [await startSide('codex'), await startSide('hermes')];
-      sides.push(us, them);
-      await pair(us, them);
-      await withApp(us, language, width, (app) => tourTask(app, { codex: us, hermes: them }, language, visit));
-      await setReadingScene(us, them);
-      await withApp(us, language, width, (app) => tourReading(app, language, visit));
+      const task = await newPair();
+      await withApp(task.codex, language, width, (app) => tourTask(app, task, language, visit));
+      const copies = await newPair();
+      await setCopiesScene(copies.codex, copies.hermes);
+      await withApp(copies.codex, language, width, (app) => tourCopies(app, copies, language, visit));
+      await setReadingScene(task.codex, task.hermes);
+      await withApp(task.codex, language, width, (app) => tourReading(app, language, visit));
       await tourWork(desktop, language, width, visit);
     }
   } else {
     mkdirSync('docs/images', { recursive: true });
+    await askClaude();
     await withApp(codex, 'en', WIDE, async (app) => {
+      await exchangeGets(codex, hermes);
       await (await app.page()).setViewportSize({ width: WIDE, height: 860 });
       await tourTask(app, { codex, hermes }, 'en', async (screen, page) => {
         if (screen === 'task-follow-up') await page.screenshot({ path: 'docs/images/inbox.png' });

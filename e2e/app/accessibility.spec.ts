@@ -3,23 +3,20 @@ import axe from 'axe-core';
 import { setReadingScene, tourReading } from '../support/reading-tour';
 import { setScene } from '../support/scene';
 import { tourFirstRun, tourInbox } from '../support/tour';
+import { setCopiesScene, tourCopies } from '../support/tour-copies';
 import { tourTask } from '../support/tour-task';
 import { tourWork } from '../support/tour-work';
 import { openSide } from '../support/waybill';
 import { needs, test } from './fixtures';
 
 /** axe waits on timers, which never fire in the frame of a note or a web page. */
-async function runsScripts(frame: Frame): Promise<boolean> {
-  const sandbox = frame.parentFrame() && (await (await frame.frameElement()).getAttribute('sandbox'));
-  return sandbox?.includes('allow-scripts') ?? true;
-}
+const runsScripts = (frame: Frame) => !frame.parentFrame() || frame.url().includes('/viewer.html');
 
 async function audit(screen: string, page: Page) {
   for (const colorScheme of ['light', 'dark'] as const) {
     await page.emulateMedia({ colorScheme });
     // The viewer's frame answers no message from axe, and is checked as a page of its own.
-    for (const frame of page.frames()) {
-      if (!(await runsScripts(frame))) continue;
+    for (const frame of page.frames().filter(runsScripts)) {
       if (!(await frame.evaluate(() => 'axe' in window))) await frame.evaluate(axe.source);
       const { violations } = await frame.evaluate<axe.AxeResults>('axe.run({ iframes: false })');
       const serious = violations
@@ -69,6 +66,14 @@ for (const [language, width] of [
     const app = await launch(codex, { env: { LANGUAGE: language } });
     await (await app.page()).setViewportSize({ width, height: 900 });
     await tourTask(app, { codex, hermes }, language, audit);
+  });
+
+  test(`nor has a choice of branch, lines or copy, in ${language} at ${width} px`, async ({ sides, launch }) => {
+    test.slow();
+    await setCopiesScene(sides.codex, sides.hermes);
+    const app = await launch(sides.codex, { env: { LANGUAGE: language } });
+    await (await app.page()).setViewportSize({ width, height: 900 });
+    await tourCopies(app, sides, language, audit);
   });
 
   test(`nor has reading or getting files, in ${language} at ${width} px`, async ({ sides, launch }) => {

@@ -66,7 +66,7 @@ test('a choice is void once its file is edited, and a reply can be declined and 
   codex.write('client/README.md', '# A better title\n');
   await applyIn(pane, 'client').click();
   await expect(pane.getByRole('region', { name: 'Your lines' })).toContainText('# A better title');
-  await expect(pane).toContainText('1 file has a conflict.');
+  await expect(pane).toContainText('1 file conflicts with your edits.');
 
   await page.keyboard.press('Escape');
   await button(pane, 'Decline').click();

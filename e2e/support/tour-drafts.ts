@@ -38,7 +38,7 @@ export async function tourDrafts(
   await page.keyboard.press('Escape');
 
   const leave = await dragOver(page, [site], page.locator('[data-peer]').last());
-  await page.locator('[data-aimed=true]').waitFor();
+  await page.locator('[data-peer][data-aimed=true]').waitFor();
   await visit('dragging', page);
   await leave('dragCancel');
 

@@ -48,7 +48,7 @@ export async function tourTask(app: App, sides: Record<'codex' | 'hermes', Side>
   await must(hermes, 'peer', 'on-arrival', 'codex', '--work', path.join(hermes.root, 'work'), '--', ...worker.command);
   const watcher = await hermes.watch();
   const client = writeProject(codex);
-  await must(codex, 'send', client, '-m', 'Add retries to the client, and run the tests.');
+  await must(codex, 'send', client, '--to', hermes.name, '-m', 'Add retries to the client, and run the tests.');
   await open('client/');
   await show('task-working', button(t('run.stop')), button(t('copy.open')));
 

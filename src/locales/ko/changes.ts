@@ -31,7 +31,7 @@ export const changes: Translation<typeof english> = {
   },
   settle_other: '충돌 {{count, number}}개 해결…',
   conflicts_other: '파일 {{count, number}}개에 충돌이 있습니다.',
-  resolveEach: '적용한 뒤에도 되돌릴 수 있습니다.',
+  resolveEach: '적용하기 전에는 파일이 바뀌지 않습니다.',
   resolve: '사용할 버전',
   side: { mine: '내 버전 유지', theirs: '상대 버전 사용', both: '둘 다 유지(내 버전 먼저)' },
   all: { mine: '모두 내 버전 유지', theirs: '모두 상대 버전 사용' },

@@ -86,6 +86,8 @@ function Row({ card, index, total, selected, isCursor, heading, gist, standing }
   const work = useWork(latest.transferId);
   const codex = useCodexState(latest.transferId);
   const steps = stepsOf(t, latest, work);
+  // A request for files and its answer are one errand, not a talk.
+  const isGet = !!card.first?.request && count === 2;
   const ofFate = fate && { text: t(`card.fate.${fate}`) };
   const ofCodex: Standing = {
     text: `Codex · ${t(`codex.state.${codex}`)}`,
@@ -93,8 +95,9 @@ function Row({ card, index, total, selected, isCursor, heading, gist, standing }
   };
   return (
     <Layout
-      {...{ heading, gist, steps, work, count }}
-      way={count > 1 && !card.first?.request ? 'both' : latest.direction}
+      {...{ heading, gist, steps, work }}
+      count={isGet ? 1 : count}
+      way={count > 1 && !isGet ? 'both' : latest.direction}
       standing={codex === 'idle' ? (standing ?? ofFate ?? standingOf(t, latest, steps, now)) : ofCodex}
       isNew={unread > 0}
       corner={

@@ -38,6 +38,12 @@ test('a card in a conversation offers all that a lone one does', () => {
   expect(inConversation.sort()).toEqual(offered(received).sort());
 });
 
+test('a file that was asked for has its own button to save it', () => {
+  const buttons = (transfer: Transfer) => offersFor(transfer, EVERYTHING, 'conversation').start;
+  expect(buttons(arrival({ answer: { path: 'logs/build.log', leftOut: 0 } }))).toEqual(['open', 'save']);
+  expect(buttons(received)).toEqual(['open']);
+});
+
 test.each([
   ['manual', true],
   ['unknown-sender', true],

@@ -83,7 +83,9 @@ const IN_A_CONVERSATION: Action[] = ['tryNow', 'retry', 'open', 'verify', 'quara
 
 export function offersFor(transfer: Transfer, means: Means, place: 'alone' | 'conversation' = 'alone'): Offers {
   const all = controlsFor(transfer, means);
-  const fits = (action: Action) => place === 'alone' || IN_A_CONVERSATION.includes(action);
+  // What was asked for is wanted somewhere, so saving it is not left to the menu.
+  const fits = (action: Action) =>
+    place === 'alone' || IN_A_CONVERSATION.includes(action) || (action === 'save' && !!transfer.answer);
   const start = all.filter((action) => leadingActions(transfer).includes(action) && fits(action));
   const end = all.filter((action) => AT_THE_END.includes(action) && fits(action));
   return { start, end, menu: all.filter((action) => !start.includes(action) && !end.includes(action)) };

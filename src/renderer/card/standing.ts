@@ -57,7 +57,11 @@ export function standingOf(t: TFunction, transfer: Transfer, steps: Step[], now:
       return { text: t('plain.final.short') };
     case 'unread':
       return standingOfRun(t, transfer, now) ?? { text: t(transfer.inReplyTo ? 'card.answered' : 'step.verified') };
-    case 'read':
+    case 'read': {
+      // Marked as read, or saved, without being opened. That it was unpacked is no news.
+      const isOnlySeen = transfer.state === 'unpacked' && !transfer.plain;
+      return standingOfRun(t, transfer, now) ?? (isOnlySeen ? { text: t('step.verified') } : reached);
+    }
     case 'verifiedThere':
     case 'readThere':
       return standingOfRun(t, transfer, now) ?? reached;

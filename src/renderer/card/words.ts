@@ -16,9 +16,7 @@ export function headingOf(t: TFunction, transfer: Transfer): string {
 
 /** A conversation is headed by what its first transfer said or asked for. */
 export const subjectOf = (t: TFunction, first: Transfer) =>
-  first.direction === 'out' && first.request?.path && !first.request.list
-    ? printableLine(first.request.path)
-    : titleOf(t, first);
+  first.request?.path && !first.request.list ? printableLine(first.request.path) : titleOf(t, first);
 
 /** It was sent as an instruction, which a rule at the peer has taken up. Its note is what it is known by. */
 export const isTask = (transfer: Transfer) =>

@@ -6,6 +6,7 @@ import { Button } from '../ui/Button';
 import { Menu } from '../ui/Menu';
 import { Name } from '../ui/Name';
 import { applyChanges, declineChanges, makeWorkingCopy, pickCopy, undoChanges } from './apply';
+import { openPlaces } from './settle';
 import { type ChangesState, useReconsidered } from './use-changes';
 
 export interface Props {
@@ -62,7 +63,7 @@ export function ApplyActions({ changes, isInView }: Props & { isInView?: boolean
         <>
           {unsettled.length > 0 && !isInView ? (
             <Button look="primary" onPress={() => showTab(id, 'changes', unsettled[0]?.path)}>
-              {t('changes.settle', { count: unsettled.length })}
+              {t('changes.settle', { count: openPlaces(changes.settlement, unsettled) })}
             </Button>
           ) : (
             <ApplyButton changes={changes} />

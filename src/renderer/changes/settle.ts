@@ -16,6 +16,10 @@ export function sidesOf(settlement: Settlement, { path, fingerprint, regionCount
   return Array.from({ length: regionCount || 1 }, (_, index) => sides[index]);
 }
 
+/** How many choices are still to be made in these files. */
+export const openPlaces = (settlement: Settlement, files: FileChange[]) =>
+  files.flatMap((file) => sidesOf(settlement, file)).filter((side) => !side).length;
+
 /** Chooses a side for one place in a file, or without `place` for every one that is still open. */
 export function settle(id: string, files: FileChange[], side: Side, place?: number): void {
   const before = useSettlements.getState()[id] ?? {};
