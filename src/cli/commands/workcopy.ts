@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { counted, formatBytes, shortId } from '../../core/text/format';
 import { printableLine } from '../../core/text/printable';
 import type { ProjectRow } from '../../core/workcopy/projects';
-import { appliedText, type HowApplied, undoneText } from '../render/applied';
+import { ALREADY_TAKEN, appliedText, type HowApplied, undoneText } from '../render/applied';
 import { diffText } from '../render/diff';
 import { lines, table } from '../render/layout';
 import type { Session } from '../session';
@@ -93,7 +93,7 @@ function addProject(program: Command, session: Session): void {
     .action(async (dir: string) => {
       const result = await session.call('forgetProject', { dir });
       const text = lines(
-        `Forgot ${printableLine(result.dir)}, which frees ${formatBytes(result.freedBytes)}. Its next send goes whole.`,
+        `Forgot ${printableLine(result.dir)}, which frees ${formatBytes(result.freedBytes)}. Send it whole, or apply a transfer to it, to start a new history.`,
         ...result.keptIn.map((folder) => `Your own versions are still kept in ${folder}`),
       );
       session.print(result, text);
@@ -110,7 +110,7 @@ export function addWorkcopyCommands(program: Command, session: Session): void {
     .option('--again', `what it would take to ${AGAIN}`)
     .action(async (id: string, dir: string | undefined, options: { mirror?: boolean; again?: boolean }) => {
       const { patches, ...outcome } = await session.call('diff', { id, dir, ...options, patches: !session.json });
-      const nothing = outcome.alreadyApplied ? 'The folder already holds this version. --again shows its changes.' : '';
+      const nothing = outcome.alreadyApplied ? `The folder ${ALREADY_TAKEN}. --again shows its changes.` : '';
       session.print(outcome, diffText({ ...outcome, patches }) || `Nothing would change. ${nothing}`.trim());
     });
 
@@ -128,7 +128,7 @@ export function addWorkcopyCommands(program: Command, session: Session): void {
       const folder = printableLine(result.dir);
       const undo = `\`waybill apply ${targetOf(id, dir)} --undo\``;
       const text = result.alreadyApplied
-        ? `${folder} has applied or declined this version already. If it was the last, ${undo} takes that back.`
+        ? `${folder} ${ALREADY_TAKEN}. If it was the last, ${undo} takes that back.`
         : `Declined, and no file in ${folder} changed. ${undo} takes that back.`;
       session.print(result, text);
     });

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Applied, Outcome } from '../../core/workcopy/outcome';
+import { ALREADY_TAKEN, hasMarkers } from '../render/applied';
 import { diffText, withGitAsOne } from '../render/diff';
 import { pageOfText } from './pages';
 import { AbsolutePath } from './paths';
@@ -27,11 +28,12 @@ function listsOf({ added, changed, removed, merged, conflicts, held, leftOut }: 
 const CONFLICTS =
   'Nothing was written, since both sides changed the `conflicts`. Show them to the user. `keepMine` keeps the user’s lines there, and `markers` writes both for you to edit; only the user can overwrite them, with `waybill apply --force`.';
 
-function nextAfter({ written, held, conflicts, alreadyApplied }: Applied, markers = false): string | undefined {
+function nextAfter(result: Applied): string | undefined {
+  const { written, held, alreadyApplied } = result;
   if (!written) return CONFLICTS;
   const advice = [
-    alreadyApplied && 'The folder already holds this version.',
-    markers && conflicts.length > 0 && 'Edit each of the `conflicts` between its <<<<<<< and >>>>>>> markers.',
+    alreadyApplied && `The folder ${ALREADY_TAKEN}. \`again\` merges its changes once more.`,
+    hasMarkers(result) && 'Edit each of the `conflicts` between its <<<<<<< and >>>>>>> markers.',
     held.length > 0 && HELD,
   ];
   return advice.filter(Boolean).join(' ') || undefined;
@@ -93,7 +95,7 @@ export const workcopyTools = {
         applied: result.written,
         dir: result.dir,
         counts,
-        next: nextAfter(result, markers),
+        next: nextAfter(result),
         untrusted: paths,
       });
     },

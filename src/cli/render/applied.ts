@@ -27,23 +27,46 @@ function notWrittenText(result: Applied, { force, markers, mirror }: HowApplied,
   );
 }
 
+export const ALREADY_TAKEN = 'has applied or declined this version already';
+
+export const hasMarkers = ({ settled = {} }: Applied) => Object.values(settled).includes('markers');
+
+function conflictWord({ settled, conflictEdits }: Applied, path: string): string {
+  const side = settled?.[path];
+  const edit = conflictEdits?.[path];
+  if (side === 'markers') return 'conflict';
+  if (side === 'mine') return edit ? 'kept yours, merged the rest' : 'kept yours';
+  return edit === 'removed' ? 'removed yours' : 'took theirs';
+}
+
 /** `target` is the ID and the folder, as a later command would take them. */
 export function appliedText(result: Applied, how: HowApplied, target: string): string {
   const { added, changed, removed, merged, conflicts, held, moved = [], written, keptIn, alreadyApplied } = result;
   if (!written) return notWrittenText(result, how, target);
-  const settled = how.markers ? 'conflict' : how.keepMine ? 'kept yours' : 'took theirs';
-  const count = [added, changed, removed, merged, how.keepMine ? [] : conflicts].flat().length - moved.length;
-  const words = { added: 'added', changed: 'changed', merged: 'merged', removed: 'removed', conflicts: settled };
+  const folder = printableLine(result.dir);
+  const count = [added, changed, removed, merged, Object.keys(result.conflictEdits ?? {})].flat().length - moved.length;
+  const words = { added: 'added', changed: 'changed', merged: 'merged', removed: 'removed' };
+  const undo = `\`waybill apply ${target} --undo\` takes that back.`;
+  const unchanged =
+    conflicts.length > 0 && !alreadyApplied
+      ? `No file changed, and your next send overrules theirs. ${undo}`
+      : held.length > 0
+        ? 'No file changed.'
+        : 'Nothing to change.';
   return lines(
-    outcomeRows(result, { ...words, held: 'held', leftOut: 'not sent' }),
+    outcomeRows(result, {
+      ...words,
+      conflicts: (path) => conflictWord(result, path),
+      held: 'held',
+      leftOut: 'not sent',
+    }),
     keptIn && `Your versions are kept in ${keptIn}`,
-    held.length > 0 && 'What is held was not written: it stays on this machine, or this disk cannot store it.',
-    how.markers && conflicts.length > 0 && 'Edit each conflict between its <<<<<<< and >>>>>>> markers.',
+    held.length > 0 &&
+      'What is held was not written: it stays on this machine (a secret, .git, or what is ignored or excluded here), or cannot be stored here.',
+    hasMarkers(result) && 'Edit each conflict between its <<<<<<< and >>>>>>> markers.',
     alreadyApplied &&
-      `${printableLine(result.dir)} already holds this version${count > 0 ? ', so only what was held before is written' : ''}. --again merges its changes once more, and --mirror makes the folder equal to it.`,
-    count > 0
-      ? `Applied ${counted(count, 'change')} to ${printableLine(result.dir)}. \`waybill apply ${target} --undo\` takes that back.`
-      : 'Nothing to change.',
+      `${folder} ${ALREADY_TAKEN}${count > 0 ? ', so only what was held before is written' : ''}. --again merges its changes once more, and --mirror makes the folder equal to it.`,
+    count > 0 ? `Applied ${counted(count, 'change')} to ${folder}. ${undo}` : unchanged,
   );
 }
 

@@ -86,16 +86,21 @@ export function someOf(paths: string[]): string {
 
 type List = Exclude<keyof Outcome, 'moved' | 'settled'>;
 
-/** A row per path, each with the word for its list. A move that an edit followed is one row. */
-export function outcomeRows(outcome: Outcome, words: Partial<Record<List, string>>): string {
+/** One word for a whole list, or one for each of its paths. */
+type Word = string | ((path: string) => string);
+
+/** A row per path, each with its word. A move that an edit followed is one row. */
+export function outcomeRows(outcome: Outcome, words: Partial<Record<List, Word>>): string {
   const origins = new Map(outcome.moved?.map(({ from, to }) => [to, from]));
   const left = new Set(origins.values());
-  const groups = Object.entries(words)
-    .map(([list, word]) => ({
+  const groups = Object.entries(words).flatMap(([list, wording]) => {
+    const paths = (outcome[list as List] ?? []).filter((path) => !left.has(path));
+    const wordFor = typeof wording === 'string' ? () => wording : wording;
+    return [...new Set(paths.map(wordFor))].map((word) => ({
       word,
-      paths: withGitAsOne(outcome[list as List] ?? []).filter((path) => !left.has(path)),
-    }))
-    .filter(({ paths }) => paths.length > 0);
+      paths: withGitAsOne(paths.filter((path) => wordFor(path) === word)),
+    }));
+  });
   const width = Math.max(...groups.map(({ word }) => word.length));
   return lines(
     ...groups.flatMap(({ word, paths }) => {

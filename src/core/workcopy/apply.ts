@@ -20,7 +20,7 @@ import { folderFor } from './destination-of';
 import { notProven, openIncoming, startMissing, withProgress } from './incoming';
 import { displacesWork, logStep, newStep, replacedDir, type Step, stepDir, writePart } from './journal';
 import { isNews, stateAfterApply } from './next-state';
-import type { Applied } from './outcome';
+import { type Applied, conflictEditsOf } from './outcome';
 import type { Edit } from './plan';
 import { Choices, settle, type Settled } from './settle';
 import { rollBackKilled, undoStep } from './undo';
@@ -89,7 +89,9 @@ export async function applyTransfer(
       const step = await write(engine, comparison, settled, { sourceOf, git }, call);
       const files = plan.edits.flatMap(({ file, after }) => (after && !after.link ? path.join(dir, file) : []));
       await markDownloaded(files, engine.log);
-      return { ...result, written: true, keptIn: plan.edits.some(displacesWork) ? replacedDir(step) : undefined };
+      const keptIn = plan.edits.some(displacesWork) ? replacedDir(step) : undefined;
+      const conflictEdits = conflictEditsOf({ edits: plan.edits, conflicts: outcome.conflicts });
+      return { ...result, written: true, keptIn, conflictEdits };
     });
   });
 }

@@ -28,6 +28,10 @@ export const Applied = Outcome.extend({
   dir: z.string(),
   written: z.boolean().describe('False if conflicts kept anything from being written'),
   unresolved: Paths.optional().describe('The conflicts that did so'),
+  conflictEdits: z
+    .record(z.string(), z.enum(['written', 'removed']))
+    .optional()
+    .describe('What became of each conflict’s file, if anything. Keeping our lines still merges their other changes'),
   keptIn: z.string().optional().describe('Where the user’s own versions are, if any were displaced or not put back'),
   alreadyApplied: z.boolean().optional().describe('The folder had this version, so only skipped paths were looked at'),
   asEdit: z.boolean().optional().describe('An undo left the history as it is, so the next send takes the changes back'),
@@ -40,6 +44,13 @@ export type Listed = Pick<Outcome, 'conflicts' | 'held'> &
   };
 
 const sorted = (paths: string[]) => [...new Set(paths)].sort();
+
+export function conflictEditsOf({ edits, conflicts }: Pick<Listed, 'edits' | 'conflicts'>): Applied['conflictEdits'] {
+  const contested = new Set(conflicts);
+  const edited = edits.filter((edit) => contested.has(edit.path));
+  if (edited.length === 0) return undefined;
+  return Object.fromEntries(edited.map(({ path, after }) => [path, after ? 'written' : 'removed']));
+}
 
 export function outcomeOf({ edits, conflicts, held, merged = [], moved = [], leftOut = [] }: Listed): Outcome {
   const apart = new Set([...conflicts, ...merged]);
