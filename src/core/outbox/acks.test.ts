@@ -22,7 +22,7 @@ describe('acknowledgements', () => {
     await hermes.call('list', {});
     await hermes.call('show', { id });
     expect(await codex.call('wait', { id, for: 'verified' })).toMatchObject({ state: 'verified', canResend: false });
-    expect(existsSync(path.join(dir, 'envelope.zip'))).toBe(false);
+    expect(existsSync(path.join(dir, 'envelope.zip'))).toBe(true);
 
     await hermes.call('read', { id });
     const { timeline } = await codex.call('wait', { id, for: 'read' });

@@ -221,7 +221,8 @@ describe('the outbox', () => {
     await codex.engine.settings.update((draft) => (draft.node = 'study'));
     await codex.call('cancel', { id });
     expect(await codex.call('resend', { id })).toMatchObject({ state: 'handedOff' });
-    expect(hermes.intercept()).toEqual(first);
+    // The cancel also sent a stop, in case a rule had begun on it.
+    expect(hermes.intercept().filter(({ name }) => name.includes(id))).toEqual(first);
   });
 
   it('still finds its work when the index is gone', async () => {
