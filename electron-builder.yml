@@ -26,7 +26,7 @@ extraResources:
   - { from: dist/app/NOTICES.txt, to: NOTICES.txt }
   - { from: LICENSE, to: LICENSE.txt }
 
-# docs/install.md gives the reason for each.
+# docs/platforms.md gives the reason for each.
 electronFuses:
   runAsNode: true
   enableNodeOptionsEnvironmentVariable: false

@@ -47,7 +47,7 @@ ${FIRST_STEPS}
 Exit status: 0 done, 1 refused or quarantined, 2 wrong use or set-up, 3 not yet (queued, timed out).
 An ID may be shortened to any unique ending.`;
 
-function buildProgram(session: Session): Command {
+export function buildProgram(session: Session): Command {
   const program = new Command('waybill')
     .description('Hands files between your machines and their agents over Taildrop, verified and with a receipt.')
     .version(session.json ? asciiJson({ version }) : version)

@@ -16,7 +16,13 @@ import { answer, ANSWER_SECONDS, type Tool, type ToolContext } from './tool';
 import { publishedSchema } from './tool-schema';
 import { workcopyTools } from './workcopy-tools';
 
-const TOOLS: Record<string, Tool> = { ...sendingTools, ...receivingTools, ...taskTools, ...getTools, ...workcopyTools };
+export const TOOLS: Record<string, Tool> = {
+  ...sendingTools,
+  ...receivingTools,
+  ...taskTools,
+  ...getTools,
+  ...workcopyTools,
+};
 
 /** For clients without the skill. */
 const INSTRUCTIONS =
