@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { placesOf } from '../../settings/agents';
 import { withStaging } from '../../store/store';
-import { formatJson, parseLines } from '../../system/json';
+import { formatJson, parseLines, readJsonIfValid } from '../../system/json';
 import { type Adapter, type Assignment, projectInstructions, sandboxMissing, type Work } from './adapter';
 import { TITLES } from './known';
 import { endedWith, failuresOf, runProgram, type Setting } from './process';
@@ -24,15 +25,37 @@ const SANDBOX = {
 /** A project's settings could start hooks and MCP servers, and widen the sandbox. */
 const OWN_SETTINGS_ONLY = ['--setting-sources', 'user', '--strict-mcp-config'];
 
+const OwnSettings = z.object({ sandbox: z.object({ excludedCommands: z.array(z.unknown()).optional() }).optional() });
+
+/** The user's settings can list commands that run outside the sandbox, and no other settings can take one off that list. */
+function sandboxesEveryCommand(env: NodeJS.ProcessEnv): boolean {
+  const file = path.join(placesOf('claude', env).home, 'settings.json');
+  if (!existsSync(file)) return true;
+  const settings = readJsonIfValid(file, OwnSettings);
+  return settings !== undefined && !settings.sandbox?.excludedCommands?.length;
+}
+
+/** Many projects' CLAUDE.md only imports their AGENTS.md, and Claude Code follows no import in text that is passed in. */
+async function instructionsIn(dir: string): Promise<string> {
+  const text = await projectInstructions(dir, 'CLAUDE.md', 'AGENTS.md');
+  return /@(\.\/)?AGENTS\.md/.test(text) ? `${text}\n\n${await projectInstructions(dir, 'AGENTS.md')}` : text;
+}
+
 /** Ignoring the project's settings also drops its CLAUDE.md, which is therefore passed in. */
-async function workOptions(cwd: string, { network, attachedIn }: Work, privateDir: string): Promise<string[]> {
+async function workOptions(
+  { cwd, env }: Setting,
+  { network, attachedIn }: Work,
+  privateDir: string,
+): Promise<string[]> {
   const settings = path.join(privateDir, 'settings.json');
   const instructions = path.join(privateDir, 'instructions.md');
   const allow = [...(attachedIn ? [`Read(/${attachedIn}/**)`] : []), ...(network ? ['WebFetch(domain:*)'] : [])];
   writeFileSync(settings, formatJson({ sandbox: SANDBOX, permissions: { allow } }));
-  writeFileSync(instructions, await projectInstructions(cwd, 'CLAUDE.md', 'AGENTS.md'));
+  writeFileSync(instructions, await instructionsIn(cwd));
   return [
-    ...['--permission-mode', 'acceptEdits', '--allowedTools', 'Bash'],
+    ...['--permission-mode', 'acceptEdits'],
+    // By itself it approves only the sandboxed commands that it can parse, which leaves out loops and substitutions.
+    ...(sandboxesEveryCommand(env) ? ['--allowedTools', 'Bash'] : []),
     ...OWN_SETTINGS_ONLY,
     ...['--settings', settings, '--append-system-prompt-file', instructions],
   ];
@@ -92,9 +115,11 @@ async function tryBubblewrap(setting: Setting): Promise<void> {
 
 export const claudeAdapter: Adapter = {
   run(engine, assignment) {
-    const { cwd, work, session } = assignment;
+    const { work, session } = assignment;
     if (!work) return converse(assignment, READING, session);
-    return withStaging(engine.store(), async (dir) => converse(assignment, await workOptions(cwd, work, dir), session));
+    return withStaging(engine.store(), async (dir) =>
+      converse(assignment, await workOptions(assignment, work, dir), session),
+    );
   },
   async check(setting) {
     // Given no prompt, it sets up its sandbox and then gives up.
