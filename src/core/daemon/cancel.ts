@@ -7,7 +7,7 @@ import { peerHas } from '../peers/features';
 import { findRecord } from '../store/find';
 import { loadRecord, type TransferRecord } from '../store/record';
 import { happened, hasOpenJob, isRunOpen, runOf } from '../store/state';
-import { answerTo, reviewStepOf } from '../store/threads';
+import { isOpenRound } from '../store/threads';
 import { describeTransfer } from '../store/transfer';
 import { addEvents } from '../store/write';
 import type { Call } from '../system/call';
@@ -57,17 +57,17 @@ export async function cancel(engine: Engine, input: { id: string }, call: Call):
   const store = engine.store();
   const record = findIfStored(engine, input.id);
   const run = record && runOf(record);
-  // A round of a review that has no verdict is given up as well.
-  const isOpenRound = record && reviewStepOf(record) && !answerTo(store, record);
   if (record?.area === 'inbox' && run) {
     const id = shortId(record.transferId);
     if (!isRunOpen(run)) throw refused('run-ended', `The run for ${id} has already ended.`, { params: { id } });
     return describeTransfer(store, await stopHere(engine, record, call));
   }
-  if (record && isRunOpen(run) && !isOpenRound) return describeTransfer(store, await stopThere(engine, record));
+  // An open round of a review is cancelled below, as well as stopped.
+  if (record && isRunOpen(run) && !isOpenRound(store, record))
+    return describeTransfer(store, await stopThere(engine, record));
   const cancelled = await cancelSend(engine, input, call);
   const sent = loadRecord(store, `outbox/${cancelled.transferId}`);
-  // It may arrive all the same, or be there already, and must then set off no run.
+  // The cancelled transfer may still arrive, or have arrived, so the peer is told not to run its rule on it.
   const mayRun = sent && happened(sent.events, 'uploading') && (isRunOpen(run) || cancelled.state === 'cancelled');
   if (!mayRun || !peerHas(engine, { id: sent.peerId ?? '' }, 'tasks')) return cancelled;
   return describeTransfer(store, await stopThere(engine, sent));

@@ -8,7 +8,7 @@ import { catchUpOnSyncing } from '../inbox/durability';
 import { applyNewPins } from '../inbox/pins';
 import { finishQuarantine } from '../inbox/quarantine';
 import { type RetryOptions, retryOutbox } from '../outbox/deliver';
-import { sendWantedWholes } from '../outbox/whole-again';
+import { sendRequestedVersions } from '../outbox/whole-again';
 import { peerOf } from '../peers/choose';
 import { moveProblems } from '../peers/moves';
 import { carryOverMemory } from '../selection/carry-over';
@@ -66,7 +66,7 @@ export function startPass(engine: Engine, options: PassOptions = {}): Pass {
   });
   // A lone pass retries last, since an ack that it collects may make that needless. A repeated one waits for no arrival.
   const sent = options.repeated ? Promise.all([acknowledge(), retry()]) : collected.then(retry);
-  const wholes = collected.then(() => (options.smallOnly ? undefined : orNote(sendWantedWholes(engine))));
+  const wholes = collected.then(() => (options.smallOnly ? undefined : orNote(sendRequestedVersions(engine))));
   options.runRules?.(engine).catch((error: unknown) => engine.log(problemOf(error).message));
   return { collected, finished: Promise.all([collected, sent, wholes]).then(([found]) => withProblems(found)) };
 }

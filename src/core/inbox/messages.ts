@@ -4,7 +4,7 @@ import { isTransfer, type Manifest } from '../envelope/manifest';
 import type { EnvelopeName } from '../envelope/name';
 import { type Verification, verifyEnvelope } from '../envelope/verify';
 import { quotesHash, recordAck } from '../outbox/acks';
-import { hearStreamDeclined } from '../outbox/stream';
+import { requeueIfStreamDeclined } from '../outbox/stream';
 import { peerAt, peerNamed } from '../peers/choose';
 import { recordAnnouncement } from '../peers/features';
 import { hearAnswer, hearHello, peerAnsweredBy } from '../peers/handshake';
@@ -62,7 +62,7 @@ async function receiveAck(engine: Engine, manifest: Manifest): Promise<void> {
     return;
   }
   const from = senderOfManifest(engine, manifest);
-  if (from && (await hearStreamDeclined(engine.store(), from.peer.id, ack))) return;
+  if (from && (await requeueIfStreamDeclined(engine.store(), from.peer.id, ack))) return;
   if (!from || !recordAck(engine.store(), from, { ...ack, messageId }))
     engine.log(`Dropped an ack from ${sender.name} that matches nothing sent: ${ack.transferId}`);
 }

@@ -15,17 +15,17 @@ const MAX_REASON_LENGTH = 80;
 const MAX_MESSAGE_LENGTH = 800;
 
 /** An ack, with the ID of the envelope that brought it. */
-export type HeardAck = Ack & { messageId: string };
+export type ReceivedAck = Ack & { messageId: string };
 
 /** Any hash that we sent under this ID counts: a transfer is packed again after a rename. */
 export const quotesHash = (events: TimelineEvent[], ack: Ack) =>
   events.some((entry) => 'envelopeSha256' in entry && entry.envelopeSha256 === ack.envelopeSha256);
 
 /** What an ack from the transfer's recipient adds to its timeline: no events if it is outdated, undefined if it is about other bytes. */
-export function eventsForAck(events: TimelineEvent[], ack: HeardAck, identity: Identity): NewEvent[] | undefined {
+export function eventsForAck(events: TimelineEvent[], ack: ReceivedAck, identity: Identity): NewEvent[] | undefined {
   const damaged = !quotesHash(events, ack);
   if (damaged && ack.state !== 'rejected') return undefined;
-  // An ack about other bytes has no sequence, so it can't overrule one about this envelope.
+  // An ack that quotes another hash gets no sequence, so it can't overrule one that quotes this envelope's.
   const sequence = damaged ? undefined : ack.sequence;
   const { state, latestAck } = replayOutgoing(events);
   const order = latestAck ? compareAcks({ state: ack.state, sequence }, latestAck) : 1;
@@ -56,13 +56,13 @@ export function eventsForAck(events: TimelineEvent[], ack: HeardAck, identity: I
   return isNews ? [...steps, { event: 'noReply', ...noReply }] : steps;
 }
 
-/** The peer's copy is the one that matters now; the record stays. */
+/** Removes a large envelope once the peer has verified it. The record stays. */
 export function dropSpareEnvelope(record: TransferRecord): void {
   if (hasSpareEnvelope(record)) removeSync(envelopeFile(record));
 }
 
 /** Applies an ack that has passed verification, and says whether it was about something that we sent to that peer. */
-export function recordAck(store: Store, { peer, identity }: Sender, ack: HeardAck): boolean {
+export function recordAck(store: Store, { peer, identity }: Sender, ack: ReceivedAck): boolean {
   const record = loadRecord(store, `outbox/${ack.transferId}`);
   const events = record?.peerId === peer.id ? eventsForAck(record.events, ack, identity) : undefined;
   if (record && events?.length) dropSpareEnvelope(addEvents(store, record, ...events));

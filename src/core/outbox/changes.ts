@@ -27,14 +27,14 @@ import { type NextVersion, Outgoing } from '../workcopy/outgoing';
 import { parentsOf } from '../workcopy/tree';
 import { requireFinished } from '../workcopy/undo';
 
-/* What a parcel packs to. One folder goes with its version, whole or as its changes. */
+/* Chooses the files of a send. A single folder also carries a version, and goes whole or as its changes. */
 
 export const VersionNews = z.object({
   wentWhole: z
     .enum(['peer-too-old', 'no-common-version'])
     .optional()
     .describe('Why the whole folder went in place of its changes'),
-  unchanged: z.boolean().optional().describe('Nothing had changed, so only the words went'),
+  unchanged: z.boolean().optional().describe('Nothing had changed, so only the note or the verdict went'),
   takesBack: z.array(z.string()).optional().describe('The paths at which it takes back a change that was received'),
 });
 export type VersionNews = z.infer<typeof VersionNews>;
@@ -42,8 +42,8 @@ export type VersionNews = z.infer<typeof VersionNews>;
 export interface Gathered {
   draft: ManifestDraft;
   contents: Contents & { remarks?: Remarks };
-  /** To be called with the packed manifest, before the commit. It is told whether the envelope will be kept. */
-  record?: (manifest: Manifest, isKept: boolean) => Promise<VersionNews>;
+  /** Adds the version to the folder's history. Call it after packing and before the commit. */
+  recordVersion?: (manifest: Manifest, isKept: boolean) => Promise<VersionNews>;
 }
 
 type Named = Pick<Parcel, 'paths' | 'stdinName' | 'relativeTo'>;
@@ -123,7 +123,7 @@ export async function changesIn(outgoing: Outgoing, all: Survey, from: Start, si
     folders: all.folders.filter((folder) => emptied.has(folder) || isInGit(folder)),
   };
   const unchanged: FileList = new Map([...found].filter(([file]) => !differs.has(file)));
-  return { contents, changes, unchanged, version, start, isThere: !!carrier && contents.files.length === 0 };
+  return { contents, changes, unchanged, version, start, peerHasIt: !!carrier && contents.files.length === 0 };
 }
 
 function nothingChanged({ copy }: Outgoing, peer: Peer, start: Start, { omitted, remarks }: Survey, call: Call) {
@@ -162,7 +162,7 @@ export async function gatherParcel(
   // A task may start from an empty folder, which has no files to lose.
   if (parcel.changes === true || (parcel.changes && outgoing.hadFiles)) requireFiles(outgoing, all, call);
   const changes = opened.start && (await changesIn(outgoing, all, opened.start, call.signal));
-  if (changes?.isThere && !draft.note && !draft.verdict) {
+  if (changes?.peerHasIt && !draft.note && !draft.verdict) {
     outgoing.scan.save();
     throw nothingChanged(outgoing, peer, changes.start, all, call);
   }
@@ -181,15 +181,19 @@ export async function gatherParcel(
     version = isAsScanned ? changes.version : outgoing.versionOf(list, omitted);
     return outgoing.describe(version, files, isProject, changes?.start);
   };
-  async function record(manifest: Manifest, isKept: boolean): Promise<VersionNews> {
+  async function recordVersion(manifest: Manifest, isKept: boolean): Promise<VersionNews> {
     if (!version) return {};
     const isWorthKeeping = isProject || totalSize(manifest.files) > KEPT_ENVELOPE_BYTES;
     if (!isKept && isWorthKeeping) await keepText(engine.store(), manifest, chosen.files, call.signal);
-    const takesBack = changes?.isThere ? [] : outgoing.takenBack(version);
+    const takesBack = changes?.peerHasIt ? [] : outgoing.takenBack(version);
     outgoing.record(manifest, version, git);
-    return { wentWhole, unchanged: changes?.isThere || undefined, ...(takesBack.length > 0 && { takesBack }) };
+    return { wentWhole, unchanged: changes?.peerHasIt || undefined, ...(takesBack.length > 0 && { takesBack }) };
   }
-  return { draft: { ...draft, base: changes?.start.exchange.transferId }, contents: { ...chosen, describe }, record };
+  return {
+    draft: { ...draft, base: changes?.start.exchange.transferId },
+    contents: { ...chosen, describe },
+    recordVersion,
+  };
 }
 
 /** Whether the files were packed as they had been read for a version. */

@@ -11,7 +11,7 @@ import { keptEnvelope } from '../store/payload';
 import { envelopeFile, listRefs, loadRecord, type TransferRecord } from '../store/record';
 import { happened, isConfirmed, isPlain, noReplyOf, presentSend, replayOutgoing, stateOf } from '../store/state';
 import type { Store } from '../store/store';
-import { answerTo, reviewStepOf } from '../store/threads';
+import { isOpenRound, reviewStepOf } from '../store/threads';
 import { lastEvent } from '../store/timeline';
 import { describeTransfer, Transfer } from '../store/transfer';
 import { addEvents } from '../store/write';
@@ -73,13 +73,12 @@ async function cancelStored(engine: Engine, id: string): Promise<Transfer> {
   if (isPlain(found.events))
     throw refused('already-handed-off', `${shortId(found.transferId)} has already gone to ${found.peer}.`);
   // A round of a review stays open after it has arrived, and this is how to give up on its verdict.
-  const isOpenRound = reviewStepOf(found) && !answerTo(store, found);
-  const record = isOpenRound ? found : findUnconfirmed(store, id);
+  const record = isOpenRound(store, found) ? found : findUnconfirmed(store, id);
   const already = happened(presentSend(record.events), 'cancelled');
   return describeTransfer(store, already ? record : await cancelRecord(engine, record));
 }
 
-/** Cancels a send. No attempt will follow to clear away what a killed one left with the peer, so this does. */
+/** Cancels a send, and removes any partial upload that a killed attempt left at the peer, since no retry will. */
 export async function cancelRecord(engine: Engine, record: TransferRecord): Promise<TransferRecord> {
   const cancelled = addEvents(engine.store(), record, { event: 'cancelled' });
   const settings = engine.settings.read();

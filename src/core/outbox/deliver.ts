@@ -78,7 +78,7 @@ async function upload(engine: Engine, stored: TransferRecord, signal: AbortSigna
       name: { sender: packed.sender.name, recipient: recipient.name, transferId },
       unpackedBytes: manifest ? totalSize(manifest.files) : envelopeBytesOf(record),
       fileCount: manifest?.files.length ?? 1,
-      // What left early is of the envelope as it was first packed.
+      // The early upload has the envelope as it was first packed, so it is useless after a readdressing.
       early: packed.record === stored ? early : undefined,
       signal,
       onProgress,

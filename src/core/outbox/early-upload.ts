@@ -10,7 +10,7 @@ import { tryLock } from '../system/lock';
 import type { Route, Upload } from '../transport/transport';
 import { type OutgoingStream, startStream } from './stream';
 
-/** Anything smaller is written before an upload could begin. */
+/** A smaller envelope is fully packed before an upload could begin. */
 const WORTHWHILE_BYTES = 2 ** 20;
 
 export const canFollow = (route: Route, unpackedBytes: number) =>
@@ -48,7 +48,7 @@ export function prepareEarlyUpload(
 ): EarlyUpload | undefined {
   const { file, draft, contents, peerId, compact } = packing;
   const unpackedBytes = totalSize(contents.files);
-  // Skipping a file that changes means packing again, and a name is never reused for other bytes.
+  // With `skipUnsendable` the envelope may be packed again, and an upload's name must always stand for the same bytes.
   if (!route || !canFollow(route, unpackedBytes) || contents.skipUnsendable) return undefined;
   const { transferId, sender, recipient } = draft;
   const unlock = tryLock(sendLock(engine.store(), transferId));

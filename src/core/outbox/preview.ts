@@ -14,7 +14,7 @@ import { previewParcel, VersionNews } from './changes';
 
 export const PreviewRequest = Parcel.extend({
   to: z.string().optional().describe('A peer’s name or alias; the default peer if absent'),
-  list: z.boolean().optional().describe('Also give `listing`. It takes a look through every folder that stays'),
+  list: z.boolean().optional().describe('Also give `listing`. That reads the sizes in every folder that stays'),
 });
 
 const Sized = z.object({ path: z.string(), size: z.number() });

@@ -114,7 +114,7 @@ async function packAndCommit(
   try {
     const { facts, manifest } = await seal(engine, dir, what, { reporter, signal, compact, onWriting: early?.start });
     signal.throwIfAborted();
-    const news = await what.record?.(manifest, facts.envelopeBytes <= KEPT_ENVELOPE_BYTES);
+    const news = await what.recordVersion?.(manifest, facts.envelopeBytes <= KEPT_ENVELOPE_BYTES);
     const identity: Identity = pairingWith(engine.trust.read(), peer.id)?.key ? 'proven' : 'claimed';
     const events = [{ event: 'packed' as const, ...facts, peerId: peer.id, identity, review }];
     const record = await commit(engine.store(), {
@@ -194,11 +194,11 @@ export function packOnly(engine: Engine, { to, out, ...parcel }: Parcel & { to?:
   return withActivity(engine.bus, activityOf(transferId, peer, parcel), (reporter) =>
     withStaging(engine.store(), (staging) =>
       whileFolderIsLocked(engine.store(), parcel, call, async () => {
-        const { contents, record } = await gatherParcel(engine, { peer, parcel, draft, staging }, call);
+        const { contents, recordVersion } = await gatherParcel(engine, { peer, parcel, draft, staging }, call);
         const dir = folderToPackIn(staging);
         const { manifest } = await seal(engine, dir, { draft, contents }, { reporter, signal: call.signal });
         makeDestination(path.dirname(envelope));
-        await record?.(manifest, false);
+        await recordVersion?.(manifest, false);
         await moveAcrossDisks(envelopeFile({ dir }), envelope);
         const { omitted = [] } = manifest;
         return { transferId, envelope, omitted, stayed: describeStayed(omitted, contents.remarks, call) };

@@ -32,8 +32,8 @@ const streamsDir = (store: Store) => path.join(store.workDir, 'streams');
 const ACK_OVERDUE_MS = 10 * 60_000;
 
 /**
- * What a stream may refer to. A reference that is gone is mended only once we collect the ack that says so. A script
- * that only ever sends collects none, so it gets no references, or all that it sent might wait for good.
+ * The chunks that a stream may refer to. If the peer has lost one, we send again only after collecting its ack. A script
+ * that only ever sends collects no acks, so it gets no references: its transfers might otherwise never be delivered.
  */
 function chunksToReferTo(engine: Engine, peerId: string, bytes: number, signal?: AbortSignal): Promise<KnownChunks> {
   const store = engine.store();
@@ -196,7 +196,7 @@ const FORM_ASKED_FOR: Partial<Record<string, Exclude<Form, 'stream'>>> = {
 };
 
 /** Queues a transfer again if the ack says that its stream could not be expanded. False for any other ack. */
-export async function hearStreamDeclined(store: Store, peerId: string, ack: Ack): Promise<boolean> {
+export async function requeueIfStreamDeclined(store: Store, peerId: string, ack: Ack): Promise<boolean> {
   const { state, reason = '', transferId, missing = [] } = ack;
   const form = state === 'rejected' && Object.hasOwn(FORM_ASKED_FOR, reason) ? FORM_ASKED_FOR[reason] : undefined;
   if (!form) return false;

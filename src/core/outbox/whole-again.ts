@@ -18,7 +18,7 @@ import { describeVersion } from '../workcopy/outgoing';
 import { dispatch } from './send';
 
 /** Sends whole each version whose changes a peer could not use, since it lacked their start. */
-export function sendWantedWholes(engine: Engine): Promise<void> {
+export function sendRequestedVersions(engine: Engine): Promise<void> {
   const store = engine.store();
   return tryEach(namesIn(wantedDir(store)), async (transferId) => {
     const unlock = tryLock(lockOf(store, `whole-${transferId}`));

@@ -6,7 +6,7 @@ import { foldName, parentOf } from '../envelope/paths';
 import { AgentName, placesOf } from '../settings/agents';
 import { type Call, isByPerson } from '../system/call';
 import { refused } from '../system/errors';
-import { isWithin } from '../system/files';
+import { isWithin, nearestExisting } from '../system/files';
 import { dotfileNames, linksIn, realPath } from '../system/links';
 import { isHidden, isObeyed, placeRisk } from './destination';
 import { isRepository, repositoryOf } from './git';
@@ -144,9 +144,6 @@ function subfoldersOf(folder: string): string[] {
     return [];
   }
 }
-
-const nearestExisting = (dir: string): string =>
-  existsSync(dir) || path.dirname(dir) === dir ? dir : nearestExisting(path.dirname(dir));
 
 /** Asks for a folder on the way by another spelling. Where no name has letters, it is taken to ignore case. */
 function diskIgnoresCase(dir: string): boolean {

@@ -28,7 +28,7 @@ const Stored = z.object({
 });
 type Stored = z.infer<typeof Stored>;
 
-/** What one look through a folder adds to its memory. */
+/** What one survey of a folder adds to its memory. */
 export interface Lesson {
   excludes: Glob[];
   includes: Glob[];

@@ -26,6 +26,9 @@ export function conversationRefs(store: Store, { ref }: Pick<TransferRecord, 're
 
 export const reviewStepOf = (record: TransferRecord) => lastEvent(record.events, 'packed')?.review;
 
+/** Whether it is a round of a review that we sent, and that has no verdict yet. */
+export const isOpenRound = (store: Store, record: TransferRecord) => !!reviewStepOf(record) && !answerTo(store, record);
+
 /** Every stored transfer of a review, oldest first. */
 export function threadRecords(store: Store, peerId: string | undefined, threadId: string): TransferRecord[] {
   const rows = readCatalog(store).filter(({ thread }) => thread === keyWithPeer(peerId, threadId));

@@ -225,6 +225,10 @@ export function fullPath(typed: string): string {
   return path.resolve(typed.replace(/^~(?=[\\/]|$)/, () => homedir()));
 }
 
+/** The folder itself, or the first above it that exists. */
+export const nearestExisting = (dir: string): string =>
+  existsSync(dir) || path.dirname(dir) === dir ? dir : nearestExisting(path.dirname(dir));
+
 export function isWithin(dir: string, file: string): boolean {
   const relative = path.relative(dir, file);
   return relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);

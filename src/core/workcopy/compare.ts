@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { Engine } from '../engine';
 import {
@@ -16,7 +15,7 @@ import {
 import { Selection, survey } from '../selection/survey';
 import type { Call } from '../system/call';
 import { misuse } from '../system/errors';
-import { ifWritable, namesIn } from '../system/files';
+import { ifWritable, namesIn, nearestExisting } from '../system/files';
 import { keepsModes } from '../system/host';
 import { pacer } from '../system/pace';
 import { shortId } from '../text/format';
@@ -65,9 +64,6 @@ export interface Comparison {
 }
 
 type Setting = Omit<Comparison, 'ancestor' | 'ours' | 'results' | 'revisited'>;
-
-const nearestExisting = (dir: string): string =>
-  existsSync(dir) || path.dirname(dir) === dir ? dir : nearestExisting(path.dirname(dir));
 
 export const holdsVersion = (history: History, { state }: Copy, version: string | undefined) =>
   version !== undefined && historyOf(history.graph, state.heads).has(version);

@@ -46,10 +46,10 @@ export function receivedAt({ incoming, ancestor, ours }: Comparison, paths: stri
 }
 
 /** Their removals that were not carried out, as in an ordinary folder. A later send brings those files back, and says so. */
-function removalsNotMade({ incoming, ancestor, mirrors }: Comparison, touched: Map<string, Received>) {
+function removalsNotMade({ incoming, ancestor, mirrors }: Comparison, handled: Set<string>) {
   if (mirrors || incoming.record.area !== 'inbox') return [];
   return [...ancestor]
-    .filter(([file, entry]) => !isSilent(entry) && !entryAt(incoming.list, file) && !touched.has(file))
+    .filter(([file, entry]) => !isSilent(entry) && !entryAt(incoming.list, file) && !handled.has(file))
     .map(([file, entry]): [string, Received] => [file, { before: [entry] }]);
 }
 
@@ -63,7 +63,8 @@ export function stateAfterApply(
   const { record, manifest, top } = incoming;
   const touched = [...settled.plan.edits.map((edit) => edit.path), ...settled.outcome.conflicts];
   const news = receivedAt(comparison, record.area === 'inbox' ? touched.filter((file) => !isInGit(file)) : []);
-  for (const [file, removal] of removalsNotMade(comparison, news)) news.set(file, removal);
+  const handled = new Set([...touched, ...settled.outcome.held]);
+  for (const [file, removal] of removalsNotMade(comparison, handled)) news.set(file, removal);
   const before = isFresh ? { ...copy, state: { ...copy.state, received: [] } } : copy;
   return {
     heads: headsWith(incoming, mirrors ? [] : copy.state.heads),
