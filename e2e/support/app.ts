@@ -77,9 +77,9 @@ export const cardsOf = (page: Page) => page.getByRole('listbox').getByRole('opti
 /** The reading pane, once it shows a transfer whose heading holds this text. */
 export const paneOf = (page: Page, heading?: string) => page.getByRole('article', { name: heading });
 
-/** Clicks a card, which marks it read, and gives the pane. */
+/** Clicks a card, which marks it read, and gives the pane. One that is still being packed or collected is waited for. */
 export async function choose(page: Page, words: string): Promise<Locator> {
-  await cardOf(page, words).click();
+  await cardOf(page, words).and(cardsOf(page)).click();
   return paneOf(page);
 }
 

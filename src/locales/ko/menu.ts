@@ -15,7 +15,7 @@ export const menu: Translation<typeof english> = {
     reply: '답장',
     save: '폴더에 저장',
     open: '다른 앱에서 열기',
-    markUnread: '읽지 않음으로 표시',
+    markUnread: '안 읽음으로 표시',
     delete: '삭제',
     undo: '실행 취소',
     move: '위아래로 이동',
