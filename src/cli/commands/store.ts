@@ -13,6 +13,7 @@ const WHY_KEPT: Record<Pruned['kept'][number]['why'], string> = {
   edited: 'holding your own files',
   unsent: 'sent but not confirmed',
   unsaved: 'plain and never saved elsewhere',
+  unapplied: 'with a task’s changes that you have neither applied nor declined',
   busy: 'being sent or worked on',
 };
 
@@ -85,6 +86,7 @@ export function addStoreCommands(program: Command, session: Session): void {
 
   withHistoryFilters(program.command('prune'))
     .description('delete old transfers, or those that `list` would find; unread, edited and unconfirmed ones stay')
+    .addHelpText('after', '\nA sent transfer loses its files and stays in the list. `waybill delete` removes it.')
     .option('--older-than <age>', 'such as 12h, 30d, 2w or 6mo; a bare number is days', age)
     .option('--keep <n>', 'spare this many of the newest that match', wholeNumber)
     .option('--include-unread', 'delete unread ones too')

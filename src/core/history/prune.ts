@@ -12,6 +12,7 @@ import type { Call } from '../system/call';
 import { misuse, problemOf } from '../system/errors';
 import { meter, pacer } from '../system/pace';
 import { sweepProjects } from '../workcopy/keep';
+import { listProjects } from '../workcopy/projects';
 import { matchingRows, Query } from './list';
 import { Failures } from './remove';
 import { bytesUnder, sizeOf } from './size';
@@ -28,7 +29,7 @@ export const PruneQuery = Query.pick({ filter: true, search: true, since: true, 
 });
 type PruneQuery = z.infer<typeof PruneQuery>;
 
-const WhyKept = z.enum(['unread', 'edited', 'unsent', 'unsaved', 'busy']);
+const WhyKept = z.enum(['unread', 'edited', 'unsent', 'unsaved', 'unapplied', 'busy']);
 
 export const Pruned = z.object({
   pruned: z
@@ -43,12 +44,18 @@ export const Pruned = z.object({
 export type Pruned = z.infer<typeof Pruned>;
 
 /** `unread` comes last, so that it is given only for a transfer that `includeUnread` would take. */
-async function reasonToKeep(record: TransferRecord, manifest?: Manifest): Promise<z.infer<typeof WhyKept> | undefined> {
+async function reasonToKeep(
+  record: TransferRecord,
+  manifest: Manifest | undefined,
+  waiting: Set<string>,
+): Promise<z.infer<typeof WhyKept> | undefined> {
   const { area, events } = record;
   if (isSending(record) || hasOpenJob(record) || isOpenRequest(record)) return 'busy';
   if (area === 'outbox') return isConfirmed(events) || isPlain(events) ? undefined : 'unsent';
   if (await holdsUsersWork(record, manifest)) return 'edited';
   if (isPlain(events) && !happened(events, 'saved')) return 'unsaved';
+  // `ask` marks a task's reply read, and the next task replaces that work in the peer's folder.
+  if (manifest?.outcome && waiting.has(record.transferId)) return 'unapplied';
   // One that was admitted may be the last copy, in quarantine too. The sender of a refused one still has it.
   return happened(events, 'unpacked') && isUnread(events) ? 'unread' : undefined;
 }
@@ -88,7 +95,7 @@ export async function prune(engine: Engine, query: PruneQuery, call: Call): Prom
     const bytes = record.area === 'outbox' ? sizeOf(envelopeFile(record)) : await bytesUnder(record.dir, pause);
     if (bytes === 0) return undefined;
     const manifest = readManifest(record);
-    const why = await reasonToKeep(record, manifest);
+    const why = await reasonToKeep(record, manifest, waiting);
     if (!why || (why === 'unread' && includeUnread)) return { record, bytes, manifest, timelineBytes };
     result.kept.push({ transferId: record.transferId, why });
     if (why === 'unread') result.unreadBytes += bytes;
@@ -133,6 +140,7 @@ export async function prune(engine: Engine, query: PruneQuery, call: Call): Prom
 
   const before = olderThanSeconds === undefined ? Infinity : Date.now() - olderThanSeconds * 1000;
   const refs = await chooseRefs(engine, query, before);
+  const waiting = new Set(listProjects(engine).projects.flatMap((project) => (project.exists ? project.waiting : [])));
   await (dryRun ? goThrough(refs) : withBulkErase(engine, (erase) => goThrough(refs, erase)));
   // What an apply replaced belongs to no transfer, so only an age by itself reaches it.
   const isByAge = olderThanSeconds !== undefined && query.keep === undefined && !isFiltered(query);
