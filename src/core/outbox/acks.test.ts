@@ -1,9 +1,11 @@
+import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { AckState } from '../envelope/manifest';
 import { buildEnvelope } from '../envelope/testing/build';
+import { KEPT_ENVELOPE_BYTES } from '../store/record';
 import { OUTGOING_STATES, stateOf } from '../store/state';
 import type { TimelineEvent } from '../store/timeline';
 import { addPeer, collectAll, pairedSides, startEngine, transferOne } from '../testing/sides';
@@ -35,6 +37,17 @@ describe('acknowledgements', () => {
       ]),
     ).toEqual([]);
     expect([(await codex.call('list', {})).total, (await hermes.call('list', {})).total]).toEqual([1, 1]);
+  });
+
+  it('let the sender drop an envelope that is too large to keep', async () => {
+    const { codex, hermes } = await pairedSides();
+    const { transferId: id, dir } = await codex.call('send', {
+      paths: [codex.write('large.bin', randomBytes(KEPT_ENVELOPE_BYTES))],
+    });
+    expect(existsSync(path.join(dir, 'envelope.zip'))).toBe(true);
+    await hermes.receive();
+    await codex.call('wait', { id, for: 'verified' });
+    expect(existsSync(path.join(dir, 'envelope.zip'))).toBe(false);
   });
 
   it('recover from a lost ack by resend', async () => {
