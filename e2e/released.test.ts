@@ -1,25 +1,25 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { ensureReleased } from '../scripts/setup/released';
 import { available } from './support/needs';
-import { must, openSide, pair, type Side, startSide } from './support/waybill';
+import { must, openSide, pair, type Side, startSide, treeOf } from './support/waybill';
 
-describe.skipIf(!available('time'))('version 0.1', () => {
+async function start(name: string, options?: { program: string }) {
+  const side = await startSide(name, options);
+  onTestFinished(side.close);
+  return side;
+}
+const stateOn = async (side: Side, id: string) => (await side.json('show', id)).state;
+async function exchange(...sides: Side[]) {
+  for (const side of [...sides, ...sides]) await side.run(['receive']);
+}
+
+describe.skipIf(!available('time')).each(['0.1', '0.2'] as const)('version %s', (version) => {
   let program: string;
   beforeAll(async () => {
-    program = await ensureReleased();
+    program = await ensureReleased(version);
   }, 600_000);
-
-  async function start(name: string, options?: { program: string }) {
-    const side = await startSide(name, options);
-    onTestFinished(side.close);
-    return side;
-  }
-  const stateOn = async (side: Side, id: string) => (await side.json('show', id)).state;
-  async function exchange(...sides: Side[]) {
-    for (const side of [...sides, ...sides]) await side.run(['receive']);
-  }
 
   test('pairs with this one, and files, acks and replies go both ways, through a rename', async () => {
     const [old, now] = [await start('codex', { program }), await start('hermes')];
@@ -38,6 +38,58 @@ describe.skipIf(!available('time'))('version 0.1', () => {
       identity: 'proven',
     });
   });
+
+  test('exchanges a whole folder both ways, as ZIPs that it can read', async () => {
+    const [old, now] = [await start('codex', { program }), await start('hermes')];
+    await pair(old, now);
+    for (const [from, to] of [
+      [old, now],
+      [now, old],
+    ] as const) {
+      // Large and repetitive enough to go as a compact stream, to a peer that takes them.
+      from.write('site/log.txt', `${from.name}\n`.repeat(20_000));
+      from.write('site/글/구성안.md', from.name);
+      const { transferId } = await from.json('send', 'site');
+      await exchange(to, from);
+      await must(to, 'save', transferId, 'saved');
+      expect(treeOf(path.join(to.root, 'saved/site'))).toEqual(treeOf(path.join(from.root, 'site')));
+      expect(await stateOn(from, transferId)).toMatch(/verified|read/);
+    }
+  });
+});
+
+// e2e/working-copies.test.ts has the project that starts on this version.
+describe.skipIf(!available('time'))('a project that starts on 0.2', { timeout: 600_000 }, () => {
+  test('sends its changes here, and gets ours back as a whole folder', async () => {
+    const [old, now] = [await start('codex', { program: await ensureReleased('0.2') }), await start('hermes')];
+    await pair(old, now);
+    const clientOn = (side: Side) => treeOf(path.join(side.root, 'client'));
+    async function handOver(from: Side, to: Side, ...send: string[]) {
+      const sent = await from.json<'send'>(...send);
+      await exchange(to, from);
+      await must(to, 'apply', sent.transferId, 'client');
+      return sent;
+    }
+    for (const name of ['theirs', 'ours', 'gone']) old.write(`client/${name}.txt`, 'first\n');
+    await handOver(old, now, 'send', 'client');
+
+    old.write('client/theirs.txt', 'second\n');
+    rmSync(path.join(old.root, 'client/gone.txt'));
+    now.write('client/ours.txt', 'second\n');
+    const changes = await handOver(old, now, 'send', 'client', '--changes');
+    expect(clientOn(now)).toEqual({ 'theirs.txt': Buffer.from('second\n'), 'ours.txt': Buffer.from('second\n') });
+
+    const reply = await handOver(now, old, 'reply', changes.transferId, 'client', '--changes');
+    expect(reply.wentWhole).toBe('peer-too-old');
+    expect(clientOn(old)).toEqual(clientOn(now));
+  });
+});
+
+describe.skipIf(!available('time'))('version 0.1', () => {
+  let program: string;
+  beforeAll(async () => {
+    program = await ensureReleased('0.1');
+  }, 600_000);
 
   test('leaves a home whose renamed peer keeps its queue, history and pin, after an upgrade that was cut short', async () => {
     const [old, peer] = [await start('codex', { program }), await start('hermes')];

@@ -2,11 +2,13 @@ import { hash } from 'node:crypto';
 import { cpSync, existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { folderKey } from '../src/core/selection/folders';
+import { taskFolderIn } from '../src/core/tasks/folder';
 import { must, openSide, type Side, treeOf } from './support/waybill';
 
 /*
- * Each fixture is a home that a release wrote as hermes, in /home/me, with a key made for this test: format 1 by 0.1.0
- * and format 2 by 0.2.0. Beside it is the envelope of a transfer that it deleted. Never write one again: add a folder.
+ * Each fixture is a home that a release wrote as hermes, in /home/me, with a key made for this test: format N by 0.N.0.
+ * Beside it are its working copies, and the envelope of a transfer that it deleted. Never write one again: add a folder.
  */
 const fixture = (format: number, ...names: string[]) =>
   path.join(import.meta.dirname, `fixtures/format-${format}`, ...names);
@@ -38,6 +40,24 @@ function moveWorkingCopy(side: Side): string {
   replaceIn(steps, '"/home/me/client"', JSON.stringify(dir));
   renameSync(path.join(copies, key), path.join(copies, hash('sha256', `${peerId}\0${dir}`).slice(0, 20)));
   return dir;
+}
+
+/** Brings format 3's folders along. Each is filed under its inode, which no copy keeps. */
+function moveFolders(side: Side): void {
+  for (const name of ['client', 'logs', 'work'])
+    cpSync(fixture(3, name), path.join(side.root, name), { recursive: true });
+  const places = path.join(side.home, 'folders/places.jsonl');
+  for (const [, key = '', was = ''] of readFileSync(places, 'utf8').matchAll(/"key":"(.+?)","dir":"(.+?)"/g)) {
+    const dir = path.join(side.root, path.posix.relative('/home/me', was));
+    const copy = path.join(side.home, 'projects/copies', key);
+    const taskFacts = path.join(dir, '../.waybill/folder.json');
+    for (const file of [places, path.join(copy, 'steps.jsonl'), taskFacts].filter(existsSync)) {
+      replaceIn(file, JSON.stringify(was), JSON.stringify(dir));
+      replaceIn(file, key, folderKey(dir));
+    }
+    for (const filed of [copy, path.join(side.home, 'folders', `${key}.json`)])
+      renameSync(filed, filed.replace(key, folderKey(dir)));
+  }
 }
 
 describe.each([
@@ -82,11 +102,38 @@ describe.each([
       ['codex', 'read', 'proven', 'The project'],
     ],
   },
+  {
+    format: 3,
+    settings: { language: 'ko' },
+    reviews: [{ round: 1, outcome: 'waiting' }],
+    peers: [
+      {
+        name: 'codex',
+        identity: 'proven',
+        onArrival: { action: 'command', work: '~/work', timeoutSeconds: 600 },
+        shares: [{ name: 'logs' }],
+      },
+    ],
+    transfers: [
+      ['codex', 'queued', 'proven', 'Queued'],
+      ['codex', 'read', 'proven', 'Done'],
+      ['codex', 'read', 'proven', 'Add a greeting'],
+      ['codex', 'verified', 'proven', null],
+      ['codex', 'read', 'proven', null],
+      ['codex', 'verified', 'proven', 'Check the plan'],
+      ['codex', 'quarantined', 'manual', 'Held by hand'],
+      ['codex', 'unpacked', 'proven', 'Compact'],
+      ['codex', 'unpacked', 'proven', 'Waiting'],
+      ['codex', 'read', 'proven', 'Changes'],
+      ['codex', 'verified', 'proven', 'Mine'],
+      ['codex', 'read', 'proven', 'The project'],
+    ],
+  },
 ])('a home of format $format', ({ format, ...expected }) => {
   test('opens whole, and reading it changes nothing', async () => {
     const side = openHome(format);
     const records = () =>
-      ['inbox', 'outbox', 'quarantine', 'deleted', 'copies', 'secrets']
+      ['inbox', 'outbox', 'quarantine', 'deleted', 'copies', 'projects', 'folders', 'secrets']
         .map((area) => path.join(side.home, area))
         .filter(existsSync)
         .map(treeOf);
@@ -140,4 +187,28 @@ test('a working copy of format 2 has no history, but its changes can be undone, 
   expect(await side.json('diff', id)).toMatchObject({ dir, changed: ['README.md'], removed: ['old.txt'] });
   await must(side, 'apply', id);
   expect(treeOf(dir)).toEqual(treeOf(fixture(2, 'client')));
+});
+
+test('a working copy of format 3 keeps its history, its undo and its excludes', async () => {
+  const side = openHome(3);
+  moveFolders(side);
+  const config = () => readFileSync(path.join(side.root, 'client/config.sh'), 'utf8').split(/\n+/, 3);
+  await must(side, 'apply', await idOf(side, 'Changes'), '--undo');
+  expect(config()).toEqual(['tries=1', 'pause=1', 'log=on']);
+  expect(await side.json('apply', await idOf(side, 'Waiting'))).toMatchObject({ merged: ['config.sh'] });
+  expect(config()).toEqual(['tries=5', 'pause=2', 'log=on']);
+  expect(await side.json('send', 'client', '--changes')).toMatchObject({
+    files: [{ path: 'client/config.sh' }],
+    omitted: [{ path: 'client/notes.txt', why: 'excluded' }],
+  });
+});
+
+test('a task of format 3 keeps its conversation, its run and its folder', async () => {
+  const side = openHome(3);
+  moveFolders(side);
+  const id = await idOf(side, 'Add a greeting');
+  expect(await side.json('show', id)).toMatchObject({ run: { state: 'done' } });
+  expect(await side.json('show', await idOf(side, 'Done'))).toMatchObject({ conversation: id });
+  const [parent = ''] = readdirSync(path.join(side.root, 'work'));
+  expect(taskFolderIn(path.join(side.root, 'work', parent))).toMatchObject({ facts: { name: 'site', task: id } });
 });
