@@ -59,7 +59,7 @@ export function standingOf(t: TFunction, transfer: Transfer, steps: Step[], now:
       return standingOfRun(t, transfer, now) ?? { text: t(transfer.inReplyTo ? 'card.answered' : 'step.verified') };
     case 'read': {
       // Marked as read, or saved, without being opened. That it was unpacked is no news.
-      const isOnlySeen = transfer.state === 'unpacked' && !transfer.plain;
+      const isOnlySeen = steps.at(-1)?.mark === 'open' && !transfer.plain;
       return standingOfRun(t, transfer, now) ?? (isOnlySeen ? { text: t('step.verified') } : reached);
     }
     case 'verifiedThere':
