@@ -85,9 +85,10 @@ export async function tourCopies(app: App, sides: Record<'codex' | 'hermes', Sid
 
   await toList();
   await exchangeGets(sides.codex, sides.hermes);
-  await show('get-rows', cardOf(page, t('card.gotFrom', { peer: 'hermes' })));
+  const got = cardOf(page, t('card.gotFrom', { peer: 'hermes' }));
+  await show('get-rows', got.locator('.standing', { hasText: t('step.verified') }));
   await open('build.log');
-  await show('get-answered', page.locator('.transfer, .frame'));
+  await show('get-answered', button(t('action.save')));
   await open('sales.csv');
   await show('get-served', text('sales.csv'));
 }
