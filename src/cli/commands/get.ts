@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
 import type { Got } from '../../core/daemon/get';
+import { unattendedPeers } from '../../core/daemon/rule-checks';
 import type { SharedListing } from '../../core/envelope/request';
 import type { Shares } from '../../core/shares/settings';
-import { isWatched } from '../../core/store/watchers';
 import { misuse } from '../../core/system/errors';
 import { counted, formatBytes } from '../../core/text/format';
 import { withTimeout } from '../arguments';
 import { withGetProgress } from '../get-progress';
 import { lines, table } from '../render/layout';
+import { problemText } from '../render/problem';
 import { growingText, localTime, renamedText } from '../render/transfer';
 import type { Session } from '../session';
 
@@ -102,8 +103,9 @@ export function addShareCommand(program: Command, session: Session): void {
     .action(async (name: string, dir: string | undefined, options: { as?: string; off?: boolean }) => {
       const { engine } = session;
       const result = await session.call('share', { name, dir, ...options });
-      const isUnanswered = result.shares.length > 0 && !isWatched(engine);
-      const hint = isUnanswered && 'Nothing answers until the app or `waybill watch` runs here: see `waybill service`.';
-      session.print(result, lines(sharesText(result, engine.settings.read().name), hint));
+      session.print(
+        result,
+        lines(sharesText(result, engine.settings.read().name), ...unattendedPeers(engine).map(problemText)),
+      );
     });
 }

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
-import { unreadyAgents } from '../../core/daemon/rule-checks';
+import { unattendedPeers, unreadyAgents } from '../../core/daemon/rule-checks';
 import { AgentName } from '../../core/settings/agents';
 import type { ArrivalRule } from '../../core/settings/schema';
 import { misuse } from '../../core/system/errors';
 import { fullPath } from '../../core/system/files';
 import { duration } from '../arguments';
+import { lines } from '../render/layout';
 import { problemText } from '../render/problem';
 import { ruleText } from '../render/rule';
 import type { Session } from '../session';
@@ -57,7 +58,8 @@ export function addRuleCommand(peer: Command, session: Session): void {
     .addHelpText('after', EXAMPLES)
     .action(async (name: string, command: string[], options: RuleOptions) => {
       const view = await session.call('updatePeer', { name, onArrival: ruleOf(command, options) });
-      session.print(view, ruleText(view) ?? `Nothing is run when a transfer arrives from ${view.name}.`);
+      const text = ruleText(view) ?? `Nothing is run when a transfer arrives from ${view.name}.`;
+      session.print(view, lines(text, ...unattendedPeers(session.engine).map(problemText)));
       for (const problem of await unreadyAgents(session.engine)) process.stderr.write(`${problemText(problem)}\n`);
     });
 }

@@ -35,12 +35,17 @@ const transferRow = (transfer: Transfer, ...more: string[]) => [
   titleOf(transfer),
 ];
 
-function sectionsOf({ peers, unread, queued, running, repliesWaiting }: Standing): Section[] {
+function sectionsOf({ peers, unread, queued, unconfirmed, running, repliesWaiting }: Standing): Section[] {
   const online = peers.filter((peer) => peer.online).length;
   const sections: [count: number, heading: string, rows: string[][]][] = [
     [peers.length, `${counted(peers.length, 'peer')}, ${online} online`, peers.map(peerRow)],
     [unread.count, `${unread.count} unread: waybill read ID`, unread.newest.map((one) => transferRow(one))],
     [queued.count, `${queued.count} queued`, queued.newest.map((one) => transferRow(one))],
+    [
+      unconfirmed.count,
+      `${unconfirmed.count} handed off, and not confirmed yet`,
+      unconfirmed.newest.map((one) => transferRow(one)),
+    ],
     [running.count, `${running.count} running`, running.newest.map((one) => transferRow(one, one.run?.state ?? ''))],
     [
       repliesWaiting.length,

@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { version } from '../../../package.json';
-import { failedRules, unreadyAgents } from '../daemon/rule-checks';
+import { failedRules, unattendedPeers, unreadyAgents } from '../daemon/rule-checks';
 import type { Engine } from '../engine';
 import { scanSources, needsTailscale, readLeft } from '../inbox/collect';
 import { batchesOf } from '../inbox/sightings';
@@ -133,6 +133,7 @@ const CHECKS = [
   watchedFolders,
   moves,
   disagreements,
+  unattendedPeers,
   unreadyAgents,
   failedRules,
   service,

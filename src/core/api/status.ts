@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import * as z from 'zod';
+import { unattendedPeers } from '../daemon/rule-checks';
 import type { Engine } from '../engine';
 import { describeRows, FILTERS } from '../history/list';
 import { roughStoreSize } from '../history/size';
@@ -11,7 +12,7 @@ import { pairingWith } from '../settings/trust';
 import { type CatalogRow, readCatalog } from '../store/catalog';
 import { dueRecords } from '../store/due';
 import { loadRecord, type TransferRecord } from '../store/record';
-import { hasOpenJob, isRunOpen, isSending, runOf } from '../store/state';
+import { hasOpenJob, isPlain, isRunOpen, isSending, runOf, stateOf } from '../store/state';
 import type { Store } from '../store/store';
 import { describeTransfer, Transfer } from '../store/transfer';
 import { isWatched } from '../store/watchers';
@@ -23,7 +24,7 @@ import { listProjects } from '../workcopy/projects';
 /* How things stand, at a glance. It collects nothing and dials no peer, so it is quick and changes no transfer. */
 
 const SHOWN = 5;
-/** A run that the peer has not reported on within so many later sends is not looked for. */
+/** A send or a run that the peer has not reported on within so many later sends is not looked for. */
 const RECENT_SENDS = 200;
 
 const Some = z.object({
@@ -47,6 +48,7 @@ export const Status = z.discriminatedUnion('setUp', [
     peers: z.array(PeerStatus),
     unread: Some,
     queued: Some.describe('Sends that have yet to leave'),
+    unconfirmed: Some.describe('Sends that were handed off, and that the peer has yet to confirm'),
     running: Some.describe('Transfers that a rule is at or has yet to start on, here or at the peer'),
     repliesWaiting: z
       .array(z.object({ dir: z.string(), transferIds: z.array(z.string()) }))
@@ -77,7 +79,7 @@ async function peersOf(engine: Engine) {
     const pairing = pairingWith(engine.trust.read(), peer.id);
     return { name, node, via, online: isOnline(peer), paired: !!pairing?.key && !pairing.hello };
   });
-  return { peers: statuses, problems: [...problems, ...moveProblems(engine)] };
+  return { peers: statuses, problems: [...problems, ...moveProblems(engine), ...unattendedPeers(engine)] };
 }
 
 const withoutLists = (transfer: Transfer): Transfer => ({ ...transfer, files: [], omitted: [], removed: undefined });
@@ -87,10 +89,12 @@ function someOf(store: Store, records: TransferRecord[]) {
   return { count: records.length, newest: newest.map((record) => withoutLists(describeTransfer(store, record))) };
 }
 
-function runningAtPeers(store: Store, catalog: CatalogRow[]): TransferRecord[] {
+function recentSends(store: Store, catalog: CatalogRow[]): TransferRecord[] {
   const recent = catalog.filter(FILTERS.sent).slice(0, RECENT_SENDS);
-  return recent.flatMap(({ ref }) => loadRecord(store, ref) ?? []).filter((record) => isRunOpen(runOf(record)));
+  return recent.flatMap(({ ref }) => loadRecord(store, ref) ?? []);
 }
+
+const isUnconfirmed = (record: TransferRecord) => stateOf(record) === 'handedOff' && !isPlain(record.events);
 
 export async function status(engine: Engine, _: unknown, { signal }: Call): Promise<Status> {
   if (!engine.settings.exists()) return { setUp: false };
@@ -102,13 +106,15 @@ export async function status(engine: Engine, _: unknown, { signal }: Call): Prom
   const catalog = readCatalog(store);
   const unread = catalog.filter(FILTERS.unread);
   const due = dueRecords(store, ['inbox', 'outbox']);
+  const sent = recentSends(store, catalog);
   return {
     setUp: true,
     self: { name, node: ownNode ?? node },
     ...network,
     unread: { count: unread.length, newest: describeRows(store, unread.slice(0, SHOWN)).map(withoutLists) },
     queued: someOf(store, due.filter(isSending)),
-    running: someOf(store, [...due.filter(hasOpenJob), ...runningAtPeers(store, catalog)]),
+    unconfirmed: someOf(store, sent.filter(isUnconfirmed)),
+    running: someOf(store, [...due.filter(hasOpenJob), ...sent.filter((record) => isRunOpen(runOf(record)))]),
     repliesWaiting: projects.flatMap(({ dir, exists, waiting }) =>
       exists && waiting.length > 0 ? { dir, transferIds: waiting } : [],
     ),

@@ -6,6 +6,7 @@ import { readCatalog } from '../store/catalog';
 import { loadRecord, type TransferRecord } from '../store/record';
 import { happened, jobsOf, noReplyOf } from '../store/state';
 import { eventsSince } from '../store/timeline';
+import { isWatched } from '../store/watchers';
 import { type Problem, problemOf } from '../system/errors';
 import { thisHost } from '../system/host';
 import { shortId } from '../text/format';
@@ -48,6 +49,16 @@ export function failedRules(engine: Engine): Problem[] {
     const sent = own.find(({ area }) => area === 'outbox');
     return [...(ran ? ourFailure(ran) : []), ...(sent ? theirFailure(sent) : [])];
   });
+}
+
+/** Only a watcher runs tasks and answers requests for files. `receive` collects them, and they wait. */
+export function unattendedPeers(engine: Engine): Problem[] {
+  const relying = engine.settings.read().peers.filter(({ onArrival, shares }) => onArrival?.work ?? shares?.length);
+  if (relying.length === 0 || isWatched(engine)) return [];
+  const params = { peers: relying.map(({ name }) => name).join(', ') };
+  const message = `Tasks and requests for files from ${params.peers} go unanswered while nothing is watching here.`;
+  const fix = 'Open the app or run `waybill watch`, which `waybill service install` keeps running.';
+  return [{ code: 'not-watching', message, fix, params }];
 }
 
 /** The agents and commands that some rule needs, and that can't be started or have no way to read a transfer. */

@@ -19,6 +19,7 @@ type Setup =
   | 'store-missing'
   | 'store-foreign'
   | 'store-not-moved'
+  | 'not-watching'
   | 'watcher-version'
   | 'watch-folder-missing';
 

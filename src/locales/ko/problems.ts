@@ -56,6 +56,10 @@ const setUp = {
     '감시 폴더({{folder}})가 없습니다.',
     '폴더를 만들거나 드라이브를 연결하세요. 설정 › 폴더에서 제거할 수도 있습니다.',
   ),
+  'not-watching': words(
+    '감시 중인 Waybill이 없어 {{peers}}의 작업과 파일 요청에 답하지 못합니다.',
+    '앱을 열거나 `waybill watch`를 실행하세요. 계속 실행하려면 `waybill service install`을 쓰세요.',
+  ),
   'watcher-version': words(
     '다른 버전의 Waybill({{theirs}})이 아직 실행 중입니다.',
     '앱이나 `waybill watch`를 다시 시작하세요. 서비스라면 `waybill service install`을 다시 실행하세요.',
