@@ -89,7 +89,7 @@ export const undoneText = (result: Applied) =>
 export function versionText({ peer, wentWhole, unchanged, takesBack }: Sent): string {
   return lines(
     wentWhole === 'peer-too-old' &&
-      `The whole folder went, since ${peer} is not known to take changes. Pair with it, or upgrade ${peer}.`,
+      `The whole folder went, since ${peer} is not known to take changes. Files that you removed stay there. Pair with it, or upgrade ${peer}.`,
     wentWhole === 'no-common-version' && `The whole folder went, since ${peer} is not known to have any version of it.`,
     unchanged && 'Nothing had changed in the folder, so only your words went.',
     takesBack && `This takes back changes that you had received: ${someOf(takesBack)}`,
