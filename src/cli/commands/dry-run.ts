@@ -2,12 +2,13 @@ import type { Input } from '../../core/api';
 import type { Preview } from '../../core/outbox/preview';
 import { errorOf, misuse } from '../../core/system/errors';
 import { counted, formatBytes } from '../../core/text/format';
+import { someOf } from '../render/diff';
 import { lines, table } from '../render/layout';
 import type { Session } from '../session';
 import { reportEach } from '../several';
 
 function previewText(preview: Preview, to: string | undefined): string {
-  const { fileCount, totalBytes, removed, wentWhole, listing, stayed, problem } = preview;
+  const { fileCount, totalBytes, removed, wentWhole, unchanged, takesBack, listing, stayed, problem } = preview;
   const { goes = [], stays = [] } = listing ?? {};
   const rows = [
     ...goes.map(({ path, size }) => [formatBytes(size), path, '']),
@@ -19,7 +20,9 @@ function previewText(preview: Preview, to: string | undefined): string {
   ];
   const remedies = stayed.groups.flatMap(({ howToSend }) => howToSend ?? []);
   return lines(
-    `Would go${removed ? ' as changes' : ''}${to ? ` to ${to}` : ''}: ${counted(fileCount, 'file')}, ${formatBytes(totalBytes)}`,
+    unchanged
+      ? `Nothing has changed${to ? ` for ${to}` : ''}, so no file would go.`
+      : `Would go${removed ? ' as changes' : ''}${to ? ` to ${to}` : ''}: ${counted(fileCount, 'file')}, ${formatBytes(totalBytes)}`,
     wentWhole && 'The whole folder would go, since the peer can’t take its changes alone.',
     table(rows.slice(0, goes.length), '  '),
     !!removed?.length &&
@@ -30,6 +33,7 @@ function previewText(preview: Preview, to: string | undefined): string {
           '  ',
         ),
       ),
+    takesBack && `It would take back changes that you had received: ${someOf(takesBack)}`,
     stays.length > 0 && lines('Would stay:', table(rows.slice(goes.length), '  '), ...new Set(remedies)),
     ...stayed.notices.map(({ message }) => message),
     problem

@@ -146,6 +146,13 @@ function requireFiles({ copy }: Outgoing, found: Survey, call: Call): void {
   );
 }
 
+/** `peerHasIt` says that the peer has this very version, or that it is on its way. */
+function newsOf(outgoing: Outgoing, version: NextVersion, peerHasIt = false): VersionNews {
+  if (peerHasIt) return { unchanged: true };
+  const takesBack = outgoing.takenBack(version);
+  return takesBack.length > 0 ? { takesBack } : {};
+}
+
 export async function gatherParcel(
   engine: Engine,
   { peer, parcel, draft, staging }: { peer: Peer; parcel: Parcel; draft: ManifestDraft; staging: string },
@@ -185,9 +192,9 @@ export async function gatherParcel(
     if (!version) return {};
     const isWorthKeeping = isProject || totalSize(manifest.files) > KEPT_ENVELOPE_BYTES;
     if (!isKept && isWorthKeeping) await keepText(engine.store(), manifest, chosen.files, call.signal);
-    const takesBack = changes?.peerHasIt ? [] : outgoing.takenBack(version);
+    const news = newsOf(outgoing, version, changes?.peerHasIt);
     outgoing.record(manifest, version, git);
-    return { wentWhole, unchanged: changes?.peerHasIt || undefined, ...(takesBack.length > 0 && { takesBack }) };
+    return { wentWhole, ...news };
   }
   return {
     draft: { ...draft, base: changes?.start.exchange.transferId },
@@ -206,8 +213,8 @@ export async function previewParcel(engine: Engine, peer: Peer | undefined, parc
   if (!opened) return { found: await survey(engine, parcel, call, { peerId: peer?.id }) };
   const { outgoing, start, wentWhole } = opened;
   const all = outgoing.withoutSkipped(await survey(engine, parcel, call, opened.scopeFor(call)));
-  if (!start) return { found: all, wentWhole };
+  if (!start) return { found: all, news: { wentWhole } };
   requireFiles(outgoing, all, call);
-  const { contents, changes } = await changesIn(outgoing, all, start, call.signal);
-  return { found: contents, removed: changes.removed };
+  const { contents, changes, version, peerHasIt } = await changesIn(outgoing, all, start, call.signal);
+  return { found: contents, removed: changes.removed, news: newsOf(outgoing, version, peerHasIt) };
 }

@@ -26,7 +26,7 @@ export const Preview = z.object({
     .array(z.string())
     .optional()
     .describe('There if it would go as changes: the paths inside the folder that they remove'),
-  wentWhole: VersionNews.shape.wentWhole,
+  ...VersionNews.shape,
   omitted: z.array(Omitted).describe('What is left out without stopping the send'),
   stayed: Stayed,
   secrets: z.array(z.object({ path: z.string(), kind: z.string() })).describe('Listed whether or not they would go'),
@@ -57,13 +57,13 @@ export async function preview(engine: Engine, request: z.infer<typeof PreviewReq
   try {
     const settings = engine.settings.read();
     const peer = to === undefined && settings.peers.length === 0 ? undefined : choosePeer(settings, to);
-    const { found, removed, wentWhole } = await previewParcel(engine, peer, parcel, call);
+    const { found, removed, news } = await previewParcel(engine, peer, parcel, call);
     const { files, omitted, secrets, remarks } = found;
     result = {
       fileCount: files.length,
       totalBytes: totalSize(files),
       removed,
-      wentWhole,
+      ...news,
       omitted,
       stayed: describeStayed(omitted, remarks, call),
       secrets,
