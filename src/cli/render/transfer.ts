@@ -154,16 +154,15 @@ export const renamedText = (files: { path: string; storedAs?: string }[]) => {
 };
 
 /** A row per change, for a transfer that is only changes. */
-export const changesText = ({ base, files, project, removed = [] }: Transfer) =>
-  base &&
-  lines(
-    `Changes since ${shortId(base)}:`,
-    capped([
-      ...files.map(({ path, previousSha256 }) => [previousSha256 ? 'changed' : 'added', path]),
-      ...(project?.links ?? []).map(({ path, target }) => ['link', `${project?.name ?? ''}/${path} -> ${target}`]),
-      ...removed.map(({ path }) => ['removed', path]),
-    ]),
-  );
+export function changesText({ base, files, project, removed = [] }: Transfer): string | undefined {
+  if (!base) return undefined;
+  const rows = [
+    ...files.map(({ path, previousSha256 }) => [previousSha256 ? 'changed' : 'added', path]),
+    ...(project?.links ?? []).map(({ path, target }) => ['link', `${project?.name ?? ''}/${path} -> ${target}`]),
+    ...removed.map(({ path }) => ['removed', path]),
+  ];
+  return `Changes since ${shortId(base)}:${rows.length > 0 ? `\n${capped(rows)}` : ' none'}`;
+}
 
 const applyHint = ({ base, payloadDir, transferId }: Transfer) =>
   base &&

@@ -4,6 +4,9 @@ import { type Call, isByPerson } from '../system/call';
 import { printableLine } from '../text/printable';
 import { WHY } from './decide';
 
+/** Why a path that an apply did not write is in `omitted`. */
+export const WHY_SKIPPED = 'held by an apply, until one writes it';
+
 const Notice = z.object({
   code: z.enum(['git-unanswered', 'git-history']),
   path: z.string(),
@@ -98,6 +101,11 @@ function remedyForPerson(why: string, hasFolder: boolean, { excludes }: Remarks)
       };
     case WHY.link:
       return { option: { followLinks: true }, howToSend: '`--follow-links` sends what a link points at.' };
+    case WHY_SKIPPED:
+      return {
+        howToSend:
+          'Run `waybill apply` again on the transfer that brought it. `--keep-mine` keeps yours, to go next time.',
+      };
     default:
       return {};
   }

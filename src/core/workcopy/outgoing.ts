@@ -18,6 +18,7 @@ import { escapingLinks } from '../envelope/links';
 import type { FileEntry, Manifest, Omitted } from '../envelope/manifest';
 import { MOST_LINKS, MOST_PARENTS, type Project, type Version } from '../envelope/project';
 import { WHY } from '../selection/decide';
+import { WHY_SKIPPED } from '../selection/stayed';
 import type { Survey } from '../selection/survey';
 import type { Call } from '../system/call';
 import { keepsModes } from '../system/host';
@@ -30,9 +31,6 @@ import { type Exchange, History } from './history';
 import { changesBetween, hasSameFiles, nextList } from './next-version';
 import { Scan } from './scan';
 import { parentsOf } from './tree';
-
-/** Why a skipped path is in `omitted`. */
-const WHY_SKIPPED = 'held by an apply, until one writes it';
 
 /** A folder's version, with its list and any versions that had to be made on the way to it. */
 export interface NextVersion extends Version {
