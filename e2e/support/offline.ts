@@ -20,6 +20,11 @@ const SET_BY_A_RULE = [
   'CLAUDE_CODE_DISABLE_BACKGROUND_TASKS',
 ];
 
+/** A developer's shell may set these too, so they get through only from a rule. */
+const MOVED_BY_A_RULE = ['CODEX_HOME', 'CODEX_SQLITE_HOME'];
+
+const passOn = (name: string) => `\${${name}:+"${name}=$${name}"}`;
+
 const quoted = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
 
 /** A place to run a real agent: a network with nothing but loopback, and an environment that holds only what is given. */
@@ -49,7 +54,8 @@ export async function openOffline() {
       const enter = namespace.command(['env', '-i', ...variables]).map(quoted);
       const words = [
         ...enter,
-        ...SET_BY_A_RULE.map((name) => `\${${name}:+"${name}=$${name}"}`),
+        ...SET_BY_A_RULE.map(passOn),
+        ...MOVED_BY_A_RULE.map((name) => `\${WAYBILL_AUTOMATIC:+${passOn(name)}}`),
         ...argv.map(quoted),
         '"$@"',
       ];

@@ -30,7 +30,7 @@ export async function checkRule(engine: Engine, rule: ArrivalRule): Promise<void
   if (!rule.work) return;
   const adapter = await ADAPTERS[rule.action]();
   await withStaging(engine.store(), (cwd) =>
-    adapter.check({ ...launchFor(engine, rule), cwd, timeoutSeconds: CHECK_SECONDS }),
+    adapter.check({ ...launchFor(engine, rule), cwd, timeoutSeconds: CHECK_SECONDS }, engine),
   );
   checkWorkFolder(engine, rule.work);
 }

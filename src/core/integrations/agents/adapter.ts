@@ -41,7 +41,7 @@ export interface Adapter {
   /** Runs it to its end, and gives its last message. */
   run: (engine: Engine, assignment: Assignment) => Promise<string>;
   /** Throws what keeps it, or its sandbox, from starting a task. No model is asked. */
-  check: (setting: Setting) => Promise<void>;
+  check: (setting: Setting, engine: Pick<Engine, 'configDir'>) => Promise<void>;
 }
 
 export const sandboxMissing = (title: string, detail: string) =>

@@ -80,7 +80,7 @@ export const ApprovalRequest = z.discriminatedUnion('method', [
 ]);
 export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
 
-export const Initialized = z.object({ platformOs: z.string().optional() });
+export const Initialized = z.object({ platformOs: z.string().optional(), codexHome: z.string().optional() });
 export const SandboxReadiness = z.object({ status: z.string() });
 export const AccountStatus = z.object({ account: z.unknown(), requiresOpenaiAuth: z.boolean() });
 export const EffectiveConfig = z.object({

@@ -20,6 +20,7 @@ import {
   TurnStarted,
 } from './protocol';
 import { type AppServer, codexFailed, startAppServer } from './server';
+import { requireNoRules } from './task-home';
 
 const signedOut = () =>
   misuse('codex-signed-out', 'Codex is not signed in.', { fix: 'Run `codex login`, then try again.' });
@@ -67,9 +68,10 @@ async function requireWindowsSandbox(server: AppServer): Promise<void> {
   );
 }
 
-async function greet(server: AppServer, { needsSandbox }: { needsSandbox: boolean }) {
+async function greet(server: AppServer, { needsSandbox, isTask }: { needsSandbox: boolean; isTask: boolean }) {
   const clientInfo = { name: 'waybill', title: 'Waybill', version };
-  const { platformOs } = await server.request('initialize', { clientInfo }, Initialized);
+  const { platformOs, codexHome } = await server.request('initialize', { clientInfo }, Initialized);
+  if (isTask) requireNoRules(codexHome);
   server.notify('initialized');
   const { account, requiresOpenaiAuth } = await server.request('account/read', {}, AccountStatus);
   if (requiresOpenaiAuth && !account) throw signedOut();
@@ -81,7 +83,7 @@ export async function trySandbox({ command, env, cwd, timeoutSeconds }: Setting)
   const server = startAppServer(command, env, { notified: () => undefined, asked: () => Promise.resolve({}) });
   const deadline = createDeadline(timeoutSeconds);
   async function attempt() {
-    await greet(server, { needsSandbox: true });
+    await greet(server, { needsSandbox: true, isTask: true });
     const nothing = process.platform === 'win32' ? ['cmd', '/c', 'exit'] : ['/bin/sh', '-c', ':'];
     const sandboxPolicy = {
       type: 'workspaceWrite',
@@ -124,7 +126,7 @@ async function configOf(server: AppServer, { cwd, sealed, work }: ThreadOptions)
 /** Greets a new server and opens a thread, read-only unless it is a task. One that Codex no longer has is started afresh. */
 export async function openThread(server: AppServer, options: ThreadOptions) {
   const { cwd, instructions, threadId, sealed, work, readsUnasked } = options;
-  await greet(server, { needsSandbox: [sealed, work, readsUnasked].some(Boolean) });
+  await greet(server, { needsSandbox: [sealed, work, readsUnasked].some(Boolean), isTask: work !== undefined });
   const settings = {
     cwd,
     developerInstructions: instructions,
