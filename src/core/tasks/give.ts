@@ -11,7 +11,10 @@ import type { Store } from '../store/store';
 import { conversationRefs } from '../store/threads';
 import type { Call } from '../system/call';
 import { misuse } from '../system/errors';
-import { copiesSharing } from '../workcopy/destination-of';
+import { shortId } from '../text/format';
+import { allCopies } from '../workcopy/copy';
+import { History } from '../workcopy/history';
+import { type Step, stepsOf } from '../workcopy/journal';
 
 export const TaskRequest = Parcel.omit({ changes: true }).extend({
   note: z.string().regex(/\S/, 'must say what to do').describe('The instruction'),
@@ -25,15 +28,30 @@ export const TaskRequest = Parcel.omit({ changes: true }).extend({
 });
 export type TaskRequest = z.infer<typeof TaskRequest>;
 
-/** The folder that this side last sent in a conversation, or else the only one that has the history of what it received. */
+/**
+ * The folder that the user last sent in a conversation, or else the only one that they applied its transfers to. Sharing
+ * its history is not enough: another copy may hold work that was never meant for this peer.
+ */
 function workingCopyOf(store: Store, record: TransferRecord): string | undefined {
   const records = conversationRefs(store, record).flatMap((ref) => loadRecord(store, ref) ?? []);
-  const newest = (area: string) => records.findLast((one) => one.area === area && readManifest(one)?.project);
-  const sent = newest('outbox');
-  if (sent) return copiesSharing(store, sent)[0];
-  const received = newest('inbox');
-  const copies = received ? copiesSharing(store, received) : [];
-  return copies.length === 1 ? copies[0] : undefined;
+  const withVersions = records.filter((one) => readManifest(one)?.project);
+  const copies = allCopies(store).filter((copy) => copy.isPresent);
+  // A run's reply comes from a task folder, which nobody named.
+  const sent = withVersions.findLast((one) => one.area === 'outbox' && !readManifest(one)?.outcome);
+  if (sent) {
+    const key = new History(store).exchangeOf(sent)?.copy;
+    const copy = copies.find((one) => one.key === key);
+    if (copy) return copy.dir;
+    const params = { id: shortId(sent.transferId) };
+    throw misuse('no-working-copy', `The folder that ${params.id} was sent from is gone, or has moved.`, {
+      fix: 'Name the folder to send.',
+      params,
+    });
+  }
+  const isOfConversation = ({ transferId, status }: Step) =>
+    status === 'done' && withVersions.some((one) => one.transferId === transferId);
+  const [only, ...others] = copies.filter((copy) => !copy.state.isTaskFolder && stepsOf(copy).some(isOfConversation));
+  return others.length === 0 ? only?.dir : undefined;
 }
 
 /** Sends a task. `paths` in the result are those that went, which for a follow-up may not have been named. */
