@@ -51,11 +51,12 @@ function narrateTask({ engine }: Session, transferId: string): () => void {
 function appliedText({ applied, transferId }: Asked): string {
   const id = shortId(transferId);
   if (!applied) return '';
+  const target = `${id} "${applied.dir}"`;
   if (!applied.written) {
     return lines(
       `Nothing was applied, since ${counted(applied.conflicts.length, 'file')} of ${applied.dir} would conflict.`,
       outcomeRows(applied, { conflicts: 'conflict' }),
-      `\`waybill diff ${id} DIR\` shows them. \`waybill apply ${id} DIR\` with --force, --keep-mine or --markers settles them.`,
+      `\`waybill diff ${target}\` shows them. \`waybill apply ${target}\` with --force, --keep-mine or --markers settles them.`,
     );
   }
   const rows = outcomeRows(applied, {
@@ -68,7 +69,7 @@ function appliedText({ applied, transferId }: Asked): string {
   return lines(
     rows && lines(`Applied to ${applied.dir}:`, rows, `\`waybill apply ${id} --undo\` takes that back.`),
     applied.held.length > 0 &&
-      `The held files were not written, since programs or agents obey them. See them with \`waybill diff ${id} DIR\`; \`waybill apply ${id} DIR\` writes them.`,
+      `The held files were not written, since programs or agents obey them. See them with \`waybill diff ${target}\`; \`waybill apply ${target}\` writes them.`,
   );
 }
 
@@ -83,6 +84,7 @@ function epilogue(reply: Asked): string {
     leftOutText(reply),
     notApplied && `Nothing was applied. ${problemText(notApplied)}`,
     isWaiting &&
+      !notApplied &&
       `\`waybill diff ${id}\` shows the changes${unfinished ? ', which are unfinished' : ''}. \`waybill apply ${id}\` takes them, and \`waybill decline ${id}\` turns them down.`,
     `To follow up: waybill ask "…" --after ${id}`,
   );

@@ -16,6 +16,12 @@ interface RuleOptions extends Partial<Record<AgentName | 'reply' | 'network' | '
   timeout?: number;
 }
 
+/** A rule runs in another folder, where `./worker.sh` would not mean what it does here. */
+const anchored = ([program = '', ...args]: string[]) => [
+  /^\.\.?[\\/]/.test(program) ? fullPath(program) : program,
+  ...args,
+];
+
 function ruleOf(command: string[], options: RuleOptions): ArrivalRule | null {
   const { prompt, reply, work, network, timeout: timeoutSeconds, off } = options;
   const [agent, ...more] = AgentName.options.filter((name) => options[name]);
@@ -23,7 +29,7 @@ function ruleOf(command: string[], options: RuleOptions): ArrivalRule | null {
     throw misuse('bad-usage', 'Give one of `--codex`, `--hermes`, `--claude`, `--off` or `-- COMMAND`.');
   if (work?.trim() === '') throw misuse('bad-usage', '`--work` needs a folder.');
   const task = { prompt, reply: work ? true : reply, work: work && fullPath(work), network, timeoutSeconds };
-  if (!off) return agent ? { action: agent, ...task } : { action: 'command', command, ...task };
+  if (!off) return agent ? { action: agent, ...task } : { action: 'command', command: anchored(command), ...task };
   if (Object.values(task).some((value) => value !== undefined))
     throw misuse('bad-usage', '`--off` takes no other option.');
   return null;

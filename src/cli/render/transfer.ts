@@ -27,17 +27,20 @@ const STATE_WORDS: Record<State | 'resent' | 'forwarded', string> = {
 const PAST_TITLE_LENGTH = /^(.{47}).{2,}$/u;
 const FILES_SHOWN = 50;
 
-function roleOf({ intent, thread, verdict, base, request, answer }: Transfer): string | undefined {
+function roleOf({ intent, thread, verdict, base, changeCount, request, answer }: Transfer): string | undefined {
   if (request) return `[${request.list ? 'list' : 'get'} ${printableLine(request.path) || 'the shares'}]`;
   if (answer) return '[answer]';
-  if (base && !verdict) return '[changes]';
+  if (base && !verdict) return changeCount === 0 ? '[unchanged]' : '[changes]';
   if (verdict) return `[verdict: ${verdict.status}]`;
   return intent === 'review' && thread ? `[review, round ${thread.round}]` : undefined;
 }
 
 export function titleOf(transfer: Transfer): string {
-  const { note, roots, rootCount, verdict } = transfer;
-  const names = roots.join(', ') + (rootCount > roots.length ? ` and ${rootCount - roots.length} more` : '');
+  const { note, roots, rootCount, project, verdict } = transfer;
+  // A version may come with no files, and so with no root.
+  const names = project
+    ? `${project.name}/`
+    : roots.join(', ') + (rootCount > roots.length ? ` and ${rootCount - roots.length} more` : '');
   const [files = '', words = ''] = [names, note ?? verdict?.summary ?? ''].map((text) =>
     printableLine(text).trim().replace(PAST_TITLE_LENGTH, '$1…'),
   );
@@ -47,6 +50,7 @@ export function titleOf(transfer: Transfer): string {
 export function sizeOf({ fileCount, totalBytes, changeCount, note, rootCount, request }: Transfer): string {
   if (request) return `a request for ${request.list ? 'a list of ' : ''}${printableLine(request.path) || 'the shares'}`;
   if (note !== null && rootCount === 0 && changeCount === undefined) return 'a note';
+  if (changeCount === 0) return 'no changes';
   if (changeCount !== undefined) return `${counted(changeCount, 'change')}, ${formatBytes(totalBytes)}`;
   return fileCount > 0 ? `${counted(fileCount, 'file')}, ${formatBytes(totalBytes)}` : 'no files';
 }
@@ -164,8 +168,8 @@ export function changesText({ base, files, project, removed = [] }: Transfer): s
   return `Changes since ${shortId(base)}:${rows.length > 0 ? `\n${capped(rows)}` : ' none'}`;
 }
 
-const applyHint = ({ base, payloadDir, transferId }: Transfer) =>
-  base &&
+const applyHint = ({ changeCount, payloadDir, transferId }: Transfer) =>
+  !!changeCount &&
   payloadDir &&
   `\`waybill diff ${shortId(transferId)} DIR\` shows the changes, and \`waybill apply\` makes them in your copy.`;
 
@@ -260,7 +264,7 @@ export const arrivalText = (transfer: Transfer) =>
     `Received ${headline(transfer)}: ${titleOf(transfer)}`,
     transfer.fileCount > 0 && `  ${transfer.payloadDir ?? transfer.dir}`,
     renamedText(transfer.files),
-    transfer.base && `  ${applyHint(transfer) ?? ''}`,
+    !!transfer.changeCount && `  ${applyHint(transfer) || ''}`,
     transfer.omitted.length > 0 &&
       `  The sender left out ${counted(transfer.omitted.length, 'item')}: \`waybill show ${shortId(transfer.transferId)}\` lists them.`,
   );

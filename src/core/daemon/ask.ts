@@ -7,7 +7,6 @@ import type { Sent } from '../outbox/send';
 import { findRecord } from '../store/find';
 import { listRefs, loadRecord, parseRef, type TransferRecord } from '../store/record';
 import { isRunOpen, isSending, runOf, stateOf } from '../store/state';
-import type { Store } from '../store/store';
 import { Transfer } from '../store/transfer';
 import type { Call } from '../system/call';
 import { misuse, notYet, Problem, problemOf, refused } from '../system/errors';
@@ -38,7 +37,8 @@ export type Asked = z.infer<typeof Asked>;
 const UNFINISHED_REPLY_MS = 20_000;
 
 /** The reply that ends a sent task's run, once it is here. Throws if none is coming. */
-function replyOfRun(store: Store, sent: TransferRecord, hasCollected: boolean): TransferRecord | undefined {
+function replyOfRun(engine: Engine, sent: TransferRecord, hasCollected: boolean): TransferRecord | undefined {
+  const store = engine.store();
   const run = runOf(sent);
   const named = run?.replyId === undefined ? undefined : loadRecord(store, `inbox/${run.replyId}`);
   // The ID is the peer's word, and must not pass off another's transfer as the answer.
@@ -50,7 +50,7 @@ function replyOfRun(store: Store, sent: TransferRecord, hasCollected: boolean): 
   const params = { peer: sent.peer, id: shortId(sent.transferId), transferId: sent.transferId };
   if (run.state === 'none') {
     throw refused('no-rule', `${params.peer} has ${params.id}, but no rule there will answer it.`, {
-      fix: `On ${params.peer}, \`waybill peer on-arrival NAME --claude --work ~/work\` sets one, and \`waybill rerun ${params.id}\` runs it.`,
+      fix: `On ${params.peer}, \`waybill peer on-arrival ${engine.settings.read().name} --claude --work ~/work\` sets one, and \`waybill rerun ${params.id}\` runs it.`,
       params,
     });
   }
@@ -109,7 +109,7 @@ export async function ask(engine: Engine, request: z.infer<typeof AskRequest>, c
   const { apply: isToApply, timeoutSeconds, ...task } = request;
   const store = engine.store();
   const sent = await giveTask(engine, task, call);
-  const found = (hasCollected: boolean) => replyOfRun(store, findRecord(store, sent.ref), hasCollected);
+  const found = (hasCollected: boolean) => replyOfRun(engine, findRecord(store, sent.ref), hasCollected);
   const record = await collectUntil(engine, found, timeoutSeconds, call);
   if (!record) {
     const id = shortId(sent.transferId);

@@ -6,7 +6,7 @@ import { type Cancelled, cancel as cancelSend } from '../outbox/control';
 import { peerHas } from '../peers/features';
 import { findRecord } from '../store/find';
 import { loadRecord, type TransferRecord } from '../store/record';
-import { happened, hasOpenJob, isRunOpen, runOf } from '../store/state';
+import { happened, hasOpenJob, isConfirmed, isRunOpen, runOf } from '../store/state';
 import { isOpenRound } from '../store/threads';
 import { describeTransfer } from '../store/transfer';
 import { addEvents } from '../store/write';
@@ -42,6 +42,11 @@ async function stopThere(engine: Engine, record: TransferRecord): Promise<Transf
   return findRecord(store, record.ref);
 }
 
+function runEnded({ transferId }: TransferRecord) {
+  const id = shortId(transferId);
+  return refused('run-ended', `The run for ${id} has already ended.`, { params: { id } });
+}
+
 function findIfStored(engine: Engine, id: string): TransferRecord | undefined {
   try {
     return findRecord(engine.store(), id);
@@ -58,13 +63,14 @@ export async function cancel(engine: Engine, input: { id: string }, call: Call):
   const record = findIfStored(engine, input.id);
   const run = record && runOf(record);
   if (record?.area === 'inbox' && run) {
-    const id = shortId(record.transferId);
-    if (!isRunOpen(run)) throw refused('run-ended', `The run for ${id} has already ended.`, { params: { id } });
+    if (!isRunOpen(run)) throw runEnded(record);
     return describeTransfer(store, await stopHere(engine, record, call));
   }
   // An open round of a review is cancelled below, as well as stopped.
   if (record && isRunOpen(run) && !isOpenRound(store, record))
     return describeTransfer(store, await stopThere(engine, record));
+  if (record && run && run.state !== 'none' && isConfirmed(record.events) && !isOpenRound(store, record))
+    throw runEnded(record);
   const cancelled = await cancelSend(engine, input, call);
   const sent = loadRecord(store, `outbox/${cancelled.transferId}`);
   // The cancelled transfer may still arrive, or have arrived, so the peer is told not to run its rule on it.

@@ -83,7 +83,8 @@ export async function get(engine: Engine, input: Wanted & Waiting & { dir?: stri
   const reply = await awaitAnswer(engine, record.transferId, input, call);
   if (!reply) {
     const id = shortId(record.transferId);
-    const fix = `\`waybill get ${id}\` goes on waiting, and \`waybill cancel ${id}\` drops a queued request.`;
+    const target = dir === undefined || dir === '.' ? id : `${id} "${dir}"`;
+    const fix = `\`waybill get ${target}\` goes on waiting, and \`waybill cancel ${id}\` drops a queued request.`;
     throw unanswered(findRecord(store, record.ref), fix);
   }
   checkAnswer(request, reply);

@@ -234,17 +234,21 @@ export function isWithin(dir: string, file: string): boolean {
   return relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);
 }
 
+function checkNotFile(folder: string): void {
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false)
+    throw misuse('no-such-folder', `${folder} is a file.`, { fix: 'Give a folder.', params: { folder } });
+}
+
 /** Makes the folder that the user asked to have files put in. */
 export function makeDestination(folder: string): void {
-  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
-    throw misuse('no-such-folder', `${folder} is a file.`, { fix: 'Give a folder.', params: { folder } });
-  }
+  checkNotFile(folder);
   makeFolder(folder, 0o777);
 }
 
 export function existingFolder(typed: string): string {
   const folder = fullPath(typed);
-  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return folder;
+  checkNotFile(folder);
+  if (existsSync(folder)) return folder;
   throw misuse('no-such-folder', `There is no folder ${folder}.`, {
     fix: 'Create it first, or check the path.',
     params: { folder },

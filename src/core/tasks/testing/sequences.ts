@@ -73,7 +73,7 @@ async function play(steps: [Action, number][]): Promise<void> {
     apply: (task) => settle('apply', task),
     decline: (task) => settle('decline', task),
     cancel: ({ id, endings }) =>
-      endings.add('stopped') && desk.call('cancel', { id }).catch(unless('already-verified')),
+      endings.add('stopped') && desk.call('cancel', { id }).catch(unless('already-verified', 'run-ended')),
     cancelThere: ({ id, endings }) =>
       endings.add('stopped') && server.call('cancel', { id }).catch(unless('unknown-id', 'run-ended')),
     deleteThere: ({ id, endings }) =>
