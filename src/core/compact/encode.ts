@@ -6,7 +6,15 @@ import { ANNOUNCEMENT } from '../envelope/announcement';
 import { forLater, orAbort } from '../system/abort';
 import { IndexWriter, type KnownChunks, type Match } from './chunk-index';
 import { forEachChunk, type OpenEnvelope } from './chunks';
-import { LITERAL, LITERAL_STEP_BYTES, MARK, MOST_REFERENCES, REFERENCE_STEP_BYTES, signTrailer } from './format';
+import {
+  LITERAL,
+  LITERAL_STEP_BYTES,
+  MARK,
+  MOST_REFERENCES,
+  mostSteps,
+  REFERENCE_STEP_BYTES,
+  signTrailer,
+} from './format';
 import { createMatcher, type Piece } from './match';
 
 /** Brotli is flushed after each batch. The first is small, so that the link has work at once. */
@@ -33,6 +41,9 @@ function brotliParams({ unpackedBytes, fileCount }: Pick<Encoding, 'unpackedByte
  */
 const WORTH_REFERRING = { share: 1 / 4000, bytes: 2 ** 20 };
 
+/** Kept back from {@link mostSteps} for the literal steps that follow a reference, which can't be done without. */
+const SPARE_STEPS = 8;
+
 /** Turns pieces into steps, joining neighbours, and gathers the steps into batches. */
 class Steps {
   /** The envelopes referred to so far. */
@@ -40,6 +51,8 @@ class Steps {
   private readonly matchedBytes = new Map<string, number>();
   private batch: Buffer[] = [];
   private batchBytes = 0;
+  private count = 0;
+  private given = 0;
   private batchLimit = BATCH_BYTES.first;
   /** The step that the next piece may lengthen. */
   private open: { step: Buffer; next?: Match } | undefined;
@@ -47,7 +60,9 @@ class Steps {
   constructor(private readonly worthReferring: number) {}
 
   add({ bytes, match: found }: Piece): void {
-    const match = found && this.mayReferTo(found.transferId, bytes.length) ? found : undefined;
+    this.given += bytes.length;
+    const hasStepsLeft = this.count + SPARE_STEPS < mostSteps(this.given);
+    const match = found && hasStepsLeft && this.mayReferTo(found.transferId, bytes.length) ? found : undefined;
     const { open } = this;
     const continues =
       open &&
@@ -74,6 +89,7 @@ class Steps {
     step[0] = match ? this.references.indexOf(match.transferId) + 1 : LITERAL;
     if (match) step.writeUIntLE(match.offset, LITERAL_STEP_BYTES, 6);
     this.push(step);
+    this.count++;
     return step;
   }
 

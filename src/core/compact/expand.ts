@@ -5,7 +5,15 @@ import { createBrotliDecompress } from 'node:zlib';
 import { CHUNK, readFully } from '../envelope/zip/read';
 import { unlessMissing } from '../system/files';
 import { meter, pacer, type Progress } from '../system/pace';
-import { type CheckedStream, damaged, LITERAL, LITERAL_STEP_BYTES, MARK, REFERENCE_STEP_BYTES } from './format';
+import {
+  type CheckedStream,
+  damaged,
+  LITERAL,
+  LITERAL_STEP_BYTES,
+  MARK,
+  mostSteps,
+  REFERENCE_STEP_BYTES,
+} from './format';
 
 type Step = { literal: Buffer } | { reference: number; offset: number; length: number };
 
@@ -24,6 +32,8 @@ async function* decompress({ file, trailerStart }: CheckedStream): AsyncGenerato
 class StepReader {
   private rest: Buffer = Buffer.alloc(0);
   private literalLeft = 0;
+  private steps = 0;
+  private given = 0;
 
   get isBetweenSteps(): boolean {
     return this.rest.length === 0 && this.literalLeft === 0;
@@ -44,8 +54,9 @@ class StepReader {
       const end = at + (from === LITERAL ? LITERAL_STEP_BYTES : REFERENCE_STEP_BYTES);
       if (end > bytes.length) break;
       const length = bytes.readUInt32LE(at + 1);
-      // Every step must add to the envelope, whose stated size then bounds the work.
       if (length === 0) throw damaged('it has an empty step');
+      this.given += length;
+      if (++this.steps > mostSteps(this.given)) throw damaged('it has too many steps for its size');
       if (from === LITERAL) this.literalLeft = length;
       else yield { reference: from - 1, offset: bytes.readUIntLE(at + LITERAL_STEP_BYTES, 6), length };
       at = end;

@@ -23,6 +23,9 @@ export const LITERAL_STEP_BYTES = 5;
 export const REFERENCE_STEP_BYTES = 11;
 export const MOST_REFERENCES = 255;
 
+/** How many steps may give an envelope's first `bytes`. A step costs far more to run than a byte, and compresses to nothing. */
+export const mostSteps = (bytes: number) => 2 ** 18 + bytes / 1024;
+
 const SIGNATURE_BYTES = 64;
 const END_BYTES = SIGNATURE_BYTES + 4 + MARK.length;
 const MOST_TRAILER_BYTES = 32 * 1024;

@@ -149,6 +149,16 @@ describe('a stream', () => {
     for (const { stream } of [kept, gone]) expect(await expand(stream, [first])).toEqual({ sha256: sha256Of(after) });
   });
 
+  test('stays within the limit on steps where edits are too dense to refer around', async () => {
+    const before = noise(5 * MiB);
+    const after = Buffer.from(before);
+    for (let at = 100_000; at < after.length; at += 34) after.writeUInt8(after.readUInt8(at) ^ 1, at);
+    const earlier = [await encode(before)];
+    const { stream } = await encode(after, earlier);
+    expect(stream.length).toBeLessThan(2 * MiB);
+    expect(await expand(stream, earlier)).toEqual({ sha256: sha256Of(after) });
+  });
+
   test('carries none of the small files that only moved', async () => {
     const filesIn = (folder: string) =>
       Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`${folder}/${n}.bin`, noise(500 + 50 * n, n)]));
@@ -224,6 +234,15 @@ describe('a bad stream', () => {
       expect([undefined, sha256Of(envelope)]).toContain(outcome.sha256);
       expect(outcome.written ?? 0).toBeLessThanOrEqual(envelope.length);
     }
+  });
+
+  test('of one-byte steps is refused long before its stated size', async () => {
+    const zeros = Buffer.alloc(2 * MiB);
+    const step = literalStep(Buffer.alloc(1));
+    const steps = compressSteps(Buffer.alloc(zeros.length * step.length, step));
+    const { refused, written } = await expand(buildStream(steps, { ...signed, envelope: zeros }));
+    expect(refused).toContain('too many steps');
+    expect(written).toBeLessThan(300_000);
   });
 
   test.each([
