@@ -52,7 +52,8 @@ export function eventsForAck(events: TimelineEvent[], ack: ReceivedAck, identity
     ...(run && { run }),
   }));
   // Every later ack repeats the cause, which is news only once.
-  const isNews = noReply && noReply.message !== noReplyOf({ area: 'outbox', events })?.message;
+  const known = noReplyOf({ area: 'outbox', events });
+  const isNews = noReply && noReply.message !== known?.message && known?.code !== 'version-gone';
   return isNews ? [...steps, { event: 'noReply', ...noReply }] : steps;
 }
 

@@ -106,7 +106,7 @@ export function replyFailure(record: TransferRecord): WaybillError | undefined {
       ? `Once that is mended, \`waybill ask "…" --after ${params.id}\` brings them.`
       : `On ${params.peer}, \`waybill rerun ${params.id}\` runs its rule again.`;
   return refused('no-reply', `No reply to ${params.id} is coming from ${params.peer}. ${params.detail}`, {
-    fix: cause.code === 'deleted' ? 'Send it again if you still need one.' : again,
+    fix: ['deleted', 'version-gone'].includes(cause.code) ? 'Send it again if you still need one.' : again,
     params,
   });
 }

@@ -2,12 +2,14 @@ import path from 'node:path';
 import type { Engine } from '../engine';
 import { fileHashOf, isExecutableEntry } from '../envelope/file-list';
 import type { Contents, SourceFile } from '../envelope/pack';
+import { sendAcks } from '../inbox/acknowledge';
 import { peerOf } from '../peers/choose';
 import { Parcel } from '../selection/gather';
 import { loadRecord, readManifest, type TransferRecord } from '../store/record';
-import { happened, presentSend } from '../store/state';
+import { happened, isRunOpen, presentSend, runOf } from '../store/state';
 import { lockOf } from '../store/store';
-import { explain, tryEach } from '../system/errors';
+import { addEvents } from '../store/write';
+import { explain, refused, tryEach } from '../system/errors';
 import { namesIn, removeSync } from '../system/files';
 import { tryLock } from '../system/lock';
 import { shortId } from '../text/format';
@@ -28,12 +30,30 @@ export function sendRequestedVersions(engine: Engine): Promise<void> {
       if (record) await sendWhole(engine, record);
       removeSync(path.join(wantedDir(store), transferId));
     } catch (error) {
-      if (explain(error).kind !== 'notYet') removeSync(path.join(wantedDir(store), transferId));
+      const { kind, what } = explain(error);
+      if (kind !== 'notYet') {
+        await stopWaitingRun(engine, transferId, what);
+        removeSync(path.join(wantedDir(store), transferId));
+      }
       throw error;
     } finally {
       unlock();
     }
   });
+}
+
+/** A task waits at the peer for its whole version. If that will never come, its run is stopped and the cause recorded. */
+async function stopWaitingRun(engine: Engine, transferId: string, message: string): Promise<void> {
+  const record = loadRecord(engine.store(), `outbox/${transferId}`);
+  if (!record || !isRunOpen(runOf(record))) return;
+  addEvents(engine.store(), record, { event: 'noReply', code: 'version-gone', message }, { event: 'stopAsked' });
+  await sendAcks(engine, record.peerId ?? '');
+}
+
+function versionGone({ peer, transferId }: TransferRecord) {
+  const params = { peer, id: shortId(transferId) };
+  const what = `${peer} lacks what the changes in ${params.id} start from, and that version is no longer here to send whole.`;
+  return refused('version-gone', what, { fix: 'Send the folder again. It goes whole.', params });
 }
 
 /** Only that very version goes, whatever its folder holds by now. If its files are gone, the next send is whole. */
@@ -44,17 +64,15 @@ async function sendWhole(engine: Engine, record: TransferRecord): Promise<void> 
   const peer = peerOf(engine.settings.read(), record);
   const { project, conversation, omitted = [] } = readManifest(record) ?? {};
   const list = project && history.listOf(project.version);
-  if (!peer || !project || !list) return;
+  if (!peer || !project) return;
   const knowledge = new PeerKnowledge(history, peer.id, [project.version]);
   const carrier = knowledge.carrierOf(project.version);
   if (carrier && !carrier.start) return;
+  if (!list) throw versionGone(record);
 
   await withByteFinder(history, { records: [], versions: [project.version] }, async (finder) => {
     const missing = await finder.find([...list.values()].flatMap((entry) => fileHashOf(entry) ?? []));
-    if (missing.size > 0) {
-      engine.log(`${peer.name} lacks the start of ${shortId(record.transferId)}, which can't be sent whole.`);
-      return;
-    }
+    if (missing.size > 0) throw versionGone(record);
     const files = [...list].flatMap(([inside, entry]): SourceFile | [] => {
       const found = finder.at(fileHashOf(entry));
       if (!found) return [];

@@ -189,8 +189,12 @@ export function presentAck(events: TimelineEvent[]): RankedAck | undefined {
 /** Why no reply is coming: for a sent transfer as the peer last said, and for a received one as the peer is told. */
 export function noReplyOf({ area, events }: Placed): NoReply | undefined {
   if (area !== 'outbox') return presentAck(events)?.noReply;
+  if (happened(events, 'answered')) return undefined;
+  // This side stopped the run for want of its version, and the peer knows only that it was stopped.
+  const own = events.find((entry) => entry.event === 'noReply' && entry.code === 'version-gone');
+  if (own?.event === 'noReply') return { code: own.code, message: own.message };
   const cause = replayOutgoing(events).moves.at(-1);
-  return cause && 'noReply' in cause && !happened(events, 'answered') ? cause.noReply : undefined;
+  return cause && 'noReply' in cause ? cause.noReply : undefined;
 }
 
 /** Where a transfer's run stands: for a sent one as the peer last said, and for a received one if it set off a job. */

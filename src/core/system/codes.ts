@@ -89,6 +89,7 @@ type WorkingCopies =
   | 'several-working-copies'
   | 'other-branch'
   | 'missing-base'
+  | 'version-gone'
   | 'no-changes'
   | 'nothing-to-apply'
   | 'not-proven'

@@ -94,6 +94,10 @@ const workingCopies = {
   ),
   'apply-unfinished': words('{{id}} 전송이 {{folder}} 폴더에 일부만 적용되어 있습니다.', '다시 적용하거나 되돌리세요.'),
   'no-working-copy': words('{{id}} 전송에 해당하는 작업 사본이 없습니다.', '폴더를 직접 선택하세요.'),
+  'version-gone': words(
+    '{{peer}}에 {{id}} 변경의 기준 버전이 없고, 여기에도 전체를 보낼 파일이 남아 있지 않습니다.',
+    '폴더를 다시 보내세요. 전체가 전송됩니다.',
+  ),
   'several-working-copies': words(
     '{{id}} 전송에 해당하는 작업 사본이 여러 개입니다: {{folders}}',
     '그중 하나를 선택하세요.',
