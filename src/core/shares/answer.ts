@@ -16,7 +16,7 @@ import { addEvents } from '../store/write';
 import { explain, hasCode } from '../system/errors';
 import { tryLock } from '../system/lock';
 import { shortId } from '../text/format';
-import { hasRoomToAnswer, MOST_WAITING, noteAnswer } from './backlog';
+import { MOST_WAITING, withRoomToAnswer } from './backlog';
 import { listShared, sharedContents } from './contents';
 import { Denial, denialFor } from './denials';
 
@@ -54,14 +54,13 @@ async function sendAnswer(engine: Engine, record: TransferRecord, signal: AbortS
   const request = requestIn(readManifest(record));
   if (!request) throw new Denial('failed');
   const { contents, answer } = await prepareAnswer(engine, peer, request, signal);
-  if (!hasRoomToAnswer(store, peer.id, totalSize(contents.files))) throw new Denial('busy');
   const transferId = uuid();
-  addEvents(store, record, { event: 'answering', by: transferId });
   const parcel = Parcel.parse({ automatic: true });
   const fields = { inReplyTo: record.transferId, answer };
-  await noteAnswer(store, peer.id, transferId, () =>
-    dispatch(engine, { peer, parcel, contents, fields, transferId }, { signal }),
-  );
+  await withRoomToAnswer(store, { peerId: peer.id, transferId, bytes: totalSize(contents.files) }, () => {
+    addEvents(store, record, { event: 'answering', by: transferId });
+    return dispatch(engine, { peer, parcel, contents, fields, transferId }, { signal });
+  });
 }
 
 async function answerOnce(engine: Engine, record: TransferRecord, signal: AbortSignal): Promise<void> {
