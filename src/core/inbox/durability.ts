@@ -26,8 +26,9 @@ import { replaceFile } from '../system/replace';
 /*
  * The envelope is always synced before its source is removed, and so is a payload of a few files, however large.
  * Syncing more is left to the system, and a note says so until we have caught up. Syncing them all side by side added
- * 0.1 to 0.8 s to a 2.9 s transfer of 2,753 files between folder peers, and 9 s (35%) to one of 100,000. A note from an earlier boot means that the power may have been cut, and the payload is checked against its
- * envelope before anything is shown.
+ * 0.1 to 0.8 s to a 2.9 s transfer of 2,753 files between folder peers, and 9 s (35%) to one of 100,000. A note from
+ * an earlier boot means that the power may have been cut, and the payload is checked against its envelope before
+ * anything is shown.
  */
 const FILES_SYNCED_AT_ONCE = 32;
 const WRITEBACK_MS = 45_000;
