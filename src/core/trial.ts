@@ -9,9 +9,9 @@ import type { Engine } from './engine';
 const mailbox = (dir: string, name: string) => path.join(dir, `for-${name}`);
 
 /** One of the two. Repeating it after a crash changes nothing. */
-export async function openTrialSide(dir: string, name: string, peer: string): Promise<Engine> {
+export async function openTrialSide(dir: string, name: string, peer: string, env = process.env): Promise<Engine> {
   const engine = createEngine({
-    ...process.env,
+    ...env,
     WAYBILL_HOME: path.join(dir, name),
     WAYBILL_TAILSCALE_SOCKET: path.join(dir, 'no-tailscale'),
   });

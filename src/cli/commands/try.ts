@@ -39,6 +39,9 @@ interface Step {
   result: string;
 }
 
+/** The stand-in runs on this very program, which in a package is Electron. */
+const STAND_IN_ENV = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
+
 /** Everything that it says comes from the engine's own answers. */
 async function* walkThrough(dir: string, desk: Engine, server: Engine, signal: AbortSignal): AsyncGenerator<Step> {
   const on = <N extends OperationName>(engine: Engine, name: N, input: Input<N>) =>
@@ -133,7 +136,7 @@ export function addTryCommand(program: Command, session: Session): void {
       const steps: Step[] = [];
       try {
         const desk = await openTrialSide(dir, 'desk', 'server');
-        const server = await openTrialSide(dir, 'server', 'desk');
+        const server = await openTrialSide(dir, 'server', 'desk', STAND_IN_ENV);
         sides.push(desk, server);
         for await (const step of walkThrough(dir, desk, server, session.signal)) {
           const text = `${steps.push(step)}. ${step.title}\n${lines(step.command, step.result).replace(/^/gm, '   ')}\n`;
