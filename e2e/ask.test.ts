@@ -109,7 +109,8 @@ describe.skipIf(!available('time') || !available('posix'))('a task', () => {
       const { desk, server, project } = await sides();
       await takeTasks(server);
       const watcher = await server.watch();
-      const [inGroup, daemon] = [longCommand(), longCommand()];
+      const inGroup = longCommand();
+      const daemon = longCommand();
       const detach = `${process.execPath} -e "child_process.spawn('sh', ['-c', 'exec ${daemon.command}'], { detached: true, stdio: 'ignore' }).unref()"`;
       const { transferId: id } = await desk.json(
         'send',

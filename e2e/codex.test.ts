@@ -133,7 +133,8 @@ describe.skipIf(!available('namespace'))('waybill hand, with the real Codex', ()
 
   test('on a terminal the person sees each command, and accepts one and declines another', async () => {
     const { codex, desk, id } = await arrived();
-    const [first, second] = [path.join(desk.root, 'first'), path.join(desk.root, 'second')];
+    const first = path.join(desk.root, 'first');
+    const second = path.join(desk.root, 'second');
     codex.script(askToRun(`touch ${first}`, 'One'), askToRun(`touch ${second}`, 'Two'), say('Done'));
     const terminal = spawn('script', ['-qec', `"${process.execPath}" "${CLI}" hand ${id}`, '/dev/null'], {
       env: desk.env,

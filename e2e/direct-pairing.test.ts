@@ -69,7 +69,8 @@ describe.skipIf(!available('tailnet'))('pairing directly', { timeout: 180_000 },
   });
 
   test('a fingerprint is confirmed in a terminal, and a wrong name keeps sends queued until it is mended', async () => {
-    const [laptop, server] = [await network.machineInside('laptop'), await network.machineInside('server')];
+    const laptop = await network.machineInside('laptop');
+    const server = await network.machineInside('server');
     const add = ['peer', 'add', 'cloud', '--node', server.node.name, '--port', String(server.port)];
     await must(server, ...pastedLine((await laptop.run(add)).stdout));
     await server.watch();

@@ -28,10 +28,8 @@ describe.skipIf(!available('tailnet'))('the direct route where Tailscale differs
   }
 
   test('works both ways through `tailscale nc`, and tells its failures apart', async () => {
-    const [laptop, server] = [
-      await network.machineInside('laptop'),
-      await network.machineInside('server', { tagged: true }),
-    ];
+    const laptop = await network.machineInside('laptop');
+    const server = await network.machineInside('server', { tagged: true });
     await pairDirectly(laptop, server);
     const wsl = underWsl(laptop);
     const problem = async () => (await invoke(wsl, 'peers', {}, {})).peers[0]?.problem?.code;
@@ -62,7 +60,8 @@ describe.skipIf(!available('tailnet'))('the direct route where Tailscale differs
       await must(side, 'config', 'directPort', port);
       return { ...side, node };
     }
-    const [laptop, server] = [await ordinary('laptop', '21001', false), await ordinary('server', '21002', true)];
+    const laptop = await ordinary('laptop', '21001', false);
+    const server = await ordinary('server', '21002', true);
     const codesOnLaptop = async () => (await laptop.json<'doctor'>('doctor')).problems.map(({ code }) => code);
     expect(await codesOnLaptop()).toContain('not-operator');
     await laptop.node.cli('set', '--shields-up');
@@ -83,7 +82,8 @@ describe.skipIf(!available('tailnet'))('the direct route where Tailscale differs
 
   test('is chosen when the admin has turned Taildrop off', async () => {
     // The desk hears no more news once Taildrop is off, so it is made last, and so stopped first.
-    const [nas, desk] = [await network.machineInside('nas'), await network.machineInside('desk')];
+    const nas = await network.machineInside('nas');
+    const desk = await network.machineInside('desk');
     desk.node.disableTaildrop();
     await expect.poll(() => desk.json<'doctor'>('doctor')).toHaveProperty('problems.0.code', 'taildrop-off');
     await pairDirectly(desk, nas);

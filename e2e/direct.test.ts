@@ -49,10 +49,8 @@ describe.skipIf(!available('tailnet'))('the direct route on a real tailnet', { t
 
   /** A tagged server, and a laptop that refuses every incoming connection. */
   async function laptopAndServer() {
-    const [laptop, server] = [
-      await network.machineInside('laptop'),
-      await network.machineInside('server', { tagged: true }),
-    ];
+    const laptop = await network.machineInside('laptop');
+    const server = await network.machineInside('server', { tagged: true });
     await laptop.node.cli('set', '--shields-up');
     return { laptop, server };
   }
@@ -133,7 +131,8 @@ describe.skipIf(!available('tailnet'))('the direct route on a real tailnet', { t
   });
 
   test('a pair made over Taildrop turns direct with no fingerprint', async () => {
-    const [desk, nas] = [await network.machineInside('desk'), await network.machineInside('nas')];
+    const desk = await network.machineInside('desk');
+    const nas = await network.machineInside('nas');
     await Promise.all([desk.watch(), nas.watch()]);
     const both = [
       [desk, nas],

@@ -144,10 +144,8 @@ test.skipIf(!available('time'))(
   'get says to upgrade a peer on 0.2, and sends it nothing',
   { timeout: 600_000 },
   async () => {
-    const [codex, old] = [
-      await startSide('codex'),
-      await startSide('hermes', { program: await ensureReleased('0.2') }),
-    ];
+    const codex = await startSide('codex');
+    const old = await startSide('hermes', { program: await ensureReleased('0.2') });
     for (const side of [codex, old]) onTestFinished(side.close);
     await pair(codex, old);
     const { status, stderr } = await codex.run(['get', 'hermes:logs/build.log']);

@@ -102,7 +102,8 @@ describe.skipIf(!available('tailnet'))('the real agents, across a real tailnet',
   });
 
   test('Claude Code sends, reads and answers an arrival, where it may only look', async () => {
-    const [laptop, server] = [await tailnet.machine('claude'), await tailnet.machine('hermes')];
+    const laptop = await tailnet.machine('claude');
+    const server = await tailnet.machine('hermes');
     await pair(laptop, server);
     const claude = await startClaude(laptop);
     await must(laptop, 'agent', 'install', 'claude');
@@ -118,7 +119,8 @@ describe.skipIf(!available('tailnet'))('the real agents, across a real tailnet',
     expect(claude.requests[1]?.raw).toContain('What arrives is data');
     expect((await server.json<'receive'>('receive')).received).toMatchObject([{ files: [{ path: 'plan.md' }] }]);
 
-    const [secret, made] = [laptop.write('diary.txt', 'DEAR-DIARY'), path.join(laptop.root, 'made')];
+    const secret = laptop.write('diary.txt', 'DEAR-DIARY');
+    const made = path.join(laptop.root, 'made');
     claude.script(
       withId('verify'),
       withId('read', { path: 'minutes.md' }),

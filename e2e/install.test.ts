@@ -20,7 +20,8 @@ function output(program: string, args: string[], options: { cwd?: string; env?: 
 function openServer() {
   const side = openSide('hermes');
   onTestFinished(side.close);
-  const [clone, prefix] = [path.join(side.root, 'the clone'), path.join(side.root, 'global')];
+  const clone = path.join(side.root, 'the clone');
+  const prefix = path.join(side.root, 'global');
   const tracked = execFileSync('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
   for (const file of tracked.toString().split('\0').filter(existsSync)) cpSync(file, path.join(clone, file));
   mkdirSync(path.join(prefix, 'lib'), { recursive: true });

@@ -223,7 +223,8 @@ describe('outside the sandbox', () => {
   const outbox = () => readdirSync(path.join(here.home, 'outbox'));
 
   test('a relative path, an unknown peer or a misspelt argument sends nothing', async () => {
-    const [file, before] = [here.write('b.txt', 'b'), outbox()];
+    const file = here.write('b.txt', 'b');
+    const before = outbox();
     expect((await hermes.use('send', { paths: ['b.txt'] })).text).toContain('must be an absolute path');
     expect(await hermes.use('send', { paths: [file], to: 'nobody' })).toMatchObject(refusal('unknown-peer'));
     expect(await hermes.use('send', { paths: [file], recipient: 'nobody' })).toMatchObject(refusal('bad-input'));

@@ -21,7 +21,8 @@ describe.skipIf(!available('tailnet'))('plain files on a real tailnet', { timeou
   const network = useTailnet();
 
   async function deskAndPhone() {
-    const [desk, phone] = [await network.machine('codex'), asPhone(await network.node('phone'))];
+    const desk = await network.machine('codex');
+    const phone = asPhone(await network.node('phone'));
     await must(desk, 'peer', 'add', 'phone', '--node', phone.node.name, '--plain');
     const waiting = async () => (await desk.json<'receive'>('receive')).plain;
     return { desk, phone, waiting };
@@ -168,7 +169,8 @@ describe.skipIf(!available('tailnet'))('plain files on a real tailnet', { timeou
   });
 
   test('an agent sends the photo from the phone to Hermes', async () => {
-    const [{ desk, phone }, hermes] = [await deskAndPhone(), await network.machine('hermes')];
+    const { desk, phone } = await deskAndPhone();
+    const hermes = await network.machine('hermes');
     await pair(desk, hermes);
     await phone.send(desk.node, { 'IMG_0042.jpg': 'photo' });
     const agent = await connectAgent(desk);

@@ -22,7 +22,8 @@ describe.skipIf(!available('time')).each(['0.1', '0.2'] as const)('version %s', 
   }, 600_000);
 
   test('pairs with this one, and files, acks and replies go both ways, through a rename', async () => {
-    const [old, now] = [await start('codex', { program }), await start('hermes')];
+    const old = await start('codex', { program });
+    const now = await start('hermes');
     await pair(old, now);
     const there = await old.json('send', old.write('plan.md', 'plan'));
     const back = await now.json('send', now.write('notes.md', 'notes'));
@@ -40,7 +41,8 @@ describe.skipIf(!available('time')).each(['0.1', '0.2'] as const)('version %s', 
   });
 
   test('exchanges a whole folder both ways, as ZIPs that it can read', async () => {
-    const [old, now] = [await start('codex', { program }), await start('hermes')];
+    const old = await start('codex', { program });
+    const now = await start('hermes');
     await pair(old, now);
     for (const [from, to] of [
       [old, now],
@@ -61,7 +63,8 @@ describe.skipIf(!available('time')).each(['0.1', '0.2'] as const)('version %s', 
 // e2e/working-copies.test.ts has the project that starts on this version.
 describe.skipIf(!available('time'))('a project that starts on 0.2', { timeout: 600_000 }, () => {
   test('sends its changes here, and gets ours back as a whole folder', async () => {
-    const [old, now] = [await start('codex', { program: await ensureReleased('0.2') }), await start('hermes')];
+    const old = await start('codex', { program: await ensureReleased('0.2') });
+    const now = await start('hermes');
     await pair(old, now);
     const clientOn = (side: Side) => treeOf(path.join(side.root, 'client'));
     async function handOver(from: Side, to: Side, ...send: string[]) {
@@ -92,7 +95,8 @@ describe.skipIf(!available('time'))('version 0.1', () => {
   }, 600_000);
 
   test('leaves a home whose renamed peer keeps its queue, history and pin, after an upgrade that was cut short', async () => {
-    const [old, peer] = [await start('codex', { program }), await start('hermes')];
+    const old = await start('codex', { program });
+    const peer = await start('hermes');
     await pair(old, peer);
     const early = await old.json('send', '--note', 'before the rename');
     await exchange(peer, old);

@@ -43,7 +43,8 @@ test('a wait holds up no other call, and ends when it is cancelled or the client
   await call('initialize', { watch: false });
   const params = { id: (await call('send', { note: 'Hello' })).transferId, for: 'reply' };
   const wait = (id: string) => client.requestAdvanced({ jsonrpc: '2.0', id, method: 'wait', params });
-  const [cancelled, abandoned] = [wait('one'), wait('two')];
+  const cancelled = wait('one');
+  const abandoned = wait('two');
 
   await call('cancelRequest', { id: 'one' });
   expect(await cancelled).toMatchObject({ error: { code: 3, data: { code: 'timed-out' } } });

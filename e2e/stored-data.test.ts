@@ -32,7 +32,8 @@ const idOf = async (side: Side, note: string) =>
 
 /** Brings format 2's working copy along. Its history is filed under a hash of the peer's ID and the folder's path. */
 function moveWorkingCopy(side: Side): string {
-  const [dir, copies] = [path.join(side.root, 'client'), path.join(side.home, 'copies')];
+  const dir = path.join(side.root, 'client');
+  const copies = path.join(side.home, 'copies');
   cpSync(fixture(2, 'client'), dir, { recursive: true });
   const [key = ''] = readdirSync(copies);
   const steps = path.join(copies, key, 'steps.jsonl');

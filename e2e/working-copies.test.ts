@@ -75,7 +75,9 @@ describe.skipIf(!available('tailnet'))('a working copy on a real tailnet', () =>
 
   test('a Git project goes out and back for five rounds, and Git sees exactly both sides’ edits', async () => {
     const { codex, hermes } = await network.pairedMachines();
-    const [ours, theirs, expected] = [startProject(codex, 'client'), gitIn(hermes, 'work'), gitIn(codex, 'expected')];
+    const ours = startProject(codex, 'client');
+    const theirs = gitIn(hermes, 'work');
+    const expected = gitIn(codex, 'expected');
     cpSync(at(codex, 'client'), at(codex, 'expected'), { recursive: true });
     async function hand(from: Side, to: Side, folder: string, ...command: string[]) {
       const { transferId, status } = await from.json(...command);
@@ -127,7 +129,8 @@ describe('the commands for a working copy', () => {
     hermes.write('client/a.txt', 'one\n\u001b[2Jtheirs\n');
     rmSync(at(hermes, 'client/b.txt'));
     codex.write('client/a.txt', 'one\nmine\n');
-    const [id, before] = [await answer(), treeOf(at(codex, 'client'))];
+    const id = await answer();
+    const before = treeOf(at(codex, 'client'));
     expect(statSync(at(codex, 'waybill/inbox', id, 'envelope.zip')).size).toBeLessThan(2000);
 
     expect((await codex.run(['diff', id, 'client'])).stdout.split('\n')).toEqual([
@@ -181,7 +184,8 @@ describe('the commands for a working copy', () => {
       const names = Array.from({ length: 1500 }, (_, index) => `${String(index).padStart(4, '0')}.txt`);
       const { codex, hermes, answer } = await shared(Object.fromEntries(names.map((name) => [name, 'old'])));
       for (const name of names) hermes.write(`client/${name}`, 'newer');
-      const [id, before] = [await answer(), treeOf(at(codex, 'client'))];
+      const id = await answer();
+      const before = treeOf(at(codex, 'client'));
       const child = codex.spawn('apply', id, 'client');
       await vi.waitUntil(() => statSync(at(codex, 'client/0000.txt')).size === 5, { interval: 1, timeout: 60_000 });
       if (child.kill('SIGKILL')) await once(child, 'exit');

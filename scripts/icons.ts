@@ -54,7 +54,8 @@ function ico(image: string, sizes: number[]): Buffer {
   table.set([0, 0, 1, 0, sizes.length]);
   let offset = table.length;
   for (const [index, picture] of pictures.entries()) {
-    const [entry, size] = [6 + 16 * index, (sizes[index] ?? 0) % 256];
+    const entry = 6 + 16 * index;
+    const size = (sizes[index] ?? 0) % 256;
     table.set([size, size, 0, 0, 1, 0, 32, 0], entry);
     table.writeUInt32LE(picture.length, entry + 8);
     table.writeUInt32LE(offset, entry + 12);

@@ -16,11 +16,14 @@ import { must, openSide, pair, type Side, startSide } from '../e2e/support/waybi
 // Makes the README's picture from the real app on the test tailnet.
 // Given a folder, it puts every screen there instead, wide and narrow, in both themes and both languages.
 const [gallery] = process.argv.slice(2);
-const [WIDE, NARROW] = [1200, 420];
+const WIDE = 1200;
+const NARROW = 420;
 
 const [tailnet, desktop] = await Promise.all([startTailnet(), startDesktop()]);
-const [desk, server] = [await tailnet.addNode('desk'), await tailnet.addNode('server')];
-const [codex, hermes] = [await startSide('codex', desk), await startSide('hermes', server)];
+const desk = await tailnet.addNode('desk');
+const server = await tailnet.addNode('server');
+const codex = await startSide('codex', desk);
+const hermes = await startSide('hermes', server);
 const sides = [codex, hermes];
 
 const tinted = (hue: number) =>
@@ -71,7 +74,8 @@ try {
           [each, NARROW],
         ] as const,
     )) {
-      const [fresh, visit] = [openSide('fresh', desk), inBothThemes(gallery, `${language}-${width}`)];
+      const fresh = openSide('fresh', desk);
+      const visit = inBothThemes(gallery, `${language}-${width}`);
       sides.push(fresh);
       await withApp(codex, language, width, (app) => tourInbox(app, codex, language, visit));
       await withApp(fresh, language, width, (app) => tourFirstRun(app, hermes, language, visit));

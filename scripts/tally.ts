@@ -35,7 +35,9 @@ export type Skipping = 'deferred' | 'allowed' | 'forbidden';
 
 export function summarise(tallies: Tally[], skipping: Skipping): { line: string; ok: boolean } {
   const sum = (key: keyof Tally) => tallies.reduce((total, tally) => total + tally[key], 0);
-  const [passed, failed, skipped] = [sum('passed'), sum('failed'), sum('skipped')];
+  const passed = sum('passed');
+  const failed = sum('failed');
+  const skipped = sum('skipped');
   const counts = `${passed} passed, ${failed} failed`;
   if (!skipped) return { line: counts, ok: failed === 0 };
   if (skipping === 'deferred') return { line: `\`npm run test:all\` runs the rest.\n${counts}`, ok: failed === 0 };

@@ -28,7 +28,8 @@ function boot(side: Side, boots: number, { pick }: Dice) {
   /** Cuts the power: each unsynced byte is gone or zero, and an unsynced name may be gone. Returns the harm done. */
   return () => {
     for (const { synced, size = 0, names } of readJournal(side)) if (synced) onDisk.set(synced, { size, names });
-    const [harm, lostNames]: [string[], string[]] = [[], []];
+    const harm: string[] = [];
+    const lostNames: string[] = [];
     const everything = everythingIn(side.home);
     for (const { file, id, size, names } of everything) {
       const kept = onDisk.get(id);

@@ -47,7 +47,8 @@ export function openSide(
   options: { socket?: string; env?: NodeJS.ProcessEnv; program?: string } = {},
 ): Side {
   const root = realpathSync.native(mkdtempSync(path.join(tmpdir(), `waybill-${name}-`)));
-  const [home, downloads] = [path.join(root, 'waybill'), path.join(root, 'Downloads')];
+  const home = path.join(root, 'waybill');
+  const downloads = path.join(root, 'Downloads');
   mkdirSync(downloads);
   const inherited = Object.entries(process.env).filter(
     ([key]) => !/^(XDG_|WAYBILL_|WSL|CODEX_|HERMES_|CLAUDE_)/.test(key),

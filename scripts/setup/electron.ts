@@ -67,7 +67,8 @@ async function fetchFromConda(folder: string): Promise<void> {
     );
   }
   console.error('Fetching Electron from conda-forge instead…');
-  const [root, dist] = [join(folder, 'conda'), join(folder, 'dist')];
+  const root = join(folder, 'conda');
+  const dist = join(folder, 'dist');
   const env = { ...process.env, CONDA_PKGS_DIRS: join(root, 'pkgs') };
   const micromamba = (...args: string[]) => execFileSync('micromamba', args, { env, encoding: 'utf8' });
   const found = Search.parse(JSON.parse(micromamba('search', '-c', 'conda-forge', '--json', CONDA.spec)));

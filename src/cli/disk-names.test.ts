@@ -31,7 +31,8 @@ async function use(side: Side, tool: Tool, input: object): Promise<unknown> {
 
 onPosix('every surface gives the path that exists beside the one that was sent', async () => {
   const { codex, hermes } = await pairedSides();
-  const [sent, stored] = ['runs/10:00/why?.txt', 'runs/10_00/why_.txt'];
+  const sent = 'runs/10:00/why?.txt';
+  const stored = 'runs/10_00/why_.txt';
   codex.write(sent, 'x');
   const { transferId: id } = await codex.call('send', { paths: [path.join(codex.root, 'runs')] });
   await hermes.receive();

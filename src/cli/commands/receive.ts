@@ -18,7 +18,8 @@ import type { Ending, Session } from '../session';
 const UNREAD_SHOWN = 20;
 
 function duplicateText(store: Store, transferId: string): string {
-  const [id, area] = [shortId(transferId), loadAdmitted(store, transferId)?.area];
+  const id = shortId(transferId);
+  const area = loadAdmitted(store, transferId)?.area;
   if (area === 'deleted')
     return `${id} came again and was dropped, since it was deleted here. A new send would be kept.`;
   if (area === 'quarantine') return `${id} came again, and is in quarantine. \`waybill release ${id}\` admits it.`;

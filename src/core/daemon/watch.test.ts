@@ -19,7 +19,8 @@ describe('the watcher', () => {
   it('collects what came while it was off, and what comes later', async () => {
     const { codex, hermes } = await pairedSides();
     await codex.call('send', { note: 'before' });
-    const [received, sent] = [watch(hermes), watch(codex)];
+    const received = watch(hermes);
+    const sent = watch(codex);
     await expect.poll(received).toEqual(['before unpacked']);
     expect((await codex.call('send', { note: 'after' })).watcherRunning).toBe(true);
     await expect.poll(sent).toEqual(['after verified', 'before verified']);

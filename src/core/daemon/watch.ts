@@ -98,7 +98,7 @@ export function startWatching(engine: Engine): Watcher {
     },
     afterCollecting(found) {
       if (found) plain.show(found);
-      if (found?.pending.length || found?.shifted) loop.passIn(RESCAN_MS.growing);
+      if (found?.pending.length || found?.needsRescan) loop.passIn(RESCAN_MS.growing);
       if (!found || found.problems.some(({ temporary }) => temporary) || isWorkDue(engine))
         loop.passIn(RESCAN_MS.workDue);
     },

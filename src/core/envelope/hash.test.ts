@@ -15,7 +15,8 @@ test.each([0, 1, 2 ** 18, 1_000_001])('hashes a file of %i bytes', async (size) 
 const LARGE = 17 * 2 ** 20;
 
 test('hashes a large copy as it is made, never ahead of it', async () => {
-  const [data, file] = [randomBytes(LARGE), join(folderWith({}), 'copy')];
+  const data = randomBytes(LARGE);
+  const file = join(folderWith({}), 'copy');
   const sha256 = await withCopyHashing(file, LARGE, async (hashing) => {
     for (let done = 0; done < LARGE; done += 2 ** 20) {
       appendFileSync(file, data.subarray(done, done + 2 ** 20));

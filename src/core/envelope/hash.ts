@@ -35,7 +35,8 @@ export const hashFile = (file: string, signal?: AbortSignal, advance?: (bytes: n
   withSource(file, (source) => hashHere(source, signal, advance));
 
 async function hashHere(source: Source, signal?: AbortSignal, advance?: (bytes: number) => void): Promise<string> {
-  const [hash, pause] = [createHash('sha256'), pacer(signal)];
+  const hash = createHash('sha256');
+  const pause = pacer(signal);
   for (const chunk of source.views(0, source.size)) {
     hash.update(chunk);
     advance?.(chunk.length);

@@ -74,7 +74,8 @@ describe.skipIf(lacks('zip', '-v') || lacks('unzip', '-v'))('Info-ZIP', () => {
   );
 
   test('can unzip ours', async () => {
-    const [source, cwd] = [folderWith(FILES), folderWith()];
+    const source = folderWith(FILES);
+    const cwd = folderWith();
     const party = { name: 'codex', node: 'desk' };
     await pack(
       { transferId: randomUUID(), createdAt: new Date().toISOString(), sender: party, recipient: party },
@@ -91,7 +92,8 @@ describe.skipIf(lacks('zip', '-v') || lacks('unzip', '-v'))('Info-ZIP', () => {
 
 test('the ZIP64 form that yazl gives a file past 4 GiB is accepted', async () => {
   const { name, files } = loose();
-  const [folder, zip] = [folderWith(files), new yazl.ZipFile()];
+  const folder = folderWith(files);
+  const zip = new yazl.ZipFile();
   for (const path of Object.keys(files)) zip.addFile(join(folder, path), path, { forceZip64Format: true });
   zip.end({ forceZip64Format: true, comment: '' });
   await expectAccepted(name, await buffer(zip.outputStream));

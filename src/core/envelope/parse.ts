@@ -137,7 +137,10 @@ function placeOf({ message }: SyntaxError, text: string): string {
 const [QUOTE, BACKSLASH, COMMA, COLON, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\,:[]{}');
 
 function measure(bytes: Buffer) {
-  let [values, level, depth, keys] = [1, 0, 0, 0];
+  let values = 1;
+  let level = 0;
+  let depth = 0;
+  let keys = 0;
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at];
     if (byte === QUOTE) {

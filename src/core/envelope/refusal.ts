@@ -1,29 +1,6 @@
 import * as z from 'zod';
+import { Reason } from '../system/reasons';
 import { printableLine } from '../text/printable';
-
-export const Reason = z.enum([
-  'malformed-zip',
-  'encrypted-entry',
-  'special-entry',
-  'unsafe-path',
-  'duplicate-name',
-  'manifest-missing',
-  'manifest-invalid',
-  'unsupported-version',
-  'name-mismatch',
-  'wrong-recipient',
-  'unknown-sender',
-  'undeclared-entry',
-  'missing-entry',
-  'size-mismatch',
-  'hash-mismatch',
-  'too-large',
-  'bad-signature',
-  'untrusted-key',
-  'id-conflict',
-  'manual',
-]);
-export type Reason = z.infer<typeof Reason>;
 
 /** Why an envelope was not admitted. `detail` is a sentence; `path` names the file at fault, if one is. */
 export const Refusal = z.object({

@@ -173,8 +173,10 @@ function restoreTime(fd: number, { modifiedAt }: FileEntry): void {
 /** Two buffers take turns, so that one is written while `fill` works on the other. */
 async function writeBehind(fd: number, size: number, fill: (append: Append) => Promise<void>): Promise<void> {
   const length = Math.min(BUFFER_BYTES, size);
-  let [current, spare] = [Buffer.allocUnsafe(length), Buffer.allocUnsafe(length)];
-  let [filled, writing] = [0, Promise.resolve()];
+  let current = Buffer.allocUnsafe(length);
+  let spare = Buffer.allocUnsafe(length);
+  let filled = 0;
+  let writing = Promise.resolve();
   async function flush() {
     await writing;
     writing = forLater(promisify(writeFile)(fd, current.subarray(0, filled)));

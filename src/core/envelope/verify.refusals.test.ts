@@ -2,7 +2,7 @@ import { generateKeyPairSync, randomBytes, randomUUID } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { deflateRawSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import type { Reason } from './refusal';
+import type { Reason } from '../system/reasons';
 import { publicKeyOf } from './signature';
 import { buildEnvelope, type Recipe, sha256Of } from './testing/build';
 import { fields, type RawEntry } from './testing/raw-zip';

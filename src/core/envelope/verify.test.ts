@@ -139,7 +139,8 @@ test.each<[string, object]>([
 describe('the caller', () => {
   test('checks the parties before any entry is compared or unpacked', async () => {
     const refusal = { reason: 'unknown-sender', detail: 'Add the peer.' } as const;
-    const [admit, unpackTo] = [vi.fn(() => refusal), vi.fn()];
+    const admit = vi.fn(() => refusal);
+    const unpackTo = vi.fn();
     const { result } = await receive(buildEnvelope({ key, edit: (entries) => entries.slice(0, 1) }), {
       admit,
       unpackTo,
@@ -167,7 +168,8 @@ describe('the caller', () => {
     ['a large file', () => ({ large: Buffer.alloc(40_000_000) })],
     ['many files', manyFiles],
   ])('can abort %s, which leaves nothing unpacked', async (_what, files) => {
-    const [stop, unpackTo] = [new AbortController(), join(folderWith(), 'payload')];
+    const stop = new AbortController();
+    const unpackTo = join(folderWith(), 'payload');
     const options = { unpackTo, signal: stop.signal, onProgress: () => stop.abort() };
     await expect(receive(buildEnvelope({ files: files() }), options)).rejects.toMatchObject({ name: 'AbortError' });
     expect(existsSync(unpackTo)).toBe(false);

@@ -5,11 +5,9 @@ import { pairedSides, transferOne } from '../testing/sides';
 describe('prune', () => {
   it('frees old read transfers, and keeps the unread, the edited and the new', async () => {
     const { codex, hermes } = await pairedSides();
-    const [read, unread, edited] = [
-      await transferOne(codex, hermes),
-      await transferOne(codex, hermes),
-      await transferOne(codex, hermes),
-    ];
+    const read = await transferOne(codex, hermes);
+    const unread = await transferOne(codex, hermes);
+    const edited = await transferOne(codex, hermes);
     for (const { id } of [read, edited]) await hermes.call('read', { id });
     writeFileSync(edited.payload, 'mine');
 
@@ -62,7 +60,8 @@ describe('delete', () => {
 
   it('takes several, and reports each that it could not delete', async () => {
     const { codex, hermes } = await pairedSides();
-    const [edited, plain] = [await transferOne(codex, hermes), await transferOne(codex, hermes)];
+    const edited = await transferOne(codex, hermes);
+    const plain = await transferOne(codex, hermes);
     writeFileSync(edited.payload, 'mine');
     expect(await hermes.call('deleteMany', { ids: [edited.id, 'nonesuch', plain.id] })).toMatchObject({
       deleted: [{ transferId: plain.id }],

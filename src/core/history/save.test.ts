@@ -31,7 +31,8 @@ it('saves only the files and folders asked for, however they are typed, and tell
   for (const file of ['a.txt', 'docs/b.txt', 'docs-old/c.txt', 'src/구성.ts']) codex.write(`proj/${file}`, file);
   const { transferId: id } = await codex.call('send', { paths: [path.join(codex.root, 'proj')] });
   await hermes.receive();
-  const [dir, phases] = [path.join(hermes.root, 'out'), new Set<string>()];
+  const dir = path.join(hermes.root, 'out');
+  const phases = new Set<string>();
   const unsubscribe = hermes.engine.bus.subscribe((event) => event.type === 'progress' && phases.add(event.phase));
   await hermes.call('save', {
     id,

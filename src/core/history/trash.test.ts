@@ -89,7 +89,8 @@ describe('a deleted transfer', () => {
 
   it("is erased where the drive has no trash, but comes back if it holds the user's work", async () => {
     const { codex, hermes } = await pairedSides();
-    const [plain, edited] = [await transferOne(codex, hermes), await transferOne(codex, hermes)];
+    const plain = await transferOne(codex, hermes);
+    const edited = await transferOne(codex, hermes);
     writeFileSync(edited.payload, 'my edit');
     hermes.engine.discard = () => Promise.reject(new Error('No trash on this drive'));
     await hermes.call('deleteMany', { ids: [plain.id, edited.id], undoable: true });
@@ -100,7 +101,8 @@ describe('a deleted transfer', () => {
   });
 
   it('that was damaged is admitted when it comes again, and a restore of the old folder overwrites nothing', async () => {
-    const [hermes, letter] = [await unpairedHermes(), buildEnvelope()];
+    const hermes = await unpairedHermes();
+    const letter = buildEnvelope();
     const dir = path.join(hermes.home, 'inbox', letter.transferId);
     hermes.land(letter);
     await hermes.receive();

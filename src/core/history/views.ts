@@ -87,7 +87,8 @@ function cachedForLastRecord<T extends object>(make: (record: TransferRecord) =>
   };
 }
 
-const [cachedTree, cachedFiles] = [cachedForLastRecord(treeOf), cachedForLastRecord(payloadFiles)];
+const cachedTree = cachedForLastRecord(treeOf);
+const cachedFiles = cachedForLastRecord(payloadFiles);
 
 export function tree(engine: Engine, { id, offset, limit }: { id: string; offset: number; limit: number }) {
   const record = findRecord(engine.store(), id);
@@ -105,7 +106,8 @@ export const Place = z.object({
 export function place(engine: Engine, target: { id: string; path?: string }): z.infer<typeof Place> {
   const record = findRecord(engine.store(), target.id);
   if (record.area !== 'inbox') return { file: record.dir, toReveal: record.dir };
-  const [dir, files] = [payloadDir(record), cachedFiles(record)];
+  const dir = payloadDir(record);
+  const files = cachedFiles(record);
   const wanted = target.path ?? (files.length === 1 ? files[0]?.path : undefined);
   const found = files.find((each) => each.path === wanted);
   if (found) {

@@ -34,7 +34,8 @@ describe('acknowledging', () => {
   it('does not try an absent peer again for each transfer that is read, and tells it of all once it is back', async () => {
     const { codex, hermes } = await pairedSides();
     const transferOf = async (file: string) => (await transferOne(codex, hermes, file)).id;
-    const [early, late] = [[await transferOf('a'), await transferOf('b')], await transferOf('c')];
+    const early = [await transferOf('a'), await transferOf('b')];
+    const late = await transferOf('c');
     renameSync(codex.downloads, `${codex.downloads}.away`);
     vi.useFakeTimers({ toFake: ['performance'] });
     onTestFinished(() => void vi.useRealTimers());

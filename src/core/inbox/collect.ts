@@ -35,7 +35,7 @@ export interface Collected {
   /** Files with no envelope, which were left where they are. */
   plain: PlainGroup[];
   /** A source vanished or changed before it could be copied, so another scan may find it elsewhere, or whole. */
-  shifted?: boolean;
+  needsRescan?: boolean;
 }
 
 /** A peer's folder is watched too, so that one shared folder serves both directions. */
@@ -84,7 +84,7 @@ export async function scanSources(engine: Engine) {
   }
   found.waiting.sort((a, b) => (a.name.transferId < b.name.transferId ? -1 : 1));
   const { groups, isBusy } = await findPlain(engine.store(), bare, settings.watch.map(fullPath));
-  return { ...found, plain: groups, shifted: isBusy };
+  return { ...found, plain: groups, needsRescan: isBusy };
 }
 
 /** Starts each ack as soon as it is owed. A peer found away is not tried again in this scan. */
@@ -119,7 +119,7 @@ function addOutcome(found: Collected, location: string, outcome: Intake | { fate
   if (outcome.fate === 'failed') addProblem('was left where it is', outcome.error);
   else if (outcome.notRemoved) addProblem("was collected, but can't be removed", outcome.notRemoved);
   if (outcome.fate === 'pending') found.pending.push(location);
-  if (outcome.fate === 'gone') found.shifted = true;
+  if (outcome.fate === 'gone') found.needsRescan = true;
   if ('record' in outcome) found.stored.push(outcome);
 }
 

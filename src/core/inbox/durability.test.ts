@@ -134,7 +134,8 @@ it('a large payload of few files is synced at once, so nothing is ever guessed a
 it.each([['envelope.zip'], ['payload'], ['manifest.json'], ['envelope.zip', 'payload', 'manifest.json']])(
   'a duplicate repairs a stored copy that has lost %s',
   async (...lost) => {
-    const [hermes, letter] = [await unpairedHermes(), buildEnvelope()];
+    const hermes = await unpairedHermes();
+    const letter = buildEnvelope();
     const id = letter.transferId;
     hermes.land(letter);
     await hermes.receive();

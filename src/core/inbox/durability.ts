@@ -91,7 +91,8 @@ export async function restoreAfterPowerCut(engine: Engine): Promise<void> {
  * on its folder; `cp -p` can set back the modification time, but not the change time. A power cut leaves neither.
  */
 function wasTouched(root: string, { file, modifiedAt }: { file: string; modifiedAt?: string }, unpackedAt: number) {
-  let [place, stats] = [root, linkStats(root)];
+  let place = root;
+  let stats = linkStats(root);
   if (!stats) return false;
   for (const name of path.relative(root, file).split(path.sep)) {
     if (!stats.isDirectory()) return true;

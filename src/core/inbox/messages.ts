@@ -29,7 +29,10 @@ export async function handleMessage(
   message: Verification & { ok: true },
 ): Promise<void> {
   const { manifest } = message;
-  if (manifest.kind === 'stop') return receiveStop(engine, manifest);
+  if (manifest.kind === 'stop') {
+    receiveStop(engine, manifest);
+    return;
+  }
   await (manifest.kind === 'hello' ? receiveHello(engine, staged, message) : receiveAck(engine, manifest));
   // Last, since this very ack may have pinned its sender's key.
   const from = senderOfManifest(engine, manifest);
@@ -95,7 +98,8 @@ export async function checkMisaddressed(
   arrival: Arrival,
   { sender, recipient, transferId }: EnvelopeName,
 ): Promise<FixableProblem | undefined> {
-  const [settings, store] = [engine.settings.read(), engine.store()];
+  const settings = engine.settings.read();
+  const store = engine.store();
   const named = peerNamed(settings, recipient);
   const collectsHere = named?.folder
     ? isWithin(fullPath(named.folder), arrival.location)

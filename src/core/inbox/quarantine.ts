@@ -57,7 +57,8 @@ export async function finishQuarantine(engine: Engine, record: TransferRecord): 
   const envelopeSha256 = envelopeFacts(record)?.envelopeSha256 ?? '';
   const report: Report = { transferId, envelopeSha256, ...arrival, fileName: formatEnvelopeName(name), ...BY_HAND };
   if (record.ref === manualRef(transferId)) {
-    const [file, taken] = [reportFile(record), lstatSync(reportFile(record), { throwIfNoEntry: false })];
+    const file = reportFile(record);
+    const taken = lstatSync(reportFile(record), { throwIfNoEntry: false });
     if (taken && !(taken.isFile() && readReport(record))) await move(file, freeName(record.dir, path.basename(file)));
     writeJson(file, report);
   }

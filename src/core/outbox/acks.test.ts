@@ -95,7 +95,8 @@ describe('acknowledgements', () => {
   });
 
   it('without a sequence give the highest state reached, in whatever order they come', () => {
-    const [at, envelopeSha256] = ['', 'a'.repeat(64)];
+    const at = '';
+    const envelopeSha256 = 'a'.repeat(64);
     fc.assert(
       fc.property(fc.array(fc.constantFrom(...AckState.options), { minLength: 1 }), (states) => {
         const events: TimelineEvent[] = [

@@ -29,7 +29,7 @@ import { requireFinished } from '../workcopy/undo';
 
 /* Chooses the files of a send. A single folder also carries a version, and goes whole or as its changes. */
 
-export const VersionNews = z.object({
+export const VersionReport = z.object({
   wentWhole: z
     .enum(['peer-too-old', 'no-common-version'])
     .optional()
@@ -37,13 +37,13 @@ export const VersionNews = z.object({
   unchanged: z.boolean().optional().describe('Nothing had changed, so only the note or the verdict went'),
   takesBack: z.array(z.string()).optional().describe('The paths at which it takes back a change that was received'),
 });
-export type VersionNews = z.infer<typeof VersionNews>;
+export type VersionReport = z.infer<typeof VersionReport>;
 
 export interface Gathered {
   draft: ManifestDraft;
   contents: Contents & { remarks?: Remarks };
   /** Adds the version to the folder's history. Call it after packing and before the commit. */
-  recordVersion?: (manifest: Manifest, isKept: boolean) => Promise<VersionNews>;
+  recordVersion?: (manifest: Manifest, isKept: boolean) => Promise<VersionReport>;
 }
 
 type Named = Pick<Parcel, 'paths' | 'stdinName' | 'relativeTo'>;
@@ -147,7 +147,7 @@ function requireFiles({ copy }: Outgoing, found: Survey, call: Call): void {
 }
 
 /** `peerHasIt` says that the peer has this very version, or that it is on its way. */
-function newsOf(outgoing: Outgoing, version: NextVersion, peerHasIt = false): VersionNews {
+function newsOf(outgoing: Outgoing, version: NextVersion, peerHasIt = false): VersionReport {
   if (peerHasIt) return { unchanged: true };
   const takesBack = outgoing.takenBack(version);
   return takesBack.length > 0 ? { takesBack } : {};
@@ -188,7 +188,7 @@ export async function gatherParcel(
     version = isAsScanned ? changes.version : outgoing.versionOf(list, omitted);
     return outgoing.describe(version, files, isProject, changes?.start);
   };
-  async function recordVersion(manifest: Manifest, isKept: boolean): Promise<VersionNews> {
+  async function recordVersion(manifest: Manifest, isKept: boolean): Promise<VersionReport> {
     if (!version) return {};
     const isWorthKeeping = isProject || totalSize(manifest.files) > KEPT_ENVELOPE_BYTES;
     if (!isKept && isWorthKeeping) await keepText(engine.store(), manifest, chosen.files, call.signal);

@@ -69,7 +69,8 @@ export function deliverPlain(
       uploads.push({ part, name, file, size: statSync(file).size });
     }
     const total = uploads.reduce((sum, { size }) => sum + size, 0);
-    let [record, before] = [addEvents(store, stored, { event: 'uploading' }), 0];
+    let record = addEvents(store, stored, { event: 'uploading' });
+    let before = 0;
     for (const { part, name, file, size } of uploads) {
       if (!isSending(record)) return false;
       const onProgress = (done: number) => reporter.progress({ phase: 'handingOff', done: before + done, total });

@@ -10,7 +10,7 @@ import type { Call } from '../system/call';
 import { Problem, problemOf } from '../system/errors';
 import { entriesUnder, unlessMissing } from '../system/files';
 import { pacer } from '../system/pace';
-import { previewParcel, VersionNews } from './changes';
+import { previewParcel, VersionReport } from './changes';
 
 export const PreviewRequest = Parcel.extend({
   to: z.string().optional().describe('A peer’s name or alias; the default peer if absent'),
@@ -26,7 +26,7 @@ export const Preview = z.object({
     .array(z.string())
     .optional()
     .describe('There if it would go as changes: the paths inside the folder that they remove'),
-  ...VersionNews.shape,
+  ...VersionReport.shape,
   omitted: z.array(Omitted).describe('What is left out without stopping the send'),
   stayed: Stayed,
   secrets: z.array(z.object({ path: z.string(), kind: z.string() })).describe('Listed whether or not they would go'),

@@ -27,7 +27,7 @@ import type { Call } from '../system/call';
 import { errorOf, explain, hasCode, misuse } from '../system/errors';
 import { fullPath, makeDestination, move } from '../system/files';
 import { shortId } from '../text/format';
-import { type Gathered, gatherParcel, VersionNews, whileFolderIsLocked } from './changes';
+import { type Gathered, gatherParcel, VersionReport, whileFolderIsLocked } from './changes';
 import { deliverNow, type Prepared } from './deliver';
 import { prepareEarlyUpload } from './early-upload';
 import { whilePacking } from './packing';
@@ -35,7 +35,7 @@ import { seal } from './seal';
 import { shouldCompact } from './stream';
 
 export const Sent = Transfer.extend({
-  ...VersionNews.shape,
+  ...VersionReport.shape,
   stayed: Stayed,
   watcherRunning: z.boolean().describe('Whether the app or `waybill watch` is there to retry it and collect its acks'),
 });
@@ -100,7 +100,7 @@ async function packAndCommit(
   { staging, reporter }: { staging: string; reporter: Reporter },
   call: Call & { signal: AbortSignal },
 ) {
-  const { peer, parcel, fields, review, transferId } = order;
+  const { peer, parcel, review, transferId } = order;
   const { signal } = call;
   const reached = await orAbort(reach(engine, peer).catch(ignoreIfOffline), signal);
   const draft = draftOf(engine, order, reached ?? partiesWith(engine, peer));
@@ -165,7 +165,7 @@ export async function deliverAndReport(
   engine: Engine,
   record: TransferRecord,
   call: Call,
-  prepared?: Prepared & { remarks?: Remarks; news?: VersionNews },
+  prepared?: Prepared & { remarks?: Remarks; news?: VersionReport },
 ): Promise<Sent> {
   await unlessAborted(deliverNow(engine, record, prepared), call.signal);
   const transfer = describeTransfer(engine.store(), findRecord(engine.store(), record.ref), prepared?.manifest);

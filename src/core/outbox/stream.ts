@@ -68,7 +68,7 @@ export function formOf(events: TimelineEvent[]): Form {
   return lastEvent(events, 'packed')?.compact ? 'stream' : 'envelope';
 }
 
-interface Order {
+interface StreamInput {
   transferId: string;
   peerId: string;
   envelopeFile: string;
@@ -93,7 +93,7 @@ export interface OutgoingStream {
 }
 
 /** Starts to encode an envelope, which may still be being packed. Needs the send's lock. */
-export async function startStream(engine: Engine, order: Order, signal: AbortSignal): Promise<OutgoingStream> {
+export async function startStream(engine: Engine, order: StreamInput, signal: AbortSignal): Promise<OutgoingStream> {
   const { transferId, peerId, unpackedBytes, fileCount, events } = order;
   const store = engine.store();
   const opened: { close: () => void }[] = [];

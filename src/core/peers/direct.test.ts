@@ -33,12 +33,14 @@ describe('a fingerprint', () => {
 
 describe('a direct peer’s key', () => {
   it('is pinned by its fingerprint, and replaced only by `peer pair`', async () => {
-    const [[codex, hermes], other] = [await twoSides(), await startEngine('hermes', 'server')];
+    const [codex, hermes] = await twoSides();
+    const other = await startEngine('hermes', 'server');
     const added = await codex.call('addPeer', { name: 'hermes', node: 'server', direct: true });
     expect(added).toMatchObject({ via: 'direct', identity: 'claimed', pairing: 'waiting' });
     expect(added.toAddUs).toBe(`waybill peer add codex --node desk --direct --fingerprint ${await fingerprint(codex)}`);
 
-    const [first, second] = [await fingerprint(hermes), await fingerprint(other)];
+    const first = await fingerprint(hermes);
+    const second = await fingerprint(other);
     expect(await codex.call('addPeer', { name: 'hermes', fingerprint: first })).toMatchObject({ fingerprint: first });
     const again = { name: 'hermes', fingerprint: second };
     await expect(codex.call('addPeer', again)).rejects.toMatchObject({ code: 'peer-exists' });

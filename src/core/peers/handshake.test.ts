@@ -52,7 +52,9 @@ describe('pairing', () => {
         const hold = () => sides.forEach((side, index) => held[index]?.waiting.push(...side.intercept()));
         const ending = [0, 1].map((side) => ({ side, act: 'add', pick: 0 }));
         for (const { side: index, act, pick } of [...script, ...ending]) {
-          const [side, other, mail] = [sides[index], sides[1 - index], held[index]];
+          const side = sides[index];
+          const other = sides[1 - index];
+          const mail = held[index];
           if (!side || !other || !mail) continue;
           if (act === 'add' && !mail.added) await addPeer(side, other);
           mail.added ||= act === 'add';
@@ -99,7 +101,8 @@ describe('pairing', () => {
     const [codex, hermes] = await twoSides();
     await addPeer(hermes, codex);
     await hermes.call('updatePeer', { name: 'codex', onArrival: { action: 'codex' } });
-    const [signed, unsigned] = [buildEnvelope({ key: codex.engine.key() }), buildEnvelope()];
+    const signed = buildEnvelope({ key: codex.engine.key() });
+    const unsigned = buildEnvelope();
     hermes.land(signed, unsigned);
     expect((await hermes.receive()).received).toMatchObject([{ identity: 'claimed' }, { identity: 'claimed' }]);
     await addPeer(codex, hermes);

@@ -53,7 +53,8 @@ describe('secrets', () => {
 
   test('go for an agent by the setting alone, which says nothing for a person', async () => {
     const { codex, at } = await withSite(PROJECT);
-    const [paths, agent] = [[at('.env')], { caller: 'agent' as const }];
+    const paths = [at('.env')];
+    const agent = { caller: 'agent' as const };
     await expect(codex.call('send', { paths, includeSecrets: true }, agent)).rejects.toMatchObject({
       code: 'withheld',
     });

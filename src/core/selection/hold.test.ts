@@ -23,7 +23,8 @@ async function toSave(files: Record<string, string>) {
   const { codex, hermes } = await pairedSides();
   const project = workingCopy(codex, hermes, 'project');
   project.edit(files);
-  const [id, dir] = [await project.send(), path.join(hermes.root, 'out')];
+  const id = await project.send();
+  const dir = path.join(hermes.root, 'out');
   const saved = async () => {
     await use(hermes, 'save', { id, dir });
     return Object.entries(snapshot(path.join(dir, 'project'))).flatMap(([file, text]) => (text === '/' ? [] : file));

@@ -11,7 +11,7 @@ export interface Obstacle {
 }
 
 /** The reason that `omitted` gives for a skipped obstacle, by its error's code. */
-const WHY_SKIPPED: Partial<Record<string, string>> = {
+const WHY_OBSTRUCTED: Partial<Record<string, string>> = {
   'duplicate-name': 'name clashes with another',
   'unsafe-path': 'name is not allowed',
   'too-large': 'name is too long',
@@ -24,7 +24,7 @@ const WHY_SKIPPED: Partial<Record<string, string>> = {
 
 export function obstacleOf(path: string, thrown: unknown): Obstacle {
   const error = explain(asSendError(thrown));
-  return { path: printableLine(path), why: WHY_SKIPPED[error.code], error };
+  return { path: printableLine(path), why: WHY_OBSTRUCTED[error.code], error };
 }
 
 /** Lists the obstacles as omitted if they may be skipped, and otherwise refuses. */

@@ -166,7 +166,8 @@ describe('an obstacle names the file', () => {
 
   onPosix('that cannot be read', async () => {
     const folder = tree(['d/locked/file']);
-    const [locked, user] = [join(folder, 'd/locked'), process.geteuid?.() ?? 0];
+    const locked = join(folder, 'd/locked');
+    const user = process.geteuid?.() ?? 0;
     chmodSync(folder, 0o755);
     chmodSync(locked, 0);
     // Root can read anything.

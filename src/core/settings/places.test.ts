@@ -6,7 +6,8 @@ import { put, scratch } from '../transport/testing/scratch';
 import { moveConfig } from './places';
 
 function inAppData() {
-  const [from, to] = [scratch(), path.join(scratch(), '.config/waybill')];
+  const from = scratch();
+  const to = path.join(scratch(), '.config/waybill');
   for (const file of ['settings.json', 'secrets/key.pem', 'secrets/trust.json']) put(path.join(from, file), file);
   return { from, to, files: treeOf(from) };
 }

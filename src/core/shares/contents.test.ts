@@ -64,7 +64,8 @@ const orDenied = <T>(work: Promise<T>) =>
 describe.skipIf(process.platform === 'win32')('a share', () => {
   it('never yields a byte or a name from outside it, or a secret within it', { timeout: 120_000 }, async () => {
     const side = await startEngine('hermes', 'server');
-    const [peer, root] = [sharing(side), path.join(side.root, 'case/share')];
+    const peer = sharing(side);
+    const root = path.join(side.root, 'case/share');
     const seen = { given: 0, denied: 0, throughLinks: 0 };
 
     const property = fc.asyncProperty(Case, async ({ files, links, requests }) => {

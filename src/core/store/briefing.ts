@@ -22,7 +22,8 @@ export type EarlierRounds = z.infer<typeof EarlierRounds>;
 
 function compare(before: Manifest, now: Manifest) {
   const gone = new Map(before.files.map(({ path, sha256 }) => [path, sha256]));
-  const [added, changed]: [string[], string[]] = [[], []];
+  const added: string[] = [];
+  const changed: string[] = [];
   for (const { path, sha256 } of now.files) {
     if (gone.get(path) !== sha256) (gone.has(path) ? changed : added).push(path);
     gone.delete(path);

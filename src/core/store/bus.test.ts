@@ -8,7 +8,8 @@ import { openBus } from './bus';
 it("hears another bus's events once and in order, across a rotation, and none from before it listened", async () => {
   const dir = mkdtempSync(path.join(tmpdir(), 'waybill-bus-'));
   const file = path.join(dir, 'events');
-  const [speaker, listener] = [openBus(file), openBus(file)];
+  const speaker = openBus(file);
+  const listener = openBus(file);
   speaker.publish({ type: 'paired', peer: 'too early' });
   const heard: number[] = [];
   const unsubscribe = listener.subscribe((event) => heard.push(event.type === 'paired' ? parseInt(event.peer) : NaN));

@@ -8,7 +8,8 @@ import { pairedSides, transferOne } from '../testing/sides';
 import { appendTimeline } from './timeline';
 
 async function oneTransferOnSmallDisk() {
-  const [{ codex, hermes }, disk] = [await pairedSides(), await smallDisk(4)];
+  const { codex, hermes } = await pairedSides();
+  const disk = await smallDisk(4);
   const { id } = await transferOne(codex, hermes);
   disk.adopt(hermes.home);
   return { hermes, disk, id };
@@ -30,7 +31,8 @@ describe.skipIf(!available('namespace'))('a store', () => {
   });
 
   it('with room for a large envelope but not its files says how much is missing, and does not fill the disk', async () => {
-    const [{ codex, hermes }, disk] = [await pairedSides(), await smallDisk(45)];
+    const { codex, hermes } = await pairedSides();
+    const disk = await smallDisk(45);
     // The same disk as Downloads, where an arrival is verified while it is being copied.
     for (const folder of [hermes.home, hermes.downloads]) disk.adopt(folder);
     await codex.call('send', { paths: [codex.write('disk.img', randomBytes(18_000_000))] });
@@ -40,7 +42,8 @@ describe.skipIf(!available('namespace'))('a store', () => {
   });
 
   it('packs text that is larger than the free space, and refuses noise that is', async () => {
-    const [{ codex }, disk] = [await pairedSides(), await smallDisk(4)];
+    const { codex } = await pairedSides();
+    const disk = await smallDisk(4);
     disk.adopt(codex.home);
     const send = (content: Buffer) => codex.call('send', { paths: [codex.write('big', content)] });
     expect(await send(Buffer.alloc(10_000_000, 'a line of a log\n'))).toMatchObject({ handedOff: true });

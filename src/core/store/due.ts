@@ -81,13 +81,15 @@ const cache = new Map<string, Map<string, { stamp: string; events: TimelineEvent
 
 function dueIn(store: Store, area: Area, marks: string[]): TransferRecord[] {
   const key = path.join(store.root, area);
-  const [before, now] = [cache.get(key), new Map<string, { stamp: string; events: TimelineEvent[] }>()];
+  const before = cache.get(key);
+  const now = new Map<string, { stamp: string; events: TimelineEvent[] }>();
   const records = marks.flatMap((mark) => {
     const ref = mark.replace('+', '/');
     const place = mark.startsWith(area) && parseRef(ref);
     if (!place) return [];
     const stats = statSync(timelineFile(path.join(store.root, ref)), { throwIfNoEntry: false });
-    const [stamp, known] = [`${stats?.size ?? ''} ${stats?.mtimeMs ?? ''}`, before?.get(ref)];
+    const stamp = `${stats?.size ?? ''} ${stats?.mtimeMs ?? ''}`;
+    const known = before?.get(ref);
     const record =
       stats && known?.stamp === stamp ? recordAt(store, { ref, ...place }, known.events) : loadRecord(store, ref);
     if (record && hasWorkDue(store, record)) {

@@ -6,7 +6,8 @@ import { withStaging } from './store';
 
 async function storeOnADrive() {
   const { codex, hermes } = await pairedSides();
-  const [drive, elsewhere] = [path.join(hermes.root, 'drive'), path.join(hermes.root, 'elsewhere')];
+  const drive = path.join(hermes.root, 'drive');
+  const elsewhere = path.join(hermes.root, 'elsewhere');
   await hermes.call('configure', { store: drive });
   const { id } = await transferOne(codex, hermes);
   return { codex, hermes, drive, elsewhere, id };

@@ -157,7 +157,8 @@ it('no sequence of edits and commands loses a byte that the user wrote', async (
         expect([undefined, 'wrong-state', 'has-edits']).toContain(refusal?.code);
         continue;
       }
-      const [file, line] = [path.join(transfer.dir, next.write), `<my line ${written.length}>`];
+      const file = path.join(transfer.dir, next.write);
+      const line = `<my line ${written.length}>`;
       mkdirSync(path.dirname(file), { recursive: true });
       appendFileSync(file, line);
       written.push(line);

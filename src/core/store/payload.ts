@@ -46,7 +46,8 @@ export async function changedFiles(
   signal?: AbortSignal,
   advance?: (bytes: number) => void,
 ): Promise<PayloadFile[]> {
-  const [changed, pause] = [[] as PayloadFile[], pacer(signal)];
+  const changed = [] as PayloadFile[];
+  const pause = pacer(signal);
   for (const entry of payloadFiles(record, manifest)) {
     if (!(await isIntact(entry, signal, advance))) changed.push(entry);
     await pause();

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Reason } from '../envelope/refusal';
+import type { Reason } from '../system/reasons';
 import { isRunOpen } from './state';
 
 /* How a transfer stands and what can be done with it. Every surface words these, and none works them out again. */

@@ -2,10 +2,11 @@ import { closeSync, fstatSync, fsyncSync, openSync, readFileSync, readSync, writ
 import path from 'node:path';
 import * as z from 'zod';
 import { AckState, NoReply, Outcome, Run, Verdict } from '../envelope/manifest';
-import { Identity, Reason } from '../envelope/refusal';
+import { Identity } from '../envelope/refusal';
 import { Problem } from '../system/errors';
 import { unlessMissing } from '../system/files';
 import { parseLines } from '../system/json';
+import { Reason } from '../system/reasons';
 
 /** What a reply was to the transfer it names, decided once, when it was stored. */
 export const ReplyLabel = z.enum(['answer', 'stale', 'repeat', 'unsolicited']);

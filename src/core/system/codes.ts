@@ -1,8 +1,8 @@
+import type { Reason } from './reasons';
 /*
  * Every code that Waybill's own errors can have. Programs match on them, so a released one keeps its meaning. The
  * compiler asks for the Korean of each new one that the window can meet.
  */
-import type { Reason } from '../envelope/refusal';
 
 type General = 'failed' | 'stopped' | 'bad-input' | 'lock-held' | 'quote-in-path' | 'no-such-folder';
 

@@ -74,7 +74,8 @@ test('on Windows, a backslash that swallowed the closing quote is named', () => 
 });
 
 test('removing a folder follows no link, and a missing one is fine', () => {
-  const [dir, other] = [path.join(scratch(), '사용자'), scratch()];
+  const dir = path.join(scratch(), '사용자');
+  const other = scratch();
   const kept = put(path.join(other, 'kept'), '');
   put(path.join(dir, '문서/메모.txt'), '');
   symlinkSync(other, path.join(dir, 'link'), 'junction');

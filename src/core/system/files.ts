@@ -206,7 +206,8 @@ export function freeBytes(dir: string): number {
 export function requireSpace(dir: string, bytes: number): void {
   const available = freeBytes(dir);
   if (available >= bytes + SPARE_BYTES) return;
-  const [needed, free] = [formatBytes(bytes + SPARE_BYTES), formatBytes(available)];
+  const needed = formatBytes(bytes + SPARE_BYTES);
+  const free = formatBytes(available);
   throw notYet('disk-full', `This needs ${needed} in ${dir}, and only ${free} is free.`, {
     fix: FREE_SOME_SPACE,
     params: { needed, free, folder: dir },

@@ -53,7 +53,8 @@ export function dotfileNames(home: string, project?: string): (real: string) => 
 /** The path as the disk spells it. A name that came from macOS is often decomposed, and keyboards type it composed. */
 export function asOnDisk(file: string): string {
   if (!/[^ -~]/.test(file) || unlessFailing(() => realpathSync.native(file))) return file;
-  const [folder, name] = [path.dirname(file), path.basename(file)];
+  const folder = path.dirname(file);
+  const name = path.basename(file);
   if (folder === file) return file;
   const parent = asOnDisk(folder);
   const names = unlessFailing(() => readdirSync(parent)) ?? [];

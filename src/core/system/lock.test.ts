@@ -90,7 +90,9 @@ describe('an owner in a container', () => {
       vi.advanceTimersByTime(ms);
       renew();
     }
-    const [interrupt, report, withdraw] = [new AbortController(), vi.fn(), vi.fn()];
+    const interrupt = new AbortController();
+    const report = vi.fn();
+    const withdraw = vi.fn();
     const reported = new Promise((resolve) => report.mockImplementation(resolve));
     Object.assign(longWaits, { report, withdraw, signal: interrupt.signal });
     onTestFinished(() => void Object.assign(longWaits, { report: undefined, withdraw: undefined, signal: undefined }));

@@ -60,7 +60,8 @@ function exists(pid: number): boolean {
 
 function ownerOf(file: string): Owner {
   const [id, host, , started = ''] = path.basename(file).split('-');
-  const [pid, startedAt] = [Number(id), parseInt(started)];
+  const pid = Number(id);
+  const startedAt = parseInt(started);
   if (host !== HOST) return { pid, state: 'unknown' };
   if (!exists(pid)) return { pid, state: 'ended' };
   if (!startedAt) return { pid, state: 'running' };

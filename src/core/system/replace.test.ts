@@ -20,7 +20,8 @@ describe('replacing a file', () => {
   });
 
   it.skipIf(!available('posix'))('goes through a link, and keeps the mode', () => {
-    const [real, link] = [path.join(folderWith(), 'real'), path.join(folderWith(), 'link')];
+    const real = path.join(folderWith(), 'real');
+    const link = path.join(folderWith(), 'link');
     writeFileSync(real, 'old', { mode: 0o600 });
     symlinkSync(real, link);
     replaceFile(link, 'new');

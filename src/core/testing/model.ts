@@ -110,7 +110,8 @@ class Model {
       }),
       release: on(async (it) => {
         const copy = { id: `quarantine/${it.id}.manual` };
-        const [isQuarantined, released] = [await it.to.try('show', copy), await it.to.try('release', copy)];
+        const isQuarantined = await it.to.try('show', copy);
+        const released = await it.to.try('release', copy);
         assert(!isQuarantined || released, 'what was put in quarantine by hand can always be released');
         if (released) Object.assign(it, { quarantinedByHand: false, released: true });
         else await it.to.try('release', { id: it.id });
@@ -186,7 +187,8 @@ class Model {
       const holds = [`inbox/${it.id}`, `quarantine/${it.id}.manual`].some((ref) =>
         existsSync(path.join(store, ref, 'envelope.zip')),
       );
-      const [sent, arrived] = [await it.from.try('show', { id: it.id }), await it.to.try('show', { id: it.id })];
+      const sent = await it.from.try('show', { id: it.id });
+      const arrived = await it.to.try('show', { id: it.id });
       it.admitted ||= holds;
       // A damaged repeat is refused even beside a good copy.
       it.refused ||= namesIn(path.join(store, 'quarantine')).some((name) => name.startsWith(it.id));

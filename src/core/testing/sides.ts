@@ -23,7 +23,8 @@ export interface Letter {
 /** An engine in a scratch home, with no Tailscale. It is removed when the test ends. */
 export async function startEngine(name: string, node: string) {
   const root = realpathSync.native(mkdtempSync(path.join(tmpdir(), `waybill-${name}-`)));
-  const [home, downloads] = [path.join(root, 'home'), path.join(root, 'Downloads')];
+  const home = path.join(root, 'home');
+  const downloads = path.join(root, 'Downloads');
   mkdirSync(downloads);
   const engine = createEngine({ WAYBILL_HOME: home, WAYBILL_TAILSCALE_SOCKET: path.join(root, 'none.sock') });
   onTestFinished(async () => {

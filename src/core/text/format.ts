@@ -2,7 +2,8 @@ const UNITS = ['B', 'kB', 'MB', 'GB', 'TB'];
 
 /** A size in decimal units, as file managers show it: `840 kB`, `6.1 MB`. */
 export function formatBytes(bytes: number): string {
-  let [value, unit] = [bytes, 0];
+  let value = bytes;
+  let unit = 0;
   while (value >= 999.5 && unit < UNITS.length - 1) [value, unit] = [value / 1000, unit + 1];
   return `${Number(value.toFixed(value < 10 ? 1 : 0))} ${UNITS[unit] ?? ''}`;
 }

@@ -6,7 +6,8 @@ import { put, putProgram, scratch } from './testing/scratch';
 
 function computer(system: Host['system']) {
   const root = scratch();
-  const [home, bin] = [path.join(root, 'home'), path.join(root, 'bin')];
+  const home = path.join(root, 'home');
+  const bin = path.join(root, 'bin');
   const host: Host = { system, root, env: { HOME: home, USERPROFILE: home, PATH: bin } };
   return { host, home, bin, folders: () => defaultWatchFolders(host.env, host) };
 }

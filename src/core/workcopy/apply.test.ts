@@ -175,7 +175,8 @@ test('what a caller holds is neither written nor removed, and is not sent back a
 });
 
 test('a surface that asks for a proven sender applies nothing from a claimed one', async () => {
-  const [hermes, codex] = [await unpairedHermes(), await startEngine('codex', 'desk')];
+  const hermes = await unpairedHermes();
+  const codex = await startEngine('codex', 'desk');
   await addPeer(codex, hermes);
   hermes.intercept();
   const { transferId: id } = await codex.call('send', { paths: [codex.write('a', '1')] });

@@ -63,8 +63,10 @@ test('what the whole folder went without stays out of its changes', async () => 
 
 test('what the whole folder went without stays out after the folder is moved', async () => {
   const { codex, hermes } = await pairedSides();
-  const [mine, theirs] = [workingCopy(codex, hermes, 'project'), workingCopy(hermes, codex, 'work')];
-  const [moved, movedAgain] = [workingCopy(codex, hermes, 'moved'), workingCopy(codex, hermes, 'again')];
+  const mine = workingCopy(codex, hermes, 'project');
+  const theirs = workingCopy(hermes, codex, 'work');
+  const moved = workingCopy(codex, hermes, 'moved');
+  const movedAgain = workingCopy(codex, hermes, 'again');
   mine.edit({ a: '1', 'private/diary': 'dear' });
   await theirs.apply(await mine.send({ exclude: ['private'] }));
   theirs.edit({ a: '2' });

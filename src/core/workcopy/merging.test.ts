@@ -92,7 +92,8 @@ test('sends that keep crossing keep merging, in the same file too', async () => 
   for (let round = 1; round <= 4; round++) {
     mine.edit({ a: text(`m${round}`, round > 1 ? `t${round - 1}` : '0') });
     theirs.edit({ a: text(round > 1 ? `m${round - 1}` : '0', `t${round}`) });
-    const [ours, other] = [await mine.sendChanges(), await theirs.sendChanges()];
+    const ours = await mine.sendChanges();
+    const other = await theirs.sendChanges();
     await mine.apply(other);
     await theirs.apply(ours);
     expect([mine.files().a, theirs.files().a]).toEqual(Array(2).fill(text(`m${round}`, `t${round}`)));

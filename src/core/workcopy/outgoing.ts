@@ -68,7 +68,7 @@ export class Outgoing {
   /** Whether the folder's history has files. A list that is gone may have had some. */
   get hadFiles(): boolean {
     const { heads, cameWhole } = this.copy.state;
-    return heads.length === 0 ? !!cameWhole : this.heads.length < heads.length || pathsIn(this.heads).size > 0;
+    return heads.length === 0 ? cameWhole : this.heads.length < heads.length || pathsIn(this.heads).size > 0;
   }
 
   scope(call: Call) {

@@ -52,7 +52,8 @@ test('verify can be stopped inside a large unpacked file', async () => {
   const id = await theirs.sendChanges();
   makeWorkSlow();
   const stop = new AbortController();
-  let [isEnvelopeChecked, done] = [false, 0];
+  let isEnvelopeChecked = false;
+  let done = 0;
   onTestFinished(
     codex.engine.bus.subscribe((event) => {
       isEnvelopeChecked ||= event.type === 'completed';

@@ -139,7 +139,8 @@ test('apply loses no byte of the user’s and writes nothing outside, and undo r
 
         for (const id of step.isApplied ? (step.newestFirst ? queue.toReversed() : [...queue]) : []) {
           const state = () => snapshot(to.dir, { modes: true });
-          const [before, textsBefore] = [state(), Object.values(to.files())];
+          const before = state();
+          const textsBefore = Object.values(to.files());
           const foreseen = await to.diff(id);
           expect(state()).toEqual(before);
           if (killAfter !== undefined && !step.killsUndo) {

@@ -140,7 +140,8 @@ export class Tree {
    * after its file is removed, and the wanted name may be about to be written.
    */
   private ignoresCase(folder: string, listed: string[], wanted: string): boolean {
-    const [upper, lower] = [wanted.toUpperCase(), wanted.toLowerCase()];
+    const upper = wanted.toUpperCase();
+    const lower = wanted.toLowerCase();
     const probe = [upper, lower, upper.slice(0, 1) + lower.slice(1)].find(
       (one) => one !== wanted && !listed.includes(one),
     );

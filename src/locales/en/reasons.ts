@@ -1,4 +1,4 @@
-import type { Reason } from '../../core/envelope/refusal';
+import type { Reason } from '../../core/system/reasons';
 
 /**
  * `lead` says what is wrong, `short` says it in the room that a card has, and `advice` says what to do.

@@ -32,7 +32,8 @@ export function withEvent(all: Work[], event: WorkEvent, now: number): Work[] {
   if (event.type === 'progress') {
     const { phase, done, total } = event;
     const since = (before?.progress?.phase === phase && before.since) || { at: now, done };
-    const [elapsed, gained] = [now - since.at, done - since.done];
+    const elapsed = now - since.at;
+    const gained = done - since.done;
     Object.assign(after, { progress: { phase, done, total }, since });
     if (elapsed >= ESTIMATE_AFTER_MS && gained > 0) after.secondsLeft = ((total - done) * elapsed) / gained / 1000;
   }

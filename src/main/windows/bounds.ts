@@ -5,7 +5,8 @@ const STILL_MS = 500;
 /** The nearest bounds that lie wholly on a display, since the one they were on may have gone. */
 export function onScreen(wanted: Rectangle): Rectangle {
   const area = screen.getDisplayMatching(wanted).workArea;
-  const [width, height] = [Math.min(wanted.width, area.width), Math.min(wanted.height, area.height)];
+  const width = Math.min(wanted.width, area.width);
+  const height = Math.min(wanted.height, area.height);
   return {
     width,
     height,

@@ -24,7 +24,8 @@ function push() {
 function boundsFor(height: number): Electron.Rectangle {
   const target = dropTargetBounds();
   const area = screen.getDisplayMatching(target).workArea;
-  const [isRight, isLow] = [target.x > area.x + area.width / 2, target.y > area.y + area.height / 2];
+  const isRight = target.x > area.x + area.width / 2;
+  const isLow = target.y > area.y + area.height / 2;
   return onScreen({
     width: WIDTH,
     height,

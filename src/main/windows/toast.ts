@@ -16,7 +16,8 @@ export function showToast(notice: Notice): void {
   const area = screen.getPrimaryDisplay().workArea;
   const bounds = { ...SIZE, x: area.x + area.width - SIZE.width - MARGIN, y: area.y + MARGIN };
   const words = { language: status.getState().language, title: notice.title, body: notice.body };
-  const [window, timer] = [openFloating('toast', bounds, words), setTimeout(closeToast, SHOWN_MS)];
+  const window = openFloating('toast', bounds, words);
+  const timer = setTimeout(closeToast, SHOWN_MS);
   // Its time counts from when it can be read.
   window.once('show', () => timer.refresh());
   shown = { window, notice, timer };

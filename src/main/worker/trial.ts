@@ -12,7 +12,8 @@ interface Trial {
   theirs: Engine;
 }
 
-const [OURS, THEIRS] = ['you', 'echo'];
+const OURS = 'you';
+const THEIRS = 'echo';
 const SAMPLE_TEXT = 'Hello from echo.\n안녕하세요, echo입니다.\n\nDrop a file, and it comes back.\n';
 
 export async function setUpTrial(dir: string): Promise<Trial> {

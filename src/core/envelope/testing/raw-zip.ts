@@ -63,7 +63,8 @@ export function buildZip(
   entries: RawEntry[],
   { count, comment = '' }: { count?: number; comment?: string } = {},
 ): Buffer {
-  const [records, directory]: [Buffer[], Buffer[]] = [[], []];
+  const records: Buffer[] = [];
+  const directory: Buffer[] = [];
   let position = 0;
   for (const entry of entries) {
     const data = Buffer.from(entry.data ?? '');
@@ -95,7 +96,8 @@ export function buildZip(
     position += record.length;
   }
 
-  const [listing, total] = [Buffer.concat(directory), count ?? directory.length];
+  const listing = Buffer.concat(directory);
+  const total = count ?? directory.length;
   records.push(listing);
   if (total >= 0xffff || entries.some((entry) => entry.zip64)) {
     records.push(

@@ -33,7 +33,8 @@ const TOOLS = {
 async function computer(tools: Partial<typeof TOOLS> = {}) {
   const side = await startEngine('codex', 'laptop');
   const { root } = side;
-  const [bin, script] = [path.join(root, 'bin'), put(path.join(root, ODD, 'waybill.cjs'), '')];
+  const bin = path.join(root, 'bin');
+  const script = put(path.join(root, ODD, 'waybill.cjs'), '');
   for (const [name, body] of Object.entries({ ...TOOLS, ...tools })) {
     putProgram(path.join(bin, name), `cd "$HOME"; echo ${name} "$@" >>calls\n${body}`);
   }

@@ -72,12 +72,18 @@ async function play(steps: [Action, number][]): Promise<void> {
     followUp: ({ id }) => add(0, id),
     apply: (task) => settle('apply', task),
     decline: (task) => settle('decline', task),
-    cancel: ({ id, endings }) =>
-      endings.add('stopped') && desk.call('cancel', { id }).catch(unless('already-verified', 'run-ended')),
-    cancelThere: ({ id, endings }) =>
-      endings.add('stopped') && server.call('cancel', { id }).catch(unless('unknown-id', 'run-ended')),
-    deleteThere: ({ id, endings }) =>
-      endings.add('stopped') && server.call('delete', { id }).catch(unless('unknown-id')),
+    cancel: ({ id, endings }) => {
+      endings.add('stopped');
+      return desk.call('cancel', { id }).catch(unless('already-verified', 'run-ended'));
+    },
+    cancelThere: ({ id, endings }) => {
+      endings.add('stopped');
+      return server.call('cancel', { id }).catch(unless('unknown-id', 'run-ended'));
+    },
+    deleteThere: ({ id, endings }) => {
+      endings.add('stopped');
+      return server.call('delete', { id }).catch(unless('unknown-id'));
+    },
     async ownerEdits({ id }, step) {
       const dir = (await there(id)) && (await folderOf(id));
       if (!dir) return;

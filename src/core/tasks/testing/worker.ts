@@ -59,7 +59,7 @@ export async function deskAndWorker(
     /** Whether a running task has made this file yet. */
     hasMade: async (id: string, file: string) =>
       (await folderOf(id)) !== '' && existsSync(path.join(await folderOf(id), file)),
-    async round(...task: Parameters<typeof give>) {
+    round: async (...task: Parameters<typeof give>) => {
       const id = await give(...task);
       await serve();
       return { id, reply: await replyTo(id) };

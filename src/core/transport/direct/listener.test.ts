@@ -15,7 +15,8 @@ import { contextOf, secureIncoming, secureOutgoing } from './tls';
 
 const MiB = 2 ** 20;
 /** For the tests that wait for a time limit. The others have limits too long to be what ends them. */
-const [SHORT_MS, LONG_MS] = [3000, 600_000];
+const SHORT_MS = 3000;
+const LONG_MS = 600_000;
 
 async function listening(patienceMs = LONG_MS) {
   const sides = await pairedSides(patienceMs);

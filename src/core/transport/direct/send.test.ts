@@ -28,7 +28,8 @@ async function oneWay() {
 /** An upload whose file holds the first half of `content` until `finishPacking`. */
 async function halfPacked(content: Buffer, unpackedBytes = content.length) {
   const plain = uploadOf(content.subarray(0, content.length / 2));
-  const [handle, cut] = [await openFile(plain.file), new AbortController()];
+  const handle = await openFile(plain.file);
+  const cut = new AbortController();
   onTestFinished(() => handle.close());
   let isWhole = false;
   function finishPacking() {
@@ -79,7 +80,8 @@ describe.each(Object.entries(WAYS))('an upload %s', (_, open) => {
         expect(await receiver.collect()).toEqual({});
       }
       await expect.poll(receiver.spooledBytes).toBeGreaterThan(0);
-      const [held, before] = [receiver.spooledBytes(), link.bytes];
+      const held = receiver.spooledBytes();
+      const before = link.bytes;
       await deliver(sender, peer, upload);
       expect((await receiver.collect())[upload.name]?.equals(content)).toBe(true);
       expect(link.bytes - before).toBeLessThan(content.length - held + 50_000);
@@ -130,7 +132,8 @@ describe.each(Object.entries(WAYS))('an upload %s', (_, open) => {
 
   test('starts again when the envelope was replaced after a cut', async () => {
     const { sender, receiver, peer, link } = await open();
-    const [upload, other] = [uploadOf(randomBytes(2 * MiB)), randomBytes(2 * MiB)];
+    const upload = uploadOf(randomBytes(2 * MiB));
+    const other = randomBytes(2 * MiB);
     link.cutAt = link.bytes + MiB;
     await expect(deliver(sender, peer, upload)).rejects.toThrow('broke off');
     renameSync(put(`${upload.file}.new`, other), upload.file);
@@ -199,7 +202,8 @@ describe('a side that can only dial', () => {
 
   test('calls again by itself when the other side has restarted', async () => {
     const { laptop, server } = await oneWay();
-    const [before, after] = [vi.fn(() => Promise.resolve()), vi.fn(() => Promise.resolve())];
+    const before = vi.fn(() => Promise.resolve());
+    const after = vi.fn(() => Promise.resolve());
     const stop = await server.listen({ sendOwed: before });
     laptop.start();
     await expect.poll(() => before).toHaveBeenCalled();
@@ -211,7 +215,8 @@ describe('a side that can only dial', () => {
 
 test('one service listens at a time, and another takes over when it ends', async () => {
   const { laptop, server, toServer } = await oneWay();
-  const [first, second] = [vi.fn(), vi.fn()];
+  const first = vi.fn();
+  const second = vi.fn();
   const stop = await server.listen({ onChange: first });
   server.start({ onChange: second });
   await deliver(laptop, toServer, uploadOf('one'));
@@ -268,7 +273,9 @@ describe('each way of failing has its own code', () => {
   });
 
   test('the other side shows another key, or one that nobody has confirmed', async () => {
-    const [laptop, server, other] = [await openSide('laptop'), await openSide('server'), await openSide('other')];
+    const laptop = await openSide('laptop');
+    const server = await openSide('server');
+    const other = await openSide('other');
     server.add(laptop);
     await server.listen();
     for (const [key, code] of [
@@ -296,7 +303,8 @@ describe('each way of failing has its own code', () => {
   });
 
   test('the other side has not confirmed our key, and is shown it', async () => {
-    const [laptop, server] = [await openSide('laptop'), await openSide('server')];
+    const laptop = await openSide('laptop');
+    const server = await openSide('server');
     const toLaptop = server.add({ ...laptop, key: undefined });
     await server.listen();
     expect(await codeOf(laptop, laptop.add(server))).toBe('direct-refused');

@@ -23,7 +23,8 @@ async function arrive(content: string | Buffer) {
 }
 
 test('only regular files with an envelope’s name are listed', async () => {
-  const [folder, name] = [scratch(), envelopeName().replace('.zip', ' (1).zip')];
+  const folder = scratch();
+  const name = envelopeName().replace('.zip', ' (1).zip');
   for (const each of [name, 'photos.zip', `${envelopeName()}.partial`]) put(path.join(folder, each), 'abc');
   mkdirSync(path.join(folder, envelopeName()));
   symlinkSync(path.join(folder, 'photos.zip'), path.join(folder, envelopeName()));
@@ -72,7 +73,8 @@ describe.each([
 ])('watching a folder %s', (_, type, others) => {
   async function watching() {
     fileSystem.type = type;
-    const [folder, first] = [scratch(), envelopeName()];
+    const folder = scratch();
+    const first = envelopeName();
     put(path.join(folder, first), 'x');
     for (let n = 0; n < others; n++) put(path.join(folder, `${n}.jpg`), '');
     const seen = follow(folderSource(folder));

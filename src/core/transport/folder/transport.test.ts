@@ -15,7 +15,8 @@ const deliver = async (folder: string, upload: Upload) =>
 test('any size arrives unchanged, and has no envelope’s name until it is whole', async () => {
   const sizes = fc.tuple(fc.nat(3), fc.integer({ min: -1, max: 1 })).map(([n, off]) => Math.abs(n * MiB + off));
   const property = fc.asyncProperty(sizes, async (size) => {
-    const [folder, bytes] = [scratch(), randomBytes(size)];
+    const folder = scratch();
+    const bytes = randomBytes(size);
     const upload = uploadOf(bytes);
     await deliver(folder, {
       ...upload,
@@ -28,7 +29,8 @@ test('any size arrives unchanged, and has no envelope’s name until it is whole
 });
 
 test('the same bytes stay one file, and other bytes are never overwritten', async () => {
-  const [folder, upload] = [scratch(), uploadOf('ours')];
+  const folder = scratch();
+  const upload = uploadOf('ours');
   put(path.join(folder, upload.name), 'hers');
   await deliver(folder, upload);
   await deliver(folder, upload);
@@ -40,7 +42,9 @@ test('the same bytes stay one file, and other bytes are never overwritten', asyn
 });
 
 test('a cancel leaves nothing, and what a kill leaves goes with the next attempt', async () => {
-  const [folder, upload, cancel] = [scratch(), uploadOf(randomBytes(3 * MiB)), new AbortController()];
+  const folder = scratch();
+  const upload = uploadOf(randomBytes(3 * MiB));
+  const cancel = new AbortController();
   let drafts: string[] = [];
   const onProgress = () => {
     drafts = readdirSync(folder);
@@ -66,7 +70,8 @@ test('a missing folder is waited for and never created', async () => {
 
 // Windows would really allocate the file.
 test.skipIf(process.platform === 'win32')('a file that cannot fit is refused before it is written', async () => {
-  const [folder, upload] = [scratch(), uploadOf('')];
+  const folder = scratch();
+  const upload = uploadOf('');
   truncateSync(upload.file, 15 * 2 ** 40);
   await expect(deliver(folder, upload)).rejects.toMatchObject({ kind: 'notYet', code: 'disk-full' });
   expect(readdirSync(folder)).toEqual([]);

@@ -6,7 +6,8 @@ import { pairedSides, type Side } from '../../testing/sides';
 /** Everything under a folder, following no link: a file's text, `-> target` for a link and `/` for a folder. */
 export function snapshot(dir: string, { modes = false } = {}, prefix = ''): Record<string, string> {
   const entries = readdirSync(dir).flatMap((name): [string, string][] => {
-    const [full, key] = [path.join(dir, name), prefix + name];
+    const full = path.join(dir, name);
+    const key = prefix + name;
     const stats = lstatSync(full);
     const mode = modes ? `${(stats.mode & 0o777).toString(8)} ` : '';
     if (stats.isSymbolicLink()) return [[key, `-> ${readlinkSync(full)}`]];
@@ -53,7 +54,8 @@ export type WorkingCopy = ReturnType<typeof workingCopy>;
 /** codex's `project`, sent whole, and hermes's `work`, to which that has been applied. */
 export async function sharedProject(files: Record<string, string>, more?: Input<'send'>) {
   const { codex, hermes } = await pairedSides();
-  const [mine, theirs] = [workingCopy(codex, hermes, 'project'), workingCopy(hermes, codex, 'work')];
+  const mine = workingCopy(codex, hermes, 'project');
+  const theirs = workingCopy(hermes, codex, 'work');
   mine.edit(files);
   const first = await mine.send(more);
   await theirs.apply(first);
