@@ -29,6 +29,7 @@ import { showTab } from '../state/selection';
 import { useStatus, useWork } from '../state/status';
 import { Callout } from '../ui/Callout';
 import { Menu } from '../ui/Menu';
+import { useTurn } from '../ui/turn';
 import { Note } from '../viewer/Note';
 import { FileList } from './FileList';
 import { RunLine } from './RunLine';
@@ -43,7 +44,9 @@ interface Props {
 export function TransferCard({ id, ...props }: Props & { id: string }) {
   const revision = useStatus((status) => status.revision);
   const { value: transfer } = useAnswer('details', [{ id }], revision);
+  const hasTurn = useTurn(!!transfer);
   return (
+    hasTurn &&
     transfer && (
       <>
         <Drawn transfer={transfer} {...props} />

@@ -1,6 +1,7 @@
 import './viewer.css';
 import { useEffect, useRef, useState } from 'react';
 import { printable } from '../../core/text/printable';
+import { useTurn } from '../ui/turn';
 import { LinkBar } from './LinkBar';
 import { NoteFrame } from './note/NoteFrame';
 import { hasMarks, parseNote } from './note/parser';
@@ -37,6 +38,7 @@ function MarkdownNote({ text }: { text: string }) {
 
   const [height, setHeight] = useState<number>();
   const [link, setLink] = useState<string>();
+  const hasTurn = useTurn(isNear && parsed?.markup !== undefined);
   const hasFailed = !!parsed && parsed.markup === undefined;
   // Until the frame has a height, the source keeps about the right amount of room for it.
   const showsSource = hasFailed || height === undefined;
@@ -44,7 +46,7 @@ function MarkdownNote({ text }: { text: string }) {
     <div className="note-text">
       <div ref={room} className="note-room" style={showsSource ? undefined : { height }}>
         {showsSource && <p className="prose">{printable(text.trim())}</p>}
-        {isNear && parsed?.markup !== undefined && (
+        {hasTurn && parsed?.markup !== undefined && (
           <NoteFrame
             markup={parsed.markup}
             onHeight={setHeight}
