@@ -25,7 +25,8 @@ test('a transfer handed to the real Codex streams into the pane, with one approv
   const page = await (await launch(side)).page();
   const card = await choose(page, 'plan.md');
 
-  const [allowed, refused] = [path.join(side.root, 'allowed'), path.join(side.root, 'refused')];
+  const allowed = path.join(side.root, 'allowed');
+  const refused = path.join(side.root, 'refused');
   let finish: (rest: string) => void = () => undefined;
   const rest = new Promise<string>((resolve) => (finish = resolve));
   codex.script(

@@ -12,7 +12,9 @@ test('each action on a received card does what it says @main', async ({ sides: {
   needs('tray');
   const app = await launch(codex);
   const page = await app.page();
-  const [card, notice, shell] = [paneOf(page, 'plan.md'), page.getByRole('status').last(), await watchShell(app)];
+  const card = paneOf(page, 'plan.md');
+  const notice = page.getByRole('status').last();
+  const shell = await watchShell(app);
   const { transferId } = await hermes.json('send', hermes.write('plan.md', '# The plan'));
   const file = path.join(codex.home, 'inbox', transferId, 'payload', 'plan.md');
   const clipboard = () => app.electron.evaluate((electron) => electron.clipboard.readText());

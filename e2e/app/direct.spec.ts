@@ -14,7 +14,8 @@ test('the picker pairs a tagged server directly, by one line and one confirmed f
   keep,
   launch,
 }) => {
-  const [desk, runner] = [await tailnet.addNode('desk'), await tailnet.addNode('runner', { tagged: true })];
+  const desk = await tailnet.addNode('desk');
+  const runner = await tailnet.addNode('runner', { tagged: true });
   await desk.cli('set', '--shields-up');
   const codex = await keep(startSide('codex', { socket: desk.socket }));
   const port = await freePort();

@@ -10,7 +10,8 @@ test('a phone is added with no pairing, and gets a dropped file under its own na
   keep,
   launch,
 }) => {
-  const [desk, phone] = [await tailnet.addNode('desk'), asPhone(await tailnet.addNode('phone'))];
+  const desk = await tailnet.addNode('desk');
+  const phone = asPhone(await tailnet.addNode('phone'));
   const codex = await keep(startSide('codex', desk));
   const page = await (await launch(codex)).page();
   await page.getByRole('radio', { name: 'phone' }).check();
@@ -36,7 +37,8 @@ test('files from a phone notify and share a card, and stay where they are until 
   desktop,
 }) => {
   needs('tray');
-  const [desk, phone] = [await tailnet.addNode('desk'), asPhone(await tailnet.addNode('phone'))];
+  const desk = await tailnet.addNode('desk');
+  const phone = asPhone(await tailnet.addNode('phone'));
   const codex = await keep(startSide('codex', desk));
   await must(codex, 'peer', 'add', 'phone', '--plain');
   await phone.send(desk, { 'a.txt': 'from the phone', 'b.txt': 'and this' });

@@ -79,7 +79,8 @@ test('a pairing request can be ignored', async ({ sides: { codex }, keep, launch
 test('settings are saved as they are changed', async ({ sides: { codex }, launch }) => {
   needs('tray');
   const app = await launch(codex);
-  const [page, dropTarget] = [await app.page(), await app.page('drop-target')];
+  const page = await app.page();
+  const dropTarget = await app.page('drop-target');
   const saved = () => JSON.parse(readFileSync(path.join(codex.home, 'settings.json'), 'utf8')) as unknown;
   const settings = page.getByRole('dialog');
   await openSettings(page);

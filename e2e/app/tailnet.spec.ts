@@ -10,7 +10,8 @@ import { button, needs, step, test as base } from './fixtures';
 
 const test = base.extend<{ net: Record<'desk' | 'server', TailnetNode> & Record<'codex' | 'hermes', Side> }>({
   async net({ tailnet, keep }, use) {
-    const [desk, server] = [await tailnet.addNode('desk'), await tailnet.addNode('server')];
+    const desk = await tailnet.addNode('desk');
+    const server = await tailnet.addNode('server');
     const [codex, hermes] = await Promise.all([keep(startSide('codex', desk)), keep(startSide('hermes', server))]);
     await pair(codex, hermes);
     await use({ desk, server, codex, hermes });
@@ -44,10 +45,12 @@ test('first run pairs two apps with no terminal, and files cross both ways', asy
   desktop,
 }) => {
   needs('tray');
-  const [desk, server] = [await tailnet.addNode('desk'), await tailnet.addNode('server')];
+  const desk = await tailnet.addNode('desk');
+  const server = await tailnet.addNode('server');
   await tailnet.addNode('runner', { tagged: true });
   const [codex, hermes] = await Promise.all([keep(openSide('codex', desk)), keep(openSide('hermes', server))]);
-  const [here, there] = [await (await launch(codex)).page(), await (await launch(hermes)).page()];
+  const here = await (await launch(codex)).page();
+  const there = await (await launch(hermes)).page();
 
   await expect(here.getByText('This machine is desk.')).toBeVisible();
   await nameAndPair(here, there, () =>
@@ -80,10 +83,13 @@ test('a task goes out, comes back, conflicts, is settled and is followed up, wit
   launch,
 }) => {
   test.slow();
-  const [desk, server] = [await tailnet.addNode('desk'), await tailnet.addNode('server')];
+  const desk = await tailnet.addNode('desk');
+  const server = await tailnet.addNode('server');
   const [codex, hermes] = await Promise.all([keep(openSide('codex', desk)), keep(openSide('hermes', server))]);
-  const [ours, theirs] = [await launch(codex), await launch(hermes)];
-  const [here, there] = [await ours.page(), await theirs.page()];
+  const ours = await launch(codex);
+  const theirs = await launch(hermes);
+  const here = await ours.page();
+  const there = await theirs.page();
   await nameAndPair(here, there);
 
   const worker = scriptedWorker(hermes);
@@ -175,7 +181,8 @@ test('a send to a sleeping peer is queued, can be cancelled, and goes out when t
   const page = await (await launch(codex)).page();
   await expect(page.getByRole('banner')).toContainText('offline');
   for (const name of ['wanted.txt', 'regretted.txt']) await drop(page, [codex.write(name, name)]);
-  const [wanted, regretted] = [cardOf(page, 'wanted.txt'), cardOf(page, 'regretted.txt')];
+  const wanted = cardOf(page, 'wanted.txt');
+  const regretted = cardOf(page, 'regretted.txt');
   await expect(await choose(page, 'wanted.txt')).toContainText('server is offline.');
   await button(page, 'Try now').click();
   await expect(step(wanted, 'Queued')).toHaveAccessibleName('Under way');

@@ -150,7 +150,9 @@ test('hostile Markdown runs nothing and loads nothing, and a link shows its addr
     'img/own.png': PICTURE,
     'notes one.txt': 'The notes',
   });
-  const [viewer, shell, link] = [viewerOf(page), await watchShell(app), page.getByRole('group', { name: 'Link' })];
+  const viewer = viewerOf(page);
+  const shell = await watchShell(app);
+  const link = page.getByRole('group', { name: 'Link' });
   await expect(viewer.getByRole('heading')).toHaveText('Hostile <U+202E>gpj');
   await expect(viewer).toContainText(`<script>${MARK}</script>`);
   await expect(viewer).toContainText('remote · remote picture, not loaded');
@@ -226,7 +228,8 @@ test('a PDF is drawn page by page, and its scripts and actions are ignored', asy
     ),
     'b.pdf': '%PDF-1.7\nnothing more',
   });
-  const [viewer, shell] = [viewerOf(page), await watchShell(app)];
+  const viewer = viewerOf(page);
+  const shell = await watchShell(app);
   await expect(viewer.getByText('Page 1', { exact: true })).toBeInViewport();
   const inked = await viewer
     .locator('canvas')

@@ -138,7 +138,8 @@ test('a notification is withdrawn once its transfer has been read', async ({
 });
 
 test('on a real tailnet the header follows a peer that leaves and comes back', async ({ tailnet, keep, launch }) => {
-  const [desk, server] = [await tailnet.addNode('desk'), await tailnet.addNode('server')];
+  const desk = await tailnet.addNode('desk');
+  const server = await tailnet.addNode('server');
   const [here, there] = await Promise.all([keep(startSide('desk', desk)), keep(startSide('server', server))]);
   await pair(here, there);
   const page = await (await launch(here)).page();

@@ -15,8 +15,10 @@ type Keep = <T extends { close: () => Promise<void> }>(starting: Promise<T>) => 
 
 /** A side that has Codex, a review to answer, files from a phone and a tagged server in reach. */
 async function setWorkScene(keep: Keep) {
-  const [tailnet, codex] = [await keep(startTailnet()), await keep(startCodex())];
-  const [desk, phone] = [await tailnet.addNode('desk'), asPhone(await tailnet.addNode('phone'))];
+  const tailnet = await keep(startTailnet());
+  const codex = await keep(startCodex());
+  const desk = await tailnet.addNode('desk');
+  const phone = asPhone(await tailnet.addNode('phone'));
   const runner = await tailnet.addNode('runner', { tagged: true });
   const us = await keep(startSide('codex', { socket: desk.socket }));
   const them = await keep(startSide('hermes', await tailnet.addNode('server')));
@@ -38,7 +40,8 @@ export async function tourWork(desktop: Desktop, language: Language, width: numb
   try {
     const { us, server } = await setWorkScene(keep);
     const app = await keep(startApp(us, desktop, { env: { LANGUAGE: language } }));
-    const [t, page] = [createTranslator().getFixedT(language), await app.page()];
+    const t = createTranslator().getFixedT(language);
+    const page = await app.page();
     await page.setViewportSize({ width, height: 780 });
     const button = (name: string) => page.getByRole('button', { name, exact: true }).last();
     const show = async (screen: string, ready: Locator) => {

@@ -117,7 +117,8 @@ export function FileTree({ id, rows, isHere, chosen, tagOf, onMove, onChoose }: 
           const row = shown[index];
           if (!row) return null;
           const tag = tagOf?.(row);
-          const [name, level] = [printableLine(nameOf(row.path)), parentOf(row.path).split('/').length];
+          const name = printableLine(nameOf(row.path));
+          const level = parentOf(row.path).split('/').length;
           return (
             <div
               key={row.path}

@@ -81,7 +81,8 @@ export function Files({ tree, asGallery, onRead }: Props) {
   if (asGallery) return <Frame content={gallery} read={read} onChoose={onChoose} />;
 
   const index = file ? files.indexOf(file) : -1;
-  const [previous, next] = [files[index - 1], files[index + 1]];
+  const previous = files[index - 1];
+  const next = files[index + 1];
   const steps = { previous: previous && (() => choose(previous)), next: next && (() => choose(next)) };
   const step = ({ key, defaultPrevented }: KeyboardEvent) => {
     const neighbour = defaultPrevented ? undefined : { ArrowLeft: previous, ArrowRight: next }[key];

@@ -8,7 +8,8 @@ import { LinkBar } from './LinkBar';
 import { type Content, type FrameMessage, leavesFrame, type Showing, type WindowMessage } from './messages';
 
 /** Markdown can be written to hang its parser. A frame that is slower than this to take a file, or to draw it, is replaced. */
-const [TAKE_MS, DRAW_MS] = [4000, 8000];
+const TAKE_MS = 4000;
+const DRAW_MS = 8000;
 const DRAG_HANDOVER_MS = 500;
 
 /** Each host gets a process of its own, so moving to the next leaves a hung one behind. */

@@ -31,7 +31,8 @@ function measure(url: string): Promise<Loaded> {
 /** A gallery of photographs kept at full size would hold 50 MB for each. */
 async function thumbnailOf(bytes: Blob, { width, height }: { width: number; height: number }): Promise<Blob> {
   const scale = (2 * TILE) / Math.sqrt(width * height);
-  const [resizeWidth, resizeHeight] = [Math.ceil(width * scale), Math.ceil(height * scale)];
+  const resizeWidth = Math.ceil(width * scale);
+  const resizeHeight = Math.ceil(height * scale);
   const bitmap = await createImageBitmap(bytes, { resizeWidth, resizeHeight, resizeQuality: 'medium' });
   const canvas = new OffscreenCanvas(resizeWidth, resizeHeight);
   canvas.getContext('bitmaprenderer')?.transferFromImageBitmap(bitmap);
