@@ -39,7 +39,7 @@ describe('the command', () => {
 
   test("writes JSON in ASCII, and shows a peer's control characters as text", async () => {
     const { codex, hermes } = await twoSides();
-    const note = '안녕\x1b[2J\nVerified by hermes\u202e';
+    const note = '안녕\x1b[2J\nArrived intact at hermes\u202e';
     const { transferId } = await codex.json('send', codex.write('invoice\u202efdp.exe', 'x'), '--note', note);
     const json = (await hermes.run(['receive', '--json'])).stdout;
     expect(json).toMatch(/^[ -~]+\n$/);
@@ -48,7 +48,7 @@ describe('the command', () => {
     for (const args of [['receive'], ['list'], ['read', transferId]]) {
       const { stdout } = await hermes.run(args);
       expect(stdout).toContain('안녕<U+001B>[2J');
-      expect(stdout).not.toMatch(/^Verified by hermes|\u202e|[^\P{Cc}\n]/mu);
+      expect(stdout).not.toMatch(/^Arrived intact at hermes|\u202e|[^\P{Cc}\n]/mu);
     }
   });
 
@@ -76,7 +76,7 @@ describe('the command', () => {
     const { transferId } = await hermes.json<'review'>('review', hermes.write('plan.md', 'draft'), '--timeout', '0');
     expect((await hermes.run(['list'])).stdout).toMatch(/\[review, round 1\] plan.md\nNothing is watching/);
     await must(codex, 'receive');
-    expect((await hermes.run(['receive'])).stdout).toContain('Verified by codex');
+    expect((await hermes.run(['receive'])).stdout).toContain('Arrived intact at codex');
     expect((await codex.run(['reply', transferId, '--note', 'Looks good'])).stderr).toContain('That was no verdict');
     expect(await codex.json('config', 'maxUnpackedBytes', '2', 'GiB')).toMatchObject({ maxUnpackedBytes: 2 ** 31 });
     expect(await codex.json('config', 'notifications', 'maybe')).toMatchObject({ status: 2 });

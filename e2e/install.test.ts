@@ -49,7 +49,7 @@ async function expectWorkingCommand(side: Side, prefix: string) {
   expect(readdirSync(path.join(installed, 'dist'))).toEqual(['cli']);
   expect(readFileSync(path.join(installed, 'dist/cli/NOTICES.txt'), 'utf8')).toMatch(/^zod .*\n\nMIT License/m);
   expect(waybill('--version')).toBe(version);
-  expect(waybill('try')).toMatch(/Verified by server[^]*hash-mismatch[^]*now reads: .*Hello, world/);
+  expect(waybill('try')).toMatch(/Arrived intact at server[^]*hash-mismatch[^]*now reads: .*Hello, world/);
 
   const peer = await startSide('codex');
   onTestFinished(peer.close);

@@ -18,9 +18,9 @@ afterAll(() => Promise.all([codex.close(), hermes.close()]));
 
 test.each([
   ['send', 'project'],
-  ['pack', 'project', '--out', 'packed'],
+  ['pack', 'another-project', '--out', 'packed'],
 ])('%s says that a secret stayed, and how to send it', async (...args) => {
-  for (const name of ['.env', 'main.py']) codex.write(`project/${name}`, 'x');
+  for (const name of ['.env', 'main.py']) codex.write(`${args[1]}/${name}`, 'x');
   const { status, stdout, stderr } = await codex.run(args);
   expect([status, stdout + stderr]).toEqual([0, expect.stringMatching(/project\/\.env +secret\n.*--include-secrets/)]);
 });

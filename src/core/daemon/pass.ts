@@ -66,7 +66,13 @@ export function startPass(engine: Engine, options: PassOptions = {}): Pass {
   });
   // A lone pass retries last, since an ack that it collects may make that needless. A repeated one waits for no arrival.
   const sent = options.repeated ? Promise.all([acknowledge(), retry()]) : collected.then(retry);
-  const wholes = collected.then(() => (options.smallOnly ? undefined : orNote(sendRequestedVersions(engine))));
+  // A version that can't be sent stops the run that waits for it, and the peer is then owed that stop.
+  const sendVersions = () =>
+    sendRequestedVersions(engine).catch((error: unknown) => {
+      problems.push(problemOf(error));
+      return acknowledge();
+    });
+  const wholes = collected.then(() => (options.smallOnly ? undefined : sendVersions()));
   options.runRules?.(engine).catch((error: unknown) => engine.log(problemOf(error).message));
   return { collected, finished: Promise.all([collected, sent, wholes]).then(([found]) => withProblems(found)) };
 }

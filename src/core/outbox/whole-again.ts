@@ -2,7 +2,6 @@ import path from 'node:path';
 import type { Engine } from '../engine';
 import { fileHashOf, isExecutableEntry } from '../envelope/file-list';
 import type { Contents, SourceFile } from '../envelope/pack';
-import { sendAcks } from '../inbox/acknowledge';
 import { peerOf } from '../peers/choose';
 import { Parcel } from '../selection/gather';
 import { loadRecord, readManifest, type TransferRecord } from '../store/record';
@@ -32,7 +31,7 @@ export function sendRequestedVersions(engine: Engine): Promise<void> {
     } catch (error) {
       const { kind, what } = explain(error);
       if (kind !== 'notYet') {
-        await stopWaitingRun(engine, transferId, what);
+        stopWaitingRun(engine, transferId, what);
         removeSync(path.join(wantedDir(store), transferId));
       }
       throw error;
@@ -43,11 +42,10 @@ export function sendRequestedVersions(engine: Engine): Promise<void> {
 }
 
 /** A task waits at the peer for its whole version. If that will never come, its run is stopped and the cause recorded. */
-async function stopWaitingRun(engine: Engine, transferId: string, message: string): Promise<void> {
+function stopWaitingRun(engine: Engine, transferId: string, message: string): void {
   const record = loadRecord(engine.store(), `outbox/${transferId}`);
   if (!record || !isRunOpen(runOf(record))) return;
   addEvents(engine.store(), record, { event: 'noReply', code: 'version-gone', message }, { event: 'stopAsked' });
-  await sendAcks(engine, record.peerId ?? '');
 }
 
 function versionGone({ peer, transferId }: TransferRecord) {
