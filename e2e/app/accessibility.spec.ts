@@ -12,18 +12,25 @@ import { needs, test } from './fixtures';
 /** axe waits on timers, which never fire in the frame of a note or a web page. */
 const runsScripts = (frame: Frame) => !frame.parentFrame() || frame.url().includes('/viewer.html');
 
+async function seriousFindings(page: Page): Promise<string[]> {
+  const findings: string[] = [];
+  // The viewer's frame answers no message from axe, and is checked as a page of its own.
+  for (const frame of page.frames().filter(runsScripts)) {
+    if (!(await frame.evaluate(() => 'axe' in window))) await frame.evaluate(axe.source);
+    const { violations } = await frame.evaluate<axe.AxeResults>('axe.run({ iframes: false })');
+    for (const { id, nodes } of violations.filter(({ impact }) => impact === 'serious' || impact === 'critical'))
+      findings.push(...nodes.map(({ html, failureSummary = '' }) => `${id}: ${html} ${failureSummary}`));
+  }
+  return findings;
+}
+
 async function audit(screen: string, page: Page) {
   for (const colorScheme of ['light', 'dark'] as const) {
     await page.emulateMedia({ colorScheme });
-    // The viewer's frame answers no message from axe, and is checked as a page of its own.
-    for (const frame of page.frames().filter(runsScripts)) {
-      if (!(await frame.evaluate(() => 'axe' in window))) await frame.evaluate(axe.source);
-      const { violations } = await frame.evaluate<axe.AxeResults>('axe.run({ iframes: false })');
-      const serious = violations
-        .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-        .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary = '' }) => `${id}: ${html} ${failureSummary}`));
-      expect.soft(serious, `${screen}, ${colorScheme}`).toEqual([]);
-    }
+    let findings: string[] = [];
+    // A viewer's frame may be replaced while axe is in it. Only that failure is tried again, never a finding.
+    await expect(async () => void (findings = await seriousFindings(page))).toPass({ timeout: 60_000 });
+    expect.soft(findings, `${screen}, ${colorScheme}`).toEqual([]);
   }
   const overflowing = await page.evaluate(() =>
     [
