@@ -6,9 +6,9 @@ import { type CatalogRow, readCatalog } from '../core/store/catalog';
 import { parseRef } from '../core/store/record';
 import { shortId } from '../core/text/format';
 import { printableLine } from '../core/text/printable';
-import type { Shell } from './commands/completion';
 import { partyOf, titleOf } from './render/transfer';
 import type { Session } from './session';
+import type { Shell } from './shells';
 
 /* Tab completion. The library has the shells' scripts and parses the line; this says what may stand at each place in it. */
 

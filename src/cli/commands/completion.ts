@@ -1,8 +1,6 @@
 import { Argument, type Command } from 'commander';
 import type { Session } from '../session';
-
-const SHELLS = ['bash', 'zsh', 'fish', 'powershell'] as const;
-export type Shell = (typeof SHELLS)[number];
+import { type Shell, SHELLS } from '../shells';
 
 const HOW = `
 Add one line to your shell's start-up file:
