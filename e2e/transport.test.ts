@@ -184,8 +184,12 @@ describe.skipIf(!available('tailnet'))('Taildrop on a real tailnet', () => {
     await node.cli('down');
     expect(await fault()).toMatchObject({ kind: 'notYet', code: 'tailscale-stopped' });
     await node.cli('up');
-    node.disableTaildrop();
-    await expect.poll(fault).toMatchObject({ kind: 'misuse', code: 'taildrop-off' });
+    // Repeated, since a node that has just come up may still replace the connection on which it is told.
+    const faultOnceDisabled = () => {
+      node.disableTaildrop();
+      return fault();
+    };
+    await expect.poll(faultOnceDisabled).toMatchObject({ kind: 'misuse', code: 'taildrop-off' });
     await node.cli('logout');
     await expect.poll(fault).toMatchObject({ kind: 'notYet', code: 'tailscale-logged-out' });
     await expect(inbox(node).list()).rejects.toMatchObject({ code: 'tailscale-logged-out' });
