@@ -4,7 +4,7 @@ import path from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
-import { Ack, FileEntry, Manifest, Outcome, Run } from '../../src/core/envelope/manifest';
+import { Ack, FileEntry, Manifest, RunOutcome, Run } from '../../src/core/envelope/manifest';
 import { Project } from '../../src/core/envelope/project';
 import { FileAnswer, FileRequest } from '../../src/core/envelope/request';
 import { Reason } from '../../src/core/system/reasons';
@@ -57,7 +57,7 @@ test('the table of errors has every code once, and no other', () => {
 
 test('the protocol page names every field of a manifest', () => {
   const inCode = firstGroups(read('docs/protocol.md').replace(/```.*?```/gs, ''), /`(.+?)`/gs).join(' ');
-  const schemas = [Manifest, FileEntry, Ack, Run, Outcome, Project, FileRequest, FileAnswer];
+  const schemas = [Manifest, FileEntry, Ack, Run, RunOutcome, Project, FileRequest, FileAnswer];
   const fields = schemas.flatMap(({ shape }) => Object.keys(shape));
   expect(inCode.split(/\W+/)).toEqual(expect.arrayContaining(fields));
 });

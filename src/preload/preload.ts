@@ -1,7 +1,7 @@
 import { contextBridge, ipcRenderer, webFrame, webUtils } from 'electron';
 import type { Destination } from '../main/drafts/compose';
 import type { Given } from '../main/drafts/files';
-import type { Outcome } from '../main/ipc/outcome';
+import type { IpcResult } from '../main/ipc/outcome';
 import type { Requests } from '../main/ipc/serve';
 import type { Push } from '../main/windows/inbox';
 
@@ -17,16 +17,16 @@ const givenBy = async (file: File): Promise<Given> =>
 
 const handOver =
   (name: 'drop' | 'addToDraft') =>
-  async (files: File[], destination: Destination): Promise<Outcome<void>> =>
+  async (files: File[], destination: Destination): Promise<IpcResult<void>> =>
     ipcRenderer.invoke('files', name, { ...destination, files: await Promise.all(files.map(givenBy)) }) as Promise<
-      Outcome<void>
+      IpcResult<void>
     >;
 
 const bridge = {
   isMac: process.platform === 'darwin',
   // Zooming from main would go by origin, and so take the drop target and the toast along.
   zoom: (factor: number) => webFrame.setZoomFactor(factor),
-  request: <N extends RequestName>(name: N, ...input: Arguments<N>): Promise<Outcome<Answer<N>>> =>
+  request: <N extends RequestName>(name: N, ...input: Arguments<N>): Promise<IpcResult<Answer<N>>> =>
     ipcRenderer.invoke('request', name, ...input),
   onPush: (listener: (message: Push) => void) =>
     void ipcRenderer.on('push', (_event, message: Push) => listener(message)),

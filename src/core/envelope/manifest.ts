@@ -72,12 +72,12 @@ export const Run = z.object({
 export type Run = z.infer<typeof Run>;
 
 /** How the run that wrote a reply ended, when, and how long it had worked. */
-export const Outcome = z.object({
+export const RunOutcome = z.object({
   state: z.enum(['done', 'failed', 'stopped']),
   since: Time,
   seconds: z.int().nonnegative(),
 });
-export type Outcome = z.infer<typeof Outcome>;
+export type RunOutcome = z.infer<typeof RunOutcome>;
 
 export const Ack = z.object({
   transferId: TransferId,
@@ -142,7 +142,7 @@ export const Manifest = z.object({
   answer: FileAnswer.optional(),
   inReplyTo: TransferId.optional(),
   conversation: TransferId.optional().describe('In a reply, the first transfer of its conversation'),
-  outcome: Outcome.optional(),
+  outcome: RunOutcome.optional(),
   intent: z.string().optional(),
   thread: Thread.optional(),
   verdict: Verdict.optional(),

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import type { Engine } from '../engine';
-import { type Outcome, type Removed, settledVerdict, type Verdict } from '../envelope/manifest';
+import { type RunOutcome, type Removed, settledVerdict, type Verdict } from '../envelope/manifest';
 import type { Contents } from '../envelope/pack';
 import { LIMITS } from '../envelope/refusal';
 import { requirePeerOf } from '../peers/choose';
@@ -25,7 +25,7 @@ export interface Reply extends Parcel {
   id: string;
   verdict?: Verdict;
   /** Set by a rule, for the reply that ends its run. */
-  outcome?: Outcome;
+  outcome?: RunOutcome;
   /** Changes to files that have no version, which go in place of `paths`. */
   looseChanges?: { contents: Contents; base: string; removed: Removed[] };
 }

@@ -11,7 +11,7 @@ import { Glob } from './globs';
 import type { Familiarity, Finding } from './guard';
 import { IgnoreRules } from './ignore-rules';
 import { marksOf, pathMark, secretMark } from './memory';
-import { NamedFolder, type Policy, type Scoped, statsOf } from './named-folder';
+import { NamedFolder, type SelectionRules, type Scoped, statsOf } from './named-folder';
 import { childOf, type Item } from './roots';
 import { noteNearestLinks } from './secret-links';
 
@@ -30,7 +30,7 @@ type Inherited = Pick<Facts, 'ignored' | 'isIncluded'> & {
   why?: string;
 };
 
-export interface Verdict extends Inherited {
+export interface Decision extends Inherited {
   /** What kind of secret it is, whether or not it goes. */
   secret?: string;
   /** The exclude that keeps it. */
@@ -54,7 +54,7 @@ export class Folder {
     private readonly inherited: Inherited,
   ) {}
 
-  static async open(item: Item, policy: Policy): Promise<Folder> {
+  static async open(item: Item, policy: SelectionRules): Promise<Folder> {
     const root = await NamedFolder.open(item, policy);
     const { rules, hasOuterRules, isIgnored } = IgnoreRules.open(item.source, policy.git);
     if (policy.guard) noteNearestLinks(item, rules, policy.guard);
@@ -74,7 +74,7 @@ export class Folder {
     return stats && { name, item, stats, isFolder: stats.isDirectory() };
   }
 
-  judge(entry: Entry): Verdict {
+  judge(entry: Entry): Decision {
     const { root, inherited } = this;
     const { isFolder } = entry;
     const { consent } = root.policy;
@@ -133,7 +133,7 @@ export class Folder {
   }
 
   /** The verdict on a path from here, or on the first folder on the way that stays. Undefined if it is missing. */
-  judgePath(inside: string): Verdict | undefined {
+  judgePath(inside: string): Decision | undefined {
     const [name = '', ...rest] = inside.split('/');
     const entry = this.entry(name);
     const verdict = entry && this.judge(entry);
@@ -153,7 +153,7 @@ export class Folder {
     return isIgnored && !this.rules.tracks(source);
   }
 
-  enter({ name, item, stats }: Entry, verdict: Verdict): Folder {
+  enter({ name, item, stats }: Entry, verdict: Decision): Folder {
     const { root } = this;
     const step = `${name.normalize()}/`;
     const key = stats ? inodeKey(stats) : '';
@@ -166,7 +166,7 @@ export class Folder {
   }
 
   /** `real` is another path than `listed` where a link is followed. */
-  private rulesInside(listed: string, real: string, { isPartial }: Verdict): IgnoreRules {
+  private rulesInside(listed: string, real: string, { isPartial }: Decision): IgnoreRules {
     if (isPartial && !this.rules.tracks(listed)) return this.rules.withNothingTracked();
     return real === listed ? this.rules.enter(real) : IgnoreRules.open(real, this.root.policy.git).rules;
   }
@@ -234,7 +234,7 @@ export class Folder {
     }
   }
 
-  private learn({ item, isFolder, stats }: Entry, marks: string[], verdict: Verdict, isIgnored: boolean): void {
+  private learn({ item, isFolder, stats }: Entry, marks: string[], verdict: Decision, isIgnored: boolean): void {
     const { lesson, closed } = this.root;
     const { why, glob, secret } = verdict;
     const add = (some: string[], found: Stats | undefined) => {

@@ -12,7 +12,7 @@ import { emptyLesson, type Lesson, Memories, type Memory, pathMark, remember } f
 import type { Item } from './roots';
 
 /** What one send asks of every folder in it. */
-export interface Policy {
+export interface SelectionRules {
   store: Store;
   /** Absent where only the ignore rules and the excludes matter. */
   guard?: Guard;
@@ -56,14 +56,14 @@ export class NamedFolder {
   readonly closed: { source: string; mark: (stats: Stats) => void }[] = [];
   private readonly lifts: Glob[];
 
-  static async open(item: Item, policy: Policy): Promise<NamedFolder> {
+  static async open(item: Item, policy: SelectionRules): Promise<NamedFolder> {
     await carryOverMemory(policy.store);
     return new NamedFolder(item, policy, new Memories(policy.store));
   }
 
   private constructor(
     readonly item: Item,
-    readonly policy: Policy,
+    readonly policy: SelectionRules,
     private readonly memories: Memories,
   ) {
     const relative = (texts: string[]) => globsOf(texts).flatMap((glob) => glob.relativeTo(item));

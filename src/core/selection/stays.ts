@@ -5,7 +5,7 @@ import { hasCode } from '../system/errors';
 import { unlessMissing } from '../system/files';
 import { pacer } from '../system/pace';
 import type { Entry, Folder } from './judge';
-import type { Policy } from './named-folder';
+import type { SelectionRules } from './named-folder';
 import { nameRoots } from './roots';
 import { policyFor, type Scope, Selection } from './survey';
 
@@ -14,7 +14,7 @@ const isUnreadable = (error: unknown) => hasCode(error, 'file-unreadable', 'EACC
 const lastPartOf = (path: string) => path.slice(path.lastIndexOf('/') + 1);
 
 /** Undefined if there is no such folder. */
-async function open(dir: string, policy: Policy): Promise<Folder | undefined> {
+async function open(dir: string, policy: SelectionRules): Promise<Folder | undefined> {
   const [root] = isFolder(dir) ? nameRoots([dir]) : [];
   return root && (await import('./judge')).Folder.open(root, policy);
 }

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { type Call, isByPerson } from '../system/call';
 import { guardFor } from './guard';
-import type { NamedFolder, Policy } from './named-folder';
+import type { NamedFolder, SelectionRules } from './named-folder';
 import { nameRoots } from './roots';
 import { isLitter, noRemarks } from './stayed';
 import type { Survey, WalkOptions } from './walk';
@@ -38,7 +38,7 @@ export type Selection = z.infer<typeof Selection>;
 export interface Scope
   extends
     Pick<WalkOptions, 'keepLinks' | 'within' | 'shallow' | 'unlimited'>,
-    Pick<Policy, 'fromPeer' | 'isKnown' | 'hashAt'> {
+    Pick<SelectionRules, 'fromPeer' | 'isKnown' | 'hashAt'> {
   /** The peer that it goes to, whose includes the folder remembers. */
   peerId?: string;
   /** Stands in for Git's index, in a folder where Git must not be run. */
@@ -60,7 +60,7 @@ export async function policyFor(engine: Engine, selection: Selection, call: Call
     fromPeer: scope.fromPeer,
     isKnown: scope.isKnown,
     hashAt: scope.hashAt,
-  } satisfies Policy;
+  } satisfies SelectionRules;
 }
 
 const nothing = (): Survey => ({

@@ -13,8 +13,8 @@ import { isGitName, WHY } from './decide';
 import { globsOf } from './globs';
 import { type Guard, withheld } from './guard';
 import { innerTarget } from './inner-links';
-import { type Entry, Folder, type Verdict } from './judge';
-import { type NamedFolder, type Policy, statsOf } from './named-folder';
+import { type Entry, Folder, type Decision } from './judge';
+import { type NamedFolder, type SelectionRules, statsOf } from './named-folder';
 import { type Obstacle, obstacleOf } from './obstacles';
 import { childOf, type Item } from './roots';
 import { noticeOf, type Remarks } from './stayed';
@@ -57,7 +57,7 @@ interface Position {
 /** Works out what sending files and folders would pack, and all that is in the way. Each `add…` says if it went in. */
 export class Walk {
   readonly namedFolders: NamedFolder[] = [];
-  private readonly policy: Policy & { guard: Guard };
+  private readonly policy: SelectionRules & { guard: Guard };
   private readonly tree: PathTree;
   private readonly visited = new Set<string>();
   private readonly disksWithModes = new Map<number, boolean>();
@@ -66,7 +66,7 @@ export class Walk {
 
   constructor(
     private readonly found: Survey,
-    policy: Policy & { guard: Guard },
+    policy: SelectionRules & { guard: Guard },
     private readonly options: WalkOptions,
   ) {
     const onUnanswered = (folder: string) => this.found.remarks.notices.push(noticeOf('git-unanswered', folder));
@@ -217,7 +217,7 @@ export class Walk {
     return true;
   }
 
-  private async addFolder(item: Item, position: Position, verdict?: Verdict): Promise<boolean> {
+  private async addFolder(item: Item, position: Position, verdict?: Decision): Promise<boolean> {
     const { found } = this;
     const children = this.listNames(item);
     if (!this.claim(item, 'folder')) return true;

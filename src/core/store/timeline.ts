@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, fsyncSync, openSync, readFileSync, readSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { AckState, NoReply, Outcome, Run, Verdict } from '../envelope/manifest';
+import { AckState, NoReply, RunOutcome, Run, Verdict } from '../envelope/manifest';
 import { Identity } from '../envelope/refusal';
 import { Problem } from '../system/errors';
 import { unlessMissing } from '../system/files';
@@ -89,7 +89,7 @@ export const TimelineEvent = z.discriminatedUnion('event', [
   event(['resent'], { form: z.enum(['literal-stream', 'envelope']).optional() }),
   event(['queued', 'failed'], { problem: Problem }),
   event(['rejected'], { reason: z.string(), damaged: z.boolean(), sequence, messageId: z.string().optional() }),
-  event(['answered', 'repliedAgain'], { by: z.string(), verdict: Verdict.optional(), outcome: Outcome.optional() }),
+  event(['answered', 'repliedAgain'], { by: z.string(), verdict: Verdict.optional(), outcome: RunOutcome.optional() }),
   event(['repliedWithoutVerdict'], { by: z.string() }),
 ]);
 export type TimelineEvent = z.infer<typeof TimelineEvent>;

@@ -1,5 +1,5 @@
 import type { Engine } from '../engine';
-import type { Outcome } from '../envelope/manifest';
+import type { RunOutcome } from '../envelope/manifest';
 import type { Adapter, Work } from '../integrations/agents/adapter';
 import { arrivalPrompt, briefingOf, taskPrompt } from '../integrations/agents/briefing';
 import { agentLaunch, launchOf } from '../integrations/agents/program';
@@ -42,7 +42,7 @@ export interface Ending {
   problem?: Problem;
 }
 
-export function outcomeOf({ events }: TransferRecord, problem: Problem | undefined): Outcome {
+export function outcomeOf({ events }: TransferRecord, problem: Problem | undefined): RunOutcome {
   const now = new Date();
   const startedAt = Date.parse(lastEvent(events, 'jobStarted')?.at ?? '') || now.getTime();
   const state = !problem ? 'done' : problem.code === 'run-stopped' ? 'stopped' : 'failed';

@@ -18,7 +18,7 @@ import { type Incoming, openIncoming, withProgress } from './incoming';
 import { readBefore, readEdits, replacedDir, stepsOf } from './journal';
 import { changesBetween } from './next-version';
 import { Outcome, outcomeOf } from './outcome';
-import { barePatch, MOST_DIFF_BYTES, Patch, patchOf, regionsAsText, type Version } from './patch';
+import { barePatch, MOST_DIFF_BYTES, Patch, patchOf, regionsAsText, type DiffSide } from './patch';
 import { fingerprintOf, settle } from './settle';
 import { isExecutable, Tree } from './tree';
 import { savedAt } from './write';
@@ -48,10 +48,10 @@ export type Diff = z.infer<typeof Diff>;
 /** A change to show. Each side is looked up by its hash, unless it says where its bytes are. */
 export interface Shown {
   path: string;
-  before: Version;
-  after: Version;
+  before: DiffSide;
+  after: DiffSide;
   /** The file in the folder, which is shown in place of `before` if the bytes of that are gone. */
-  fallback?: Version;
+  fallback?: DiffSide;
   /** It is one end of a move, which has no lines to show. */
   move?: Pick<Patch, 'movedFrom' | 'movedTo'>;
   more?: (finder: ByteFinder) => Promise<Partial<Patch>>;
@@ -82,7 +82,7 @@ export function withMoves(shown: Shown[], conflicts: string[] = []): Shown[] {
   return shown.map((one) => ({ ...one, move: moves.get(one) }));
 }
 
-export function fileOnDisk(entry: Entry | undefined, file: string | undefined): Version {
+export function fileOnDisk(entry: Entry | undefined, file: string | undefined): DiffSide {
   const size = file && fileHashOf(entry) ? unlessMissing(() => statSync(file).size) : undefined;
   return size === undefined ? { entry } : { entry, file, size };
 }
@@ -138,7 +138,7 @@ export async function patchesOf(
     sides.flatMap(({ entry, file }) => (file ? [] : (fileHashOf(entry) ?? []))),
     MOST_DIFF_BYTES,
   );
-  const located = (side: Version): Version =>
+  const located = (side: DiffSide): DiffSide =>
     side.file
       ? side
       : { ...side, size: finder.sizeOf(fileHashOf(side.entry)), file: finder.at(fileHashOf(side.entry))?.file };

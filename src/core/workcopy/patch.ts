@@ -45,7 +45,7 @@ const MOST_EDITS = 4000;
 const CONTEXT = 3;
 
 /** One side of a change. A file's bytes are at `file`, unless they are gone or too many to show. */
-export interface Version {
+export interface DiffSide {
   entry?: Entry;
   file?: string;
   size?: number;
@@ -60,7 +60,7 @@ export const barePatch = (path: string, before: Entry | undefined, after: Entry 
   removedLines: 0,
 });
 
-export async function patchOf(path: string, before: Version, after: Version): Promise<Patch> {
+export async function patchOf(path: string, before: DiffSide, after: DiffSide): Promise<Patch> {
   const sides = [before, after];
   const isSwitched = fileHashOf(before.entry) && fileHashOf(after.entry) && before.entry?.[0] !== after.entry?.[0];
   const patch = {

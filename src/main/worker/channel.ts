@@ -2,7 +2,7 @@ import { JSONRPCClient, JSONRPCServer, JSONRPCServerAndClient, type TypedJSONRPC
 import type { OperationName } from '../../core/api';
 import type { EngineEvent } from '../../core/store/events';
 import type { Problem } from '../../core/system/errors';
-import type { Outcome } from '../ipc/outcome';
+import type { IpcResult } from '../ipc/outcome';
 
 export type WorkerMethods = Methods<{
   invoke: (call: {
@@ -10,7 +10,7 @@ export type WorkerMethods = Methods<{
     input: unknown;
     transferId?: string;
     transferIds?: string[];
-  }) => Outcome<unknown>;
+  }) => IpcResult<unknown>;
   /** With `trialDir`, the engine is a scratch one, and a second engine plays its peer. */
   watch: (options: { trialDir?: string }) => void;
   rescan: () => void;

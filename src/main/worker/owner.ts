@@ -5,7 +5,7 @@ import type { Input, OperationName, Output } from '../../core/api';
 import { pauseAfter } from '../../core/system/back-off';
 import type { Call } from '../../core/system/call';
 import { notYet } from '../../core/system/errors';
-import { type Outcome, valueOf } from '../ipc/outcome';
+import { type IpcResult, valueOf } from '../ipc/outcome';
 import { builtFile, log } from '../places';
 import { type MainMethods, openChannel, type WorkerMethods, type WorkerNews } from './channel';
 
@@ -98,7 +98,7 @@ export async function rescan(): Promise<void> {
   (await readyChannel())?.notify('rescan', undefined);
 }
 
-async function answerTo(request: PromiseLike<Outcome<unknown>> | undefined): Promise<unknown> {
+async function answerTo(request: PromiseLike<IpcResult<unknown>> | undefined): Promise<unknown> {
   const outcome = await request?.then(undefined, () => undefined);
   if (outcome) return valueOf(outcome);
   throw notYet('engine-restarted', 'Waybill’s engine stopped before it finished, and has been started again.', {

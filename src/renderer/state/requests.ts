@@ -1,10 +1,10 @@
 import { useEffect, useState } from 'react';
-import type { Outcome } from '../../main/ipc/outcome';
+import type { IpcResult } from '../../main/ipc/outcome';
 import type { Answer, Arguments, RequestName } from '../../preload/preload';
 import { tell } from './notices';
 
 /** Shows a failure to the person and answers `undefined`. What they stopped themselves is no failure. */
-export function reported<T>(outcome: Outcome<T>): { value: T } | undefined {
+export function reported<T>(outcome: IpcResult<T>): { value: T } | undefined {
   if ('value' in outcome) return outcome;
   if (outcome.problem.code !== 'stopped') tell({ tone: 'bad', problem: outcome.problem });
   return undefined;
@@ -37,7 +37,7 @@ export function useLatestOnly() {
 
 /** Asks main, and asks again when the input or `revision` changes. The last answer stays until the next one is in. */
 export function useAnswer<N extends RequestName>(name: N, input: Arguments<N>, revision?: unknown) {
-  const [outcome, setOutcome] = useState<Outcome<Answer<N>>>();
+  const [outcome, setOutcome] = useState<IpcResult<Answer<N>>>();
   const question = JSON.stringify(input);
   const ask = useLatestOnly();
   useEffect(() => {
