@@ -1,4 +1,4 @@
-import { memo, useEffect, useRef, useState } from 'react';
+import { memo, useDeferredValue, useEffect, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Member } from '../../core/history/cards';
 import type { Means } from '../card/offers';
@@ -36,11 +36,13 @@ export function Stack({ members, means }: { members: Member[]; means: Means }) {
     setWatch(() => (element ? watchNearness(element) : undefined));
   });
   usePinned(scroller, members);
+  // Hundreds of slots are then made a few at a time, after the rest of the pane.
+  const slots = useDeferredValue(members, []);
   const isAlone = members.length === 1;
   return (
     <div ref={attach} className="stacked" role="group" aria-label={t('conversation.cards')} tabIndex={0}>
       <div>
-        {members.map(({ ref }) => (
+        {slots.map(({ ref }) => (
           <Slot key={ref} id={ref} {...{ watch, means, isAlone }} />
         ))}
       </div>
