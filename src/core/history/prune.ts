@@ -1,21 +1,21 @@
 import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
-import type { Manifest } from '../envelope/manifest';
 import { readCatalog } from '../store/catalog';
 import { holdsUsersWork } from '../store/ownership';
-import { envelopeFile, loadRecord, readManifest, type TransferRecord } from '../store/record';
+import { envelopeFile, loadRecord, readManifest } from '../store/record';
 import { isOpenRequest } from '../store/requests';
 import { happened, hasOpenJob, isConfirmed, isPlain, isSending, isUnread } from '../store/state';
 import { timelineFile } from '../store/timeline';
 import type { Call } from '../system/call';
 import { misuse, problemOf } from '../system/errors';
+import { entriesUnder } from '../system/files';
 import { meter, pacer } from '../system/pace';
 import { sweepProjects } from '../workcopy/keep';
 import { listProjects } from '../workcopy/projects';
 import { matchingRows, Query } from './list';
 import { Failures } from './remove';
-import { bytesUnder, sizeOf } from './size';
+import { bytesOf, sizeOf } from './size';
 import { addStillNeeded, keepWhatIsNeeded, StillNeeded } from './still-needed';
 import { type Erase, type Judged, withBulkErase } from './tombstones';
 
@@ -45,14 +45,13 @@ export type Pruned = z.infer<typeof Pruned>;
 
 /** `unread` comes last, so that it is given only for a transfer that `includeUnread` would take. */
 async function reasonToKeep(
-  record: TransferRecord,
-  manifest: Manifest | undefined,
+  { record, manifest, entries }: Judged,
   waiting: Set<string>,
 ): Promise<z.infer<typeof WhyKept> | undefined> {
   const { area, events } = record;
   if (isSending(record) || hasOpenJob(record) || isOpenRequest(record)) return 'busy';
   if (area === 'outbox') return isConfirmed(events) || isPlain(events) ? undefined : 'unsent';
-  if (await holdsUsersWork(record, manifest)) return 'edited';
+  if (await holdsUsersWork(record, manifest, entries)) return 'edited';
   if (isPlain(events) && !happened(events, 'saved')) return 'unsaved';
   // `ask` marks a task's reply read, and the next task replaces that work in the peer's folder.
   if (manifest?.outcome && waiting.has(record.transferId)) return 'unapplied';
@@ -92,11 +91,12 @@ export async function prune(engine: Engine, query: PruneQuery, call: Call): Prom
     const timelineBytes = sizeOf(timelineFile(path.join(store.root, ref)));
     const record = loadRecord(store, ref);
     if (!record) return undefined;
-    const bytes = record.area === 'outbox' ? sizeOf(envelopeFile(record)) : await bytesUnder(record.dir, pause);
+    const entries = record.area === 'outbox' ? [] : [...entriesUnder(record.dir)];
+    const bytes = record.area === 'outbox' ? sizeOf(envelopeFile(record)) : await bytesOf(entries, pause);
     if (bytes === 0) return undefined;
-    const manifest = readManifest(record);
-    const why = await reasonToKeep(record, manifest, waiting);
-    if (!why || (why === 'unread' && includeUnread)) return { record, bytes, manifest, timelineBytes };
+    const chosen = { record, manifest: readManifest(record), entries, timelineBytes, bytes };
+    const why = await reasonToKeep(chosen, waiting);
+    if (!why || (why === 'unread' && includeUnread)) return chosen;
     result.kept.push({ transferId: record.transferId, why });
     if (why === 'unread') result.unreadBytes += bytes;
     return undefined;

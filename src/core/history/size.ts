@@ -2,6 +2,7 @@ import { lstatSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Engine } from '../engine';
 import { readCatalog } from '../store/catalog';
+import type { FolderEntry } from '../store/ownership';
 import { LISTED_AREAS, listRefs } from '../store/record';
 import type { Store } from '../store/store';
 import type { Call } from '../system/call';
@@ -13,9 +14,9 @@ import { replaceFile } from '../system/replace';
 
 export const sizeOf = (file: string) => lstatSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
-export async function bytesUnder(dir: string, pause: Pause): Promise<number> {
+export async function bytesOf(entries: Iterable<FolderEntry>, pause: Pause): Promise<number> {
   let bytes = 0;
-  for (const { file, isFile } of entriesUnder(dir)) {
+  for (const { file, isFile } of entries) {
     if (isFile) bytes += sizeOf(file);
     await pause();
   }
@@ -26,7 +27,7 @@ export async function storeSize(engine: Pick<Engine, 'store'>, _: unknown, { sig
   const store = engine.store();
   const pause = pacer(signal);
   let bytes = 0;
-  for (const area of LISTED_AREAS) bytes += await bytesUnder(path.join(store.root, area), pause);
+  for (const area of LISTED_AREAS) bytes += await bytesOf(entriesUnder(path.join(store.root, area)), pause);
   return { bytes, transfers: readCatalog(store).length };
 }
 
@@ -44,7 +45,7 @@ export async function roughStoreSize(store: Store, signal?: AbortSignal): Promis
   for (const ref of listRefs(store)) {
     const dir = path.join(store.root, ref);
     const key = `${ref} ${lstatSync(dir, { throwIfNoEntry: false })?.mtimeMs ?? 0}`;
-    const bytes = known.get(key) ?? (await bytesUnder(dir, pause));
+    const bytes = known.get(key) ?? (await bytesOf(entriesUnder(dir), pause));
     total += bytes;
     now += `${key} ${bytes}\n`;
   }

@@ -5,22 +5,14 @@ import pLimit from 'p-limit';
 import type { Engine } from '../engine';
 import type { Manifest } from '../envelope/manifest';
 import { jobLock, turnLock } from '../store/in-use';
+import type { FolderEntry } from '../store/ownership';
 import { envelopeFile, listRefs, type TransferRecord } from '../store/record';
 import { ackOwed, happened } from '../store/state';
 import { incomingLock, openedDir, type Store, withIncoming } from '../store/store';
 import { timelineFile } from '../store/timeline';
 import { announceRemoval, writeDurably } from '../store/write';
 import { forLater } from '../system/abort';
-import {
-  entriesUnder,
-  ifWritable,
-  makeFolder,
-  namesIn,
-  removeSync,
-  removeTree,
-  syncFolder,
-  whileBusySync,
-} from '../system/files';
+import { ifWritable, makeFolder, namesIn, removeSync, removeTree, syncFolder, whileBusySync } from '../system/files';
 import { keepLease, newOwnerName, sweepAbandoned } from '../system/owner';
 import { sizeOf } from './size';
 import { awaitsReply, leavesTombstone, takeOut } from './trash';
@@ -57,14 +49,19 @@ export interface Judged {
   record: TransferRecord;
   /** Read once, since parsing it is a good part of the cost of pruning a small transfer. */
   manifest?: Manifest;
+  /** All that its folder held, listed once for the same reason. */
+  entries: FolderEntry[];
   timelineBytes: number;
 }
 
 const isAsJudged = ({ record, timelineBytes }: Judged) => sizeOf(timelineFile(record.dir)) === timelineBytes;
 
 /** Several times as fast as `rm` for each entry, which is left for a folder that is read-only or in use. */
-async function removeAllButTimeline(dir: string): Promise<void> {
-  const entries = [...entriesUnder(dir)].filter(({ file }) => file !== timelineFile(dir));
+async function removeAllButTimeline(dir: string, judged: Judged): Promise<void> {
+  const timeline = timelineFile(dir);
+  const entries = judged.entries
+    .map((entry) => ({ ...entry, file: dir + entry.file.slice(judged.record.dir.length) }))
+    .filter(({ file }) => file !== timeline);
   try {
     await Promise.all(entries.flatMap(({ file, isFolder }) => (isFolder ? [] : unlink(file))));
     for (const { file, isFolder } of entries.reverse()) if (isFolder) await rmdir(file);
@@ -118,7 +115,7 @@ export async function withBulkErase(engine: Engine, work: (erase: Erase) => Prom
     const place = deservesTombstone ? tombstoneDir(store, transferId) : `${note}-${transferId}`;
     whileBusySync(() => renameSync(dir, place));
     announceRemoval(store, record);
-    soon(() => (deservesTombstone ? removeAllButTimeline(place) : removeTree(place)));
+    soon(() => (deservesTombstone ? removeAllButTimeline(place, judged) : removeTree(place)));
     return true;
   };
 

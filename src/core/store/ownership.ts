@@ -4,8 +4,8 @@ import type { Manifest } from '../envelope/manifest';
 import { hasCode } from '../system/errors';
 import { entriesUnder, freeName, move, unlessMissing } from '../system/files';
 import { isDraft } from '../system/replace';
-import { hasGoodEnvelope, isIntact, keptDir, payloadFiles, storedPath } from './payload';
-import { payloadDir, readManifest, readReceipt, readReport, type TransferRecord } from './record';
+import { hasGoodEnvelope, isIntact, keptDir, payloadFiles, storedPath, substitutesOf } from './payload';
+import { payloadDir, readManifest, readReport, type TransferRecord } from './record';
 import type { Store } from './store';
 import { removeRecord } from './write';
 
@@ -20,6 +20,8 @@ const RECORDS = ['envelope.zip', 'manifest.json', 'receipt.json', 'events.jsonl'
 const JOURNALS = ['codex.json', 'telegram.json'];
 /** A file manager leaves these in any folder that it shows. */
 const LITTER = ['.DS_Store', 'Thumbs.db'];
+
+export type FolderEntry = ReturnType<typeof entriesUnder> extends Iterable<infer Entry> ? Entry : never;
 
 const entriesIn = (dir: string) => unlessMissing(() => readdirSync(dir, { withFileTypes: true })) ?? [];
 
@@ -36,35 +38,44 @@ function isReadable(file: string): boolean {
   }
 }
 
-/** The payload's entries, parents first, each with whether it is as Waybill unpacked it. */
-async function* surveyPayload(record: TransferRecord, manifest = readManifest(record)) {
+/** Tells whether an entry of the payload is as Waybill unpacked it. */
+function unpackedTest(record: TransferRecord, manifest: Manifest | undefined, renamed: Record<string, string>) {
   const root = payloadDir(record);
-  const renamed = manifest?.folders ? (readReceipt(record)?.renamed ?? {}) : {};
   // Some disks store a name decomposed.
-  const files = new Map(payloadFiles(record, manifest).map((entry) => [entry.file.normalize(), entry]));
+  const files = new Map(payloadFiles(record, manifest, renamed).map((entry) => [entry.file.normalize(), entry]));
   const declared = (manifest?.folders ?? []).map((folder) => path.join(root, storedPath(renamed, folder)));
   const folders = new Set([root.normalize()]);
   for (const start of [...declared, ...[...files.keys()].map((file) => path.dirname(file))]) {
     for (let folder = start.normalize(); !folders.has(folder); folder = path.dirname(folder)) folders.add(folder);
   }
-  for (const { file, isFolder, isFile } of entriesUnder(root)) {
+  return async ({ file, isFolder, isFile }: FolderEntry) => {
     const entry = files.get(file.normalize());
     const isOurFile = async () => (entry ? isIntact(entry) : LITTER.includes(path.basename(file)));
-    const isOurs = isReadable(file) && (isFolder ? folders.has(file.normalize()) : isFile && (await isOurFile()));
-    yield { file, isFolder, isOurs };
-  }
+    return isReadable(file) && (isFolder ? folders.has(file.normalize()) : isFile && (await isOurFile()));
+  };
 }
 
-/** Whether a transfer's folder holds anything that its envelope can't give back. */
-export async function holdsUsersWork(record: TransferRecord, manifest?: Manifest): Promise<boolean> {
-  const isOurs = entriesIn(record.dir).every((entry) =>
-    entry.name === 'payload'
-      ? entry.isDirectory() && isReadable(payloadDir(record))
-      : entry.isFile() && (isRecord(record, entry.name) || JOURNALS.includes(entry.name)),
-  );
-  if (!isOurs) return true;
-  for await (const entry of surveyPayload(record, manifest)) if (!entry.isOurs) return true;
-  return false;
+/** Whether a transfer's folder holds anything that its envelope can't give back. `entries` are all that is in it. */
+export async function holdsUsersWork(
+  record: TransferRecord,
+  manifest = readManifest(record),
+  entries: Iterable<FolderEntry> = entriesUnder(record.dir),
+): Promise<boolean> {
+  const inPayload = payloadDir(record) + path.sep;
+  // Substitute names are rare, so the receipt that lists them is read only for an entry that fits no other.
+  const isUnpacked = unpackedTest(record, manifest, {});
+  let isSubstitute: typeof isUnpacked | undefined;
+  async function isOurs(entry: FolderEntry): Promise<boolean> {
+    if (entry.file.startsWith(inPayload)) {
+      if (await isUnpacked(entry)) return true;
+      return (isSubstitute ??= unpackedTest(record, manifest, substitutesOf(record)))(entry);
+    }
+    const name = path.basename(entry.file);
+    if (name === 'payload') return entry.isFolder && isReadable(entry.file);
+    return entry.isFile && (isRecord(record, name) || JOURNALS.includes(name));
+  }
+  for (const entry of entries) if (!(await isOurs(entry))) return true;
+  return !isReadable(record.dir);
 }
 
 /** Removes a file or an empty folder, also from a read-only folder, whose mode is then put back. */
@@ -89,10 +100,11 @@ function removeEntry({ file, isFolder }: { file: string; isFolder: boolean }): v
 export async function removeUnpacked(record: TransferRecord): Promise<void> {
   const root = payloadDir(record);
   const stats = () => lstatSync(root, { throwIfNoEntry: false });
-  const ours: { file: string; isFolder: boolean }[] = [];
+  const isUnpacked = unpackedTest(record, readManifest(record), substitutesOf(record));
+  const ours: FolderEntry[] = [];
   let hasWork = false;
-  for await (const entry of stats() && (await hasGoodEnvelope(record)) ? surveyPayload(record) : []) {
-    if (entry.isOurs) ours.push(entry);
+  for (const entry of stats() && (await hasGoodEnvelope(record)) ? entriesUnder(root) : []) {
+    if (await isUnpacked(entry)) ours.push(entry);
     else hasWork = true;
   }
   // The user's commits are no use without the objects that came in the envelope.

@@ -24,9 +24,15 @@ export type Located = z.infer<typeof Located>;
 
 type PayloadFile = FileEntry & { file: string };
 
+/** Manifest path to stored path, for the names that this disk refused. */
+export const substitutesOf = (record: TransferRecord) => readReceipt(record)?.renamed ?? {};
+
 /** The manifest's files, each with where it was unpacked. */
-export function payloadFiles(record: TransferRecord, manifest = readManifest(record)): PayloadFile[] {
-  const renamed = readReceipt(record)?.renamed ?? {};
+export function payloadFiles(
+  record: TransferRecord,
+  manifest = readManifest(record),
+  renamed = substitutesOf(record),
+): PayloadFile[] {
   const files = manifest?.files ?? [];
   return files.map((entry) => ({ ...entry, file: path.join(payloadDir(record), storedPath(renamed, entry.path)) }));
 }
@@ -79,7 +85,7 @@ export function pathOf(store: Store, input: { id: string; path?: string }) {
   const { transferId } = record;
   if (input.path === undefined) return { transferId, path: payloadDir(record) };
   const { paths, depth } = pathsUnder(record, readManifest(record), input.path);
-  const stored = storedPath(readReceipt(record)?.renamed ?? {}, paths[0]);
+  const stored = storedPath(substitutesOf(record), paths[0]);
   return { transferId, path: path.join(payloadDir(record), ...stored.split('/', depth)) };
 }
 

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { Party } from '../envelope/manifest';
+import { type Manifest, Party } from '../envelope/manifest';
 import { StoredManifest } from '../envelope/parse';
 import { Identity, Refusal } from '../envelope/refusal';
 import { peerWithId } from '../settings/schema';
@@ -122,7 +122,29 @@ export const manifestFile = ({ dir }: Folder) => path.join(dir, 'manifest.json')
 export const receiptFile = ({ dir }: Folder) => path.join(dir, 'receipt.json');
 export const reportFile = ({ dir }: Folder) => path.join(dir, 'report.json');
 
-export const readManifest = (folder: Folder) => readJsonIfValid(manifestFile(folder), StoredManifest);
+/** Parsing a manifest of 25,000 files takes 0.1 s, and a `save` or an `apply` asks for it several times. */
+const SHARE_FROM_FILES = 1000;
+let lastLarge: { file: string; manifest: WeakRef<Manifest> } | undefined;
+const stamps = new WeakMap<Manifest, string>();
+
+function stampOf(file: string): string {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  return [stats?.ino, stats?.size, stats?.mtimeMs, stats?.ctimeMs].join();
+}
+
+/** Callers must not change it: a large one is shared for as long as any of them holds it and its file is unchanged. */
+export function readManifest(folder: Folder): Manifest | undefined {
+  const file = manifestFile(folder);
+  const shared = lastLarge?.file === file ? lastLarge.manifest.deref() : undefined;
+  if (shared && stamps.get(shared) === stampOf(file)) return shared;
+  const manifest = readJsonIfValid(file, StoredManifest);
+  if (manifest && manifest.files.length >= SHARE_FROM_FILES) {
+    lastLarge = { file, manifest: new WeakRef(manifest) };
+    stamps.set(manifest, stampOf(file));
+  }
+  return manifest;
+}
+
 export const readReceipt = (folder: Folder) => readJsonIfValid(receiptFile(folder), Receipt);
 export const readReport = (folder: Folder) => readJsonIfValid(reportFile(folder), Report);
 

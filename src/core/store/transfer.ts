@@ -12,7 +12,7 @@ import { arrivalTime } from './catalog';
 import { conversationOf } from './conversation-id';
 import { Direction } from './events';
 import { findRecord } from './find';
-import { hasKeptFiles, keptDir } from './payload';
+import { hasKeptFiles, keptDir, substitutesOf } from './payload';
 import {
   envelopeFile,
   payloadDir,
@@ -167,7 +167,7 @@ function contentsOf(manifest: Manifest | undefined) {
 
 function substitutesIn(record: TransferRecord, manifest: Manifest | undefined) {
   if (!manifest?.files.length) return undefined;
-  const renamed = new Map(Object.entries(readReceipt(record)?.renamed ?? {}));
+  const renamed = new Map(Object.entries(substitutesOf(record)));
   if (renamed.size === 0) return undefined;
   return { files: manifest.files.map((file) => ({ ...file, storedAs: renamed.get(file.path) })) };
 }
