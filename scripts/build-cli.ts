@@ -4,9 +4,11 @@ import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build, type BuildOptions, type Plugin } from 'esbuild';
 import { bytecodeFileOf } from '../src/cli/bytecode';
+import { unicodeEscape } from '../src/core/text/printable';
 import { writeNotices } from './notices';
 
 const OUT = 'dist/cli';
+const SCRIPT = `${OUT}/lib/command.js`;
 
 /** Libraries that only some commands use. Each gets a file of its own, which the others then need not even parse. */
 const LOADED_LATER =
@@ -49,6 +51,7 @@ export async function buildCli(): Promise<void> {
     footer: { js: '})' },
     plugins: [setAside],
   });
+  escapeNonAscii(SCRIPT);
   saveBytecode();
   await build({ ...common, entryPoints: { waybill: 'src/cli/launcher.ts' }, banner: { js: '#!/usr/bin/env node' } });
   // npm sets this bit only when it makes a new link, which leaves a rebuild or a repeated install without it.
@@ -64,11 +67,15 @@ function buildLibrary(name: string, modules: string[]) {
   return build({ ...common, stdin: { contents, resolveDir: '.' }, entryNames: name });
 }
 
+/** esbuild leaves them in regular expressions, and a single one makes the script slower to read and twice as large. */
+function escapeNonAscii(file: string): void {
+  writeFileSync(file, readFileSync(file, 'utf8').replace(/[\u0080-\uffff]/g, unicodeEscape));
+}
+
 /** V8 compiles a function at its first call unless told otherwise, and takes a cache only under the flags it was saved with. */
 export function saveBytecode(): void {
-  const file = `${OUT}/lib/command.js`;
   setFlagsFromString('--no-lazy');
-  const script = new Script(readFileSync(file, 'utf8'));
+  const script = new Script(readFileSync(SCRIPT, 'utf8'));
   setFlagsFromString('--lazy');
-  writeFileSync(bytecodeFileOf(file), script.createCachedData());
+  writeFileSync(bytecodeFileOf(SCRIPT), script.createCachedData());
 }

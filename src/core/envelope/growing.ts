@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { closeSync, fstatSync, type Stats } from 'node:fs';
 import { openToRead } from '../system/files';
 import { decodeText } from '../text/decode';
@@ -23,10 +23,7 @@ export interface FileEnd {
 
 const bytesAt = (fd: number, start: number, end: number) => readFully(fd, Buffer.allocUnsafe(end - start), start);
 
-const hashOfEnd = (fd: number, size: number) =>
-  createHash('sha256')
-    .update(bytesAt(fd, Math.max(0, size - END_BYTES), size))
-    .digest('hex');
+const hashOfEnd = (fd: number, size: number) => hash('sha256', bytesAt(fd, Math.max(0, size - END_BYTES), size));
 
 /** Notes the end of a file that may be a log in use. Call it right after taking `stats`. */
 export function endOf(source: string, { ino, size, mtimeMs }: Stats): { end?: FileEnd } {

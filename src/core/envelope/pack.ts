@@ -244,7 +244,7 @@ async function* entryFor(
     const mode = (executable ? 0o100755 : 0o100644) & (file.private ? 0o100700 : 0o100777);
     const options = { compressionLevel, mtime: before.mtime, mode };
     yield { name: PAYLOAD_PREFIX + path, data: whole ?? chunks(), options };
-    await orAbort(Promise.allSettled([hashing?.sha256]), signal);
+    if (hashing) await orAbort(Promise.allSettled([hashing.sha256]), signal);
     const growing = versionOf(fstatSync(fd)) !== version || isLonger;
     if (growing && !(await hasOnlyGrown(file, fd))) throw fileChanged(file);
     return { sha256: await (hashing?.sha256 ?? hash.digest('hex')), growing };

@@ -10,11 +10,7 @@ import { tryLock } from '../system/lock';
 import type { Route, Upload } from '../transport/transport';
 import { type OutgoingStream, startStream } from './stream';
 
-/** A smaller envelope is fully packed before an upload could begin. */
-const WORTHWHILE_BYTES = 2 ** 20;
-
-export const canFollow = (route: Route, unpackedBytes: number) =>
-  route.followsGrowingFile === true && unpackedBytes >= WORTHWHILE_BYTES;
+export const canFollow = (route: Route, unpackedBytes: number) => unpackedBytes >= (route.followsFromBytes ?? Infinity);
 
 type Watching = Pick<Upload, 'signal' | 'onProgress'>;
 

@@ -147,7 +147,7 @@ describe('the outbox', () => {
     const deliver = ({ growing }: Upload) =>
       vi.waitUntil(() => growing?.isWhole() ?? true, 20_000).then(() => undefined);
     const route = vi.spyOn(codex.engine.transports.folder, 'route');
-    route.mockResolvedValue({ deliver, followsGrowingFile: true });
+    route.mockResolvedValue({ deliver, followsFromBytes: 0 });
     onTestFinished(() => route.mockRestore());
     let resent: Promise<unknown> | undefined;
     onTestFinished(

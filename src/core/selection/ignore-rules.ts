@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync, statSync } from 'node:fs';
+import { type Dirent, lstatSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
@@ -68,7 +68,9 @@ export class IgnoreRules {
   }
 
   /** The rules inside a subfolder. No rule of an outer repository reaches into an inner one. */
-  enter(folder: string): IgnoreRules {
+  enter(folder: string, entries?: Dirent[]): IgnoreRules {
+    // A listing spares two system calls for most folders.
+    if (entries?.every(({ name }) => !/^\.git/i.test(name))) return this.inherit(folder);
     const isInner = !this.options.tracked && isRepository(folder);
     return isInner ? IgnoreRules.open(folder, this.options).rules : this.withOwnFile(folder);
   }
@@ -95,16 +97,19 @@ export class IgnoreRules {
     return tracked.size > 0 && tracked.has(pathFrom(folder, source));
   }
 
-  /** A layer that matches the folder would match all that is in it, so the folder alone is excepted there. */
   private withOwnFile(folder: string): IgnoreRules {
+    return this.inherit(folder, layerOf(join(folder, '.gitignore'), folder, this.index, lstatSync));
+  }
+
+  /** A layer that matches the folder would match all that is in it, so the folder alone is excepted there. */
+  private inherit(folder: string, own: Layer[] = []): IgnoreRules {
     const { ignorecase } = this.index;
     const layers = this.layers.map((layer) => {
       const path = `${pathFrom(layer.folder, folder)}/`;
-      if (layer.folder === folder || !layer.rules.ignores(path)) return layer;
+      if (layer.folder === folder || !layer.mayMatch.test(path) || !layer.rules.ignores(path)) return layer;
       const exception = `!/${path.replace(/[\\*?[\] ]/g, '\\$&')}`;
       return { ...layer, rules: matcher(ignorecase).add(layer.rules).add(exception) };
     });
-    const own = layerOf(join(folder, '.gitignore'), folder, this.index, lstatSync);
     return new IgnoreRules(this.options, this.index, [...layers, ...own]);
   }
 }

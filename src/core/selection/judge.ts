@@ -57,7 +57,7 @@ export class Folder {
   static async open(item: Item, policy: SelectionRules): Promise<Folder> {
     const root = await NamedFolder.open(item, policy);
     const { rules, hasOuterRules, isIgnored } = IgnoreRules.open(item.source, policy.git);
-    if (policy.guard) noteNearestLinks(item, rules, policy.guard);
+    if (policy.guard) noteNearestLinks(item, rules, policy.guard, root.listings);
     const scoped = [...root.memoriesAt(root.place, '', true), ...root.memoriesAbove(hasOuterRules)];
     return new Folder(root, item, '', inodeKey(statSync(item.source)), rules, scoped, {
       ignored: isIgnored ? WHY.ignored : undefined,
@@ -168,7 +168,8 @@ export class Folder {
   /** `real` is another path than `listed` where a link is followed. */
   private rulesInside(listed: string, real: string, { isPartial }: Decision): IgnoreRules {
     if (isPartial && !this.rules.tracks(listed)) return this.rules.withNothingTracked();
-    return real === listed ? this.rules.enter(real) : IgnoreRules.open(real, this.root.policy.git).rules;
+    if (real !== listed) return IgnoreRules.open(real, this.root.policy.git).rules;
+    return this.rules.enter(real, this.root.listings.get(real));
   }
 
   /** `--include dist` means the project's, and not the one in every package of an ignored `node_modules`. */

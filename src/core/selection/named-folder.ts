@@ -10,6 +10,7 @@ import type { Guard } from './guard';
 import { type GitOptions, withParents } from './ignore-rules';
 import { emptyLesson, type Lesson, Memories, type Memory, pathMark, remember } from './memory';
 import type { Item } from './roots';
+import type { Listings } from './secret-links';
 
 /** What one send asks of every folder in it. */
 export interface SelectionRules {
@@ -54,6 +55,8 @@ export class NamedFolder {
   readonly fromPeer: Set<string>;
   /** Folders that stay, each with how to mark what is in it. */
   readonly closed: { source: string; mark: (stats: Stats) => void }[] = [];
+  /** The folders in it that have been listed already, so that a walk needn't list them again. */
+  readonly listings: Listings = new Map();
   private readonly lifts: Glob[];
 
   static async open(item: Item, policy: SelectionRules): Promise<NamedFolder> {

@@ -153,7 +153,7 @@ export class Walk {
     let position = { top, folder: top, sources: [top.item.source] };
     for (const [index, name] of names.entries()) {
       const { folder, sources } = position;
-      this.listNames(folder.item);
+      this.listNames(folder.item, top);
       const entry = folder.entry(name);
       if (!entry) break;
       const asked = { ...entry, item: { ...entry.item, path } };
@@ -219,7 +219,7 @@ export class Walk {
 
   private async addFolder(item: Item, position: Position, verdict?: Decision): Promise<boolean> {
     const { found } = this;
-    const children = this.listNames(item);
+    const children = this.listNames(item, position.top);
     if (!this.claim(item, 'folder')) return true;
     const isBelowListing =
       !!this.options.shallow && position.sources.length >= (this.options.within?.split('/').length ?? 0) + 1;
@@ -230,13 +230,9 @@ export class Walk {
     let isEmpty = true;
     for (const child of children) {
       const next = childOf(item, child.name);
-      const entry = () => ({
-        name: child.name,
-        item: next,
-        isFolder: child.isDirectory(),
-        stats: statsOf(next.source),
-      });
-      if (await this.unlessObstructed(next, false, () => this.addEntry(entry(), inside))) isEmpty = false;
+      const stats = statsOf(next.source);
+      const entry = { name: child.name, item: next, isFolder: (stats ?? child).isDirectory(), stats };
+      if (await this.unlessObstructed(next, false, () => this.addEntry(entry, inside))) isEmpty = false;
     }
 
     // A virtual environment or a tool's cache has a `.gitignore` that ignores everything, itself included.
@@ -255,8 +251,9 @@ export class Walk {
   }
 
   /** A folder's entries by name. Its links are noted first, since one may make a file beside it a secret. */
-  private listNames(folder: Item) {
-    const children = reading(folder.source, () => readdirSync(folder.source, { withFileTypes: true }));
+  private listNames(folder: Item, { root }: Folder) {
+    const { source } = folder;
+    const children = root.listings.get(source) ?? reading(source, () => readdirSync(source, { withFileTypes: true }));
     for (const child of children) if (child.isSymbolicLink()) this.policy.guard.noteLink(childOf(folder, child.name));
     return children.sort((a, b) => (a.name < b.name ? -1 : 1));
   }

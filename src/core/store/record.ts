@@ -138,11 +138,15 @@ export function readManifest(folder: Folder): Manifest | undefined {
   const shared = lastLarge?.file === file ? lastLarge.manifest.deref() : undefined;
   if (shared && stamps.get(shared) === stampOf(file)) return shared;
   const manifest = readJsonIfValid(file, StoredManifest);
-  if (manifest && manifest.files.length >= SHARE_FROM_FILES) {
-    lastLarge = { file, manifest: new WeakRef(manifest) };
-    stamps.set(manifest, stampOf(file));
-  }
+  if (manifest) shareManifest(folder, manifest);
   return manifest;
+}
+
+/** Spares the next {@link readManifest} of this folder its parsing. It must be what the folder's file says. */
+export function shareManifest(folder: Folder, manifest: Manifest): void {
+  if (manifest.files.length < SHARE_FROM_FILES) return;
+  lastLarge = { file: manifestFile(folder), manifest: new WeakRef(manifest) };
+  stamps.set(manifest, stampOf(lastLarge.file));
 }
 
 export const readReceipt = (folder: Folder) => readJsonIfValid(receiptFile(folder), Receipt);

@@ -4,7 +4,7 @@ import type { Manifest } from '../envelope/manifest';
 import { makeFolder, move, removeSync, syncFolder } from '../system/files';
 import { addToCatalog, catalogRow } from './catalog';
 import { markDue, updateMark } from './due';
-import { parseRef, recordAt, type TransferRecord } from './record';
+import { parseRef, recordAt, shareManifest, type TransferRecord } from './record';
 import { keepReserve, openedDir, type Store, withStaging } from './store';
 import { appendTimeline, type NewEvent, type TimelineEvent } from './timeline';
 
@@ -31,6 +31,7 @@ export async function commit(
 
   const record = recordAt(store, { ref, ...parsed });
   updateMark(store, ref);
+  if (staged.manifest) shareManifest(record, staged.manifest);
   if (record.area !== 'deleted') addToCatalog(store, [catalogRow(store, record, staged.manifest)]);
   announce(store, record, added);
   return record;

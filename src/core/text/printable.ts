@@ -13,6 +13,7 @@ export function printableLine(text: string): string {
   return printable(text).replace(/[\n\t]+/g, ' ');
 }
 
+export const unicodeEscape = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 /** JSON in which the characters that `unsafe` matches are written as `\uXXXX`. */
-export const escapedJson = (value: unknown, unsafe: RegExp) =>
-  JSON.stringify(value).replace(unsafe, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+export const escapedJson = (value: unknown, unsafe: RegExp) => JSON.stringify(value).replace(unsafe, unicodeEscape);

@@ -26,8 +26,8 @@ export interface Upload {
 export interface Route {
   /** The node as Tailscale knows it now. Its name differs from the address's after a rename. */
   node?: { node: string; nodeId: string };
-  /** Whether `deliver` takes a `growing` file. */
-  followsGrowingFile?: boolean;
+  /** From this many bytes of files, it is quicker to `deliver` them as a `growing` file. Absent if that can't be done. */
+  followsFromBytes?: number;
   /** Throws what would stop an upload, where opening the route has not shown that. It delivers nothing. */
   probe?: () => Promise<void>;
   /** Resolves once the other side has stored the bytes, which says nothing of whether Waybill has seen them. */

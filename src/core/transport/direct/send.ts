@@ -14,6 +14,9 @@ import { answerFault, misnamed, STATUS, tooLarge, unconfirmed, wrongKey } from '
 /** Long enough for a run of acks to share one connection. A peer's `receive` waits for it to close. */
 const LINGER_MS = 200;
 
+/** A growing file takes a request more, which only a longer packing repays. */
+const FOLLOW_FROM_BYTES = 2 ** 20;
+
 /** A connection that the peer has opened costs nothing to try, where a dial that is blocked costs seconds. */
 async function connect(home: Home, peer: DirectPeer, machine: Machine): Promise<Duplex> {
   const borrowed = peer.key && (await borrow(home, peer));
@@ -100,5 +103,5 @@ export async function openRoute(home: Home, peer: DirectPeer): Promise<Route> {
 
   const name = Name.safeParse((await request({ path: PATHS.ping }))[NAME_HEADER]).data;
   if (name && name !== peer.name) throw misnamed(peer, name);
-  return { node: { node: machine.node, nodeId: machine.nodeId }, followsGrowingFile: true, deliver };
+  return { node: { node: machine.node, nodeId: machine.nodeId }, followsFromBytes: FOLLOW_FROM_BYTES, deliver };
 }

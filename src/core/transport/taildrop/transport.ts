@@ -28,7 +28,8 @@ export function taildropTransport(tailscale: Tailscale): Transport {
       const { followsGrowingFile } = await tailscale.withDaemon((daemon) => Promise.resolve(daemon));
       return {
         node: { node: peer.node, nodeId: peer.nodeId },
-        followsGrowingFile,
+        // The daemon first asks the peer what it has of the file, and packing can fill that round trip.
+        followsFromBytes: followsGrowingFile ? 0 : undefined,
         probe: async () => (await import('./probe')).probe(tailscale, peer),
         deliver: (upload) => deliver(tailscale, peer, upload),
       };
