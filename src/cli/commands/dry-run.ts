@@ -18,11 +18,16 @@ function previewText(preview: Preview, to: string | undefined): string {
         : [formatBytes(size), `${path}/`, `${why}, ${counted(count, 'file')}`],
     ),
   ];
+  const counts = [
+    counted(fileCount, 'file'),
+    preview.linkCount && counted(preview.linkCount, 'link'),
+    removed?.length && counted(removed.length, 'removal'),
+  ];
   const remedies = stayed.groups.flatMap(({ howToSend }) => howToSend ?? []);
   return lines(
     unchanged
       ? `Nothing has changed${to ? ` for ${to}` : ''}, so no file would go.`
-      : `Would go${removed ? ' as changes' : ''}${to ? ` to ${to}` : ''}: ${counted(fileCount, 'file')}, ${formatBytes(totalBytes)}`,
+      : `Would go${removed ? ' as changes' : ''}${to ? ` to ${to}` : ''}: ${counts.filter(Boolean).join(', ')}, ${formatBytes(totalBytes)}`,
     wentWhole && 'The whole folder would go, since the peer can’t take its changes alone.',
     table(rows.slice(0, goes.length), '  '),
     !!removed?.length &&

@@ -212,6 +212,10 @@ export function transferText(transfer: Transfer & Partial<TransferDetails>): str
     ],
     transfer.unfinished && ['Unfinished', 'Its run failed or was stopped, and this is the work so far'],
     ...workedIn(transfer),
+    ...(transfer.takenInto ?? []).map(({ dir, how }) => [
+      how === 'applied' ? 'Applied to' : 'Declined in',
+      printableLine(dir),
+    ]),
     answeredBy && ['Answer', shortId(answeredBy)],
     transfer.rootCount > 0 && [payloadDir ? 'Files in' : 'Kept in', payloadDir ?? transfer.dir],
     transfer.editedDir && ['Your edits', transfer.editedDir],
@@ -236,7 +240,7 @@ export function transferText(transfer: Transfer & Partial<TransferDetails>): str
     verdict && verdictText(verdict),
     transfer.earlier && earlierText(transfer.earlier),
     changesText(transfer),
-    applyHint(transfer),
+    !transfer.takenInto && applyHint(transfer),
     direction === 'in' &&
       transfer.intent === 'review' &&
       `It asks for a review: \`waybill reply ${shortId(transfer.transferId)} --verdict clean|changes --finding …\``,

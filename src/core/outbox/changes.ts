@@ -21,11 +21,13 @@ import { shortId } from '../text/format';
 import { printableLine } from '../text/printable';
 import { gitPlaceOf } from '../workcopy/branch';
 import { allCopies, type Copy, openCopy, withFolder } from '../workcopy/copy';
+import { stageWithLf, withoutGitsEndings } from '../workcopy/endings';
 import { keepText } from '../workcopy/keep';
 import { changesBetween } from '../workcopy/next-version';
 import { type NextVersion, Outgoing } from '../workcopy/outgoing';
 import { parentsOf } from '../workcopy/tree';
 import { requireFinished } from '../workcopy/undo';
+import { requireSettled } from '../workcopy/unsettled';
 
 /* Chooses the files of a send. A single folder also carries a version, and goes whole or as its changes. */
 
@@ -97,7 +99,9 @@ export function openOutgoing(engine: Engine, peer: Peer, parcel: Named & Pick<Pa
   const why = takesVersions ? ('no-common-version' as const) : ('peer-too-old' as const);
   const wentWhole = parcel.changes && !start && hasHistory(copy) ? why : undefined;
   const scopeFor = (call: Call) => ({ ...outgoing.scope(call), keepLinks: takesVersions, unlimited: !!start });
-  return { outgoing, start, wentWhole, scopeFor };
+  const asVersion = (found: Survey, call: Call) =>
+    withoutGitsEndings(engine, outgoing, outgoing.withoutSkipped(found), call);
+  return { outgoing, start, wentWhole, scopeFor, asVersion };
 }
 
 type Start = NonNullable<Outgoing['start']>;
@@ -165,7 +169,8 @@ export async function gatherParcel(
   const gathering = opened.start
     ? gatherPaths(engine, parcel, call, scope)
     : gather(engine, parcel, staging, call, scope);
-  const all = outgoing.withoutSkipped(await gathering);
+  const all = await opened.asVersion(await gathering, call);
+  await requireSettled(outgoing, all, parcel, call);
   // A task may start from an empty folder, which has no files to lose.
   if (parcel.changes === true || (parcel.changes && outgoing.hadFiles)) requireFiles(outgoing, all, call);
   const changes = opened.start && (await changesIn(outgoing, all, opened.start, call.signal));
@@ -178,7 +183,7 @@ export async function gatherParcel(
   // An empty folder is more likely a missing disk than a wish to remove every file.
   const hasFiles = all.files.length + all.links.length > 0;
   const isProject = hasFiles && (outgoing.copy.state.isProject || !!parcel.changes || !!git);
-  const chosen = changes?.contents ?? all;
+  const chosen = await stageWithLf(outgoing, changes?.contents ?? all, staging, call.signal);
   let version: NextVersion | undefined;
   // The version is made from the hashes of what is packed, so that no file is read twice for a whole send.
   const describe: Contents['describe'] = (files, omitted) => {
@@ -212,7 +217,8 @@ export async function previewParcel(engine: Engine, peer: Peer | undefined, parc
   const opened = peer && openOutgoing(engine, peer, parcel);
   if (!opened) return { found: await survey(engine, parcel, call, { peerId: peer?.id }) };
   const { outgoing, start, wentWhole } = opened;
-  const all = outgoing.withoutSkipped(await survey(engine, parcel, call, opened.scopeFor(call)));
+  const all = await opened.asVersion(await survey(engine, parcel, call, opened.scopeFor(call)), call);
+  await requireSettled(outgoing, all, parcel, call);
   if (!start) return { found: all, news: { wentWhole } };
   requireFiles(outgoing, all, call);
   const { contents, changes, version, peerHasIt } = await changesIn(outgoing, all, start, call.signal);

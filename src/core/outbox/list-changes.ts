@@ -2,9 +2,11 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { choosePeer } from '../peers/choose';
 import { Selection, survey } from '../selection/survey';
+import { withStaging } from '../store/store';
 import type { Call } from '../system/call';
 import { withByteFinder } from '../workcopy/byte-finder';
 import { fileOnDisk, patchesOf, wanting, WhichPatches, withMoves } from '../workcopy/diff';
+import { stageWithLf } from '../workcopy/endings';
 import { Patch } from '../workcopy/patch';
 import { changesIn, hasHistory, openOutgoing } from './changes';
 
@@ -42,27 +44,30 @@ export async function listChanges(
   if (!opened?.start) return { base: null, ...facts, added: [], changed: [], removed: [], patches: [] };
 
   const { outgoing } = opened;
-  const all = outgoing.withoutSkipped(await survey(engine, selection, call, opened.scopeFor(call)));
+  const all = await opened.asVersion(await survey(engine, selection, call, opened.scopeFor(call)), call);
   const { contents, changes, version, start } = await changesIn(outgoing, all, opened.start, call.signal);
   outgoing.scan.save();
-  const sources = new Map(contents.files.map((file) => [outgoing.scan.inside(file.path), file.source]));
-  const added = new Set(changes.added);
-  const differing = Object.values(changes)
-    .flatMap((paths) => paths.sort())
-    .sort()
-    .map((file) => ({
-      path: file,
-      before: { entry: added.has(file) ? undefined : start.files.get(file) },
-      after: fileOnDisk(version.files.get(file), sources.get(file)),
-    }));
-  const isWanted = wanting(patches);
-  const shown = withMoves(differing).filter((one) => isWanted(one.path));
-  const search = { records: [], versions: outgoing.copy.state.heads, signal: call.signal };
-  const texts =
-    shown.length === 0
-      ? []
-      : await withByteFinder(outgoing.history, search, (finder) =>
-          patchesOf(engine, shown, { finder, copy: outgoing.copy, isOwn: true, signal: call.signal }),
-        );
-  return { base: start.exchange.transferId, ...facts, ...changes, patches: texts };
+  return withStaging(engine.store(), async (staging) => {
+    const { files } = await stageWithLf(outgoing, contents, staging, call.signal);
+    const sources = new Map(files.map((file) => [outgoing.scan.inside(file.path), file.source]));
+    const added = new Set(changes.added);
+    const differing = Object.values(changes)
+      .flatMap((paths) => paths.sort())
+      .sort()
+      .map((file) => ({
+        path: file,
+        before: { entry: added.has(file) ? undefined : start.files.get(file) },
+        after: fileOnDisk(version.files.get(file), sources.get(file)),
+      }));
+    const isWanted = wanting(patches);
+    const shown = withMoves(differing).filter((one) => isWanted(one.path));
+    const search = { records: [], versions: outgoing.copy.state.heads, signal: call.signal };
+    const texts =
+      shown.length === 0
+        ? []
+        : await withByteFinder(outgoing.history, search, (finder) =>
+            patchesOf(engine, shown, { finder, copy: outgoing.copy, isOwn: true, signal: call.signal }),
+          );
+    return { base: start.exchange.transferId, ...facts, ...changes, patches: texts };
+  });
 }

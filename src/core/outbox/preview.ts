@@ -21,6 +21,7 @@ const Sized = z.object({ path: z.string(), size: z.number() });
 
 export const Preview = z.object({
   fileCount: z.number(),
+  linkCount: z.number().optional().describe('The links that would go as links, if any'),
   totalBytes: z.number(),
   removed: z
     .array(z.string())
@@ -61,6 +62,7 @@ export async function preview(engine: Engine, request: z.infer<typeof PreviewReq
     const { files, omitted, secrets, remarks } = found;
     result = {
       fileCount: files.length,
+      linkCount: found.links.length || undefined,
       totalBytes: totalSize(files),
       removed,
       ...news,

@@ -55,6 +55,29 @@ describe('an exclude', () => {
     expect(await went({ paths: [path.join(codex.root, 'client')] })).toEqual(PUBLIC);
   });
 
+  test('holds for a copy under any name, also inside another folder, and for no unrelated folder', async () => {
+    const { went, mine, codex } = await projectWith(FILES);
+    await went({ exclude: ['private'] });
+    const at = (name: string) => path.join(codex.root, name);
+    for (const copy of ['backup', 'all/project']) cpSync(mine.dir, at(copy), { recursive: true });
+    writeFileSync(at('backup/a'), 'edited');
+    expect(await went({ paths: [at('backup')] })).toEqual(PUBLIC);
+    expect(await went({ paths: [at('all')] })).toEqual(PUBLIC.map((file) => `project/${file}`));
+    for (const file of Object.keys(FILES)) codex.write(`other/project/${file}`, 'other');
+    expect(await went({ paths: [at('other/project')] })).toEqual(Object.keys(FILES));
+  });
+
+  test('holds after a move to another disk, however much was edited since', async () => {
+    const { went, mine, codex } = await projectWith(FILES);
+    await went({ exclude: ['private'] });
+    for (const file of Object.keys(FILES)) codex.write(`disk/project/${file}`, 'edited');
+    rmSync(mine.dir, { recursive: true });
+    const paths = [path.join(codex.root, 'disk/project')];
+    expect(await went({ paths })).toEqual(PUBLIC);
+    await went({ paths, include: ['private'] });
+    expect(await went({ paths })).toEqual(Object.keys(FILES));
+  });
+
   test('holds when a folder inside or around is sent, and not for the very folder that is named', async () => {
     const { went, mine } = await projectWith({ 'app/a': 'x', 'app/docs/b': 'x', 'app/docs/private/c': 'x' });
     await went({ paths: [mine.at('app')], exclude: ['docs/private'] });
@@ -140,6 +163,14 @@ describe('what was ignored', () => {
     await went();
     renameSync(mine.at(from), mine.at(to));
     expect(await went()).toEqual(['.gitignore']);
+  });
+
+  test('stays in a copy of its folder that has lost the rule', async () => {
+    const { went, mine, codex } = await projectWith({ ...FILES, a: 'x' });
+    await went();
+    cpSync(mine.dir, path.join(codex.root, 'copy'), { recursive: true });
+    codex.write('copy/.gitignore', '');
+    expect(await went({ paths: [path.join(codex.root, 'copy')] })).toEqual(['.gitignore', 'a']);
   });
 
   test('goes when its folder is named', async () => {

@@ -7,8 +7,9 @@ import { makeFolder, syncFolder } from '../system/files';
 import { readJsonIfValid } from '../system/json';
 import { withLock } from '../system/lock';
 import { replaceFile } from '../system/replace';
-import { foldersDir, inodeKey, type Place, readPlaces, recordPlace } from './folders';
+import { foldersDir, inodeKey, keyIfPresent, type Place, readPlaces, recordPlace } from './folders';
 import { type Glob, globsOf } from './globs';
+import { isCopyOf, recordSample, sampledKeys } from './likeness';
 
 const Texts = z.array(z.string()).default([]);
 
@@ -83,15 +84,21 @@ function readStored(store: Store, key: string): Stored {
 
 /** What the folders that Waybill has seen remember. It reads each memory once, when it is first asked for. */
 export class Memories {
-  private readonly keys = new Set<string>();
+  private readonly latest = new Map<string, Place>();
   private readonly keysByDir = new Map<string, Set<string>>();
   private readonly loaded = new Map<string, Memory>();
+  private readonly sampled: Place[];
 
-  constructor(private readonly store: Store) {
-    for (const { key, dir } of readPlaces(store)) {
-      this.keys.add(key);
-      this.keysByDir.set(dir, (this.keysByDir.get(dir) ?? new Set<string>()).add(key));
+  /** `named` is the folder that is being sent or applied to. */
+  constructor(
+    private readonly store: Store,
+    private readonly named: string,
+  ) {
+    for (const place of readPlaces(store)) {
+      this.latest.set(place.key, place);
+      this.keysByDir.set(place.dir, (this.keysByDir.get(place.dir) ?? new Set<string>()).add(place.key));
     }
+    this.sampled = [...sampledKeys(store)].flatMap((key) => this.latest.get(key) ?? []);
   }
 
   of(key: string): Memory {
@@ -100,11 +107,25 @@ export class Memories {
     return memory;
   }
 
-  /** The folder's own memory, and that of every folder that has been at its path. */
+  /** The folder's own memory, that of every folder that has been at its path, and for a new one those of its originals. */
   at({ key, dir }: Place): Memory[] {
     const keys = new Set(this.keysByDir.get(dir));
-    if (this.keys.has(key)) keys.add(key);
+    for (const one of this.latest.has(key) ? [key] : this.originalsOf(dir)) keys.add(one);
     return [...keys].map((one) => this.of(one));
+  }
+
+  /**
+   * The folders that a new one may be a copy of: it has their files, or the name of one with excludes that is gone. A
+   * folder that is only passed on the way must have both the name and the files.
+   */
+  private originalsOf(dir: string): string[] {
+    const hasName = (place: Place) => path.basename(place.dir) === path.basename(dir);
+    const hasFiles = ({ key }: Place) => isCopyOf(this.store, key, dir);
+    if (dir !== this.named) return this.sampled.filter((one) => hasName(one) && hasFiles(one)).map(({ key }) => key);
+    const moved = [...this.latest.values()].filter(
+      (one) => hasName(one) && keyIfPresent(one.dir) !== one.key && this.of(one.key).excludes.length > 0,
+    );
+    return [...moved, ...this.sampled.filter(hasFiles)].map(({ key }) => key);
   }
 }
 
@@ -120,7 +141,7 @@ function newest<T>(known: T[], seen: T[], markOf: (item: T) => string): T[] {
   return all.filter((item) => !dropped.has(markOf(item)));
 }
 
-/** The folder takes over what it knew by its path, so that this moves with it. Includes are never taken over. */
+/** The folder takes over what it knew by its path or its likeness, so that this moves with it. Includes are never taken over. */
 function learn(own: Memory, all: Memory[], lesson: Lesson, peerId: string | undefined): Stored {
   const lifted = unrepeated([...own.lifted, ...lesson.includes], lesson.excludes);
   const remembered = all.flatMap(({ excludes }) => excludes);
@@ -159,15 +180,21 @@ export async function remember(
   send?: { peerId: string; omitted: string },
 ): Promise<void> {
   await withLock(lockOf(store, `folder-${place.key}`), () => {
-    const memories = new Memories(store);
+    const memories = new Memories(store, place.dir);
     const own = memories.of(place.key);
     const learned = learn(own, memories.at(place), lesson, send?.peerId);
     if (send) learned.lastOmitted = { ...learned.lastOmitted, [send.peerId]: send.omitted };
-    recordPlace(store, place);
     const text = JSON.stringify(learned);
-    if (text === JSON.stringify(own.stored)) return;
-    makeFolder(foldersDir(store));
-    replaceFile(memoryFile(store, place.key), text, 0o600);
-    syncFolder(foldersDir(store));
+    if (text !== JSON.stringify(own.stored)) {
+      makeFolder(foldersDir(store));
+      replaceFile(memoryFile(store, place.key), text, 0o600);
+      syncFolder(foldersDir(store));
+    }
+    if (learned.excludes.length + learned.ignored.length > 0) {
+      const stayed = new Set([...learned.ignored, ...learned.excluded.map(([mark]) => mark)]);
+      recordSample(store, place, (folder) => stayed.has(pathMark(folder, true)));
+    }
+    // Last, since a folder that has a place takes nothing more from its originals.
+    recordPlace(store, place);
   });
 }

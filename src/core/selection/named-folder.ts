@@ -61,7 +61,7 @@ export class NamedFolder {
 
   static async open(item: Item, policy: SelectionRules): Promise<NamedFolder> {
     await carryOverMemory(policy.store);
-    return new NamedFolder(item, policy, new Memories(policy.store));
+    return new NamedFolder(item, policy, new Memories(policy.store, item.source));
   }
 
   private constructor(

@@ -137,6 +137,10 @@ export const TransferDetails = Transfer.extend({
   receipt: Receipt.optional(),
   report: Report.optional(),
   events: z.array(TimelineEvent),
+  takenInto: z
+    .array(z.object({ dir: z.string(), how: z.enum(['applied', 'declined']) }))
+    .optional()
+    .describe('The working copies in which it was applied or declined, and not undone'),
 });
 export type TransferDetails = z.infer<typeof TransferDetails>;
 

@@ -88,6 +88,7 @@ type WorkingCopies =
   | 'no-working-copy'
   | 'several-working-copies'
   | 'other-branch'
+  | 'unsettled-conflict'
   | 'missing-base'
   | 'version-gone'
   | 'no-changes'

@@ -24,6 +24,7 @@ import { ancestorFrom, type Past } from './ancestor';
 import { commonAncestors, historyOf } from './ancestry';
 import { type ByteFinder, MOST_MERGE_BYTES } from './byte-finder';
 import { type Copy, headLists, ReceivedFrom, scopeOf } from './copy';
+import { convertedByGit } from './endings';
 import type { History } from './history';
 import { heldIn, type IsHeld } from './held';
 import { type Incoming, startMissing } from './incoming';
@@ -92,7 +93,7 @@ export async function compare(
     isHeld: await heldIn(engine, { incoming, copy, tree, scope, hasModes, typed: how.dir }, call),
     alreadyApplied: !mirrors && !how.again && holdsVersion(history, copy, version),
   };
-  return { ...setting, ...(await (mirrors ? mirrored(engine, setting, call) : merged(setting, how, call))) };
+  return { ...setting, ...(await (mirrors ? mirrored(engine, setting, call) : merged(engine, setting, how, call))) };
 }
 
 /** What the folder has at these paths. On a disk without modes, a file has the mode that `like` gives it. */
@@ -160,7 +161,7 @@ async function sidesFor(setting: Setting, { again }: How): Promise<Omit<Sides, '
   return { ancestor, theirs: list, earlier, skipped };
 }
 
-async function merged(setting: Setting, how: How, call: Call) {
+async function merged(engine: Engine, setting: Setting, how: How, call: Call) {
   const { incoming, copy, tree, finder, received, isHeld } = setting;
   const { history, manifest, previous, version, isTrusted } = incoming;
   const sides = await sidesFor(setting, how);
@@ -180,7 +181,9 @@ async function merged(setting: Setting, how: How, call: Call) {
     // It may be the file itself, as when only the case of its name changes on a disk that ignores case.
     return !isHeld(from) && !isHeld(to) && (!inTheWay || inTheWay.file === tree.find(from).found?.file);
   }
-  const results = await merge({ ...sides, ours, mayFollow }, async (hashes) => {
+  let converted: Map<string, boolean> | undefined;
+  const keepsEndings = (file: string) => (converted ??= convertedByGit(engine, copy, call)).get(file) === true;
+  const results = await merge({ ...sides, ours, mayFollow, keepsEndings }, async (hashes) => {
     for (const [file, entry] of ours) {
       const sha256 = fileHashOf(entry) ?? '';
       if (hashes.has(sha256)) await finder.addFromFolder(tree, file, sha256, MOST_MERGE_BYTES);

@@ -24,6 +24,8 @@ export const CopyState = z.object({
   /** The newest versions whose changes the folder holds. */
   heads: z.array(z.string()).default([]),
   skipped: z.array(Skipped).default([]),
+  /** The files that an apply wrote conflict markers in, and that have not been sent since. */
+  marked: z.array(z.string()).optional(),
   isProject: z.boolean().default(false),
   /** A rule made it for tasks. An agent may have set up its repository, so Git is never run there, whoever asks. */
   isTaskFolder: z.boolean().optional(),

@@ -2,7 +2,7 @@ import { mkdirSync, renameSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { pairedSides } from '../testing/sides';
-import { snapshot, workingCopy } from './testing/project';
+import { sharedProject, snapshot, workingCopy } from './testing/project';
 
 /** Changes that wait for a working copy at `code/client`. */
 async function changesWaiting() {
@@ -45,4 +45,30 @@ test('a copy that was moved into another is still a copy', async () => {
   await mine.apply(id, { dir: second });
   renameSync(second, mine.at('second'));
   expect((await mine.apply(id, { dir: mine.at('second') })).alreadyApplied).toBe(true);
+});
+
+test('two folders made from one template share no history', async () => {
+  const { mine, theirs, codex, hermes } = await sharedProject({ a: 'template' });
+  const twin = workingCopy(codex, hermes, 'twin');
+  twin.edit(mine.files());
+  await twin.send();
+  twin.edit({ a: 'the twin’s' });
+  await expect(hermes.call('apply', { id: await twin.sendChanges() })).rejects.toMatchObject({
+    code: 'no-working-copy',
+  });
+  theirs.edit({ b: '1' });
+  expect(await codex.call('apply', { id: await theirs.sendChanges() })).toMatchObject({ dir: mine.dir });
+});
+
+test('show says where a transfer is applied or declined, until that is undone', async () => {
+  const { mine, theirs, codex } = await sharedProject({ a: '1' });
+  theirs.edit({ a: '2' });
+  const id = await theirs.sendChanges();
+  const takenInto = async () => (await codex.call('show', { id })).takenInto;
+  await mine.decline(id);
+  expect(await takenInto()).toEqual([{ dir: mine.dir, how: 'declined' }]);
+  await mine.undo(id);
+  expect(await takenInto()).toBeUndefined();
+  await mine.apply(id);
+  expect(await takenInto()).toEqual([{ dir: mine.dir, how: 'applied' }]);
 });

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import type { Store } from '../store/store';
 import { makeFolder, namesIn, syncFolder, unlessMissing } from '../system/files';
 import { parseLines, readJsonIfValid } from '../system/json';
-import { type Copy, copyHome, CopyState, type KnownCopy } from './copy';
+import { allCopies, type Copy, copyHome, CopyState, type KnownCopy } from './copy';
 import { projectsDir } from './history';
 import { Outcome } from './outcome';
 
@@ -76,6 +76,16 @@ export const allSteps = (store: Store) => [...format2Steps(store), ...stepsUnder
 export function stepsOf({ store, dir, key }: Pick<Copy, 'store' | 'dir' | 'key'>): Step[] {
   const own = key === undefined ? [] : readSteps(copyHome(store, key));
   return [...format2Steps(store).filter((step) => step.dir === dir), ...own];
+}
+
+/** Where a transfer stands applied or declined. Undefined if nowhere. */
+export function takenInto(store: Store, transferId: string) {
+  const isOwn = (step: Step) => step.transferId === transferId && step.status === 'done';
+  const taken = allCopies(store).flatMap(({ dir, key }) => {
+    const how = readSteps(copyHome(store, key)).findLast(isOwn)?.kind;
+    return how === 'applied' || how === 'declined' ? { dir, how } : [];
+  });
+  return taken.length > 0 ? taken : undefined;
 }
 
 /** Makes a step and its folder. It counts for nothing until it is logged. */

@@ -205,11 +205,18 @@ export const regionsOf = ({ parts }: LineMerge) => parts.filter((part): part is 
 
 const ended = (lines: string[]) => lines.map((line) => (line.endsWith('\n') ? line : `${line}\n`));
 
+const OPENING = '<<<<<<< mine\n';
+const CLOSING = '>>>>>>> theirs\n';
+
+/** Whether a text has a marker as {@link settleLines} writes it. */
+export const hasMarkers = (bytes: Buffer) =>
+  textOf(bytes)?.lines.some((line) => [OPENING, CLOSING].includes(withoutCr(line))) ?? false;
+
 const SETTLED: Record<Choice | 'markers', (region: Region) => string[]> = {
   mine: ({ mine }) => mine,
   theirs: ({ theirs }) => theirs,
   both: ({ mine, theirs }) => (theirs.length > 0 ? [...ended(mine), ...theirs] : mine),
-  markers: ({ mine, theirs }) => ['<<<<<<< mine\n', ...ended(mine), '=======\n', ...ended(theirs), '>>>>>>> theirs\n'],
+  markers: ({ mine, theirs }) => [OPENING, ...ended(mine), '=======\n', ...ended(theirs), CLOSING],
 };
 
 /** The merged file, with our line endings. `choose` is asked about each region, by its number from 0. */

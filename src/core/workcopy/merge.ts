@@ -32,6 +32,8 @@ export interface Sides {
   skipped?: ReadonlySet<string>;
   /** Whether our edit may follow a file that they moved. By default it may. */
   mayFollow?: (from: string, to: string) => boolean;
+  /** The paths where our line endings stay even if only they changed the file. */
+  keepsEndings?: (path: string) => boolean;
 }
 
 /** Makes some files' bytes readable. A file that is gone, or too large to merge, reads as undefined. */
@@ -96,8 +98,19 @@ function withMergedMode(content: Entry | undefined, { ancestor, ours, theirs, ea
   return fileEntry(sha256, isExecutableEntry(weSwitched ? ours : theirs));
 }
 
+type Read = Awaited<ReturnType<LoadBytes>>;
+
+/** Their file, with our line endings if both are text. */
+function theirsInOurEndings(versions: Versions, read: Read): Result {
+  const [ours, theirs] = [versions.ours, versions.theirs].map((entry) => read(fileHashOf(entry) ?? ''));
+  const lines = ours && theirs && mergeLines(ours, ours, theirs);
+  const bytes = lines && settleLines(lines, () => 'theirs');
+  const content = bytes ? fileEntry(hash('sha256', bytes)) : versions.theirs;
+  return { kind: 'theirs', entry: withMergedMode(content, versions), bytes };
+}
+
 /** Settles a path that both sides changed, by its bytes. */
-function mergeBytes(versions: Versions, read: (sha256: string) => Buffer | undefined): Result {
+function mergeBytes(versions: Versions, read: Read): Result {
   const bytesOf = (entry: Entry | undefined) => read(fileHashOf(entry) ?? '');
   const taken = { entry: withMergedMode(versions.theirs, versions) };
   const ours = bytesOf(versions.ours);
@@ -108,7 +121,7 @@ function mergeBytes(versions: Versions, read: (sha256: string) => Buffer | undef
     ? hasSameLines(ours, ancestor)
     : originals.some((entry) => hasHashButForEndings(ours, fileHashOf(entry) ?? ''));
   const keepsMode = isExecutableEntry(versions.ours) === isExecutableEntry(versions.ancestor);
-  if (hasOnlyOtherEndings && (versions.theirs ?? keepsMode)) return { kind: 'theirs', ...taken };
+  if (hasOnlyOtherEndings && (versions.theirs ?? keepsMode)) return theirsInOurEndings(versions, read);
 
   const theirs = bytesOf(versions.theirs);
   const lines = theirs && mergeLines(ancestor, ours, theirs);
@@ -159,6 +172,7 @@ export async function merge(sides: Sides, load: LoadBytes): Promise<Map<string, 
   }
 
   const contested = new Map<string, Versions>();
+  const restyled = new Map<string, Versions>();
   for (const path of paths) {
     const versions = {
       ancestor: ancestorAt(sides, path),
@@ -167,13 +181,16 @@ export async function merge(sides: Sides, load: LoadBytes): Promise<Map<string, 
       earlier: earlier.map((list) => list.get(path)),
     };
     const winner = winnerOf(versions);
-    if (winner) results.set(path, { kind: 'theirs', entry: withMergedMode(versions[winner], versions) });
+    if (winner === 'theirs' && versions.ours && sides.keepsEndings?.(path)) restyled.set(path, versions);
+    else if (winner) results.set(path, { kind: 'theirs', entry: withMergedMode(versions[winner], versions) });
     else contested.set(path, versions);
   }
 
   const entries = [...contested.values()].flatMap((one) => (one.ours ? [one.ancestor, one.ours, one.theirs] : []));
+  for (const one of restyled.values()) entries.push(one.ours, one.theirs);
   const read = await load(new Set(entries.flatMap((entry) => fileHashOf(entry) ?? [])));
   for (const [path, versions] of contested) results.set(path, mergeBytes(versions, read));
+  for (const [path, versions] of restyled) results.set(path, theirsInOurEndings(versions, read));
   for (const [path, { kind, entry }] of results)
     if (kind !== 'conflict' && entry === ours.get(path)) results.delete(path);
   return results;

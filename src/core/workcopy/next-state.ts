@@ -66,9 +66,13 @@ export function stateAfterApply(
   const handled = new Set([...touched, ...settled.outcome.held]);
   for (const [file, removal] of removalsNotMade(comparison, handled)) news.set(file, removal);
   const before = isFresh ? { ...copy, state: { ...copy.state, received: [] } } : copy;
+  const marked = Object.entries(settled.outcome.settled ?? {}).flatMap(([file, side]) =>
+    side === 'markers' ? file : [],
+  );
   return {
     heads: headsWith(incoming, mirrors ? [] : copy.state.heads),
     skipped: skippedAfter(comparison, settled),
+    marked: [...new Set([...(copy.state.marked ?? []), ...marked])],
     isProject: copy.state.isProject || isOfProject(incoming) || !!git || caller === 'rule',
     isTaskFolder: copy.state.isTaskFolder ?? (caller === 'rule' || undefined),
     cameWhole: copy.state.cameWhole || top !== undefined,

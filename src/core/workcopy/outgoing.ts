@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import path from 'node:path';
 import {
   contentOf,
@@ -46,7 +47,7 @@ export class Outgoing {
   readonly scan: Scan;
   /** The transfer that changes would follow, and the list of its version. */
   readonly start?: { exchange: Exchange; files: FileList };
-  private readonly heads: FileList[];
+  readonly heads: FileList[];
   private readonly received: ReceivedFrom;
 
   /** `top` is the name that it goes under. */
@@ -114,7 +115,8 @@ export class Outgoing {
     if (kept) return { ...kept, id: versionId(kept), files: only, between: [] };
     const list = hashList(files);
     const between: Version[] = [];
-    const parents = [...ids];
+    // A first version gets a parent that is no version, or two folders made from one template would share a history.
+    const parents = ids.length > 0 ? [...ids] : [randomBytes(32).toString('hex')];
     while (parents.length > MOST_PARENTS) {
       const joined = { list, parents: parents.splice(0, MOST_PARENTS).sort() };
       between.push(joined);
@@ -195,7 +197,8 @@ export class Outgoing {
     history.add(exchangeFor(manifest, project, { direction: 'out', peerId, copy: copy.key }));
     const isProject = state.isProject || project.isProject;
     const at = new Date().toISOString();
-    writeState(copy, { ...state, heads: [version.id], isProject, git, lastStep: undefined, at });
+    const marked = state.marked?.filter((file) => !fileHashOf(version.files.get(file)));
+    writeState(copy, { ...state, heads: [version.id], isProject, marked, git, lastStep: undefined, at });
     this.scan.save();
   }
 }

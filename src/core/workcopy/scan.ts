@@ -14,6 +14,7 @@ export class Scan {
   private readonly cache?: StatCache;
   private readonly hashes = new Map<string, string>();
   private readonly secrets = new Set<string>();
+  private readonly withLf = new Set<string>();
   private readonly startedAt = Date.now();
 
   /** `top` is the folder's name in the survey, and `start` what the peer is known to have. */
@@ -43,8 +44,16 @@ export class Scan {
   }
 
   learn(inside: string, sha256: string): void {
-    if (!this.secrets.has(printableLine(inside))) this.cache?.learn(inside, sha256);
+    if (!this.secrets.has(printableLine(inside)) && !this.withLf.has(inside)) this.cache?.learn(inside, sha256);
   }
+
+  /** From here on a file counts with the hash of its LF form, which the cache must not take for that of its bytes. */
+  takeWithLf(inside: string, sha256: string): void {
+    this.withLf.add(inside);
+    this.hashes.set(inside, sha256);
+  }
+
+  readonly goesWithLf = (inside: string) => this.withLf.has(inside);
 
   /** All that the survey found but Git's own folder, with the modes that the disk shows. */
   async listOf({ files, links }: Pick<Survey, 'files' | 'links'>, signal?: AbortSignal): Promise<Map<string, Entry>> {
@@ -53,7 +62,7 @@ export class Scan {
     for (const file of files) {
       const inside = this.inside(file.path);
       if (isInGit(inside)) continue;
-      list.set(inside, fileEntry(this.hashes.get(inside) ?? (await this.read(inside, file, signal)), file.executable));
+      list.set(inside, fileEntry(this.hashes.get(inside) ?? (await this.hashOfFile(file, signal)), file.executable));
       await pause();
     }
     return list;
@@ -63,8 +72,10 @@ export class Scan {
     this.cache?.save();
   }
 
-  private async read(inside: string, { source, size }: SourceFile, signal?: AbortSignal): Promise<string> {
-    const sha256 = await reading(source, () => hashOf(source, size, signal));
+  async hashOfFile({ path: named, source, size }: SourceFile, signal?: AbortSignal): Promise<string> {
+    const inside = this.inside(named);
+    const sha256 = this.hashes.get(inside) ?? (await reading(source, () => hashOf(source, size, signal)));
+    this.hashes.set(inside, sha256);
     this.learn(inside, sha256);
     return sha256;
   }

@@ -24,3 +24,25 @@ test('apply stops where Git can no longer say which branch the folder is on', as
   await expect(mine.apply(id)).rejects.toMatchObject({ code: 'other-branch' });
   expect(await mine.apply(id, { anyBranch: true })).toMatchObject({ changed: ['a'] });
 });
+
+test.each([
+  ['committed there', ['commit', '-am', 'second']],
+  ['stashed', ['stash']],
+])('apply stops on a branch that lacks what was applied on another and %s', async (_, putAway) => {
+  const { mine, theirs, codex, git } = await projectWith({ a: '1' });
+  git('init', '-b', 'main');
+  git('add', '.');
+  git('commit', '-m', 'first');
+  await theirs.apply(await mine.send());
+  git('switch', '-c', 'feature');
+  theirs.edit({ a: '2' });
+  await mine.apply(await theirs.sendChanges());
+  theirs.edit({ b: '1' });
+  const id = await theirs.sendChanges();
+  git('switch', 'main');
+  expect((await codex.call('destination', { id })).otherBranch, 'the changes came along').toBeUndefined();
+  git('switch', 'feature');
+  git(...putAway);
+  git('switch', 'main');
+  await expect(mine.apply(id)).rejects.toMatchObject({ code: 'other-branch', advice: { params: { was: 'feature' } } });
+});

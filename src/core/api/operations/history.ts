@@ -7,6 +7,7 @@ import { Sent } from '../../outbox/send';
 import { locate, Located, pathOf } from '../../store/payload';
 import { openFile, StoredFile } from '../../store/stored-files';
 import { showTransfer, Transfer, TransferDetails, withEarlierRounds } from '../../store/transfer';
+import { takenInto } from '../../workcopy/journal';
 import { ById, Id, Nothing, operation } from '../operation';
 import { Status, status } from '../status';
 
@@ -27,7 +28,10 @@ export const historyOperations = {
     summary: 'One transfer, with its receipt or report and every timeline event.',
     input: ById,
     output: TransferDetails,
-    run: (engine, input) => showTransfer(engine.store(), input),
+    run(engine, input) {
+      const transfer = showTransfer(engine.store(), input);
+      return { ...transfer, takenInto: takenInto(engine.store(), transfer.transferId) };
+    },
   }),
   read: operation({
     summary: 'Marks a received transfer read, and tells its sender.',
