@@ -6,15 +6,12 @@ import { findRecord } from '../store/find';
 import { loadRecord, readManifest } from '../store/record';
 import type { Store } from '../store/store';
 import { Transfer } from '../store/transfer';
-import { allCopies } from '../workcopy/copy';
-import { type Step, stepsOf } from '../workcopy/journal';
-import { describeRows, FILTERS, type FoundRow, matchingRows, Query } from './list';
+import { takenInto } from '../workcopy/journal';
+import { describeRows, FILES_ON_A_CARD, FILTERS, type FoundRow, matchingRows, Query } from './list';
 import { folded } from './text-search';
 import { Details, details, withShortLists } from './views';
 
 /* The window's list has one card for each conversation, or for a transfer that belongs to none. */
-
-const FILES_ON_A_CARD = 8;
 
 export const Card = z.object({
   latest: Transfer.describe('The newest transfer, whose ref stands for the card'),
@@ -62,13 +59,11 @@ function matchIn(store: Store, row: FoundRow, search: string): Card['match'] {
 
 /** The working copies' journals are read once for a page, and only if it has a received folder. */
 function fatesIn(store: Store): (transfer: Transfer) => Card['fate'] {
-  let steps: Step[] | undefined;
+  let placesOf: ReturnType<typeof takenInto> | undefined;
   return ({ transferId, payloadDir, project, base, run, unread }) => {
     // A task applies what it is given to a folder of its own, and its run says more.
     if (!payloadDir || !(project ?? base) || run || unread) return undefined;
-    steps ??= allCopies(store).flatMap(stepsOf);
-    const kind = steps.findLast((step) => step.transferId === transferId && step.status === 'done')?.kind;
-    return kind === 'applied' || kind === 'declined' ? kind : undefined;
+    return (placesOf ??= takenInto(store))(transferId)?.at(-1)?.how;
   };
 }
 

@@ -9,6 +9,7 @@ import type { Store } from '../store/store';
 import { describeTransfer, Transfer } from '../store/transfer';
 import { pacer } from '../system/pace';
 import { folded, type SmallFile, smallFilesOf, textSearch } from './text-search';
+import { withShortLists } from './views';
 
 export const Query = z.strictObject({
   filter: z.enum(['all', 'unread', 'received', 'sent', 'quarantine']).default('all'),
@@ -35,7 +36,7 @@ export const Listing = z.object({
 });
 export type Listing = z.infer<typeof Listing>;
 
-const FILES_ON_A_CARD = 8;
+export const FILES_ON_A_CARD = 8;
 
 export const FILTERS = {
   all: () => true,
@@ -161,14 +162,8 @@ export async function listTransfers(engine: Engine, query: Query): Promise<Listi
   const catalog = readCatalog(store);
   const rows = await matchingRows(engine, catalog, query);
   const page = describeRows(store, rows.slice(offset, offset + limit));
-  const asCard = (transfer: Transfer) => ({
-    ...transfer,
-    files: transfer.files.slice(0, FILES_ON_A_CARD),
-    omitted: transfer.omitted.slice(0, FILES_ON_A_CARD),
-    removed: transfer.removed?.slice(0, FILES_ON_A_CARD),
-  });
   return {
-    transfers: cards ? page.map(asCard) : page,
+    transfers: cards ? page.map((transfer) => withShortLists(transfer, FILES_ON_A_CARD)) : page,
     total: rows.length,
     counts: { unread: catalog.filter(FILTERS.unread).length, quarantine: catalog.filter(FILTERS.quarantine).length },
   };

@@ -7,7 +7,7 @@ import { withOwnActivity } from '../store/events';
 import { findReceivedOrSent } from '../store/find';
 import { markDownloaded, pathsUnder, storedPath, unpackAfresh } from '../store/payload';
 import { readManifest, type TransferRecord } from '../store/record';
-import { identityOf, isPlain } from '../store/state';
+import { isPlain, isTrusted } from '../store/state';
 import { addEvents } from '../store/write';
 import type { Call } from '../system/call';
 import { freeName, fullPath, makeDestination, move, namesIn, removeTree, requireSpace } from '../system/files';
@@ -49,8 +49,7 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
   // Unpacked beside its destination, so that nothing takes a real name until every byte has been checked.
   const staging = path.join(dir, newOwnerName() + STAGING);
   try {
-    const isTrusted = record.area === 'outbox' || identityOf(record) === 'proven';
-    const target = { dir: staging, executables: isTrusted, only };
+    const target = { dir: staging, executables: isTrusted(record), only };
     const { renamed } = await withOwnActivity(engine.bus, record, 'saving', (onProgress) =>
       unpackAfresh(record, target, signal, onProgress),
     );
@@ -65,7 +64,8 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
     const places = new Map<string, string>();
     const unlinked = new Set<string>();
     for (const top of tops) {
-      const mayLink = (entry: string, to: string) => isTrusted && !hold?.(entry.slice(top.lastIndexOf('/') + 1), to);
+      const mayLink = (entry: string, to: string) =>
+        isTrusted(record) && !hold?.(entry.slice(top.lastIndexOf('/') + 1), to);
       for (const entry of manifest ? makeLinks(manifest, top, path.join(staging, top), mayLink) : [])
         unlinked.add(entry);
       const place = freeName(dir, path.basename(top));

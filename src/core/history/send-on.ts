@@ -6,10 +6,10 @@ import { choosePeer } from '../peers/choose';
 import { WHY } from '../selection/decide';
 import { Parcel } from '../selection/gather';
 import { secretFinder } from '../selection/secrets';
-import { findRecord } from '../store/find';
+import { findReceivedOrSent } from '../store/find';
 import { storedPath, unpackAfresh } from '../store/payload';
 import { requireManifest, type TransferRecord } from '../store/record';
-import { identityOf } from '../store/state';
+import { isTrusted } from '../store/state';
 import { withStaging } from '../store/store';
 import { type Call, isByPerson } from '../system/call';
 import { misuse } from '../system/errors';
@@ -27,7 +27,7 @@ async function storedContents(
   const { manifest, renamed } = await unpackAfresh(record, { dir, executables: false }, signal);
   const isSecret = await secretFinder(engine, dir);
   // We sign what we send on, and must not vouch for a program from a sender that isn't proven.
-  const isVouchedFor = record.area === 'outbox' || identityOf(record) === 'proven';
+  const isVouchedFor = isTrusted(record);
   const contents: Contents = { files: [], folders: manifest.folders ?? [], omitted: [] };
   for (const { sha256, previousSha256, executable, ...file } of manifest.files) {
     const source = path.join(dir, storedPath(renamed, file.path));
@@ -44,8 +44,7 @@ export function sendOn(
 ): Promise<Sent> {
   const store = engine.store();
   const peer = choosePeer(engine.settings.read(), input.to);
-  const found = findRecord(store, input.id);
-  const record = found.area === 'outbox' ? found : findRecord(store, input.id, 'inbox');
+  const record = findReceivedOrSent(store, input.id);
   const { base, files, note } = requireManifest(record);
   const id = shortId(record.transferId);
   if (base) {

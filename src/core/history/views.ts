@@ -3,8 +3,8 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { FileEntry } from '../envelope/manifest';
 import { findRecord } from '../store/find';
-import { payloadFiles } from '../store/payload';
-import { payloadDir, readManifest, readReceipt, type TransferRecord } from '../store/record';
+import { payloadFiles, substitutesOf } from '../store/payload';
+import { payloadDir, readManifest, type TransferRecord } from '../store/record';
 import { showTransfer, type Transfer, TransferDetails } from '../store/transfer';
 
 const LISTED = 200;
@@ -49,7 +49,7 @@ const newFolder = (): Folder => ({ size: 0, folders: new Map(), files: [] });
 /** Each folder is followed by its folders and then its files, with `2.png` before `10.png`. */
 function treeOf(record: TransferRecord): TreeRow[] {
   const { files = [], folders = [] } = readManifest(record) ?? {};
-  const renamed = new Map(Object.entries(readReceipt(record)?.renamed ?? {}));
+  const renamed = new Map(Object.entries(substitutesOf(record)));
   const root = newFolder();
   const enter = (names: string[], size: number) =>
     names.reduce((parent, name) => {

@@ -1,6 +1,6 @@
 import type { Manifest } from '../envelope/manifest';
 import { loadAdmitted, loadRecord, readManifest, type TransferRecord } from './record';
-import { identityOf } from './state';
+import { isTrusted } from './state';
 import type { Store } from './store';
 import { lastEvent } from './timeline';
 
@@ -11,10 +11,6 @@ export function reviewOf({ area, events }: TransferRecord, manifest: Manifest | 
   const label = lastEvent(events, 'unpacked')?.replyLabel ?? 'answer';
   return area !== 'quarantine' && label === 'answer' ? manifest?.thread?.id : undefined;
 }
-
-/** A manifest's word counts only if this side or a proven peer wrote it. */
-const isTrusted = (record: TransferRecord) =>
-  record.area === 'outbox' || (record.area === 'inbox' && identityOf(record) === 'proven');
 
 /**
  * The ID of a transfer's conversation. One that names a conversation with another peer stands alone. A reply from 0.2

@@ -118,6 +118,10 @@ export function identityOf({ area, events }: Placed): Identity {
   return isProven ? 'proven' : (lastEvent(events, 'verified')?.identity ?? 'claimed');
 }
 
+/** This side or a proven peer wrote it, so its manifest's word counts. */
+export const isTrusted = (record: Placed) =>
+  record.area === 'outbox' || (record.area === 'inbox' && identityOf(record) === 'proven');
+
 export const isSending = (record: Placed) =>
   record.area === 'outbox' && happened(record.events, 'packed') && ['packed', 'queued'].includes(stateOf(record));
 

@@ -89,10 +89,11 @@ export function learnVersion(history: History, record: TransferRecord, manifest:
   return true;
 }
 
-/** Has the next ack ask for a version whole, since its changes can't be used here. */
-export function askForWhole(store: Store, record: TransferRecord): void {
-  if (record.area !== 'inbox' || identityOf(record) !== 'proven' || happened(record.events, 'wholeWanted')) return;
-  addEvents(store, record, { event: 'wholeWanted' });
+/** Has the next ack ask for a version whole, since its changes can't be used here. False if its sender can't be asked. */
+export function askForWhole(store: Store, record: TransferRecord): boolean {
+  if (record.area !== 'inbox' || identityOf(record) !== 'proven') return false;
+  if (!happened(record.events, 'wholeWanted')) addEvents(store, record, { event: 'wholeWanted' });
+  return true;
 }
 
 /** Whether a received transfer holds changes that can't be used until their start, or the whole version, arrives. */

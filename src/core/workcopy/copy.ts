@@ -71,10 +71,15 @@ export function openCopy(store: Store, dir: string): Copy {
 /** For a folder that exists, and is about to get a state. */
 export const registerCopy = (copy: Copy): KnownCopy => ({ ...copy, key: identifyFolder(copy.store, copy.dir).key });
 
-export function writeState({ store, key }: KnownCopy, state: CopyState): void {
+export function makeCopyHome({ store, key }: KnownCopy): string {
   const home = copyHome(store, key);
   if (makeFolder(home)) for (const dir of [path.dirname(home), projectsDir(store), store.root]) syncFolder(dir);
-  writeJson(stateFile(store, key), state);
+  return home;
+}
+
+export function writeState(copy: KnownCopy, state: CopyState): void {
+  const home = makeCopyHome(copy);
+  writeJson(stateFile(copy.store, copy.key), state);
   syncFolder(home);
 }
 
@@ -173,7 +178,7 @@ export class ReceivedFrom {
   }
 }
 
-export const receivedTables = (store: Store, key: string) => new Tables(path.join(copyHome(store, key), 'received'));
+const receivedTables = (store: Store, key: string) => new Tables(path.join(copyHome(store, key), 'received'));
 
 export const isTaskFolder = ({ state }: Copy, { caller }: Call) => state.isTaskFolder === true || caller === 'rule';
 

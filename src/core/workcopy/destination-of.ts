@@ -64,7 +64,7 @@ export function historyKeyOf(store: Store, record: TransferRecord): string | und
   return history.versions.find((version) => all.has(version));
 }
 
-export function namedFolder(typed: string): string {
+function namedFolder(typed: string): string {
   const folder = realPath(fullPath(typed));
   if (unlessMissing(() => statSync(folder))?.isDirectory() !== false) return folder;
   throw misuse('no-such-folder', `${folder} is a file.`, { fix: 'Give a folder.', params: { folder } });

@@ -33,7 +33,7 @@ export function mayCarry(hashes: Iterable<string>): (exchange: Exchange) => bool
 const isVerified = (sent: TransferRecord) => isConfirmed(sent.events) && identityOf(sent) === 'proven';
 
 /** A send counts by its present state, so a cancel, a rejection or a resend needs no bookkeeping. */
-export function whereabouts(store: Store, exchange: Exchange): 'there' | 'onItsWay' | undefined {
+function whereabouts(store: Store, exchange: Exchange): 'there' | 'onItsWay' | undefined {
   if (exchange.direction === 'in') return exchange.isClaimed ? undefined : 'there';
   if (exchange.isWantedWhole) return undefined;
   const record = loadRecord(store, refOf(exchange));

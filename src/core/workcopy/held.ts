@@ -6,7 +6,7 @@ import { portableName } from '../envelope/unpack';
 import { holdFor } from '../selection/hold';
 import { staysHere } from '../selection/stays';
 import type { Scope } from '../selection/survey';
-import { readReceipt } from '../store/record';
+import { substitutesOf } from '../store/payload';
 import type { Call } from '../system/call';
 import { refused } from '../system/errors';
 import { fullPath, isWithin } from '../system/files';
@@ -71,7 +71,7 @@ export async function heldIn(
   const near = own.filter((one) => isWithin(one, dir) || isWithin(dir, one));
   const isOwn = (file: string) =>
     near.some((one) => isWithin(one.toLowerCase(), realPath(path.join(dir, file)).toLowerCase()));
-  const unstorable = new Set(Object.keys(readReceipt(record)?.renamed ?? {}).map(inside));
+  const unstorable = new Set(Object.keys(substitutesOf(record)).map(inside));
   // The disks without modes are the ones that have no links, and follow Windows' rules for names.
   const isRefused = (file: string) =>
     unstorable.has(file) || (!hasModes && file.split('/').some((name) => portableName(name) !== name));

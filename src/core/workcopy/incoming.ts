@@ -5,7 +5,7 @@ import { checkPath } from '../envelope/paths';
 import { refusalOf } from '../envelope/refusal';
 import { withOwnActivity } from '../store/events';
 import { loadRecord, readManifest, recordsDamaged, requireManifest, type TransferRecord } from '../store/record';
-import { identityOf } from '../store/state';
+import { isTrusted } from '../store/state';
 import type { Store } from '../store/store';
 import { misuse, notYet, refused } from '../system/errors';
 import { meter } from '../system/pace';
@@ -51,9 +51,8 @@ function baseOf(store: Store, { peerId }: TransferRecord, { base }: Manifest): T
 }
 
 export function startMissing(store: Store, record: TransferRecord, what: string) {
-  askForWhole(store, record);
   const params = { id: shortId(record.transferId), peer: record.peer };
-  const isAsked = record.area === 'inbox' && identityOf(record) === 'proven';
+  const isAsked = askForWhole(store, record);
   return (isAsked ? notYet : refused)('missing-base', `${params.id} ${what}.`, {
     fix: isAsked
       ? `Waybill asks ${record.peer} for the whole folder. Run \`waybill receive\`, and try again once that has arrived.`
@@ -72,7 +71,6 @@ export function openIncoming(store: Store, record: TransferRecord): Incoming {
   if (refusalOf(() => [...files.map(({ path }) => path), ...folders].forEach(checkPath)))
     throw recordsDamaged(record.dir);
 
-  const isTrusted = record.area === 'outbox' || identityOf(record) === 'proven';
   const base = baseOf(store, record, manifest);
   const baseManifest = base && !project ? readManifest(base) : undefined;
   // Changes to loose files may happen to lie in one folder.
@@ -84,7 +82,7 @@ export function openIncoming(store: Store, record: TransferRecord): Incoming {
     record,
     manifest,
     peerId: peerIdOf(record),
-    isTrusted,
+    isTrusted: isTrusted(record),
     top,
     inside,
     git: new Map(all.filter(([path]) => isInGit(path))),
@@ -93,7 +91,7 @@ export function openIncoming(store: Store, record: TransferRecord): Incoming {
 
   const list = project && learnVersion(history, record, manifest) ? history.listOf(project.version) : undefined;
   if (project && list) return { ...facts, version: project.version, list };
-  if (project && isTrusted) throw startMissing(store, record, 'holds changes to a version that is not here');
+  if (project && facts.isTrusted) throw startMissing(store, record, 'holds changes to a version that is not here');
   const named = new Map(all.filter(([path]) => !isInGit(path)));
   return { ...facts, list: named, previous: manifest.base ? previousOf(manifest, inside) : undefined };
 }

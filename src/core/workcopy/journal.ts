@@ -5,7 +5,7 @@ import * as z from 'zod';
 import type { Store } from '../store/store';
 import { makeFolder, namesIn, syncFolder, unlessMissing } from '../system/files';
 import { parseLines, readJsonIfValid } from '../system/json';
-import { allCopies, type Copy, copyHome, CopyState, type KnownCopy } from './copy';
+import { allCopies, type Copy, copyHome, CopyState, type KnownCopy, makeCopyHome } from './copy';
 import { projectsDir } from './history';
 import { Outcome } from './outcome';
 
@@ -78,21 +78,22 @@ export function stepsOf({ store, dir, key }: Pick<Copy, 'store' | 'dir' | 'key'>
   return [...format2Steps(store).filter((step) => step.dir === dir), ...own];
 }
 
-/** Where a transfer stands applied or declined. Undefined if nowhere. */
-export function takenInto(store: Store, transferId: string) {
-  const isOwn = (step: Step) => step.transferId === transferId && step.status === 'done';
-  const taken = allCopies(store).flatMap(({ dir, key }) => {
-    const how = readSteps(copyHome(store, key)).findLast(isOwn)?.kind;
-    return how === 'applied' || how === 'declined' ? { dir, how } : [];
-  });
-  return taken.length > 0 ? taken : undefined;
+/** Reads every journal once, and then tells where a transfer stands applied or declined. Undefined if nowhere. */
+export function takenInto(store: Store) {
+  const journals = allCopies(store).map((copy) => ({ dir: copy.dir, steps: stepsOf(copy) }));
+  return (transferId: string) => {
+    const taken = journals.flatMap(({ dir, steps }) => {
+      const how = steps.findLast((step) => step.transferId === transferId && step.status === 'done')?.kind;
+      return how === 'applied' || how === 'declined' ? { dir, how } : [];
+    });
+    return taken.length > 0 ? taken : undefined;
+  };
 }
 
 /** Makes a step and its folder. It counts for nothing until it is logged. */
-export function newStep({ store, dir, key }: KnownCopy, facts: Pick<Step, 'kind' | 'transferId'>): Step {
-  const home = copyHome(store, key);
-  const step: Step = { id: randomBytes(6).toString('hex'), dir, ...facts, status: 'writing', home };
-  if (makeFolder(home)) for (const parent of [path.dirname(home), projectsDir(store), store.root]) syncFolder(parent);
+export function newStep(copy: KnownCopy, facts: Pick<Step, 'kind' | 'transferId'>): Step {
+  const home = makeCopyHome(copy);
+  const step: Step = { id: randomBytes(6).toString('hex'), dir: copy.dir, ...facts, status: 'writing', home };
   makeFolder(stepDir(step));
   return step;
 }

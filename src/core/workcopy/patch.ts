@@ -7,7 +7,7 @@ import { type LineMerge, linesOf, regionsOf } from './merge-lines';
 const Lines = z.array(z.string());
 const Endings = z.enum(['LF', 'CRLF', 'mixed']);
 
-export const ConflictRegion = z.object({
+const ConflictRegion = z.object({
   line: z.number().describe('Where it starts in this side’s file, from 1'),
   before: Lines,
   mine: Lines,

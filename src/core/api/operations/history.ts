@@ -30,7 +30,7 @@ export const historyOperations = {
     output: TransferDetails,
     run(engine, input) {
       const transfer = showTransfer(engine.store(), input);
-      return { ...transfer, takenInto: takenInto(engine.store(), transfer.transferId) };
+      return { ...transfer, takenInto: takenInto(engine.store())(transfer.transferId) };
     },
   }),
   read: operation({
