@@ -10,8 +10,8 @@ import { crowd, manyFiles, pairedSides, remove } from './samples';
 
 /* Every feature through every interface, on a small input and on ten times a usual one. */
 
-const FEW_FILES = 10;
-const MANY_FILES = 25_000;
+export const FEW_FILES = 10;
+export const MANY_FILES = 25_000;
 
 type UseTool = (name: string, input: Record<string, unknown>) => Promise<{ transferId?: string }>;
 

@@ -11,6 +11,7 @@ import { link, linkParts } from './link';
 import type { Benchmark, Row } from './measure';
 import { projectRounds, projectSize, projectSpace } from './projects';
 import { tasks } from './tasks';
+import { windowFeatures } from './window-features';
 
 const BENCHMARKS: Record<string, [Benchmark, Need]> = {
   link: [link, 'tailnet'],
@@ -21,6 +22,7 @@ const BENCHMARKS: Record<string, [Benchmark, Need]> = {
   pack: [pack, 'posix'],
   features: [features, 'posix'],
   exchanges: [exchanges, 'posix'],
+  'window-features': [windowFeatures, 'desktop'],
   'project-rounds': [projectRounds, 'posix'],
   'project-size': [projectSize, 'posix'],
   'project-space': [projectSpace, 'posix'],
