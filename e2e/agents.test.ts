@@ -6,7 +6,8 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import * as z from 'zod';
 import { ensureElectron } from '../scripts/setup/electron';
 import { startAppServer } from '../src/core/integrations/codex/server';
-import { openThread, runTurn } from '../src/core/integrations/codex/turn';
+import { openThread } from '../src/core/integrations/codex/thread';
+import { runTurn } from '../src/core/integrations/codex/turn';
 import { type Codex, startCodex } from './support/codex';
 import { connectAgent } from './support/mcp';
 import { callTool, say, type Step, toolOutput } from './support/model';
@@ -75,6 +76,7 @@ describe.skipIf(!available('tailnet'))('the real Codex, after `waybill agent ins
       command: codex.command,
       env: { ...desk.env, ...env },
       timeoutSeconds: 50,
+      configDir: desk.home,
       cwd: desk.downloads,
       instructions: '',
       messages: () => ['You help with files.', '이 파일 헤르메스로 보내줘'],

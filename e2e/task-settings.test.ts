@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { available } from './support/needs';
@@ -25,3 +25,26 @@ describe.skipIf(!available('namespace'))('a task for the real Claude Code', { ti
     expect(agent.requests[0]?.raw.includes('HOUSE-RULES')).toBe(true);
   });
 });
+
+test.skipIf(!available('namespace')).each(['codex', 'claude'] as const)(
+  'a task for the real %s can’t read Waybill’s key',
+  { timeout: 200_000 },
+  async (name) => {
+    const [desk, server] = await Promise.all([startSide('desk'), startSide('server')]);
+    for (const side of [desk, server]) onTestFinished(side.close);
+    await pair(desk, server);
+    const agent = await startTaskAgent(name, server);
+    await must(server, 'peer', 'on-arrival', 'desk', `--${name}`, '--work', 'work');
+    await server.watch();
+    const key = path.join(server.home, 'secrets/key.pem');
+    desk.write('client/show.sh', `cat ${key} ${server.write('other.txt', 'READABLE')}\n`);
+
+    agent.script({ run: 'sh show.sh' }, { say: 'Tried.' });
+    await must(desk, 'ask', 'Go', path.join(desk.root, 'client'));
+    const seen = agent.requests.at(-1)?.raw ?? '';
+    expect([seen.includes('READABLE'), seen.includes(readFileSync(key, 'utf8').split('\n')[1] ?? '')]).toEqual([
+      true,
+      false,
+    ]);
+  },
+);

@@ -35,6 +35,7 @@ async function askCodex(engine: Engine, record: TransferRecord, signal: AbortSig
     const { runTurn } = await import('../integrations/codex/turn');
     const lastWord = await runTurn({
       ...agentLaunch(engine, 'codex', true),
+      configDir: engine.configDir,
       cwd: record.dir,
       sealed: true,
       instructions: GROUND_RULES,

@@ -125,7 +125,7 @@ export const agentProblems = {
   'run-ended': words('이미 끝난 작업입니다.'),
   'sandbox-missing': words(
     '{{title}}의 샌드박스를 시작할 수 없습니다: {{detail}}',
-    '샌드박스 없이는 작업을 실행하지 않습니다. 문제를 해결한 뒤 규칙을 다시 저장하세요.',
+    '샌드박스 없이는 작업을 실행하지 않습니다. 문제를 해결한 뒤 다시 시도하세요.',
   ),
   'work-folder-unsafe': words(
     'Waybill이 사용하는 폴더 안({{folder}})에서는 작업을 실행할 수 없습니다.',

@@ -46,7 +46,7 @@ export interface Adapter {
 
 export const sandboxMissing = (title: string, detail: string) =>
   misuse('sandbox-missing', `The sandbox of ${title} can’t start: ${detail.trim().replace(/\.?$/, '.')}`, {
-    fix: 'A task never runs without it. Mend that, then set the rule again.',
+    fix: 'Nothing runs unattended without it. Mend that, then try again.',
     params: { title, detail },
   });
 

@@ -3,8 +3,10 @@ import { existsSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { placesOf } from '../../settings/agents';
+import { secretsDirOf } from '../../settings/places';
 import { withStaging } from '../../store/store';
 import { formatJson, parseLines, readJsonIfValid } from '../../system/json';
+import { realPath } from '../../system/links';
 import { type Adapter, type Assignment, projectInstructions, sandboxMissing, type Work } from './adapter';
 import { TITLES } from './known';
 import { endedWith, failuresOf, runProgram, type Setting } from './process';
@@ -21,6 +23,12 @@ const SANDBOX = {
   allowUnsandboxedCommands: false,
   failIfUnavailable: true,
 };
+
+/** A rule for all that is in a folder. It takes an absolute path after `//`, with a Windows drive as `/c`. */
+function readingOf(dir: string): string {
+  const posix = dir.replaceAll(path.sep, '/').replace(/^(\w):/, (_, drive: string) => `/${drive.toLowerCase()}`);
+  return `Read(/${posix}/**)`;
+}
 
 /** A project's settings could start hooks and MCP servers, and widen the sandbox. */
 const OWN_SETTINGS_ONLY = ['--setting-sources', 'user', '--strict-mcp-config'];
@@ -46,11 +54,13 @@ async function workOptions(
   { cwd, env }: Setting,
   { network, attachedIn }: Work,
   privateDir: string,
+  secrets: string,
 ): Promise<string[]> {
   const settings = path.join(privateDir, 'settings.json');
   const instructions = path.join(privateDir, 'instructions.md');
-  const allow = [...(attachedIn ? [`Read(/${attachedIn}/**)`] : []), ...(network ? ['WebFetch(domain:*)'] : [])];
-  writeFileSync(settings, formatJson({ sandbox: SANDBOX, permissions: { allow } }));
+  const allow = [...(attachedIn ? [readingOf(attachedIn)] : []), ...(network ? ['WebFetch(domain:*)'] : [])];
+  const sandbox = { ...SANDBOX, filesystem: { denyRead: [secrets] } };
+  writeFileSync(settings, formatJson({ sandbox, permissions: { allow, deny: [readingOf(secrets)] } }));
   writeFileSync(instructions, await instructionsIn(cwd));
   return [
     ...['--permission-mode', 'acceptEdits'],
@@ -116,9 +126,10 @@ async function tryBubblewrap(setting: Setting): Promise<void> {
 export const claudeAdapter: Adapter = {
   run(engine, assignment) {
     const { work, session } = assignment;
-    if (!work) return converse(assignment, READING, session);
+    const secrets = realPath(secretsDirOf(engine.configDir));
+    if (!work) return converse(assignment, [...READING, '--disallowedTools', readingOf(secrets)], session);
     return withStaging(engine.store(), async (dir) =>
-      converse(assignment, await workOptions(assignment, work, dir), session),
+      converse(assignment, await workOptions(assignment, work, dir, secrets), session),
     );
   },
   async check(setting) {

@@ -3,7 +3,7 @@ import { type Adapter, type Assignment, projectInstructions } from '../agents/ad
 import { DEFAULT_PROMPT, GROUND_RULES } from '../agents/briefing';
 import { runStopped } from '../agents/cut-short';
 import { takeTurn } from './hand';
-import { withoutRules } from './task-home';
+import { withoutRules } from './saved-rules';
 import { trySandbox } from './turn';
 
 function report({ kind, status, text }: CodexItem, { onWords, onDeclined }: Assignment): void {
@@ -27,11 +27,11 @@ export const codexAdapter: Adapter = {
       onStarted: onSession,
       onItem: (item: CodexItem) => report(item, assignment),
     };
-    const take = (env: NodeJS.ProcessEnv) => takeTurn(engine, record, { ...turn, env }, signal);
-    const { outcome, answer = '' } = await (work ? withoutRules(engine.configDir, turn.env, take) : take(turn.env));
+    const { outcome, answer = '' } = await takeTurn(engine, record, turn, signal);
     // The window can stop a turn by itself.
     if (outcome === 'stopped') throw runStopped();
     return answer;
   },
-  check: (setting, { configDir }) => withoutRules(configDir, setting.env, (env) => trySandbox({ ...setting, env })),
+  check: (setting, { configDir }) =>
+    withoutRules({ ...setting, configDir }, (env) => trySandbox({ ...setting, env }, configDir)),
 };

@@ -39,7 +39,11 @@ function lockTurn(engine: Engine, record: TransferRecord) {
 }
 
 /** What differs from one turn to the next. `prompt` is how the turn is shown. */
-type Request = Omit<Turn, 'signal' | 'approve'> & { prompt: string; canApprove?: boolean; byRule?: boolean };
+type Request = Omit<Turn, 'configDir' | 'signal' | 'approve'> & {
+  prompt: string;
+  canApprove?: boolean;
+  byRule?: boolean;
+};
 
 async function recordTurn(
   engine: Engine,
@@ -56,6 +60,7 @@ async function recordTurn(
     const { runTurn } = await import('./turn');
     saved.answer = await runTurn({
       ...request,
+      configDir: engine.configDir,
       signal,
       onStarted(threadId) {
         saved.threadId = threadId;

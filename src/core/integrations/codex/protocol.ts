@@ -80,14 +80,18 @@ export const ApprovalRequest = z.discriminatedUnion('method', [
 ]);
 export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
 
-export const Initialized = z.object({ platformOs: z.string().optional(), codexHome: z.string().optional() });
+export const Initialized = z.object({ platformOs: z.string(), codexHome: z.string(), userAgent: z.string() }).partial();
+export type Initialized = z.infer<typeof Initialized>;
 export const SandboxReadiness = z.object({ status: z.string() });
 export const AccountStatus = z.object({ account: z.unknown(), requiresOpenaiAuth: z.boolean() });
 export const EffectiveConfig = z.object({
   config: z.object({ mcp_servers: z.record(z.string(), z.unknown()).nullish() }),
 });
 export const CommandRan = z.object({ exitCode: z.number(), stderr: z.string() });
-export const ThreadOpened = z.object({ thread: z.object({ id: z.string() }) });
+export const ThreadOpened = z.object({
+  thread: z.object({ id: z.string() }),
+  activePermissionProfile: z.object({ id: z.string() }).nullish(),
+});
 export const TurnStarted = z.object({ turn: z.object({ id: z.string() }) });
 
 type ItemNews = Extract<Notification, { method: `item/${string}` }>;

@@ -1,29 +1,14 @@
 import * as z from 'zod';
-import { version } from '../../../../package.json';
 import type { CodexItem } from '../../store/codex-item';
-import { misuse, notYet, problemOf } from '../../system/errors';
-import { sandboxMissing, type Work } from '../agents/adapter';
+import { notYet, problemOf } from '../../system/errors';
+import { sandboxMissing } from '../agents/adapter';
 import { TITLES } from '../agents/known';
 import type { Setting } from '../agents/process';
 import { createDeadline } from './deadline';
-import {
-  AccountStatus,
-  advance,
-  CommandRan,
-  EffectiveConfig,
-  Initialized,
-  questionOf,
-  responseTo,
-  SandboxReadiness,
-  ThreadOpened,
-  type TurnEnd,
-  TurnStarted,
-} from './protocol';
-import { type AppServer, codexFailed, startAppServer } from './server';
-import { requireNoRules } from './task-home';
-
-const signedOut = () =>
-  misuse('codex-signed-out', 'Codex is not signed in.', { fix: 'Run `codex login`, then try again.' });
+import { advance, CommandRan, questionOf, responseTo, type TurnEnd, TurnStarted } from './protocol';
+import { withoutRules } from './saved-rules';
+import { codexFailed, startAppServer } from './server';
+import { openThread, signedOut, type ThreadOptions } from './thread';
 
 const timedOut = (seconds: number, lastError?: string) =>
   notYet('codex-timeout', `Codex was stopped after ${seconds} seconds${lastError ? ` (${lastError})` : ''}.`, {
@@ -31,59 +16,12 @@ const timedOut = (seconds: number, lastError?: string) =>
     params: { seconds: String(seconds) },
   });
 
-interface ThreadOptions {
-  /** Never a payload, except in a task: Codex obeys the `AGENTS.md` and skills of its working directory. */
-  cwd: string;
-  instructions: string;
-  /** The thread to continue. */
-  threadId?: string;
-  /** It never asks for approval, and has none of the user's tools that act outside the sandbox. */
-  sealed?: boolean;
-  /** It has files to read, and nobody to approve reading them. */
-  readsUnasked?: boolean;
-  /** It may edit `cwd` and run commands in its sandbox, and has none of the user's tools that act outside it. */
-  work?: Pick<Work, 'scratch' | 'network'>;
-}
-
-/** The turn starts at once, and by default goes without any MCP server that needs over a second to start. */
-const WITH_OUTSIDE_TOOLS = { mcp_optional_startup_grace_ms: 10_000 };
-
-async function withoutOutsideTools(server: AppServer, cwd?: string) {
-  const { config } = await server.request('config/read', { cwd }, EffectiveConfig);
-  const servers = Object.keys(config.mcp_servers ?? {}).map((name) => [name, { enabled: false }] as const);
-  return { mcp_servers: Object.fromEntries(servers), 'features.apps': false, 'features.plugins': false };
-}
-
-/** Without its sandbox, Codex on Windows can't read a file unasked, and would review files that it never saw. */
-async function requireWindowsSandbox(server: AppServer): Promise<void> {
-  // A Codex too old to be asked gets the benefit of the doubt.
-  const readiness = await server.request('windowsSandbox/readiness', undefined, SandboxReadiness).catch(() => null);
-  if (!readiness || readiness.status === 'ready') return;
-  throw misuse(
-    'codex-sandbox',
-    'Codex can’t read files, because its Windows sandbox is not set up or needs an update.',
-    {
-      fix: 'Open Codex, let it set up its sandbox, then try again.',
-    },
-  );
-}
-
-async function greet(server: AppServer, { needsSandbox, isTask }: { needsSandbox: boolean; isTask: boolean }) {
-  const clientInfo = { name: 'waybill', title: 'Waybill', version };
-  const { platformOs, codexHome } = await server.request('initialize', { clientInfo }, Initialized);
-  if (isTask) requireNoRules(codexHome);
-  server.notify('initialized');
-  const { account, requiresOpenaiAuth } = await server.request('account/read', {}, AccountStatus);
-  if (requiresOpenaiAuth && !account) throw signedOut();
-  if (platformOs === 'windows' && needsSandbox) await requireWindowsSandbox(server);
-}
-
 /** Has Codex run a command that does nothing in the sandbox of a task, and throws what keeps it from that. */
-export async function trySandbox({ command, env, cwd, timeoutSeconds }: Setting): Promise<void> {
+export async function trySandbox({ command, env, cwd, timeoutSeconds }: Setting, configDir: string): Promise<void> {
   const server = startAppServer(command, env, { notified: () => undefined, asked: () => Promise.resolve({}) });
   const deadline = createDeadline(timeoutSeconds);
   async function attempt() {
-    await greet(server, { needsSandbox: true, isTask: true });
+    await openThread(server, { configDir, cwd, instructions: '', sealed: true });
     const nothing = process.platform === 'win32' ? ['cmd', '/c', 'exit'] : ['/bin/sh', '-c', ':'];
     const sandboxPolicy = {
       type: 'workspaceWrite',
@@ -106,49 +44,7 @@ export async function trySandbox({ command, env, cwd, timeoutSeconds }: Setting)
   }
 }
 
-async function configOf(server: AppServer, { cwd, sealed, work }: ThreadOptions) {
-  if (!work) return sealed ? withoutOutsideTools(server, cwd) : WITH_OUTSIDE_TOOLS;
-  return {
-    ...(await withoutOutsideTools(server)),
-    // Codex would otherwise trust the folder, record that in the user's config, and obey the project's `.codex`.
-    projects: { [cwd]: { trust_level: 'untrusted' } },
-    // All of /tmp is writable by default, where other programs keep their files and sockets.
-    sandbox_workspace_write: {
-      network_access: work.network,
-      writable_roots: [work.scratch],
-      exclude_slash_tmp: true,
-      exclude_tmpdir_env_var: true,
-    },
-    'shell_environment_policy.set.TMPDIR': work.scratch,
-  };
-}
-
-/** Greets a new server and opens a thread, read-only unless it is a task. One that Codex no longer has is started afresh. */
-export async function openThread(server: AppServer, options: ThreadOptions) {
-  const { cwd, instructions, threadId, sealed, work, readsUnasked } = options;
-  await greet(server, { needsSandbox: [sealed, work, readsUnasked].some(Boolean), isTask: work !== undefined });
-  const settings = {
-    cwd,
-    developerInstructions: instructions,
-    sandbox: work ? 'workspace-write' : 'read-only',
-    approvalPolicy: sealed ? 'never' : 'on-request',
-    // Some accounts would otherwise have a model approve in the person's place.
-    approvalsReviewer: 'user',
-    // A search needs no approval and shows as no step, so a peer's text could have it carry local files away unseen.
-    config: { web_search: 'disabled', ...(await configOf(server, options)) },
-  };
-  try {
-    if (threadId) {
-      await server.request('thread/resume', { ...settings, threadId, excludeTurns: true }, ThreadOpened);
-      return threadId;
-    }
-  } catch (error) {
-    if (!/no rollout found|is archived/.test(String(error))) throw error;
-  }
-  return (await server.request('thread/start', { ...settings, ephemeral: sealed }, ThreadOpened)).thread.id;
-}
-
-export interface Turn extends ThreadOptions {
+export interface Turn extends Omit<ThreadOptions, 'attended'> {
   command: string;
   env: NodeJS.ProcessEnv;
   timeoutSeconds: number;
@@ -169,11 +65,23 @@ function failureOf({ status, error }: TurnEnd): Error {
   return codexFailed(error?.message ?? `its turn ended as ${status}`);
 }
 
-/**
- * Runs one turn and gives Codex's answer, if it gave one. Each turn has a server of its own: only one process
- * can hold a thread, and this way the app and the command line can take turns on the same one.
- */
-export async function runTurn(turn: Turn): Promise<string | undefined> {
+/** Runs one turn and gives Codex's answer, if it gave one. */
+export function runTurn(turn: Turn): Promise<string | undefined> {
+  if (turn.approve) return runOnOwnServer(turn);
+  let hasStarted = false;
+  function onStarted(threadId: string) {
+    hasStarted = true;
+    turn.onStarted?.(threadId);
+  }
+  return withoutRules(
+    turn,
+    (env) => runOnOwnServer({ ...turn, env, onStarted }),
+    () => hasStarted,
+  );
+}
+
+/** Only one process can hold a thread. With a server for each turn, the app and the command line can share one. */
+async function runOnOwnServer(turn: Turn): Promise<string | undefined> {
   turn.signal?.throwIfAborted();
   const items = new Map<string, CodexItem>();
   const show = (item: CodexItem) => {
@@ -220,7 +128,7 @@ export async function runTurn(turn: Turn): Promise<string | undefined> {
   });
 
   async function converse(): Promise<TurnEnd> {
-    threadId = await openThread(server, turn);
+    threadId = await openThread(server, { ...turn, attended: turn.approve !== undefined });
     const input = turn.messages(threadId === turn.threadId).map((text) => ({ type: 'text', text }));
     const started = await server.request(
       'turn/start',
