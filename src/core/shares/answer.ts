@@ -10,6 +10,7 @@ import type { Peer } from '../settings/schema';
 import { dueRecords } from '../store/due';
 import { loadRecord, readManifest, type TransferRecord } from '../store/record';
 import { isOpenRequest } from '../store/requests';
+import { stateOf } from '../store/state';
 import { lockOf, type Store } from '../store/store';
 import { lastEvent, type NewEvent } from '../store/timeline';
 import { addEvents } from '../store/write';
@@ -19,6 +20,7 @@ import { shortId } from '../text/format';
 import { MOST_WAITING, withRoomToAnswer } from './backlog';
 import { listShared, sharedContents } from './contents';
 import { Denial, denialFor } from './denials';
+import { isInShares } from './recall';
 
 /* The owner's side of `get`. A watcher answers each request once, with a reply or with an ack that says why there is none. */
 
@@ -57,9 +59,17 @@ async function sendAnswer(engine: Engine, record: TransferRecord, signal: AbortS
   const transferId = uuid();
   const parcel = Parcel.parse({ automatic: true });
   const fields = { inReplyTo: record.transferId, answer };
+  const requireStillShared = () => {
+    if (request.path && !isInShares(provenSender(engine, record)?.shares, request.path)) throw new Denial('not-shared');
+  };
   await withRoomToAnswer(store, { peerId: peer.id, transferId, bytes: totalSize(contents.files) }, () => {
     addEvents(store, record, { event: 'answering', by: transferId });
-    return dispatch(engine, { peer, parcel, contents, fields, transferId }, { signal });
+    // `share --off` either finds this answer by that event, or has already changed the settings.
+    requireStillShared();
+    return dispatch(engine, { peer, parcel, contents, fields, transferId }, { signal }).catch((error: unknown) => {
+      requireStillShared();
+      throw error;
+    });
   });
 }
 
@@ -72,7 +82,10 @@ async function answerOnce(engine: Engine, record: TransferRecord, signal: AbortS
     if (!hasCode(failure, 'file-changed', 'file-missing')) break;
   }
   const by = storedAnswer(store, ref);
-  if (by) addIfStored(store, ref, { event: 'replied', by, automatic: true });
+  const answer = by && loadRecord(store, `outbox/${by}`);
+  const isRecalled = answer && stateOf(answer) === 'cancelled';
+  if (isRecalled) deny(engine, record, new Denial('not-shared'));
+  else if (by) addIfStored(store, ref, { event: 'replied', by, automatic: true });
   // A watcher that is stopping leaves the request to the next one.
   else if (!signal.aborted) deny(engine, record, failure);
 }

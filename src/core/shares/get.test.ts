@@ -54,6 +54,29 @@ describe('get', { timeout: 60_000 }, () => {
     expect(await sentBy(hermes)).toHaveLength(1);
   });
 
+  it('never sends a queued answer once its share is off, and tells the requester', async () => {
+    const { codex, hermes, request, collect } = await sharingSides();
+    await hermes.call('share', { name: 'codex', dir: path.dirname(hermes.write('docs/a.txt', 'a')) });
+    const [recalled, kept] = [await request('logs/build.log'), await request('docs/a.txt')];
+    await hermes.receive();
+    const landing = hermes.engine.settings.read().peers[0]?.folder ?? '';
+    renameSync(landing, `${landing}.away`);
+    await answerRequests(hermes.engine);
+    expect((await sentBy(hermes)).map(({ state }) => state)).toEqual(['queued', 'queued']);
+
+    await hermes.call('share', { name: 'codex', as: 'logs', off: true });
+    renameSync(`${landing}.away`, landing);
+    await hermes.receive();
+    await expect(collect(recalled)).rejects.toMatchObject({ code: 'not-shared' });
+    expect((await collect(kept)).saved).toHaveLength(1);
+    expect((await codex.call('list', { filter: 'received' })).total).toBe(1);
+  });
+
+  it('says what each of its two forms lacks', async () => {
+    const { codex } = await sharingSides();
+    await expect(codex.call('get', {} as { id: string })).rejects.toThrow(/^from: .*; or id: /);
+  });
+
   it('gives a folder with only a count of what stayed, and no version', async () => {
     const { hermes, get } = await sharingSides();
     hermes.write('logs/.env', 'TOKEN=1');

@@ -9,6 +9,7 @@ import { existingFolder, fullPath } from '../system/files';
 import { asOnDisk, realPath } from '../system/links';
 import { isInPlace } from './confine';
 import { requireShareable } from './contents';
+import { recallAnswers } from './recall';
 
 /* Which folders each peer may get files from. Nothing is shared until its owner says so. */
 
@@ -75,7 +76,10 @@ export async function share(
   const named = input.as ?? input.dir;
   if (input.off) {
     if (named === undefined) throw misuse('bad-input', 'Name the folder or the share that is to be shared no longer.');
-    return edit((current) => withoutShare(current, named));
+    const left = await edit((current) => withoutShare(current, named));
+    const ended = (peer.shares ?? []).filter(({ name }) => !left.shares.some((one) => one.name === name));
+    await recallAnswers(engine, peer.id, ended);
+    return left;
   }
   if (named === undefined) return describeShares(peer);
   if (input.dir === undefined) throw misuse('bad-input', 'Name the folder to share.');
