@@ -10,8 +10,14 @@ import { replaceFile } from './replace';
 export const UNCOMPILED = { jitless: true };
 
 /** The first thing wrong with a value, as `peers.0.name "Hermes": must be…`. */
-export function describeIssue({ issues: [issue] }: z.ZodError): string {
+export function describeIssue({ issues: [issue] }: Pick<z.ZodError, 'issues'>): string {
   if (!issue) return 'Invalid input';
+  // Of a value that fits no alternative, zod itself says only "Invalid input".
+  if (issue.code === 'invalid_union' && issue.errors.length > 0) {
+    const within = (issues: z.ZodError['issues']) =>
+      issues.map((one) => ({ ...one, path: [...issue.path, ...one.path] }));
+    return [...new Set(issue.errors.map((issues) => describeIssue({ issues: within(issues) })))].join('; or ');
+  }
   const given = typeof issue.input === 'string' ? ` ${JSON.stringify(issue.input.slice(0, 80))}` : '';
   return issue.path.length ? `${issue.path.join('.')}${given}: ${issue.message}` : issue.message;
 }
