@@ -11,7 +11,7 @@ import { gather, gatherPaths, nothingLeft, type Parcel } from '../selection/gath
 import { describeStayed, isLitter, type Remarks, stayedLines } from '../selection/stayed';
 import { type Survey, survey } from '../selection/survey';
 import type { Peer } from '../settings/schema';
-import { KEPT_ENVELOPE_BYTES } from '../store/record';
+import { KEPT_ENVELOPE_BYTES, loadRecord, readManifest } from '../store/record';
 import type { Store } from '../store/store';
 import type { Call } from '../system/call';
 import { misuse, refused } from '../system/errors';
@@ -157,6 +157,13 @@ function newsOf(outgoing: Outgoing, version: NextVersion, peerHasIt = false): Ve
   return takesBack.length > 0 ? { takesBack } : {};
 }
 
+/** Several transfers may carry one version. A reply names the one that it answers, if that is among them. */
+function baseOf(store: Store, { inReplyTo }: ManifestDraft, { exchange }: Start): string {
+  const answered = inReplyTo === undefined ? undefined : loadRecord(store, `inbox/${inReplyTo}`);
+  const isSame = answered && readManifest(answered)?.project?.version === exchange.version;
+  return isSame ? answered.transferId : exchange.transferId;
+}
+
 export async function gatherParcel(
   engine: Engine,
   { peer, parcel, draft, staging }: { peer: Peer; parcel: Parcel; draft: ManifestDraft; staging: string },
@@ -202,7 +209,7 @@ export async function gatherParcel(
     return { wentWhole, ...news };
   }
   return {
-    draft: { ...draft, base: changes?.start.exchange.transferId },
+    draft: { ...draft, base: changes && baseOf(engine.store(), draft, changes.start) },
     contents: { ...chosen, describe },
     recordVersion,
   };

@@ -13,6 +13,13 @@ const FILES = { 'a.txt': 'one\n' };
 const setAsideIn = ({ note }: { note?: string | null }) => /set aside, in (.*)/.exec(note ?? '')?.[1] ?? '';
 
 describe.skipIf(process.platform === 'win32')('what a task starts from', () => {
+  it('is named as the base of its reply, though another task has carried the same version', async () => {
+    const { give, serve, replyTo } = await deskAndWorker({ 'a.txt': 'a' });
+    const ids = [await give('echo b > b.txt'), await give('echo c > c.txt')];
+    await serve();
+    for (const id of ids) expect((await replyTo(id)).base).toBe(id);
+  });
+
   it('is the file that was sent, even where an earlier task left an ignored one of that name', async () => {
     const { edit, round } = await deskAndWorker(FILES);
     await round('echo lock.txt > .gitignore; echo stale > lock.txt');
