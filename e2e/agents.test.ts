@@ -62,7 +62,7 @@ describe.skipIf(!available('tailnet'))('the real Codex, after `waybill agent ins
       asked: () => Promise.resolve({}),
     });
     onTestFinished(() => app.close());
-    await openThread(app, { cwd: desk.downloads, instructions: '' });
+    await openThread(app, { configDir: desk.home, cwd: desk.downloads, instructions: '' });
     const Listed = z.object({ data: z.array(z.object({ skills: z.array(z.object({ name: z.string() })) })) });
     const { data } = await app.request('skills/list', { cwds: [desk.downloads] }, Listed);
     return data.flatMap(({ skills }) => skills.map(({ name }) => name));

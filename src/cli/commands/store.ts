@@ -36,7 +36,10 @@ function stillNeededText({ stillNeeded }: Pick<Pruned, 'stillNeeded'>): string |
   );
 }
 
-function prunedText({ pruned, kept, failed, freedBytes, unreadBytes, stillNeeded }: Pruned, dryRun = false): string {
+function prunedText(
+  { pruned, kept, failed, freedBytes, unreadBytes, stillNeeded, taskFolders }: Pruned & { taskFolders?: string[] },
+  dryRun = false,
+): string {
   const reasons = Object.entries(WHY_KEPT).flatMap(([reason, words]) => {
     const count = kept.filter(({ why }) => why === reason).length;
     return count > 0 ? `${count} ${words}` : [];
@@ -44,6 +47,14 @@ function prunedText({ pruned, kept, failed, freedBytes, unreadBytes, stillNeeded
   return lines(
     `${dryRun ? 'Would prune' : 'Pruned'} ${counted(pruned.length, 'transfer')}, ${formatBytes(freedBytes)}.`,
     dryRun && pruned.map(shortId).join(' '),
+    taskFolders &&
+      lines(
+        'That includes these task folders:',
+        table(
+          taskFolders.map((dir) => [dir]),
+          '  ',
+        ),
+      ),
     kept.length > 0 && `Kept ${counted(kept.length, 'other transfer')}: ${reasons.join(', ')}.`,
     unreadBytes > 0 && `With --include-unread it would free ${formatBytes(unreadBytes)} more.`,
     stillNeededText({ stillNeeded }),

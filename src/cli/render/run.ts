@@ -1,4 +1,5 @@
 import type { Transfer } from '../../core/store/transfer';
+import { isOverdue } from '../../core/text/format';
 
 export function durationText(seconds: number): string {
   if (seconds < 60) return `${Math.round(seconds)} s`;
@@ -10,6 +11,11 @@ export function durationText(seconds: number): string {
 export function runText({ run, peer, direction }: Transfer): string | undefined {
   if (!run || run.state === 'none') return undefined;
   const where = direction === 'out' ? `on ${peer}` : 'here';
+  if (isOverdue(run)) {
+    return direction === 'out'
+      ? `The run ${where} is past its time limit, and nothing more has been heard. Check that Waybill is running there.`
+      : 'The run here was cut off. The app or `waybill watch` winds it up.';
+  }
   if (run.stopping) return `The run ${where} has been asked to stop, and is not known to have yet.`;
   const seconds = (Date.now() - Date.parse(run.since)) / 1000;
   return {

@@ -2,7 +2,7 @@ import type { PlainFile } from '../../core/store/events';
 import type { Standing } from '../../core/store/standing';
 import { lastEvent } from '../../core/store/timeline';
 import type { State, Transfer, TransferDetails } from '../../core/store/transfer';
-import { counted, formatBytes, shortId } from '../../core/text/format';
+import { counted, formatBytes, isOverdue, shortId } from '../../core/text/format';
 import { printableLine } from '../../core/text/printable';
 import { lines, quoted, table } from './layout';
 import { problemText } from './problem';
@@ -75,6 +75,7 @@ const LIST_WORDS = { ...STATE_WORDS, packed: 'not sent yet', unpacked: 'unread' 
 function setbackOf({ noReply, jobs, run, unfinished, request }: Transfer): string | undefined {
   if (request) return noReply && 'refused';
   if (unfinished) return 'unfinished';
+  if (isOverdue(run)) return 'run overdue';
   if (run && ['waiting', 'working', 'stopped'].includes(run.state)) return `run ${run.state}`;
   const failed = jobs?.find(({ problem }) => problem);
   return failed ? `${failed.job} failed` : noReply ? 'no reply' : run?.state === 'failed' ? 'run failed' : undefined;

@@ -5,6 +5,7 @@ import { markRead } from '../inbox/acknowledge';
 import { permanentFailure, replyFailure } from '../outbox/control';
 import type { Sent } from '../outbox/send';
 import { findRecord } from '../store/find';
+import { overdueAt } from '../store/overdue';
 import { listRefs, loadRecord, parseRef, type TransferRecord } from '../store/record';
 import { isRunOpen, isSending, runOf, stateOf } from '../store/state';
 import { Transfer } from '../store/transfer';
@@ -12,7 +13,7 @@ import type { Call } from '../system/call';
 import { misuse, notYet, Problem, problemOf, refused } from '../system/errors';
 import { fullPath } from '../system/files';
 import { giveTask, TaskRequest } from '../tasks/give';
-import { shortId } from '../text/format';
+import { isOverdue, shortId } from '../text/format';
 import { apply, ApplyRequest } from '../workcopy/apply';
 import { Applied } from '../workcopy/outcome';
 import { collectUntil } from './collect-until';
@@ -46,8 +47,14 @@ function replyOfRun(engine: Engine, sent: TransferRecord, hasCollected: boolean)
   if (reply ?? !hasCollected) return reply;
   const failure = permanentFailure(sent) ?? replyFailure(sent);
   if (failure) throw failure;
-  if (!run || isRunOpen(run)) return undefined;
   const params = { peer: sent.peer, id: shortId(sent.transferId), transferId: sent.transferId };
+  if (isOverdue({ overdueAt: overdueAt(store, sent) })) {
+    throw notYet('timed-out', `The run for ${params.id} is past its time limit, and ${params.peer} has said no more.`, {
+      fix: `Check that Waybill is running there. \`waybill wait ${params.id} --for reply\` waits for the work so far.`,
+      params: { transferId: sent.transferId, state: 'working' },
+    });
+  }
+  if (!run || isRunOpen(run)) return undefined;
   if (run.state === 'none') {
     throw refused('no-rule', `${params.peer} has ${params.id}, but no rule there will answer it.`, {
       fix: `On ${params.peer}, \`waybill peer on-arrival ${engine.settings.read().name} --claude --work ~/work\` sets one, and \`waybill rerun ${params.id}\` runs it.`,

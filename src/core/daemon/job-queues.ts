@@ -45,15 +45,19 @@ function isReady(engine: Engine, record: TransferRecord): boolean {
   return !sent || !awaitsWhole(engine.store(), sent);
 }
 
-function queueOf(engine: Engine, record: TransferRecord): string {
-  const shared = taskStartOf(engine, record)?.key ?? conversationOf(engine.store(), record, readManifest(record));
-  return createHash('sha256')
-    .update(`${record.peerId ?? ''} ${shared}`)
+/** `shared` is what its jobs have in common: a task folder's key, or else a conversation. */
+export const queueNamed = (peerId: string | undefined, shared: string) =>
+  createHash('sha256')
+    .update(`${peerId ?? ''} ${shared}`)
     .digest('hex')
     .slice(0, 16);
+
+function queueOf(engine: Engine, record: TransferRecord): string {
+  const shared = taskStartOf(engine, record)?.key ?? conversationOf(engine.store(), record, readManifest(record));
+  return queueNamed(record.peerId, shared);
 }
 
-const queueLock = (store: Store, queue: string) => lockOf(store, `queue-${queue}`);
+export const queueLock = (store: Store, queue: string) => lockOf(store, `queue-${queue}`);
 
 /** A job that was cut off is wound up first. The rest go in the order in which they were sent, which their IDs give. */
 function inOrder(a: TransferRecord, b: TransferRecord): number {

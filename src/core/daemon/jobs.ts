@@ -3,7 +3,9 @@ import type { Engine } from '../engine';
 import { sendAcks } from '../inbox/acknowledge';
 import { forgetEarlyStop, isStopAsked } from '../inbox/stops';
 import { ruleInterrupted, runStopped } from '../integrations/agents/cut-short';
+import { timerMs } from '../integrations/agents/program';
 import { provenSender } from '../peers/proven';
+import type { ArrivalRule } from '../settings/schema';
 import { untilRemoved, untilTimelineSays } from '../store/in-use';
 import { loadRecord, readManifest, type TransferRecord } from '../store/record';
 import { happened, jobsOf } from '../store/state';
@@ -25,6 +27,9 @@ function storedReplyOf(store: Store, { events }: TransferRecord): TransferRecord
   return replyId === undefined ? undefined : loadRecord(store, `outbox/${replyId}`);
 }
 
+const limitOf = ({ settings }: Engine, rule?: ArrivalRule) =>
+  Math.ceil(timerMs(rule?.timeoutSeconds ?? settings.read().codexTimeoutSeconds) / 1000);
+
 interface Attempt {
   /** An earlier process began it, and was cut off. */
   wasStarted: boolean;
@@ -39,7 +44,11 @@ async function review(engine: Engine, record: TransferRecord, { signal }: Attemp
   if (!provenSender(engine, record)?.autoReview) throw withdrawn();
   signal.throwIfAborted();
   const { runReview } = await import('../review/reviewer');
-  await runReview(engine, addEvents(engine.store(), record, { event: 'jobStarted', job: 'review' }), signal);
+  await runReview(
+    engine,
+    addEvents(engine.store(), record, { event: 'jobStarted', job: 'review', limitSeconds: limitOf(engine) }),
+    signal,
+  );
 }
 
 /** A rule that was cut off may have acted, so it is never run again. What it left running is ended, and a task's work is sent. */
@@ -64,7 +73,12 @@ async function runRule(engine: Engine, record: TransferRecord, attempt: Attempt)
   if (!byHand && isLooping(store, peer.id)) throw looping();
   signal.throwIfAborted();
   // Written, and synced, before the work: that is what makes a rule run at most once.
-  const started = addEvents(store, record, { event: 'jobStarted', job: 'rule', replyId: uuid() });
+  const started = addEvents(store, record, {
+    event: 'jobStarted',
+    job: 'rule',
+    replyId: uuid(),
+    limitSeconds: limitOf(engine, rule),
+  });
   if (rule.work) await (await import('../tasks/task')).runTask(engine, started, rule, rule.work, attempt);
   else await (await import('../tasks/answer')).answerArrival(engine, started, rule, signal);
 }

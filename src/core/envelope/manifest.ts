@@ -67,6 +67,7 @@ export type NoReply = z.infer<typeof NoReply>;
 export const Run = z.object({
   state: z.enum(['none', 'waiting', 'working', 'done', 'failed', 'stopped']).describe('`none`: no rule will answer'),
   since: Time,
+  limitSeconds: z.int().nonnegative().optional().describe('While it is working, how long it may'),
   replyId: TransferId.optional().describe('Once it has ended, the reply that it sent'),
 });
 export type Run = z.infer<typeof Run>;
@@ -138,6 +139,7 @@ export const Manifest = z.object({
   nonce: Hex256.optional(),
   ack: Ack.optional(),
   stop: TransferId.optional().describe('In a stop, the transfer whose run is to end'),
+  withdrawn: z.boolean().optional().describe('In a stop, that it takes back the earlier ones'),
   request: FileRequest.optional(),
   answer: FileAnswer.optional(),
   inReplyTo: TransferId.optional(),

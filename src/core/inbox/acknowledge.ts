@@ -37,7 +37,7 @@ export function sendAcks(engine: Engine, peerId: string): Promise<Problem | unde
   return engine.scheduler.run({ key, lane: key }, sendAll).then(() => undefined, problemOf);
 }
 
-export const owesMessage = (record: TransferRecord) => ackOwed(record) !== undefined || stopOwed(record);
+export const owesMessage = (record: TransferRecord) => ackOwed(record) !== undefined || stopOwed(record) !== undefined;
 
 const owedTo = (engine: Engine, peerId: string) =>
   dueRecords(engine.store()).filter((record) => record.peerId === peerId && owesMessage(record));
@@ -48,7 +48,11 @@ async function sendOwed(engine: Engine, peer: Peer, reached: Reached): Promise<v
     for (const { ref } of owedTo(engine, peer.id)) {
       const record = loadRecord(store, ref);
       if (record && stopOwed(record)) {
-        await send({ kind: 'stop', stop: record.transferId });
+        await send({
+          kind: 'stop',
+          stop: record.transferId,
+          ...(stopOwed(record) === 'withdrawal' && { withdrawn: true }),
+        });
         unlessMissing(() => addEvents(store, record, { event: 'stopSent' }));
       }
       const ack = record && ackOwed(record);

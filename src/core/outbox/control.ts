@@ -1,40 +1,20 @@
 import { existsSync } from 'node:fs';
-import * as z from 'zod';
 import type { Engine } from '../engine';
 import { formatEnvelopeName } from '../envelope/name';
-import { peerOf, requirePeerOf } from '../peers/choose';
+import { peerOf } from '../peers/choose';
 import { transportTo } from '../peers/reach';
 import type { Peer } from '../settings/schema';
 import { queuedFor } from '../store/due';
-import { findRecord } from '../store/find';
-import { keptEnvelope } from '../store/payload';
 import { envelopeFile, listRefs, loadRecord, type TransferRecord } from '../store/record';
-import { happened, isConfirmed, isPlain, noReplyOf, presentSend, replayOutgoing, stateOf } from '../store/state';
+import { isConfirmed, isPlain, noReplyOf, presentSend, replayOutgoing, stateOf } from '../store/state';
 import type { Store } from '../store/store';
-import { isOpenRound, reviewStepOf } from '../store/threads';
+import { reviewStepOf } from '../store/threads';
 import { lastEvent } from '../store/timeline';
-import { describeTransfer, Transfer } from '../store/transfer';
 import { addEvents } from '../store/write';
-import type { Call } from '../system/call';
-import { errorOf, explain, misuse, refused, type WaybillError } from '../system/errors';
+import { errorOf, explain, refused, type WaybillError } from '../system/errors';
 import { shortId } from '../text/format';
-import { interruptPacking, sendsBeingPacked } from './packing';
-import { deliverAndReport, type Sent } from './send';
 
-/* What the user can do with a send after it is packed. */
-
-function findUnconfirmed(store: Store, id: string): TransferRecord {
-  const record = findRecord(store, id, 'outbox');
-  if (!isConfirmed(record.events)) return record;
-  throw refused('already-verified', `${record.peer} has already verified ${shortId(record.transferId)}.`);
-}
-
-export function resend(engine: Engine, { id }: { id: string }, call: Call): Promise<Sent> {
-  const record = findUnconfirmed(engine.store(), id);
-  keptEnvelope(record);
-  requirePeerOf(engine.settings.read(), record);
-  return deliverAndReport(engine, addEvents(engine.store(), record, { event: 'resent' }), call);
-}
+/* Ending and requeuing stored sends, and why one will get no further. */
 
 /** Queues again what a peer was handed and never answered, since it went to a name or an installation that is gone. */
 export function resendUnanswered(store: Store, peer: Peer): void {
@@ -48,34 +28,6 @@ export function resendUnanswered(store: Store, peer: Peer): void {
     )
       addEvents(store, record, { event: 'resent' });
   }
-}
-
-/** A send that was cancelled before its commit leaves no record, so this is all that there is to say of it. */
-const NeverPacked = z.object({ transferId: z.string(), state: z.literal('cancelled'), mayArrive: z.literal(false) });
-export const Cancelled = z.union([Transfer, NeverPacked]);
-
-/** Stops a send at any moment, in any process: while it is packed, queued or uploaded. */
-export async function cancel(engine: Engine, { id }: { id: string }, call: Call): Promise<z.infer<typeof Cancelled>> {
-  const store = engine.store();
-  const [packing, ...alike] = sendsBeingPacked(store).filter((transferId) => transferId.endsWith(id.toLowerCase()));
-  if (!packing) return cancelStored(engine, id);
-  const stored = listRefs(store).filter((ref) => ref.endsWith(id.toLowerCase()) && ref !== `outbox/${packing}`);
-  if (alike.length + stored.length > 0)
-    throw misuse('ambiguous-id', `Several transfers have an ID that ends in "${id}".`, { fix: 'Give more of the ID.' });
-  await interruptPacking(store, packing, call.signal);
-  const wasCommitted = loadRecord(store, `outbox/${packing}`) !== undefined;
-  return wasCommitted ? cancelStored(engine, packing) : { transferId: packing, state: 'cancelled', mayArrive: false };
-}
-
-async function cancelStored(engine: Engine, id: string): Promise<Transfer> {
-  const store = engine.store();
-  const found = findRecord(store, id, 'outbox');
-  if (isPlain(found.events))
-    throw refused('already-handed-off', `${shortId(found.transferId)} has already gone to ${found.peer}.`);
-  // A round of a review stays open after it has arrived, and this is how to give up on its verdict.
-  const record = isOpenRound(store, found) ? found : findUnconfirmed(store, id);
-  const already = happened(presentSend(record.events), 'cancelled');
-  return describeTransfer(store, already ? record : await cancelRecord(engine, record));
 }
 
 /** Cancels a send, and removes any partial upload that a killed attempt left at the peer, since no retry will. */

@@ -16,7 +16,7 @@ import type { Reached } from './reach';
 /** A hello or an ack is a kilobyte. If it takes this long the peer is gone, and it stays due. */
 const TIMEOUT_MS = 8_000;
 
-type Message = { kind: 'ack'; ack: Ack } | { kind: 'stop'; stop: string };
+type Message = { kind: 'ack'; ack: Ack } | { kind: 'stop'; stop: string; withdrawn?: true };
 
 /** Sends what pairing has left due, and then lets `work` send acks and stops over the same route. */
 export async function withMessages(

@@ -134,7 +134,7 @@ function runAfter(run: Run | undefined, entry: TimelineEvent): Run | undefined {
     case 'jobDue':
       return { state: 'waiting', since };
     case 'jobStarted':
-      return { state: 'working', since };
+      return { state: 'working', since, ...(entry.limitSeconds && { limitSeconds: entry.limitSeconds }) };
     case 'jobFinished': {
       const { job, problem, replyId } = entry;
       // A review whose reviewer has been turned off waits for a person.
@@ -217,7 +217,7 @@ export function runOf({ area, events }: Placed): Run | undefined {
 /** Someone has asked for its present run to stop, and that run is not known to have ended. */
 export function isStopping(record: Placed): boolean {
   const { area, events } = record;
-  if (!happened(eventsSince(events, 'jobDue', 'resent'), 'stopAsked')) return false;
+  if (!happened(eventsSince(events, 'jobDue', 'resent', 'stopWithdrawn'), 'stopAsked')) return false;
   const run = runOf(record);
   if (area !== 'outbox') return isRunOpen(run);
   const sinceAsked = eventsSince(events, 'stopAsked');
@@ -225,11 +225,12 @@ export function isStopping(record: Placed): boolean {
   return !hasEnded && (run ? isRunOpen(run) : stateOf(record) !== 'rejected');
 }
 
-/** The peer has yet to be sent the stop that the user asked for. */
-export const stopOwed = (record: Placed) =>
-  record.area === 'outbox' &&
-  lastEvent(record.events, 'stopAsked', 'stopSent')?.event === 'stopAsked' &&
-  isStopping(record);
+/** What the peer has yet to be sent: the stop that the user asked for, or word that it is withdrawn. */
+export function stopOwed(record: Placed): 'stop' | 'withdrawal' | undefined {
+  const last = record.area === 'outbox' && lastEvent(record.events, 'stopAsked', 'stopWithdrawn', 'stopSent')?.event;
+  if (last === 'stopWithdrawn') return 'withdrawal';
+  return last === 'stopAsked' && isStopping(record) ? 'stop' : undefined;
+}
 
 /** The ack that the sender has yet to be sent. It follows from the timeline, so a crash loses none. */
 export function ackOwed({ area, events, peerId }: TransferRecord): RankedAck | undefined {

@@ -66,11 +66,12 @@ export const TimelineEvent = z.discriminatedUnion('event', [
     tell: z.boolean().optional(),
     /** When started, the ID that its reply is to have. When finished, that of the reply that went. */
     replyId: z.string().optional(),
+    limitSeconds: z.number().optional(),
     problem: Problem.optional(),
   }),
   event(['replied'], { by: z.string(), automatic: z.boolean().optional() }),
   /** On either side. `messageId` is the stop that the sender sent. */
-  event(['stopAsked', 'stopSent'], { messageId: z.string().optional() }),
+  event(['stopAsked', 'stopWithdrawn', 'stopSent'], { messageId: z.string().optional() }),
   /** A task's folder is ready. `keptIn` has the unsent edits that were in it. */
   event(['workingIn'], { dir: z.string(), keptIn: z.string().optional() }),
   event(['session'], { agent: z.string(), id: z.string(), folder: z.string().optional() }),

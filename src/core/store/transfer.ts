@@ -12,6 +12,7 @@ import { arrivalTime } from './catalog';
 import { conversationOf } from './conversation-id';
 import { Direction } from './events';
 import { findRecord } from './find';
+import { overdueAt } from './overdue';
 import { hasKeptFiles, keptDir, substitutesOf } from './payload';
 import {
   envelopeFile,
@@ -110,7 +111,10 @@ export const Transfer = z.object({
 
   conversation: z.string().describe('The ID of its conversation’s first transfer, which may be its own'),
   run: Run.pick({ state: true, since: true })
-    .extend({ stopping: z.boolean().optional().describe('A stop was asked for, and has yet to take effect') })
+    .extend({
+      stopping: z.boolean().optional().describe('A stop was asked for, and has yet to take effect'),
+      overdueAt: z.string().optional().describe('From then on, `working` is only what was last known'),
+    })
     .optional()
     .describe('Where the rule that answers it stands. Absent until the peer has said, and with a peer on 0.2'),
   workedSeconds: z.number().optional().describe('A rule’s reply: how long its run took'),
@@ -240,7 +244,7 @@ function outgoing(store: Store, record: TransferRecord) {
   } as const;
 }
 
-function runFacts(record: TransferRecord, manifest: Manifest | undefined) {
+function runFacts(store: Store, record: TransferRecord, manifest: Manifest | undefined) {
   const run = runOf(record);
   const outcome = record.area === 'quarantine' ? undefined : manifest?.outcome;
   // The peer's clock may be wrong, but its run began after the transfer was made, and not in the future.
@@ -250,6 +254,7 @@ function runFacts(record: TransferRecord, manifest: Manifest | undefined) {
       run: {
         state: run.state,
         since: new Date(since ?? 0).toISOString(),
+        overdueAt: overdueAt(store, record),
         ...(isStopping(record) && { stopping: true }),
       },
     }),
@@ -276,7 +281,7 @@ export function describeTransfer(store: Store, record: TransferRecord, manifest 
     ...(area === 'outbox' ? outgoing(store, record) : incoming(store, record)),
     noReply: noReplyOf(record),
     conversation: conversationOf(store, record, manifest),
-    ...runFacts(record, manifest),
+    ...runFacts(store, record, manifest),
     ...(area !== 'quarantine' && describeRequest(manifest)),
     ...(area !== 'quarantine' && { inReplyTo, intent, thread, verdict, automatic }),
     ...(damaged && {

@@ -57,16 +57,20 @@ export function taskFolderIn(parent: string): TaskFolder | undefined {
   return isOurs ? { dir, facts } : undefined;
 }
 
+export function taskFoldersUnder(work: string): TaskFolder[] {
+  const root = realPath(fullPath(work));
+  return namesIn(root).flatMap((name) => taskFolderIn(path.join(root, name)) ?? []);
+}
+
 export function findTaskFolder(
   store: Store,
   work: string,
   { peerId }: TransferRecord,
   key: string,
 ): TaskFolder | undefined {
-  const root = realPath(fullPath(work));
-  return namesIn(root)
-    .flatMap((name) => taskFolderIn(path.join(root, name)) ?? [])
-    .find(({ facts }) => facts.key === key && peerWithId(store.peers, facts.peerId)?.id === peerId);
+  return taskFoldersUnder(work).find(
+    ({ facts }) => facts.key === key && peerWithId(store.peers, facts.peerId)?.id === peerId,
+  );
 }
 
 const MOST_NAME_CHARACTERS = 60;

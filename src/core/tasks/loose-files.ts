@@ -19,7 +19,7 @@ const Hashes = z.array(z.tuple([z.string(), z.string()]));
 const hashesFile = (folder: TaskFolder) => ownFile(folder, 'before.json');
 
 /** What may be sent of the folder, by the paths inside it. With `tracked` given, no Git is run there. */
-async function filesIn(engine: Engine, { dir }: TaskFolder, tracked: Iterable<string>, call: Call) {
+export async function filesIn(engine: Engine, { dir }: TaskFolder, tracked: Iterable<string>, call: Call) {
   const selection = Selection.parse({ paths: [dir], skipUnsendable: true });
   const found = await gatherPaths(engine, selection, call, { tracked: new Set(tracked) });
   const inside = <T extends { path: string }>(entry: T) => ({ ...entry, path: entry.path.replace(/^[^/]*\//, '') });

@@ -4,8 +4,11 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { runDueJobs } from '../daemon/job-queues';
 import { eventsForAck } from '../outbox/acks';
+import { findRecord } from '../store/find';
 import { presentAck, runOf } from '../store/state';
 import type { NewEvent, TimelineEvent } from '../store/timeline';
+import { addEvents } from '../store/write';
+import { isOverdue } from '../text/format';
 import { deskAndWorker } from './testing/worker';
 
 const FILES = { 'a.txt': 'a' };
@@ -85,6 +88,46 @@ describe.skipIf(process.platform === 'win32')('stopping a task', () => {
       expect(existsSync(ran)).toBe(true);
     },
   );
+
+  it.each([
+    ['in order', [0, 1, 2]],
+    ['the withdrawal last', [0, 2, 1]],
+    ['the stop last', [1, 2, 0]],
+  ])('is taken back by `resend`, with the messages arriving %s', async (_, order) => {
+    const { desk, server, give, serve, replyTo } = await deskAndWorker(FILES);
+    const id = await give('echo Done');
+    server.intercept();
+    await desk.call('cancel', { id });
+    const stop = server.intercept();
+    await desk.call('resend', { id });
+    const resent = server.intercept();
+    const isTask = (letter: (typeof resent)[number]) => letter.name.includes(id);
+    const letters = [stop, resent.filter((one) => !isTask(one)), resent.filter(isTask)];
+    for (const at of order) {
+      server.land(...(letters[at] ?? []));
+      await server.receive();
+      if (order.at(-1) !== 0) await serve();
+    }
+    await serve();
+    expect((await replyTo(id)).note).toBe('Done');
+  });
+
+  it('that nobody runs any more is not said to be working past its time limit', async () => {
+    const { desk, server, give } = await deskAndWorker(FILES);
+    const id = await give('true');
+    await server.receive();
+    const store = server.engine.store();
+    addEvents(store, findRecord(store, id), { event: 'jobStarted', job: 'rule', limitSeconds: 600 });
+    await server.receive();
+    await desk.receive();
+    const isOverdueIn = async (side: typeof desk, minutes: number) =>
+      isOverdue((await side.call('show', { id })).run, Date.now() + minutes * 60_000);
+    expect([await isOverdueIn(server, 0), await isOverdueIn(desk, 10), await isOverdueIn(desk, 16)]).toEqual([
+      true,
+      false,
+      true,
+    ]);
+  });
 
   it('that has just replied changes nothing', async () => {
     const { desk, server, give, serve, replyTo } = await deskAndWorker(FILES);

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
@@ -8,14 +8,15 @@ import { type Reply, reply } from '../outbox/reply';
 import { Parcel } from '../selection/gather';
 import type { ArrivalRule } from '../settings/schema';
 import { loadRecord, readManifest, type TransferRecord } from '../store/record';
+import { isConfirmed } from '../store/state';
 import { drawOnReserve } from '../store/store';
 import { eventsSince, lastEvent } from '../store/timeline';
 import { addEvents } from '../store/write';
 import { errorOf, explain, Problem, problemOf, refused } from '../system/errors';
-import { ifWritable, makeFolder, removeTree } from '../system/files';
+import { entriesUnder, ifWritable, makeFolder, namesIn, removeTree } from '../system/files';
 import { readJsonIfValid, writeJson } from '../system/json';
 import { ownFile, recordFacts, type TaskFolder, taskFolderIn } from './folder';
-import { changesSinceNoted } from './loose-files';
+import { changesSinceNoted, filesIn } from './loose-files';
 import { prepareFolder } from './prepare';
 import { reportOf } from './report';
 import { removeRepository } from './repository';
@@ -131,4 +132,19 @@ export function sendCutOff(engine: Engine, task: TransferRecord, folder: TaskFol
   const saved = readJsonIfValid(endingFile(folder), SavedEnding);
   const interrupted = { words: '', declined: [], problem: problemOf(ruleInterrupted()) };
   return sendResult(engine, task, folder, saved?.replyId === replyIdOf(task) ? saved : interrupted);
+}
+
+/** Whether the sender has confirmed the folder's last reply, and the folder holds nothing that the reply left behind. */
+export async function isAllReturned(engine: Engine, folder: TaskFolder): Promise<boolean> {
+  const { key, unsent } = folder.facts;
+  const ending = readJsonIfValid(endingFile(folder), SavedEnding);
+  const sent = ending && loadRecord(engine.store(), `outbox/${ending.replyId}`);
+  if (!key || unsent !== undefined || !sent || !isConfirmed(sent.events)) return false;
+  // The agent's commits are kept there, and the owner may have put something beside the folder.
+  if (existsSync(ownFile(folder, 'repositories')) || namesIn(path.dirname(folder.dir)).length > 2) return false;
+  const endedAt = statSync(endingFile(folder)).mtimeMs;
+  for (const { file, isFolder } of entriesUnder(folder.dir)) {
+    if (!isFolder && lstatSync(file).ctimeMs > endedAt) return false;
+  }
+  return (await filesIn(engine, folder, [], BY_RULE)).omitted.length === 0;
 }

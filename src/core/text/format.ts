@@ -17,3 +17,7 @@ export const counted = (count: number, noun: string) => `${count} ${noun}${count
 /** `hermes on server`, or the one word if a side is named after its machine. */
 export const partyName = ({ name, node }: { name: string; node: string }) =>
   name === node ? name : `${name} on ${node}`;
+
+/** Whether a run that was last known to be working should have ended by now. */
+export const isOverdue = (run: { overdueAt?: string } | undefined, now = Date.now()) =>
+  Date.parse(run?.overdueAt ?? '') <= now;

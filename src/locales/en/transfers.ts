@@ -235,6 +235,7 @@ export const transfers = {
     workingIn: 'Task folder prepared',
     session: 'Agent’s session recorded',
     stopAsked: 'Stop asked for',
+    stopWithdrawn: 'Stop withdrawn',
     stopSent: 'Stop handed off',
     repliedAgain: 'Another reply arrived',
     replied: 'Replied to',

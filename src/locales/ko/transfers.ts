@@ -232,6 +232,7 @@ export const transfers: Translation<typeof english> = {
     workingIn: '작업 폴더 준비됨',
     session: '에이전트 세션 기록됨',
     stopAsked: '중지 요청됨',
+    stopWithdrawn: '중지 요청 철회',
     stopSent: '중지 요청 전달됨',
     repliedAgain: '답장이 또 도착함',
     replied: '답장 보냄',

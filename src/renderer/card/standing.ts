@@ -1,5 +1,6 @@
 import type { TFunction } from 'i18next';
 import type { Transfer } from '../../core/store/transfer';
+import { isOverdue } from '../../core/text/format';
 import { shortReasonWords } from '../../locales/phrases';
 import { durationWords } from '../../locales/time';
 import type { Tone } from '../ui/Callout';
@@ -26,6 +27,7 @@ export function standingOfSteps(steps: Step[]): Standing {
 /** What a rule's run adds, while it lasts or if it ended badly. */
 function standingOfRun(t: TFunction, { run, jobs, unfinished }: Transfer, now: number): Standing | undefined {
   if (unfinished) return { text: t('run.short.unfinished'), tone: 'warn' };
+  if (isOverdue(run, now)) return { text: t('run.short.overdue'), tone: 'warn' };
   if (run?.state === 'stopped') return { text: t('run.short.stopped') };
   if (run?.state === 'waiting' || run?.state === 'working') {
     const state = run.stopping ? 'stopping' : run.state;

@@ -1,6 +1,7 @@
 import { Hourglass, LoaderCircle } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
+import { isOverdue } from '../../core/text/format';
 import { isRunning, runningFor } from '../card/standing';
 import { useClock } from '../state/clock';
 import { act } from '../state/requests';
@@ -19,9 +20,10 @@ function Running({
   run: NonNullable<Transfer['run']>;
 }) {
   const { t } = useTranslation();
-  const time = runningFor(t, run, useClock(1000));
-  const isWorking = run.state === 'working';
-  const state = run.stopping ? 'stopping' : isWorking ? 'working' : 'waiting';
+  const now = useClock(1000);
+  const time = runningFor(t, run, now);
+  const isWorking = run.state === 'working' && !isOverdue(run, now);
+  const state = isOverdue(run, now) ? 'overdue' : run.stopping ? 'stopping' : isWorking ? 'working' : 'waiting';
   return (
     <div className="run row">
       {isWorking ? <LoaderCircle /> : <Hourglass />}

@@ -1,5 +1,6 @@
 import { ChevronDown } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
+import { isOverdue } from '../../core/text/format';
 import { absenceWords, peerWords } from '../../locales/phrases';
 import { act } from '../state/requests';
 import { type Peer, useStatus } from '../state/status';
@@ -32,7 +33,10 @@ function PeerChip({ peer }: { peer: Peer }) {
   const { id: to, name, isDefault, online, pairing, waiting } = peer;
   const isAimedAt = useView((view) => view.dropping?.on === to);
   const isWorking = useStatus(({ recent }) =>
-    recent.some(({ peerId, direction, run }) => peerId === to && direction === 'out' && run?.state === 'working'),
+    recent.some(
+      ({ peerId, direction, run }) =>
+        peerId === to && direction === 'out' && run?.state === 'working' && !isOverdue(run),
+    ),
   );
   const remarks = [
     isWorking && t('run.peerWorking'),

@@ -1,8 +1,7 @@
 import * as z from 'zod';
-import { cancel } from '../../daemon/cancel';
+import { cancel, Cancelled, resend } from '../../daemon/cancel';
 import { waitFor } from '../../daemon/wait';
 import { Omitted, Verdict } from '../../envelope/manifest';
-import { Cancelled, resend } from '../../outbox/control';
 import { retryOutbox } from '../../outbox/deliver';
 import { Preview, preview, PreviewRequest } from '../../outbox/preview';
 import { reply } from '../../outbox/reply';

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { pruneTaskFolders } from '../../daemon/prune-tasks';
 import { prune, Pruned, PruneQuery } from '../../history/prune';
 import { Deleted, DeletedOne, deleteMany, deleteTransfer, Undeleted, undeleteMany } from '../../history/remove';
 import { save } from '../../history/save';
@@ -51,8 +52,12 @@ export const storeOperations = {
     summary:
       'Deletes received transfers by age, count or the filters of `list`. Unread and edited ones stay, and so does every unconfirmed send.',
     input: PruneQuery,
-    output: Pruned,
-    run: prune,
+    output: Pruned.extend({ taskFolders: z.array(z.string()).optional().describe('The task folders that went too') }),
+    async run(engine, query, call) {
+      const result = await prune(engine, query, call);
+      const { taskFolders, bytes } = await pruneTaskFolders(engine, { ...result, dryRun: query.dryRun }, call);
+      return { ...result, ...(taskFolders.length > 0 && { taskFolders, freedBytes: result.freedBytes + bytes }) };
+    },
   }),
   storeSize: operation({
     summary: 'How many transfers are kept, and the size of their folders.',
