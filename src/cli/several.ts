@@ -46,9 +46,9 @@ export async function reportEach(
 }
 
 /** The same for one piece of work on each of several IDs, in turn. */
-export const forSeveral = (session: Session, key: 'id', ids: string[], work: (id: string) => Promise<Result>) =>
+export const forSeveral = (session: Session, ids: string[], work: (id: string) => Promise<Result>) =>
   reportEach(
     session,
-    key,
+    'id',
     ids.map((id) => ({ name: id, run: () => work(id) })),
   );

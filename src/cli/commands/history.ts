@@ -72,7 +72,7 @@ export function addHistoryCommands(program: Command, session: Session): void {
     .command('read <ids...>')
     .description('show received transfers, mark them read and tell their senders')
     .action((ids: string[]) =>
-      forSeveral(session, 'id', ids, async (id) => {
+      forSeveral(session, ids, async (id) => {
         const transfer = await session.call('read', { id });
         return { value: transfer, text: transferText(transfer) };
       }),
@@ -83,7 +83,7 @@ export function addHistoryCommands(program: Command, session: Session): void {
     .description('mark received transfers unread here; their senders are not told')
     .action(async (ids: string[]) => {
       await session.call('markUnread', { ids });
-      await forSeveral(session, 'id', ids, async (id) => {
+      await forSeveral(session, ids, async (id) => {
         const transfer = await session.call('show', { id });
         return { value: transfer, text: `${shortId(transfer.transferId)} is unread.` };
       });

@@ -186,7 +186,7 @@ export function addSendCommands(program: Command, session: Session): void {
     .command('cancel <ids...>')
     .description('stop sends, even mid-flight, or the runs of tasks, from either side')
     .action((ids: string[]) =>
-      forSeveral(session, 'id', ids, async (id) => {
+      forSeveral(session, ids, async (id) => {
         const transfer = await session.call('cancel', { id });
         const text = 'standing' in transfer ? standing(transfer) : 'Cancelled before any of it left.';
         return { value: transfer, text: `${shortId(transfer.transferId)}: ${text}` };

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { acknowledge, sendAcks } from '../inbox/acknowledge';
@@ -16,6 +15,7 @@ import { isOpenRound } from '../store/threads';
 import { lastEvent } from '../store/timeline';
 import { describeTransfer, Transfer } from '../store/transfer';
 import { addEvents } from '../store/write';
+import { askUntil } from '../system/ask-until';
 import type { Call } from '../system/call';
 import { hasCode, misuse, refused } from '../system/errors';
 import { shortId } from '../text/format';
@@ -59,21 +59,20 @@ async function cancelStored(engine: Engine, id: string): Promise<Transfer> {
 
 /** Longer than an agent gets to leave before it is killed. */
 const PATIENCE_MS = 15_000;
-const ASK_EVERY_MS = 50;
 
 /** Stops the run of a received transfer, in whichever process it is, and waits a little for it to end. */
 async function stopHere(engine: Engine, record: TransferRecord, { signal }: Call): Promise<TransferRecord> {
   const store = engine.store();
-  const deadline = performance.now() + PATIENCE_MS;
-  let now = addEvents(store, record, { event: 'stopAsked' });
-  while (hasOpenJob(now) && performance.now() < deadline && !signal?.aborted) {
-    // With no watcher, nobody else would end it.
-    await dropStoppedJob(engine, now);
-    await sleep(ASK_EVERY_MS);
-    now = findRecord(store, record.ref);
-  }
-  await acknowledge(engine, now);
-  return now;
+  const now = () => findRecord(store, record.ref);
+  addEvents(store, record, { event: 'stopAsked' });
+  // With no watcher, nobody else would end it.
+  await askUntil(
+    () => !hasOpenJob(now()),
+    () => dropStoppedJob(engine, now()),
+    { patienceMs: PATIENCE_MS, signal },
+  );
+  await acknowledge(engine, record);
+  return now();
 }
 
 /** Asks the peer to stop a sent transfer's run. If the peer is away, the stop waits for it. */

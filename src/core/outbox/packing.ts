@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Bus } from '../store/events';
 import { lockOf, type Store } from '../store/store';
+import { askUntil } from '../system/ask-until';
 import { namesIn } from '../system/files';
 import { withLock } from '../system/lock';
 import { holdersOf } from '../system/owner';
@@ -11,7 +11,6 @@ import { holdersOf } from '../system/owner';
  * it to stop, and learn when its outcome is settled.
  */
 const LOCK_PREFIX = 'pack-';
-const ASK_EVERY_MS = 20;
 
 const packLock = (store: Store, transferId: string) => lockOf(store, LOCK_PREFIX + transferId);
 const isPacking = (store: Store, transferId: string) => holdersOf(packLock(store, transferId)).length > 0;
@@ -39,8 +38,10 @@ export const sendsBeingPacked = (store: Store) =>
 
 /** Resolves once the send has either given up or been committed. */
 export async function interruptPacking(store: Store, transferId: string, signal?: AbortSignal): Promise<void> {
-  while (isPacking(store, transferId)) {
-    store.publish({ type: 'cancelling', transferId });
-    await sleep(ASK_EVERY_MS, undefined, { signal });
-  }
+  await askUntil(
+    () => !isPacking(store, transferId),
+    () => store.publish({ type: 'cancelling', transferId }),
+    { signal },
+  );
+  if (isPacking(store, transferId)) signal?.throwIfAborted();
 }

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { askUntil } from '../system/ask-until';
 import { tryLock } from '../system/lock';
 import type { Bus } from './events';
 import type { TransferRecord } from './record';
@@ -11,7 +11,6 @@ export const turnLock = (store: Store, { transferId }: TransferRecord) => lockOf
 
 /** Longer than Codex gets to leave before it is killed. */
 const PATIENCE_MS = 10_000;
-const ASK_EVERY_MS = 100;
 
 /** Lends `work` a signal that aborts if the transfer is about to leave the inbox, or has. */
 export async function untilRemoved<T>(
@@ -59,12 +58,13 @@ export async function whileUnused<T>(store: Store, record: TransferRecord, move:
   const releases: (() => void)[] = [];
   try {
     for (const lock of area === 'inbox' ? [jobLock(store, record), turnLock(store, record)] : []) {
-      let release;
-      while (!(release = tryLock(lock)) && performance.now() < deadline) {
-        store.publish({ type: 'leaving', ref, transferId });
-        await sleep(ASK_EVERY_MS);
-      }
-      if (release) releases.push(release);
+      const take = () => {
+        const release = tryLock(lock);
+        if (release) releases.push(release);
+        return !!release;
+      };
+      const askToLeave = () => store.publish({ type: 'leaving', ref, transferId });
+      await askUntil(take, askToLeave, { patienceMs: deadline - performance.now() });
     }
     return await move();
   } finally {
