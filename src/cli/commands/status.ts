@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Status } from '../../core/api/status';
 import type { Transfer } from '../../core/store/transfer';
-import { counted, formatBytes, partyName, shortId } from '../../core/text/format';
+import { counted, formatBytes, partyName, isOverdue, shortId } from '../../core/text/format';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
 import { titleOf } from '../render/transfer';
@@ -46,7 +46,11 @@ function sectionsOf({ peers, unread, queued, unconfirmed, running, repliesWaitin
       `${unconfirmed.count} handed off, and not confirmed yet`,
       unconfirmed.newest.map((one) => transferRow(one)),
     ],
-    [running.count, `${running.count} running`, running.newest.map((one) => transferRow(one, one.run?.state ?? ''))],
+    [
+      running.count,
+      `${running.count} running`,
+      running.newest.map((one) => transferRow(one, isOverdue(one.run) ? 'overdue' : (one.run?.state ?? ''))),
+    ],
     [
       repliesWaiting.length,
       `${counted(repliesWaiting.length, 'folder')} with changes waiting: waybill diff ID, waybill apply ID`,

@@ -136,7 +136,7 @@ export const sendingTools = {
         const next = hasCode(error, 'timed-out') ? undefined : 'Waiting longer won’t help. Tell the user why.';
         const sent = await call('show', { id: input.id });
         // `none` is left out elsewhere, since nearly every transfer has it.
-        return answer({ reached: false, next, ...rowOf(sent), run: sent.run });
+        return answer({ reached: false, next, ...rowOf(sent), ...(sent.run?.state === 'none' && { run: sent.run }) });
       }
     },
   }),

@@ -5,7 +5,7 @@ import { pageOfItems, pageOfText } from './pages';
 import { AbsolutePath } from './paths';
 import { sentAnswer } from './sending-tools';
 import { answer, Id, LOOKS, REACHES_OUT, tool } from './tool';
-import { unlessEmpty } from './views';
+import { runStateOf, unlessEmpty } from './views';
 
 const TURNS_A_CALL = 40;
 const NOTE_BYTES = 3000;
@@ -18,7 +18,7 @@ function turnOf({ transferId, direction, state, at, run, unfinished, changeCount
   const { text, nextOffset } = pageOfText(note ?? '', 0, NOTE_BYTES);
   return {
     ...{ transferId, direction, state, at, unfinished, changeCount },
-    run: run?.state === 'none' ? undefined : run?.state,
+    run: run?.state === 'none' ? undefined : runStateOf(run),
     noteIsCut: nextOffset !== undefined || undefined,
     untrusted: state === 'quarantined' ? undefined : { note: text || undefined, names: unlessEmpty(roots) },
   };

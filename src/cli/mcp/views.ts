@@ -1,5 +1,6 @@
 import type { State, Transfer } from '../../core/store/transfer';
 import type { Problem } from '../../core/system/errors';
+import { isOverdue } from '../../core/text/format';
 
 const NOTE_PREVIEW = 120;
 /** Enough to recognise a transfer by. */
@@ -29,6 +30,9 @@ export const problemView = ({ code, message, fix, params }: Problem) =>
 
 export const unlessEmpty = <T>(items: T[]) => (items.length > 0 ? items : undefined);
 
+/** An agent is told to go on waiting while a run is `working`, so one that should have ended is not called that. */
+export const runStateOf = (run: Transfer['run']) => (isOverdue(run) ? 'overdue' : run?.state);
+
 /** What Waybill itself says of a transfer. None of it is a peer's free text. */
 export function factsOf(transfer: Transfer) {
   const { transferId, direction, peer, state, at, refusal } = transfer;
@@ -53,7 +57,7 @@ export function factsOf(transfer: Transfer) {
     inReplyTo,
     replyLabel,
     answeredBy,
-    run: run && run.state !== 'none' ? run : undefined,
+    run: run && run.state !== 'none' ? { ...run, state: runStateOf(run), overdueAt: undefined } : undefined,
     unfinished,
     thread,
     sentAs: transfer.sentAs,

@@ -1,5 +1,4 @@
 import { accessSync, constants, existsSync } from 'node:fs';
-import path from 'node:path';
 import * as z from 'zod';
 import { version } from '../../../package.json';
 import { failedRules, unattendedPeers, unreadyAgents } from '../daemon/rule-checks';
@@ -13,7 +12,7 @@ import { describeRequests } from '../peers/requests';
 import { PlainFile } from '../store/events';
 import { isWatched, otherVersionWatchers } from '../store/watchers';
 import { distinct, FREE_SOME_SPACE, FixableProblem, notYet, problemOf } from '../system/errors';
-import { freeBytes, fullPath } from '../system/files';
+import { freeBytes, fullPath, nearestExisting } from '../system/files';
 import { logFile } from '../system/log';
 import { formatBytes } from '../text/format';
 import { defaultWatchFolders } from '../transport/downloads';
@@ -39,8 +38,7 @@ const key: Check = (engine) => {
 };
 
 const store: Check = (engine) => {
-  let dir = engine.store().root;
-  while (!existsSync(dir) && dir !== path.dirname(dir)) dir = path.dirname(dir);
+  const dir = nearestExisting(engine.store().root);
   accessSync(dir, constants.W_OK);
   const free = freeBytes(dir);
   if (free >= LOW_SPACE_BYTES) return [];

@@ -5,6 +5,7 @@ import type { Engine } from '../engine';
 import { describeRows, FILTERS } from '../history/list';
 import { roughStoreSize } from '../history/size';
 import { moveProblems } from '../peers/moves';
+import { describeSelf } from '../peers/overview';
 import { learnSelf } from '../peers/reach';
 import { describeRequests, RequestView } from '../peers/requests';
 import { type Peer, Via } from '../settings/schema';
@@ -100,8 +101,6 @@ export async function status(engine: Engine, _: unknown, { signal }: Call): Prom
   if (!engine.settings.exists()) return { setUp: false };
   const store = engine.store();
   const [network, bytes] = await Promise.all([peersOf(engine), roughStoreSize(store, signal)]);
-  const { name, node, peers } = engine.settings.read();
-  const ownNode = peers.some(({ via }) => via !== 'folder') ? engine.trust.read().self?.node : undefined;
   const { projects } = listProjects(engine);
   const catalog = readCatalog(store);
   const unread = catalog.filter(FILTERS.unread);
@@ -109,7 +108,7 @@ export async function status(engine: Engine, _: unknown, { signal }: Call): Prom
   const sent = recentSends(store, catalog);
   return {
     setUp: true,
-    self: { name, node: ownNode ?? node },
+    self: describeSelf(engine),
     ...network,
     unread: { count: unread.length, newest: describeRows(store, unread.slice(0, SHOWN)).map(withoutLists) },
     queued: someOf(store, due.filter(isSending)),

@@ -1,13 +1,13 @@
 import path from 'node:path';
 import type { Engine } from '../engine';
-import { bytesUnder } from '../history/size';
+import { bytesOf } from '../history/size';
 import { peerWithId } from '../settings/schema';
 import { listRefs, loadRecord } from '../store/record';
 import { hasOpenJob } from '../store/state';
 import { lastEvent } from '../store/timeline';
 import type { Call } from '../system/call';
 import { explain } from '../system/errors';
-import { removeTree } from '../system/files';
+import { entriesUnder, removeTree } from '../system/files';
 import { tryLock } from '../system/lock';
 import { pacer } from '../system/pace';
 import { type TaskFolder, taskFoldersUnder } from '../tasks/folder';
@@ -35,7 +35,7 @@ export async function pruneTaskFolders(
   async function remove(folder: TaskFolder) {
     if (!(await isAllReturned(engine, folder))) return;
     const parent = path.dirname(folder.dir);
-    const bytes = await bytesUnder(parent, pacer(call.signal));
+    const bytes = await bytesOf(entriesUnder(parent), pacer(call.signal));
     if (!dryRun) await removeTree(parent);
     result.taskFolders.push(folder.dir);
     result.bytes += bytes;

@@ -60,8 +60,8 @@ export function receiveStop(engine: Engine, message: Manifest): void {
   // Loaded again, since it may have been stored meanwhile, and its job have found no early stop.
   const record = loadRecord(store, ref);
   if (record?.peerId !== peerId) return;
-  if (withdrawn) return withdrawStop(store, record);
-  if (!senderMayStop(record)) return;
+  if (withdrawn) withdrawStop(store, record);
+  if (withdrawn || !senderMayStop(record)) return;
   // A second copy of the same message must not stop a later run.
   if (record.events.some((entry) => 'messageId' in entry && entry.messageId === messageId)) return;
   addEvents(store, record, { event: 'stopAsked', messageId });

@@ -16,6 +16,9 @@ import { asArgument } from './requests';
 type Address = Pick<Peer, 'via' | 'node' | 'nodeId' | 'folder'>;
 type Machines = Awaited<ReturnType<Engine['tailscale']['machines']>>;
 
+/** Nothing if Tailscale can't be asked. */
+export const knownMachines = ({ tailscale }: Engine) => tailscale.machines().catch(() => undefined);
+
 function findMachine(machines: Machines | undefined, typed: string) {
   const bare = bareNode(typed);
   const exact = machines?.find(({ dnsName, addresses }) => [bareNode(dnsName), ...addresses].includes(bare));
@@ -40,7 +43,7 @@ async function addressFor(
   given: { name: string; node?: string; folder?: string; direct?: boolean; plain?: boolean },
 ): Promise<Address> {
   const { name } = given;
-  const machines = await engine.tailscale.machines().catch(() => undefined);
+  const machines = await knownMachines(engine);
   const ownNode = engine.settings.read().node;
 
   const requests = liveRequests(engine.trust.read()).filter(({ sender }) => sender.name === name);
@@ -113,7 +116,7 @@ async function takesPlain(engine: Engine, { name, plain }: { name: string; plain
   if (liveRequests(engine.trust.read()).some(({ sender }) => sender.name === name)) return false;
   const known = peerNamed(engine.settings.read(), name);
   if (known) return known.via === 'plain';
-  return isHandheld(findMachine(await engine.tailscale.machines().catch(() => undefined), address.node));
+  return isHandheld(findMachine(await knownMachines(engine), address.node));
 }
 
 interface NewPeer {
@@ -131,7 +134,7 @@ interface NewPeer {
 /** A node that has no name on this side calls itself by one in its line, and was added by its address. */
 async function nodeMeant(engine: Engine, typed: string | undefined, known: Peer | undefined) {
   if (typed === undefined || !known || !isIP(known.node)) return typed ?? known?.node;
-  return findMachine(await engine.tailscale.machines().catch(() => undefined), typed) ? typed : known.node;
+  return findMachine(await knownMachines(engine), typed) ? typed : known.node;
 }
 
 /** `renamedFrom` is the guessed name that a pasted line has replaced. */
@@ -200,7 +203,7 @@ export async function pairAgain(
   if (key && known.via !== 'direct')
     throw misuse('bad-input', `${known.name} is not a direct peer, so it pairs with no fingerprint.`);
   const { name, node, nodeId, folder } = known;
-  const renamed = (await engine.tailscale.machines().catch(() => [])).find((machine) => machine.nodeId === nodeId);
+  const renamed = (await knownMachines(engine))?.find((machine) => machine.nodeId === nodeId);
   const address = await addressFor(engine, {
     name,
     folder,

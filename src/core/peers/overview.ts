@@ -72,11 +72,17 @@ export async function describePeer(engine: Engine, peer: Peer): Promise<PeerView
   };
 }
 
-export async function describePeers(engine: Engine): Promise<PeerList> {
-  const { name, node, peers } = engine.settings.read();
+/** This side as its peers know it. With only folder peers that is by the node in the settings, and not Tailscale's. */
+export function describeSelf({ settings, trust }: Engine) {
+  const { name, node, peers } = settings.read();
   const isOnTailnet = peers.some(({ via }) => via !== 'folder');
+  return { name, node: (isOnTailnet && trust.read().self?.node) || node };
+}
+
+export async function describePeers(engine: Engine): Promise<PeerList> {
+  const { peers } = engine.settings.read();
   return {
-    self: { name, node: (isOnTailnet && engine.trust.read().self?.node) || node, fingerprint: ownFingerprint(engine) },
+    self: { ...describeSelf(engine), fingerprint: ownFingerprint(engine) },
     peers: await Promise.all(peers.map((peer) => describePeer(engine, peer))),
     requests: describeRequests(engine),
   };

@@ -10,7 +10,7 @@ import { defaultWatchFolders, localAgentFolders } from '../transport/downloads';
 import { isHandheld, peerNamed } from './choose';
 import { whyDirect } from './direct';
 import { sayHello } from './handshake';
-import { nodeName } from './manage';
+import { knownMachines, nodeName } from './manage';
 import { setOwnNode } from './moves';
 
 export async function initialise(
@@ -19,7 +19,7 @@ export async function initialise(
 ): Promise<Settings> {
   const before = engine.settings.exists() ? engine.settings.read() : undefined;
   const self = await engine.tailscale.self().catch(() => undefined);
-  const node = input.node && nodeName(input.node, await engine.tailscale.machines().catch(() => undefined));
+  const node = input.node && nodeName(input.node, await knownMachines(engine));
   const name = input.name ?? before?.name ?? nameFromNode(node ?? self?.node);
   if (!name) {
     throw misuse('name-needed', 'Tailscale is not running, so this side has no name to start from.', {
