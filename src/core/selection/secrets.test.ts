@@ -162,6 +162,7 @@ test.each([
   ['local_settings.py', "SECRET_KEY = 'MADE-UP'"],
   ['wp-config.php', "define('DB_PASSWORD', 'MADE-UP');"],
   ['notes.md', `My token is ghp_${RANDOM.slice(0, 36)}.`],
+  ['build.log', `${'0123cdef'.repeat(8)} ghp_${RANDOM.slice(0, 36)}`],
   ['deploy.sh', `tailscale up --auth-key tskey-auth-${RANDOM.slice(0, 12)}-${RANDOM.slice(12, 44)}`],
 ])('%s with %s is a secret, unless it is shared already', (name, content) => {
   expect(kindOf(`site/${name}`, content)).toBeDefined();

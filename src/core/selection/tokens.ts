@@ -16,6 +16,9 @@ const IS_TOKEN_CHARACTER = Uint8Array.from({ length: 256 }, (_, code) =>
 /** Paths and long names in code have no digit, and few capitals. */
 const LOOKS_RANDOM = /\d|(?:[A-Z][^A-Z]{0,3}){6}/;
 
+/** A hash or a UUID has no prefix, and data files are full of them. */
+const IS_HEX = /^[\da-f-]+$/;
+
 /** Tailscale's own keys, which the rule set lacks. */
 const TAILSCALE_KEY = /\btskey-(api|auth|client|scim|webhook)-\w{10,}-[A-Za-z0-9]{26,}/;
 
@@ -32,7 +35,8 @@ function linesWithLongRuns(text: string): string {
     while (at >= start && isPart(at)) at--;
     if (at < start) {
       for (at = start + RUN; at < text.length && isPart(at);) at++;
-      if (LOOKS_RANDOM.test(text.slice(start, at))) {
+      const run = text.slice(start, at);
+      if (LOOKS_RANDOM.test(run) && !IS_HEX.test(run)) {
         const lineEnd = text.indexOf('\n', at);
         at = lineEnd < 0 ? text.length : lineEnd;
         lines += `${text.slice(Math.max(text.lastIndexOf('\n', start) + 1, start - AROUND_A_RUN), at)}\n`;
