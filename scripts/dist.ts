@@ -1,9 +1,22 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
 import { ensureElectron } from './setup/electron';
 import { run } from './setup/run';
 import { ensureSystemPackages } from './setup/system-packages';
+
+/** conda-forge's Electron paints a blank window with its GL libraries. A copy that lacks them paints in software. */
+function withoutGl(electron: string): string {
+  const copy = mkdtempSync(join(tmpdir(), 'waybill-electron-'));
+  process.once('exit', () => rmSync(copy, { recursive: true, force: true }));
+  cpSync(electron, copy, {
+    recursive: true,
+    verbatimSymlinks: true,
+    filter: (path) => !/^libE?GL/.test(basename(path)),
+  });
+  return copy;
+}
 
 /** Where Electron's download is blocked, so are those of electron-builder's own tools. */
 function withoutDownloads(electron: string): { flags: string[]; env: NodeJS.ProcessEnv } {
@@ -13,7 +26,11 @@ function withoutDownloads(electron: string): { flags: string[]; env: NodeJS.Proc
   console.error(`Packaging conda-forge's Electron ${version}, which is for tests and not for release.`);
   if (!hasDpkg) console.error('Leaving out the deb, since dpkg-deb is not installed.');
   return {
-    flags: [`-c.electronDist="${electron}"`, `-c.electronVersion=${version}`, ...(hasDpkg ? [] : ['--linux tar.gz'])],
+    flags: [
+      `-c.electronDist="${withoutGl(electron)}"`,
+      `-c.electronVersion=${version}`,
+      ...(hasDpkg ? [] : ['--linux tar.gz']),
+    ],
     env: {
       ELECTRON_BUILDER_7ZIP_PATH: execFileSync('sh', ['-c', 'command -v 7za'], { encoding: 'utf8' }).trim(),
       CUSTOM_FPM_PATH: join(import.meta.dirname, 'setup/fpm'),
