@@ -55,8 +55,9 @@ function appliedText({ applied, transferId }: Asked): string {
   if (!applied.written) {
     return lines(
       `Nothing was applied, since ${counted(applied.conflicts.length, 'file')} of ${applied.dir} would conflict.`,
-      outcomeRows(applied, { conflicts: 'conflict' }),
+      outcomeRows(applied, { conflicts: 'conflict', held: 'held' }),
       `\`waybill diff ${target}\` shows them. \`waybill apply ${target}\` with --force, --keep-mine or --markers settles them.`,
+      applied.held.length > 0 && 'That also writes the held files, which programs or agents obey, so read them first.',
     );
   }
   const rows = outcomeRows(applied, {

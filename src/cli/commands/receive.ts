@@ -105,7 +105,7 @@ export function addReceiveCommands(program: Command, session: Session): void {
     .action(async () => {
       const result = await session.call('retry', {});
       const stillQueued = result.waiting.length > 0 && lines('Still queued:', transferTable(result.waiting));
-      session.print(result, stillQueued || 'Nothing is queued.', stillQueued ? 'notYet' : 'done');
+      session.print(result, stillQueued || 'Nothing is left in the queue.', stillQueued ? 'notYet' : 'done');
     });
 
   program

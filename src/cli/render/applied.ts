@@ -1,6 +1,7 @@
 import type { Sent } from '../../core/outbox/send';
 import { counted } from '../../core/text/format';
 import { printableLine } from '../../core/text/printable';
+import { MOST_MERGE_BYTES } from '../../core/workcopy/byte-finder';
 import type { Applied } from '../../core/workcopy/outcome';
 import { outcomeRows, someOf } from './diff';
 import { lines } from './layout';
@@ -18,7 +19,7 @@ function notWrittenText(result: Applied, { force, markers, mirror }: HowApplied,
     (force ?? mirror)
       ? 'A link that leads outside the folder, or a special file, is in the way. Move it, or use --keep-mine.'
       : markers
-        ? 'Markers fit only in text. Add --force to take theirs for these, or --keep-mine to keep yours.'
+        ? `Markers fit only in text of up to ${MOST_MERGE_BYTES / 2 ** 20} MiB that both sides still have. Add --force to take theirs for these, or --keep-mine to keep yours.`
         : `\`waybill diff ${target}\` shows them. For what conflicts, --force takes theirs, --keep-mine keeps yours, and --markers writes both.`;
   return lines(
     `Nothing was written: your changes conflict with theirs in ${counted(conflicts.length, 'file')}.`,

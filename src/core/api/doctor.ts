@@ -9,6 +9,7 @@ import { checkPeers, type Finding } from '../peers/health';
 import { moveProblems } from '../peers/moves';
 import { learnSelf } from '../peers/reach';
 import { describeRequests } from '../peers/requests';
+import { isInPlace } from '../shares/confine';
 import { PlainFile } from '../store/events';
 import { isWatched, otherVersionWatchers } from '../store/watchers';
 import { distinct, FREE_SOME_SPACE, FixableProblem, notYet, problemOf } from '../system/errors';
@@ -71,6 +72,19 @@ const watchedFolders: Check = async (engine) => {
     }));
 };
 
+/** The peer is told only that the path is not shared, so this side has to notice. */
+const sharedFolders: Check = (engine) =>
+  engine.settings.read().peers.flatMap(({ name: peer, shares = [] }) =>
+    shares
+      .filter((share) => !isInPlace(share))
+      .map(({ name, dir: folder }) => ({
+        code: 'share-missing',
+        message: `The folder ${folder}, which is shared with ${peer}, is not there.`,
+        fix: `Put it back, or stop sharing it with \`waybill peer share ${peer} "${name}" --off\`.`,
+        params: { peer, folder },
+      })),
+  );
+
 const tailscaleVersion: Check = async ({ tailscale }) => {
   const params = await tailscale.outdated().catch(() => undefined);
   if (!params) return [];
@@ -129,6 +143,7 @@ const CHECKS = [
   tailscale,
   tailscaleVersion,
   watchedFolders,
+  sharedFolders,
   moves,
   disagreements,
   unattendedPeers,

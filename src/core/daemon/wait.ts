@@ -2,9 +2,10 @@ import type { Engine } from '../engine';
 import { permanentFailure, replyFailure } from '../outbox/control';
 import { plainPeer } from '../peers/choose';
 import { findRecord } from '../store/find';
-import { isPlain, stateOf } from '../store/state';
+import { isPlain, isSending, stateOf } from '../store/state';
 import { answerTo, repliesTo } from '../store/threads';
 import { describeTransfer, type Transfer } from '../store/transfer';
+import { isWatched } from '../store/watchers';
 import type { Call } from '../system/call';
 import { notYet } from '../system/errors';
 import { shortId } from '../text/format';
@@ -46,6 +47,7 @@ export async function waitFor(
   const record = findRecord(store, ref);
   const awaited = input.for === 'reply' ? 'replied to' : `said that it has ${input.for}`;
   throw notYet('timed-out', `${record.peer} has not ${awaited} ${shortId(transferId)} yet.`, {
+    fix: isSending(record) && !isWatched(engine) ? 'It has not left yet. `waybill retry` resumes it.' : undefined,
     params: { transferId, state: stateOf(record) },
   });
 }

@@ -13,7 +13,6 @@ import { changesIn, hasHistory, openOutgoing } from './changes';
 export const ChangesRequest = Selection.omit({ paths: true, relativeTo: true }).extend({
   dir: z.string().min(1),
   to: z.string().optional().describe('A peer’s name or alias; the default peer if absent'),
-  answers: z.string().optional().describe('Has no effect: changes start from what the peer is known to hold'),
   patches: WhichPatches,
 });
 
@@ -36,7 +35,7 @@ export async function listChanges(
   request: z.infer<typeof ChangesRequest>,
   call: Call,
 ): Promise<Changes> {
-  const { dir, to, answers, patches, ...options } = request;
+  const { dir, to, patches, ...options } = request;
   const selection = { ...options, paths: [dir] };
   const opened = openOutgoing(engine, choosePeer(engine.settings.read(), to), { ...selection, changes: 'auto' });
   const copy = opened?.outgoing.copy;

@@ -185,3 +185,12 @@ test('endless standard input is cut off at the size limit, and nothing of it is 
   await expect(codex.call('send', { stdinName: 'yes.txt' }, { stdin })).rejects.toMatchObject({ code: 'too-large' });
   expect(readdirSync(path.join(codex.home, '.work/staging'))).toEqual([]);
 });
+
+test('a database that is in use goes only with its log', async () => {
+  const { codex, site, at } = await withSite({ 'live.db': 'pages', 'live.db-wal': 'commits' });
+  await expect(codex.call('send', { paths: [at('live.db')] })).rejects.toMatchObject({ code: 'database-open' });
+  for (const paths of [[at('live.db'), at('live.db-wal')], [site]])
+    expect(await codex.call('send', { paths })).toMatchObject({ fileCount: 2 });
+  writeFileSync(at('live.db-wal'), '');
+  expect(await codex.call('send', { paths: [at('live.db')] })).toMatchObject({ fileCount: 1 });
+});

@@ -19,6 +19,7 @@ const WHY_OBSTRUCTED: Partial<Record<string, string>> = {
   'file-unreadable': 'unreadable',
   'file-changed': 'changed while being packed',
   'file-missing': 'changed while being packed',
+  'database-open': 'database in use',
   'not-a-file': 'special file',
 };
 

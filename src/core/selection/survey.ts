@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { type Call, isByPerson } from '../system/call';
+import { obstructOpenDatabases } from './databases';
 import { guardFor } from './guard';
 import type { NamedFolder, SelectionRules } from './named-folder';
 import { nameRoots } from './roots';
@@ -86,6 +87,8 @@ export async function surveyToRemember(engine: Engine, selection: Selection, cal
   const options = { ...scope, followLinks, pipes: call.pipes, mayNameInGit: isByPerson(call), signal: call.signal };
   const walk = new Walk(found, await policyFor(engine, selection, call, scope), options);
   await walk.addRoots(roots);
+  const named = new Set(roots.map(({ source }) => source));
+  obstructOpenDatabases(found, ({ source, path }) => (scope.within ? !path.includes('/') : named.has(source)));
 
   const { peerId } = scope;
   const sends = walk.namedFolders.map((folder) => ({ folder, omitted: hashOfOmitted(found, folder) }));

@@ -122,6 +122,7 @@ const isIncluded = ({ files, folders, links }: Survey) => files.length + folders
 
 async function surveyShared(engine: Engine, place: Place, shallow: boolean, signal: AbortSignal): Promise<Survey> {
   const found = await surveyAt(engine, place, shallow, signal);
+  if (found.obstacles.some(({ error }) => error.code === 'database-open')) throw new Denial('database-open');
   if (!isIncluded(found)) throw new Denial('not-shared');
   if (found.obstacles.some(({ why }) => !why)) throw new Denial('too-large');
   return found;

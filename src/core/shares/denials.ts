@@ -12,6 +12,7 @@ const DENIALS = {
   'too-large': 'That is more than can be sent at once.',
   'disk-full': 'There is no room on the disk to pack it.',
   'file-changed': 'A file in it kept changing while it was being packed.',
+  'database-open': 'It is a database in use, whose latest changes may be in another file. Get its folder.',
   deleted: 'The request was deleted there before it was answered.',
   failed: 'It could not be packed. The log on that machine has the cause.',
 };

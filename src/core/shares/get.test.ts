@@ -34,6 +34,21 @@ describe('get', { timeout: 60_000 }, () => {
     expect(asked).toEqual(['', 'logs/build.log']);
   });
 
+  it('gives no database without the log that has its latest commits', async () => {
+    const { hermes, get } = await sharingSides();
+    for (const name of ['live.db', 'live.db-wal']) hermes.write(`logs/${name}`, 'pages');
+    await expect(get('logs/live.db')).rejects.toMatchObject({ advice: { params: { cause: 'database-open' } } });
+    expect(await get('logs')).toMatchObject({ fileCount: 3 });
+  });
+
+  it('has the doctor name a share whose folder has moved', async () => {
+    const { hermes, logs } = await sharingSides();
+    const codes = async () => (await hermes.call('doctor', {})).problems.map(({ code }) => code);
+    expect(await codes()).not.toContain('share-missing');
+    renameSync(logs, `${logs}2`);
+    expect(await codes()).toContain('share-missing');
+  });
+
   it('tells the same of a path that is missing, secret, ignored or outside, even where agents may send secrets', async () => {
     const { codex, hermes, logs, request, serve } = await sharingSides();
     await hermes.call('configure', { allowCredentials: true });

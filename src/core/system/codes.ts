@@ -21,6 +21,7 @@ type Setup =
   | 'store-not-moved'
   | 'not-watching'
   | 'watcher-version'
+  | 'share-missing'
   | 'watch-folder-missing';
 
 type Peers =
@@ -58,6 +59,7 @@ type Sending =
   | `file-${'missing' | 'unreadable' | 'changed'}`
   | 'nothing-to-send'
   | 'not-a-file'
+  | 'database-open'
   | 'name-not-utf8'
   | 'whole-disk'
   | 'secret'

@@ -18,5 +18,6 @@ export const problem: ProblemWords = {
   'telegram-not-connected': { fix: 'Connect it in Settings, under Agents.' },
   'telegram-token': { fix: 'Copy the bot’s token from @BotFather into Settings.' },
   'unknown-id': { fix: 'It may have been deleted.' },
+  'share-missing': { fix: 'Put it back, or stop sharing it in Settings, under Peers.' },
   'watch-folder-missing': { fix: 'Create or mount it, or remove it in Settings, under Folders.' },
 };

@@ -91,6 +91,7 @@ export const sending: Translation<typeof english> & { omitted: Record<string, st
     'name is not allowed': '쓸 수 없는 이름',
     'name is too long': '이름이 너무 김',
     'name is not UTF-8': 'UTF-8이 아닌 이름',
+    'database in use': '사용 중인 데이터베이스',
     'changed while being packed': '준비하는 동안 바뀜',
     "Waybill's own keys and working files are never sent": 'Waybill의 키와 내부 파일',
   },
