@@ -19,7 +19,7 @@ const typesOf = (names) => ({ ...only(names), allowTypeImports: true, message: '
 const engine =
   `text system envelope compact transport settings store engine peers selection workcopy outbox inbox history
   shares integrations review tasks daemon api`.split(/\s+/);
-const surfaces = only('cli|main|preload|renderer|locales');
+const surfaces = only('cli|main|preload|renderer|locales|shared');
 const above = (index) => only(['create-engine', ...engine.slice(index + 1)].join('|'));
 
 /** What each layer may not import. `core/text` is pure, so every layer may use it. */
@@ -28,6 +28,7 @@ const layers = {
   ...Object.fromEntries(engine.map((name, index) => [`src/core/${name}`, [electron, surfaces, above(index)]])),
   'src/core/text': [electron, node, surfaces, above(0)],
   'src/locales': [electron, node, only('cli|preload|renderer'), typesOf('core/(?!text/)[^/]+|main')],
+  'src/shared': [electron, node, only('cli|preload|renderer|locales'), typesOf('core|main')],
   'src/cli': [electron, only('main|preload|renderer')],
   'src/main': [only('cli|renderer')],
   'src/preload': [node, only('cli|renderer'), typesOf('core|main')],

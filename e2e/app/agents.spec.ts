@@ -106,14 +106,19 @@ test('with the window closed, Codex’s approvals and its answer are announced',
   expect(await titles()).toEqual([asking]);
   await closeWindow();
   await desktop.clickNotification();
+  await expect(button(await app.page(), 'Approve')).toBeInViewport();
+
+  // Looking at it is no answer, so it is announced again.
+  await closeWindow();
+  await expect.poll(titles).toEqual([asking, asking, asking]);
+  await desktop.clickNotification();
   page = await app.page();
-  await expect(button(page, 'Approve')).toBeInViewport();
   await button(page, 'Approve').click();
   await expect(page.getByText(asking)).toBeHidden();
 
   await closeWindow();
   finish('**sound**.');
-  await expect.poll(titles).toEqual([asking, asking, 'Codex has finished']);
+  await expect.poll(titles).toEqual([asking, asking, asking, 'Codex has finished']);
 });
 
 test('Hand to Codex is offered only while Codex is installed', async ({ sides: { codex, hermes }, launch }) => {
@@ -173,4 +178,51 @@ test('Forward to Telegram posts the verified bytes once', async ({ sides: { code
   await button(page, 'Agents').click();
   await button(page, 'Disconnect').click();
   await expect(page.getByLabel('Bot token')).toBeVisible();
+});
+
+test('a prompt for Codex outlasts another tab, and a start that fails', async ({
+  sides: { codex, hermes },
+  launch,
+}) => {
+  await must(codex, 'config', 'codexCommand', process.execPath);
+  await must(hermes, 'send', hermes.write('plan.md', '# Plan'));
+  const pane = await choose(await (await launch(codex)).page(), 'plan.md');
+  await button(pane, 'Hand to Codex').click();
+  const prompt = pane.getByRole('region', { name: 'Codex' }).getByRole('textbox');
+  await prompt.fill('Look for gaps');
+  await button(pane, 'Files').click();
+  await button(pane, 'Hand to Codex').click();
+  await expect(prompt).toHaveValue('Look for gaps');
+  await button(pane, 'Start').click();
+  await expect(pane.page().locator('.codex-log [data-tone=bad], .bar[data-tone=bad]')).toBeVisible();
+  await expect(prompt).toHaveValue('Look for gaps');
+});
+
+test('where the system shows no notification, an approval’s toast stays up until it is clicked', async ({
+  sides: { codex: side, hermes },
+  keep,
+  launch,
+}) => {
+  needs('namespace');
+  const codex = await keep(startCodex());
+  await must(side, 'config', 'codexCommand', codex.command);
+  await must(hermes, 'send', hermes.write('plan.md', '# Plan'));
+  await must(side, 'receive');
+  codex.script(askToRun('touch mark', 'To leave a mark'), say('Done.'));
+  const app = await launch(side);
+  await app.electron.evaluate(({ Notification }) => (Notification.isSupported = () => false));
+  const page = await app.page();
+  await button(await choose(page, 'plan.md'), 'Hand to Codex').click();
+  await button(page, 'Start').click();
+  await expect(button(page, 'Approve')).toBeVisible();
+  await page.close();
+  const toastText = async () =>
+    (await app.page('toast'))
+      .locator('strong')
+      .innerText()
+      .catch(() => '');
+  await expect.poll(toastText).toContain('waiting for your approval');
+  await must(hermes, 'send', '-m', 'Other news');
+  await expect.poll(toastText).toContain('hermes');
+  await expect.poll(toastText).toContain('waiting for your approval');
 });

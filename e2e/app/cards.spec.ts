@@ -107,7 +107,7 @@ test('the pane shows omissions, checks and the receipt, and a sent transfer its 
   for (const name of ['site/img/cover.png', 'site/debug.log']) hermes.write(name, PICTURE);
   const { transferId } = await hermes.json('send', 'site', '--exclude', '*.log');
   const pane = await choose(page, 'site/');
-  await button(pane, 'Checks and receipt').click();
+  await button(pane, 'Checks').click();
   for (const text of ['site/debug.log · excluded', 'Every SHA-256 matches', 'Proven: signed', transferId])
     await expect(pane).toContainText(text);
 

@@ -20,7 +20,10 @@ test('a reply lists its changes, its conflicts are settled one by one, and apply
   const copy = path.join(codex.root, 'client');
   appendFileSync(path.join(copy, 'src/request.ts'), '\n// Mine\n');
   const before = treeOf(copy);
+  await must(hermes, 'send', '-m', 'Unwanted');
   const page = await (await launch(codex)).page();
+  await button(await choose(page, 'Unwanted'), 'Delete').click();
+  await expect(cardOf(page, 'Unwanted')).toBeHidden();
   const pane = await choose(page, 'Add retries to the client');
   await expect(rowsOf(pane)).toHaveText([
     /README\.mdconflicts with your edit/,
@@ -37,6 +40,8 @@ test('a reply lists its changes, its conflicts are settled one by one, and apply
   await button(pane, 'Take theirs').click();
   await pane.getByRole('treeitem', { name: 'request.ts' }).click();
   await expect(viewerOf(page)).toContainText('tries: 5');
+  await pane.getByRole('treeitem', { name: 'request.ts' }).click({ button: 'right' });
+  await expect(page.getByRole('menuitem', { name: 'Copy SHA-256' })).toHaveCount(0);
   expect(treeOf(copy)).toEqual(before);
   await applyIn(pane, 'client').click();
 
@@ -49,6 +54,10 @@ test('a reply lists its changes, its conflicts are settled one by one, and apply
   await button(pane, 'Undo apply').click();
   await expect(button(pane, 'Settle 2 conflicts…')).toBeVisible();
   expect(treeOf(copy)).toEqual(before);
+
+  // Ctrl+Z goes past the apply, which has been undone already, to the delete before it.
+  await page.getByRole('listbox').press('ControlOrMeta+z');
+  await expect(cardOf(page, 'Unwanted')).toBeVisible();
 });
 
 test('a choice is void once its file is edited, and a reply can be declined and that undone', async ({
@@ -126,8 +135,11 @@ test('changes whose folder is gone ask for another, and show what they would do 
   const app = await launch(codex);
   const pane = await choose(await app.page(), 'Add retries to the client');
 
-  await answerPicker(app, [path.join(codex.root, 'clone')]);
+  await answerPicker(app, [path.dirname(codex.write('wrong/README.md', '# Client\n'))]);
   await button(pane, 'Choose your copy…').click();
+  await expect(pane.getByRole('group', { name: 'Changes' })).toBeVisible();
+  await answerPicker(app, [path.join(codex.root, 'clone')]);
+  await button(pane, 'Choose another folder…').click();
   await applyIn(pane, 'clone').click();
   await expect(button(pane, 'Undo apply')).toBeVisible();
   expect(readFileSync(path.join(codex.root, 'clone/README.md'), 'utf8')).toContain('retries');

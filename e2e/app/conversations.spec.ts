@@ -1,12 +1,21 @@
 import { mkdirSync } from 'node:fs';
 import path from 'node:path';
-import { expect, type Page } from '@playwright/test';
-import { answerPicker, cardOf, cardsOf, choose, drop, paneOf, transferOf, viewerOf, watchShell } from '../support/app';
+import { expect } from '@playwright/test';
+import {
+  answerPicker,
+  cardOf,
+  cardsOf,
+  choose,
+  drop,
+  paneOf,
+  replyBox,
+  transferOf,
+  viewerOf,
+  watchShell,
+} from '../support/app';
 import { longConversation } from '../support/scene';
 import { must, type Side, treeOf } from '../support/waybill';
 import { bar, button, fromMenu, inboxOf, step, test } from './fixtures';
-
-const replyBox = (page: Page) => page.getByRole('textbox', { name: /^Reply to/ });
 
 /** hermes answers a question of codex's with a log. */
 async function answered({ codex, hermes }: Record<'codex' | 'hermes', Side>) {

@@ -6,6 +6,7 @@ import { expect } from '@playwright/test';
 import { cardOf, choose, drop, viewerOf } from '../support/app';
 import { pastedLine, startInsideTailnet } from '../support/direct';
 import { freePort } from '../support/port';
+import { answerDialogs } from '../support/reading';
 import { must, startSide } from '../support/waybill';
 import { button, step, test } from './fixtures';
 
@@ -49,13 +50,18 @@ test('the picker pairs a tagged server directly, by one line and one confirmed f
   socket.destroy();
 });
 
-test('a pasted pairing line gives the peer its real name', async ({ tailnet, keep, launch }) => {
+test('a pasted pairing line gives the peer its real name, and after a reinstall its new name and port', async ({
+  tailnet,
+  keep,
+  launch,
+}) => {
   const desk = await tailnet.addNode('desk');
   const runner = await tailnet.addNode('runner', { tagged: true });
   const codex = await keep(startSide('codex', { socket: desk.socket }));
   await must(codex, 'config', 'directPort', String(await freePort()));
   const server = await keep(startInsideTailnet('builder', runner, 24455));
-  const page = await (await launch(codex)).page();
+  const app = await launch(codex);
+  const page = await app.page();
   await page.getByRole('radio', { name: /runner.*connects directly/ }).check();
   await button(page, 'Pair').click();
   const pairing = page.getByRole('region', { name: 'Pair with runner' });
@@ -67,4 +73,18 @@ test('a pasted pairing line gives the peer its real name', async ({ tailnet, kee
   await server.watch();
   await expect(page.getByText('Paired with builder.')).toBeVisible();
   expect((await codex.json<'peers'>('peer', 'list')).peers).toMatchObject([{ name: 'builder', node: 'runner' }]);
+
+  await button(page, 'Open inbox').click();
+  await server.close();
+  const reinstalled = await keep(startInsideTailnet('maker', runner, 24455));
+  const line = (await reinstalled.json<'addPeer'>(...ours)).toAddUs ?? '';
+  await reinstalled.watch();
+  await codex.json('send', '-m', 'Are you there?');
+  const asked = await answerDialogs(app, 1);
+  await page.getByLabel(/paste the line/i).fill(`${line.replace(/ --port \d+/, '')} --port 24456`);
+  await button(page, 'Confirm').click();
+  await expect
+    .poll(async () => (await codex.json<'peers'>('peer', 'list')).peers)
+    .toMatchObject([{ name: 'maker', port: 24456 }]);
+  expect(await asked.jsonValue()).toEqual([expect.stringContaining('a new key for builder')]);
 });

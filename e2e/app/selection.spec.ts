@@ -179,3 +179,16 @@ test('cards are compact and dated, keep their extension, and a narrow window sho
   await fromMenu(await choose(page, 'Copy'), 'Copy note');
   await expect.poll(() => app.electron.evaluate(({ clipboard }) => clipboard.readText())).toBe('Copy\nthis');
 });
+
+test('a selected row stays selected when a reply joins it', async ({ sides, launch }) => {
+  const [first = ''] = await receiveEach(sides, 'a.txt', 'b.txt', 'c.txt');
+  const page = await (await launch(sides.codex)).page();
+  await choose(page, 'a.txt');
+  await cardOf(page, 'b.txt').click({ modifiers: ['ControlOrMeta'] });
+  await must(sides.hermes, 'reply', first, '-m', 'More');
+  await expect(page.getByRole('img', { name: '2 transfers' })).toBeVisible();
+  await expect(selectedOf(page)).toHaveText(['a.txt', 'b.txt']);
+  await cardOf(page, 'a.txt').click({ modifiers: ['ControlOrMeta'] });
+  await page.keyboard.press('Delete');
+  await expect(headingsOf(page)).toHaveText(['a.txt', 'c.txt']);
+});

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { expect } from '@playwright/test';
 import { tryLock } from '../../src/core/system/lock';
 import { answerPicker, cardOf, choose, drop, openSettings, paneOf, transferOf, viewerOf } from '../support/app';
+import { answerDialogs } from '../support/reading';
 import { sendDamaged } from '../support/scene';
 import { must, openSide, startSide } from '../support/waybill';
 import { button, needs, step, test } from './fixtures';
@@ -104,16 +105,16 @@ test('settings are saved as they are changed', async ({ sides: { codex }, launch
   await button(settings, 'Edit').click();
   await page.getByLabel('Also called').fill('서버, box');
   await button(settings, 'Save').click();
+  await answerDialogs(app, 1);
   await page.getByRole('switch', { name: 'Let Codex answer its reviews' }).click();
+  await expect.poll(saved).toMatchObject({ peers: [{ autoReview: true }] });
   await page.getByLabel('When a transfer arrives').selectOption('command');
   await page.getByLabel('The program').fill('hermes\n-q\nread it all');
   for (const [response, onArrival] of [
     [0, undefined],
     [1, ['hermes', '-q', 'read it all']],
   ] as const) {
-    await app.electron.evaluate(({ dialog }, answer) => {
-      dialog.showMessageBox = () => Promise.resolve({ response: answer, checkboxChecked: false });
-    }, response);
+    await answerDialogs(app, response);
     await button(settings, 'Save rule').click();
     await expect(settings.locator('[aria-busy=true]')).toHaveCount(0);
     const [peer] = (await codex.json<'peers'>('peer', 'list')).peers;

@@ -129,3 +129,15 @@ export async function whilePaused(app: App, meanwhile: () => Promise<void>): Pro
   process.kill(pid, 'SIGSTOP');
   await meanwhile().finally(() => process.kill(pid, 'SIGCONT'));
 }
+
+/** Closes the window as the person would, which leaves the app running, and opens it again. */
+export async function reopenWindow(app: App): Promise<Page> {
+  const page = await app.page();
+  const closed = page.waitForEvent('close');
+  await (await app.electron.browserWindow(page)).evaluate((window: Electron.BrowserWindow) => window.close());
+  await closed;
+  await app.electron.evaluate(({ app }) => app.emit('activate'));
+  return app.page();
+}
+
+export const replyBox = (page: Page) => page.getByRole('textbox', { name: /^Reply to/ });

@@ -92,7 +92,7 @@ export async function tourTask(app: App, sides: Record<'codex' | 'hermes', Side>
   await show('reply-dragging', text(t('reply.dropNow', { peer: 'hermes' })));
   await leave('dragCancel');
   await drop(page, [client], page.getByRole('textbox'));
-  await show('reply-attached', page.getByRole('switch'));
+  await show('reply-attached', page.getByRole('switch'), page.locator('.reply-box summary'));
   await button(t('send.leaveOut', { name: 'client/' })).click();
   await button(t('run.stop')).click();
   await show('task-stopped', text(t('run.short.stopped')));

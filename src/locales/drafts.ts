@@ -2,6 +2,7 @@ import type { TFunction } from 'i18next';
 import { formatBytes } from '../core/text/format';
 import { printableLine } from '../core/text/printable';
 import type { Draft, Result, Stayed } from '../main/drafts/draft';
+import { goesAsChanges, isUnchanged } from '../shared/drafts';
 import type { Status } from '../main/status/status';
 import { namesWords, problemWords, progressWords } from './phrases';
 
@@ -25,12 +26,15 @@ const whatOf = (t: TFunction, { items }: Draft) =>
 
 const lastPart = (path: string) => shortName(/[^/]+\/?$/.exec(path)?.[0] ?? path);
 
-export function sizeWords(t: TFunction, { contents, changes, problem }: Draft): string {
+/** How much would go. */
+export function amountWords(t: TFunction, draft: Draft): string {
+  const { contents, problem } = draft;
   if (!contents) return problem ? '' : t('draft.previewing');
-  const { changed, isProject, fileCount, totalBytes } = contents;
-  if (changed !== undefined && (changes ?? isProject))
-    return changed === 0 ? t('draft.unchanged') : t('draft.changed', { count: changed });
-  return `${t('card.files', { count: fileCount })} · ${formatBytes(totalBytes)}`;
+  const { changed = 0, isWholeForSome, fileCount, totalBytes } = contents;
+  const whole = `${t('card.files', { count: fileCount })} · ${formatBytes(totalBytes)}`;
+  if (!goesAsChanges(draft)) return whole;
+  if (isWholeForSome) return t('draft.wholeForSome', { whole });
+  return changed === 0 ? t('draft.unchanged') : t('draft.changed', { count: changed });
 }
 
 const countOf = (groups: Stayed[]) => groups.reduce((sum, { count }) => sum + count, 0);
@@ -40,8 +44,8 @@ function namesOf(groups: Stayed[]): string {
   return [...first.map(lastPart), ...(countOf(groups) > first.length ? ['…'] : [])].join(', ');
 }
 
-/** `48 files · 2 MB · 1 secret left out (.env) · 2 left out (node_modules/, .git/)`. */
-function contentsWords(t: TFunction, draft: Draft): string {
+/** `1 secret left out (.env) · 2 left out (node_modules/, .git/)`. */
+export function stayingWords(t: TFunction, draft: Draft): string {
   const { contents, items, includeSecrets } = draft;
   if (!contents || items.length === 0) return '';
   const secrets = contents.stayed.filter(({ consent }) => consent === 'includeSecrets');
@@ -56,13 +60,17 @@ function contentsWords(t: TFunction, draft: Draft): string {
   ];
   const about = (groups: Stayed[]) => ({ count: countOf(groups), names: namesOf(groups) });
   return [
-    sizeWords(t, draft),
     secrets.length > 0 && t(includeSecrets ? 'draft.secretsIn' : 'draft.secretsOut', about(secrets)),
     countOf(others) > 0 && t('draft.namedOut', about(others)),
   ]
     .filter(Boolean)
     .join(' · ');
 }
+
+const contentsWords = (t: TFunction, draft: Draft) =>
+  draft.contents && draft.items.length > 0
+    ? [amountWords(t, draft), stayingWords(t, draft)].filter(Boolean).join(' · ')
+    : '';
 
 /** What most needs saying of a draft's sends. */
 const resultOf = ({ sends }: Draft) =>
@@ -100,16 +108,13 @@ export function barOf(t: TFunction, draft: Draft, { peers, work }: Pick<Status, 
       return { ...plain, lead: t('draft.sending', values), ...progressOf(t, draft, work) };
     case 'discarded':
       return { ...plain, lead: t('draft.discarded', values), detail: t('draft.nothingLeft') };
-    case 'open':
+    case 'open': {
       if (!values.peers) return { ...plain, lead: t('draft.forNobody', values), detail: t('draft.choosePeer') };
-      if (draft.contents?.secretItems.length)
-        return { lead: t('draft.result.failed', values), detail: t('draft.secretAsks'), tone: 'warn' };
-      if (trouble) return { ...trouble, lead: t('draft.result.failed', values) };
-      return {
-        ...plain,
-        lead: t('draft.waiting', values),
-        detail: printableLine(draft.note.slice(0, 80)) || plain.detail,
-      };
+      const lead = t(trouble && draft.isRefused ? 'draft.result.failed' : 'draft.waiting', values);
+      if (draft.contents?.secretItems.length) return { lead, detail: t('draft.secretAsks'), tone: 'warn' };
+      if (trouble) return { ...trouble, lead, tone: draft.isRefused ? 'bad' : 'warn' };
+      return { ...plain, lead, detail: printableLine(draft.note.slice(0, 80)) || plain.detail };
+    }
     case 'done': {
       const result = resultOf(draft) ?? 'sent';
       const those = peersOf(draft.sends.flatMap((send) => (send.result === result ? send.to : [])));
@@ -122,6 +127,8 @@ export function barOf(t: TFunction, draft: Draft, { peers, work }: Pick<Status, 
 /** One word for the drop target, on the latest drop that it took. */
 export function glanceAt(t: TFunction, drafts: Draft[]): Pick<Bar, 'lead' | 'tone'> {
   const draft = drafts.findLast(({ surface, stage }) => surface === 'floating' && stage !== 'discarded');
+  if (draft?.stage === 'open' && !draft.problem && isUnchanged(draft))
+    return { lead: t('draft.glance.unchanged'), tone: 'plain' };
   const result = draft && (draft.stage === 'open' ? 'failed' : resultOf(draft));
   if (!draft || result === 'cancelled') return { lead: t('tray.dropHere'), tone: 'plain' };
   return { lead: t(`draft.glance.${result ?? 'sending'}`), tone: result ? TONES[result] : 'plain' };

@@ -58,3 +58,12 @@ test('a peer’s own words for why no reply is coming stay text', () => {
 test('every check has words', () => {
   expect(Object.keys(en.check)).toEqual(CHECKS);
 });
+
+test('a send that is too large, or has a name that can’t go, is explained without a command', () => {
+  const params = { limit: 'total', expected: 'at most 1000', actual: '2000' };
+  expect(problemWords(english, { code: 'too-large', message: 'Use `waybill config`.', params }).message).toMatch(
+    /^The files come to 2.* and the limit is 1.*\. Send less at once\.$/,
+  );
+  const { message, fix } = problemWords(korean, { code: 'unsafe-path', message: '', params: { path: 'a\\b' } });
+  expect(`${message} ${fix}`).toMatch(/역슬래시.*이름을 바꾸거나/);
+});

@@ -41,7 +41,7 @@ export function titleOf(t: TFunction, { note, roots, rootCount, transferId, stat
 }
 
 /** Where a transfer stands, in a word or two. */
-export const stateWords = (t: TFunction, { state }: Transfer): string => t(`state.${state}`);
+export const standingWords = (t: TFunction, { standing }: Transfer): string => t(`standing.${standing}`);
 
 /** `1.2 GB of 4 GB · about 10 s`, or as much of that as is known. */
 export function progressWords(t: TFunction, { progress, secondsLeft }: Work): string {
@@ -90,6 +90,9 @@ export function problemWords(t: TFunction, { code, message, fix = '', params }: 
   const values = { detail: message, ...params };
   const own = (key: string) => lookUp(t, `problem.${code}.${key}`, values);
   const otherwise = lookUp(t, 'problem.failed.message', { detail: message });
+  // The engine's words for this one send the person to a terminal.
+  if (!otherwise && code === 'too-large' && params?.limit === 'total')
+    return { message: `${limitWords(t, values) ?? ''} ${t('limit.sendLess')}`, fix: '' };
   if (!otherwise) return { message: printableLine(message), fix: own('fix') ?? printableLine(withoutFlags(fix)) };
 
   const lead = own('message') ?? lookUp(t, `reason.${code}.lead`);

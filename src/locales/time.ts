@@ -19,11 +19,13 @@ const clock = dates({ hour: '2-digit', minute: '2-digit', second: '2-digit' });
 const dayAndClock = dates({ month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', second: '2-digit' });
 const weekday = dates({ weekday: 'short' });
 const dayOfYear = dates({ month: 'short', day: 'numeric' });
+const dayAndMinute = dates({ dateStyle: 'medium', timeStyle: 'short' });
 const day = dates({ dateStyle: 'medium' });
 
 export const minuteWords = (language: string, at: string) => minute(language).format(new Date(at));
 export const clockWords = (language: string, at: string) => clock(language).format(new Date(at));
 export const dateWords = (language: string, at: string) => dayAndClock(language).format(new Date(at));
+export const modifiedWords = (language: string, at: string) => dayAndMinute(language).format(new Date(at));
 
 const midnightOf = (time: number) => new Date(time).setHours(0, 0, 0, 0);
 

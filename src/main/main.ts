@@ -10,6 +10,7 @@ import { whyNoDropTarget } from './desktop/session';
 import { keepTrayDrawn } from './desktop/tray';
 import { closeDrafts, drop, followDrafts } from './drafts/compose';
 import { serveRequests } from './ipc/serve';
+import { dropLateListings } from './ipc/shares';
 import { configDir, log } from './places';
 import { followEngine } from './status/follow';
 import { removeTrial } from './trial';
@@ -31,6 +32,7 @@ async function start() {
   serveRequests();
   followEngine();
   followDrafts();
+  dropLateListings();
   notifyOfNews();
   announceApprovals();
   keepTrayDrawn();

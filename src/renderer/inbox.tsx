@@ -4,7 +4,7 @@ import { createRoot } from 'react-dom/client';
 import { I18nextProvider } from 'react-i18next';
 import { compareAgain } from './changes/use-changes';
 import { acceptDrops } from './compose/drops';
-import { focusReplyBox } from './compose/reply';
+import { attachToReply, replyIn } from './compose/reply';
 import { App } from './shell/App';
 import { listenForShortcuts } from './shell/shortcuts';
 import { hearCodex } from './state/conversations';
@@ -22,15 +22,14 @@ void window.waybill.request('connect');
 
 const peerAt = (element: Element) => element.closest<HTMLElement>('[data-peer]')?.dataset.peer;
 /** While a reply box is out, the whole pane takes drops for it. */
-const replyAt = (element: Element) =>
-  element.closest('.pane')?.querySelector<HTMLElement>('[data-reply-to]')?.dataset.replyTo;
+const replyAt = (element: Element) => replyIn(element.closest('.pane'));
 acceptDrops(
   (files, on) => {
     // An open draft may be for another peer, so a drop joins it and nothing leaves yet.
     const into = openDraftId();
     if (into) return window.waybill.addToDraft(files, { into }).then(reported);
     const replyTo = replyAt(on);
-    if (replyTo) return window.waybill.addToDraft(files, { replyTo }).then(reported).then(focusReplyBox);
+    if (replyTo) return attachToReply(files, replyTo);
     return window.waybill.drop(files, { to: peerAt(on) }).then(reported);
   },
   (over) => useView.setState({ dropping: over && { on: peerAt(over), asReply: !!replyAt(over) } }),

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
 import type { Engine } from '../engine';
-import { type CatalogRow, readCatalog } from '../store/catalog';
+import { type CatalogRow, keyWithPeer, readCatalog } from '../store/catalog';
 import { findRecord } from '../store/find';
 import { loadRecord, readManifest } from '../store/record';
 import type { Store } from '../store/store';
@@ -91,16 +91,23 @@ export async function cardRefs(engine: Engine, query: Query) {
 
 export const WholeCards = z.strictObject({
   refs: z.array(z.string()),
+  inConversation: z
+    .strictObject({ peerId: z.string(), conversation: z.string() })
+    .optional()
+    .describe('One more card, of which no ref need be known'),
   filter: Query.shape.filter,
   withFiles: z.boolean().optional(),
   newestOnly: z.boolean().optional().describe('Of each card, only the newest transfer that passes'),
 });
 
 /** The transfers that these cards stand for, each card's newest first. */
-export function wholeCards(store: Store, { refs, filter, withFiles, newestOnly }: z.infer<typeof WholeCards>) {
+export function wholeCards(store: Store, which: z.infer<typeof WholeCards>) {
+  const { refs, inConversation, filter, withFiles, newestOnly } = which;
   const catalog = readCatalog(store);
   const given = new Set(refs);
-  const cards = new Set(catalog.filter(({ ref }) => given.has(ref)).map(conversationsIn(catalog)));
+  const key = inConversation && keyWithPeer(inConversation.peerId, inConversation.conversation);
+  const isMeant = (row: CatalogRow) => given.has(row.ref) || row.conversation === key;
+  const cards = new Set(catalog.filter(isMeant).map(conversationsIn(catalog)));
   const passes = (row: CatalogRow) => FILTERS[filter](row) && (!withFiles || !!manifestAt(store, row)?.files.length);
   const rows = [...cards].flatMap((all) => (newestOnly ? (all.find(passes) ?? []) : all.filter(passes)));
   return { refs: rows.map(({ ref }) => ref) };

@@ -28,7 +28,11 @@ function select(record: TransferRecord, manifest: Manifest | undefined, typed: s
 }
 
 /** Saves everything, or each of `paths` under its own last name, as `cp -r` would. */
-export async function save(engine: Engine, input: { id: string; dir: string; paths?: string[] }, call: Call) {
+export async function save(
+  engine: Engine,
+  input: { id: string; dir: string; paths?: string[]; isInTransit?: boolean },
+  call: Call,
+) {
   const record = findReceivedOrSent(engine.store(), input.id);
   const manifest = readManifest(record);
   const selected = input.paths?.length ? select(record, manifest, input.paths) : undefined;
@@ -76,9 +80,10 @@ export async function save(engine: Engine, input: { id: string; dir: string; pat
     if (isPlain(record.events) && manifest?.files.every((file) => only(file.path)))
       addEvents(engine.store(), record, { event: 'saved' });
     const copy = manifest && !manifest.base && !manifest.answer && places.get(topOf(manifest) ?? '');
-    if (copy && record.area === 'inbox') {
+    const { isInTransit } = input;
+    if (copy && (record.area === 'inbox' || isInTransit)) {
       const isSaved = (entry: string) => !isHeld.get(entry) && !unlinked.has(entry) && !Object.hasOwn(renamed, entry);
-      recordSave(engine.store(), record, realPath(copy), isSaved);
+      recordSave(engine.store(), record, realPath(copy), { isSaved, isInTransit });
     }
     const { transferId } = record;
     const unwritten = [...[...isHeld.keys()].filter((entry) => isHeld.get(entry)), ...unlinked].sort();

@@ -35,11 +35,15 @@ export type TaskRequest = z.infer<typeof TaskRequest>;
 function workingCopyOf(store: Store, record: TransferRecord): string | undefined {
   const records = conversationRefs(store, record).flatMap((ref) => loadRecord(store, ref) ?? []);
   const withVersions = records.filter((one) => readManifest(one)?.project);
-  const copies = allCopies(store).filter((copy) => copy.isPresent);
+  const known = allCopies(store);
+  const copies = known.filter((copy) => copy.isPresent && !copy.state.isInTransit);
+  const history = new History(store);
+  const wasSentOn = (one: TransferRecord) =>
+    known.some(({ key, state }) => state.isInTransit && key === history.exchangeOf(one)?.copy);
   // A run's reply comes from a task folder, which nobody named.
-  const sent = withVersions.findLast((one) => one.area === 'outbox' && !readManifest(one)?.outcome);
+  const sent = withVersions.findLast((one) => one.area === 'outbox' && !readManifest(one)?.outcome && !wasSentOn(one));
   if (sent) {
-    const key = new History(store).exchangeOf(sent)?.copy;
+    const key = history.exchangeOf(sent)?.copy;
     const copy = copies.find((one) => one.key === key);
     if (copy) return copy.dir;
     const params = { id: shortId(sent.transferId) };

@@ -29,6 +29,8 @@ export const CopyState = z.object({
   isProject: z.boolean().default(false),
   /** A rule made it for tasks. An agent may have set up its repository, so Git is never run there, whoever asks. */
   isTaskFolder: z.boolean().optional(),
+  /** It was saved only to be sent on under its own version. Nobody works in it, so nothing is applied to it. */
+  isInTransit: z.boolean().optional(),
   /** A whole folder was put here, perhaps by a sender that records no versions. */
   cameWhole: z.boolean().default(false),
   /** For each peer, the table of what came from it, and when the newest of that was sent. */

@@ -32,6 +32,8 @@ function placeInHistory(history: History, record: TransferRecord) {
   return { manifest, version, nearest: version ?? history.exchanges.find(isStart)?.version };
 }
 
+const takesChanges = ({ isPresent, state }: KnownCopy & { isPresent: boolean }) => isPresent && !state.isInTransit;
+
 /** The existing folders that share a transfer's history, or that it went into. The one that it left comes first. */
 export function copiesSharing(store: Store, record: TransferRecord, history = new History(store)): string[] {
   const { manifest, nearest } = placeInHistory(history, record);
@@ -42,7 +44,7 @@ export function copiesSharing(store: Store, record: TransferRecord, history = ne
       !copy.state.isTaskFolder ||
       copy.key === left ||
       stepsOf(copy).some((step) => step.transferId === record.transferId);
-    const copies = copiesMeeting(history, nearest).filter((copy) => copy.isPresent && isOpenTo(copy));
+    const copies = copiesMeeting(history, nearest).filter((copy) => takesChanges(copy) && isOpenTo(copy));
     return copies.sort((a, b) => Number(b.key === left) - Number(a.key === left)).map(({ dir }) => dir);
   }
   // With no version, the transfer that changes follow is all that is recorded.
@@ -50,7 +52,7 @@ export function copiesSharing(store: Store, record: TransferRecord, history = ne
   const hadIt = (step: Step) => ids.includes(step.transferId) && step.status !== 'undone';
   const sentFrom = history.exchanges.filter((one) => ids.includes(one.transferId) && one.peerId === peerIdOf(record));
   const copies = allCopies(store).filter(
-    (copy) => copy.isPresent && (sentFrom.some((one) => one.copy === copy.key) || stepsOf(copy).some(hadIt)),
+    (copy) => takesChanges(copy) && (sentFrom.some((one) => one.copy === copy.key) || stepsOf(copy).some(hadIt)),
   );
   const older = format2Steps(store).filter((step) => hadIt(step) && existsSync(step.dir));
   return [...new Set([...copies, ...older].map(({ dir }) => dir))];

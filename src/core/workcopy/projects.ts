@@ -36,6 +36,7 @@ export function listProjects(engine: Engine): { projects: ProjectRow[] } {
   const history = new History(store);
   const kept = keptBytesByProject(history);
   const projects = allCopies(store).flatMap(({ dir, key, isPresent, state }) => {
+    if (state.isInTransit) return [];
     const own = historyOf(history.graph, state.heads);
     const related = history.descendantsOf(own);
     const shared = history.exchanges.filter(({ version }) => related.has(version));

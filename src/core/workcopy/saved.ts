@@ -64,7 +64,7 @@ export function recordSave(
   store: Store,
   record: TransferRecord,
   dir: string,
-  isSaved: (named: string) => boolean,
+  { isSaved, isInTransit }: { isSaved: (named: string) => boolean; isInTransit?: boolean },
 ): void {
   const incoming = openIncoming(store, record);
   const { list, top = '', manifest, peerId } = incoming;
@@ -79,6 +79,7 @@ export function recordSave(
     heads: headsWith(incoming, []),
     skipped: entries.filter((one) => !wasSaved(one)).map(([file, entry]) => ({ path: file, entry })),
     isProject: isOfProject(incoming),
+    isInTransit,
     cameWhole: true,
     received: new ReceivedFrom(copy, peerId).extend(copy, { id: step.id, sentAt: manifest.createdAt }, news),
     at: new Date().toISOString(),

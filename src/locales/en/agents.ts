@@ -7,7 +7,7 @@ export const agentWork = {
     roundNow: 'round {{round}}',
     roundOf: 'round {{round}} of {{max}}',
     turn: { ours: 'Your turn', theirs: 'Waiting for {{peer}}', done: 'Finished' },
-    status: { waiting: 'No verdict yet', clean: 'Clean', changes: 'Changes asked', failed: 'The review failed' },
+    status: { clean: 'Clean', changes: 'Changes asked', failed: 'The review failed' },
     severity: { blocker: 'Blocker', major: 'Major', minor: 'Minor' },
     count: {
       blocker_one: '1 blocker',

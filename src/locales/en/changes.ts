@@ -83,7 +83,6 @@ export const changes = {
     changed: 'What {{peer}} changed. You have not edited this file.',
     merged: 'What {{peer}} changed. Your edits to other lines stay.',
     removed: '{{peer}} removed it, and your copy is as they had it.',
-    conflicts: 'You have both changed this file.',
     held: 'This is not applied: it never leaves your copy, belongs to Git, or has a name that this disk can’t store.',
     applied: 'What {{peer}} changed.',
     alone: 'What {{peer}} changed.',

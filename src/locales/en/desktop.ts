@@ -1,6 +1,7 @@
 /** The tray, notifications, and the window around the cards. */
 export const desktop = {
   common: {
+    allow: 'Allow',
     back: 'Back',
     cancel: 'Cancel',
     close: 'Close',
@@ -51,6 +52,7 @@ export const desktop = {
   },
   limit: {
     total: 'The files come to {{actual}}, and the limit is {{most}}.',
+    sendLess: 'Send less at once.',
     files: 'It has more than {{most}} files.',
     folders: 'It has more than {{most}} folders.',
     note: 'The note has {{actual}} bytes, and the limit is {{most}}.',

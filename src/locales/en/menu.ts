@@ -11,6 +11,7 @@ export const menu = {
     title: 'Keyboard shortcuts',
     group: { transfer: 'The selected transfer', list: 'In the list', file: 'In a file', window: 'The window' },
     reply: 'Reply',
+    send: 'Send the reply or draft',
     save: 'Save to a folder',
     open: 'Open outside Waybill',
     markUnread: 'Mark unread',

@@ -113,6 +113,13 @@ export const setup = {
     aliases: 'Also called',
     aliasesHint: 'server, box',
     autoReview: 'Let Codex answer its reviews',
+    confirmReviews: 'Let Codex answer reviews from {{peer}} without asking you?',
+    codexReads: 'Codex can read files on this computer, and its answer is sent back before you see it.',
+    newKey: {
+      confirm: 'Trust a new key for {{name}}?',
+      text: 'Whoever answers as {{name}} on {{node}} takes over its rules and shared folders. Go on only if you reinstalled or moved Waybill there.',
+      allow: 'Trust the new key',
+    },
     autoReviewHint: 'Read-only, and only once this peer is proven.',
     rule: {
       label: 'When a transfer arrives',
@@ -128,6 +135,7 @@ export const setup = {
       save: 'Save rule',
       confirm: 'Run this command for each transfer from {{peer}}?',
       confirmAgent: 'Start this agent, with its own tools, for each transfer from {{peer}}?',
+      confirmReplies: 'Let Codex answer each transfer from {{peer}} without asking you?',
       allow: 'Run it',
       tasks: 'Take tasks',
       tasksHint:
@@ -140,7 +148,7 @@ export const setup = {
       withNetwork: 'It runs in its own sandbox, with the network open.',
       withoutNetwork: 'It runs in its own sandbox, with no network.',
       timeLimit: 'Stop a run after',
-      usualLimit: 'The usual time',
+      usualLimit: 'The usual time ({{time}})',
       minutes_one: '1 minute',
       minutes_other: '{{count, number}} minutes',
       confirmTasks: 'Let {{peer}} give tasks to this computer?',
@@ -185,6 +193,8 @@ export const setup = {
     update: 'Update',
     restart: 'Done. Restart {{title}} for it to take effect.',
     credentials: 'Let agents send credential files',
+    confirmCredentials: 'Let agents send credential files?',
+    confirmCredentialsText: 'An agent could then send your SSH keys, .env files and logins to a peer or to Telegram.',
     credentialsHint: 'SSH keys, .env files and agents’ own logins are otherwise held back, from Telegram too.',
   },
   telegram: {

@@ -1,17 +1,22 @@
 /** Cards and their details. */
 export const transfers = {
-  state: {
-    received: 'Received',
-    unpacked: 'New',
+  standing: {
     quarantined: 'Quarantined',
-    packed: 'Handing off',
+    damaged: 'Needs attention',
+    unread: 'New',
+    unreadPlain: 'New',
+    read: 'Read',
+    sending: 'Handing off',
     queued: 'Queued',
     failed: 'Not sent',
     handedOff: 'Handed off',
+    handedOffPlain: 'Handed off',
     cancelled: 'Cancelled',
+    cancelledMayArrive: 'Cancelled, may arrive',
     rejected: 'Rejected',
-    verified: 'Verified',
-    read: 'Read',
+    noReply: 'No reply is coming',
+    verifiedThere: 'Verified there',
+    readThere: 'Read there',
   },
   step: {
     received: 'Received',
@@ -120,6 +125,7 @@ export const transfers = {
     retry: 'Retry',
     cancel: 'Cancel',
     delete: 'Delete',
+    deleteReview: 'Delete review',
     more: 'More actions',
   },
   task: {
@@ -176,8 +182,9 @@ export const transfers = {
       files: 'Files',
       gallery: 'Gallery',
       codex: 'Codex',
-      checks: 'Checks and receipt',
+      checks: 'Checks',
     },
+    allChecks: 'Checks and receipt',
   },
   details: {
     note: 'Note',

@@ -51,7 +51,7 @@ export const conversations: Translation<typeof english> = {
     },
     in: {
       waiting: '{{time}}째 규칙 실행을 기다리고 있습니다',
-      working: '이 기기의 규칙이 {{time}}째 작업하고 있습니다',
+      working: '이 기기에서 {{time}}째 작업 중입니다',
       overdue: '규칙 실행이 중간에 끊겼습니다',
       stopping: '규칙 실행을 중지하고 있습니다',
     },

@@ -3,6 +3,7 @@ import type { Translation } from '../translation';
 
 export const desktop: Translation<typeof english> = {
   common: {
+    allow: '허용',
     back: '뒤로',
     cancel: '취소',
     close: '닫기',
@@ -16,11 +17,11 @@ export const desktop: Translation<typeof english> = {
   tray: {
     state: { idle: '새 소식 없음', busy: '전송 중', unread: '새 항목 {{count, number}}개', problem: '확인 필요' },
     noPeer: '아직 상대가 없습니다',
-    openInbox: '전송함 열기',
+    openInbox: 'Waybill 열기',
     quit: 'Waybill 종료',
     dropHere: '끌어다 놓기',
     stillPacking: '아직 준비 중인 전송이 있습니다. 지금 종료하면 보내지 않고 초안으로 남깁니다.',
-    dropHint: '여기에 파일을 끌어다 놓으면 {{peer}}에 보냅니다. 클릭하면 전송함이 열립니다.',
+    dropHint: '여기에 파일을 끌어다 놓으면 {{peer}}에 보냅니다. 클릭하면 Waybill이 열립니다.',
   },
   news: {
     arrived: '{{peer}}에서 전송이 도착했습니다 (검증 완료)',
@@ -53,6 +54,7 @@ export const desktop: Translation<typeof english> = {
   },
   limit: {
     total: '파일이 모두 {{actual}}인데 한도는 {{most}}입니다.',
+    sendLess: '나누어 보내세요.',
     files: '파일이 {{most}}개보다 많습니다.',
     folders: '폴더가 {{most}}개보다 많습니다.',
     note: '메모가 {{actual}}바이트인데 한도는 {{most}}바이트입니다.',

@@ -68,7 +68,7 @@ export const direct: Translation<typeof english> = {
   lead: '{{name}}에 직접 연결해 페어링합니다.',
   text: '양쪽이 서로의 지문을 확인해야 합니다.',
   changed: '{{node}} 기기의 키가 등록된 {{name}}의 키와 다릅니다.',
-  changedText: '송수신이 중단되었습니다. 상대 기기에 Waybill을 다시 설치한 경우에만 새 키를 확인하세요.',
+  changedText: '송수신이 중단되었습니다. 상대 기기에 Waybill을 다시 설치한 경우에만 새 키를 승인하세요.',
   runThere: '{{node}}에서 이 명령을 실행하거나, 상대 기기의 앱에서 이 기기를 추가하고 붙여 넣으세요',
   compare: '{{node}}의 Waybill에 표시된 지문과 일치하나요?',
   same: '일치합니다',

@@ -13,6 +13,7 @@ export const menu: Translation<typeof english> = {
     title: '단축키',
     group: { transfer: '선택한 전송', list: '목록', file: '파일 보기', window: '창' },
     reply: '답장',
+    send: '답장이나 초안 보내기',
     save: '폴더에 저장',
     open: '다른 앱에서 열기',
     markUnread: '안 읽음으로 표시',

@@ -1,12 +1,12 @@
 export const plain = {
   from: 'Taildrop 수신 · 발신자 미상',
-  waiting: '아직 가져오지 않음',
-  takeIn: '가져오기',
+  waiting: '아직 추가하지 않음',
+  takeIn: '목록에 추가',
   leave: '그대로 두기',
-  leaveHint: '목록에서만 숨기고 파일은 원래 위치에 둡니다',
-  takenIn: '가져옴',
+  leaveHint: '여기서만 숨기고 파일은 원래 위치에 둡니다',
+  takenIn: '목록에 추가함',
   check: '변경 여부 확인',
-  unchanged: '가져온 뒤로 바뀌지 않았습니다. 매니페스트가 없어 원본과 같은지는 검증할 수 없습니다.',
+  unchanged: '목록에 추가한 뒤로 바뀌지 않았습니다. 매니페스트가 없어 원본과 같은지는 검증할 수 없습니다.',
   final: {
     lead: '수신 여부는 확인할 수 없습니다.',
     text: '{{peer}}에는 Waybill이 없어 일반 파일로 전달되며, 수신 확인이 오지 않습니다.',

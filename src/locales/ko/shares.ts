@@ -20,7 +20,7 @@ export const shares: Translation<typeof english> = {
     },
     empty: '이 폴더에는 가져올 파일이 없습니다.',
     noPeer: 'Waybill이 설치된 상대에게서만 파일을 가져올 수 있습니다.',
-    leftOut_other: '비밀 파일, Git 무시 파일 등 {{count, number}}개는 공유되지 않습니다.',
+    leftOut_other: '민감한 파일, Git 무시 파일 등 {{count, number}}개는 공유되지 않습니다.',
     more: '더 보기',
     get: '가져오기',
     getNamed: '{{name}} 가져오기',
@@ -28,7 +28,7 @@ export const shares: Translation<typeof english> = {
     asked: '요청됨',
     show: '보기',
     showNamed: '{{name}} 보기',
-    hint: '가져온 파일은 검증을 거쳐 전송함에 들어옵니다.',
+    hint: '가져온 파일은 검증을 거쳐 목록에 들어옵니다.',
   },
   shares: {
     title: '공유 폴더',
@@ -39,7 +39,7 @@ export const shares: Translation<typeof english> = {
     stopNamed: '{{name}} 공유 해제',
     confirm: '이 폴더를 {{peer}}에 공유할까요?',
     confirmDetail:
-      '앞으로 추가되는 파일까지 별도 확인 없이 가져갈 수 있게 됩니다. 비밀 파일, .git, Git이 무시하는 파일은 공유되지 않습니다.',
+      '앞으로 추가되는 파일까지 별도 확인 없이 가져갈 수 있게 됩니다. 민감한 파일, .git, Git이 무시하는 파일은 공유되지 않습니다.',
     allow: '공유',
   },
 };
@@ -47,7 +47,7 @@ export const shares: Translation<typeof english> = {
 export const shareProblems = {
   'not-shared': words(
     '{{peer}}에서 공유하지 않은 경로입니다: {{path}}',
-    '비밀 파일과 Git이 무시하는 파일은 공유되지 않습니다.',
+    '민감한 파일과 Git이 무시하는 파일은 공유되지 않습니다.',
   ),
   'get-refused': words('{{peer}}에서 {{path}} 항목을 보내지 못했습니다: {{detail}}'),
   'bad-answer': words('{{peer}}의 응답이 요청한 내용과 달라 저장하지 않았습니다.', '{{id}} 전송을 확인하세요.'),

@@ -6,7 +6,7 @@ import { onWorkerEvent } from '../worker/owner';
 import { notify } from './notifications';
 
 /** What Codex is waiting to be allowed, by transfer and item. */
-const asking = new Map<string, { transferId: string; isTold?: boolean; notification?: Electron.Notification }>();
+const asking = new Map<string, { transferId: string; notice?: { close: () => void } }>();
 
 const isAtWindow = () => !!inboxWindow()?.isFocused();
 
@@ -18,20 +18,26 @@ function tellOfCodex(news: 'asking' | 'ended' | 'failed', id: string) {
 
 function tellOfApprovals() {
   if (isAtWindow()) return;
+  for (const approval of asking.values()) approval.notice ??= tellOfCodex('asking', approval.transferId);
+}
+
+/** The window shows them itself. Those that the person leaves unanswered there are announced afresh. */
+function withdrawAtWindow() {
+  if (!isAtWindow()) return;
   for (const approval of asking.values()) {
-    if (!approval.isTold) approval.notification = tellOfCodex('asking', approval.transferId);
-    approval.isTold = true;
+    approval.notice?.close();
+    approval.notice = undefined;
   }
 }
 
 function settle(key: string) {
-  asking.get(key)?.notification?.close();
+  asking.get(key)?.notice?.close();
   asking.delete(key);
 }
 
 /**
  * Codex does nothing until an approval is answered, and only the window can answer. So each stays in the tray and the
- * window until then, and is announced once the person is away from the window, even with notifications off.
+ * window until then, and is announced whenever the person is away from the window, even with notifications off.
  */
 export function announceApprovals(): void {
   onWorkerEvent((event) => {
@@ -45,6 +51,7 @@ export function announceApprovals(): void {
     report({ approvals: [...new Set([...asking.values()].map(({ transferId }) => transferId))] });
     tellOfApprovals();
   });
+  app.on('browser-window-focus', withdrawAtWindow);
   app.on('browser-window-blur', () => setImmediate(tellOfApprovals));
   app.on('browser-window-created', (_event, window) => window.once('closed', () => setImmediate(tellOfApprovals)));
 }

@@ -4,14 +4,14 @@ import { coalesce } from '../status/coalesce';
 import { wording } from '../status/language';
 import { status } from '../status/status';
 import { showInbox } from '../windows/inbox';
-import { showToast } from '../windows/toast';
+import { showToast, withdrawToast } from '../windows/toast';
 import { onWorkerEvent, call } from '../worker/owner';
 import { type News, newsIn, type Notice, noticeOf, summaryOf } from './news';
 
 /** News that follows other news within this time joins it, in one notification that replaces the last. */
 const BURST_MS = 3000;
 
-let burst: { news: News[]; lastAt: number; shown?: Notification } = { news: [], lastAt: 0 };
+let burst: { news: News[]; lastAt: number; shown?: { close: () => void } } = { news: [], lastAt: 0 };
 /** A notification that is garbage-collected no longer reports its click, and Windows keeps them long after `close`. */
 let clickable: { notification: Notification; route: Notice['route']; staysUp: boolean }[] = [];
 
@@ -53,10 +53,11 @@ const showBurst = coalesce(async () => {
 const asText = (body: string) =>
   process.platform === 'linux' ? body.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;') : body;
 
-export function notify(notice: Notice, { staysUp = false } = {}): Notification | undefined {
+export function notify(notice: Notice, { staysUp = false } = {}): { close: () => void } {
+  const withdrawFallback = () => withdrawToast(notice);
   if (!Notification.isSupported()) {
-    showToast(notice);
-    return undefined;
+    showToast(notice, staysUp);
+    return { close: withdrawFallback };
   }
   const icon = process.platform === 'darwin' ? undefined : builtFile('icons', 'app.png');
   const notification = new Notification({
@@ -67,8 +68,13 @@ export function notify(notice: Notice, { staysUp = false } = {}): Notification |
   });
   clickable = [{ notification, route: notice.route, staysUp }, ...clickable.slice(0, 50)];
   notification.on('click', () => showInbox(notice.route));
-  notification.on('failed', () => showToast(notice));
+  notification.on('failed', () => showToast(notice, staysUp));
 
   notification.show();
-  return notification;
+  return {
+    close() {
+      notification.close();
+      withdrawFallback();
+    },
+  };
 }

@@ -24,7 +24,8 @@ test('the menu says where a send stands now, not the furthest that it ever got',
     transferThrough(['packed', 'queued'], { problem, sending: true }),
     transferThrough(['packed', 'failed'], { problem }),
     transferThrough(['packed', 'rejected', 'handedOff']),
+    transferThrough(['packed', 'verified'], { noReply: { code: 'deleted', message: '' } }),
   ];
   const states = viewOf({ recent }).recent.map(({ label }) => label.split(' · ')[1]);
-  expect(states).toEqual(['Queued', 'Not sent', 'Handed off']);
+  expect(states).toEqual(['Queued', 'Not sent', 'Handed off', 'No reply is coming']);
 });

@@ -1,5 +1,5 @@
 import type { TFunction } from 'i18next';
-import { peerWords, problemWords, stateWords, titleOf } from '../../locales/phrases';
+import { peerWords, problemWords, standingWords, titleOf } from '../../locales/phrases';
 import type { Status } from '../status/status';
 
 export type TrayState = 'idle' | 'busy' | 'unread' | 'problem';
@@ -36,7 +36,7 @@ export function trayView(t: TFunction, status: Status) {
     approvals: status.approvals,
     recent: status.recent.map((transfer) => ({
       id: transfer.transferId,
-      label: `${transfer.direction === 'in' ? '↓' : '↑'} ${menuLabel(titleOf(t, transfer))} · ${stateWords(t, transfer)}`,
+      label: `${transfer.direction === 'in' ? '↓' : '↑'} ${menuLabel(titleOf(t, transfer))} · ${standingWords(t, transfer)}`,
     })),
     canSend: !!peer,
     dropTarget: status.setup?.settings.dropTarget,

@@ -9,6 +9,7 @@ import { report, status, whenLoaded } from '../status/status';
 import { asTask } from '../status/tasks';
 import { inboxWindow, onInboxHidden, showInbox } from '../windows/inbox';
 import { call, onWorkerEvent } from '../worker/owner';
+import { boxDraftIn } from '../../shared/drafts';
 import type { Draft, Surface } from './draft';
 import { type Drafts, openDrafts } from './drafts';
 import { draftEngine } from './engine';
@@ -105,19 +106,26 @@ export async function pickForDraft({ what, ...destination }: Destination & { wha
   if (picked.length > 0) await compose(picked, destination);
 }
 
-/** Starts a draft of the reply to a transfer, for that transfer's peer. */
-export async function startReply(replyTo: string, choices: Pick<Draft, 'changes'> = {}): Promise<string> {
-  const { ref, peerId } = await call('details', { id: replyTo });
-  return drafts().start({ stage: 'open', surface: 'window', to: peerId ? [peerId] : [], replyTo: ref, ...choices });
-}
+/** What makes a draft a reply to this transfer. */
+const answering = ({ ref, conversation, peerId }: Transfer) => ({
+  replyTo: ref,
+  conversation,
+  to: peerId ? [peerId] : [],
+});
 
-/** A conversation has one draft reply, which is taken up where it was left and answers the newest transfer. */
+/** Starts a draft of the reply to a transfer, for that transfer's peer. */
+export const startReply = async (id: string, choices: Pick<Draft, 'changes' | 'isSeparate'>) =>
+  drafts().start({ stage: 'open', surface: 'window', ...answering(await call('details', { id })), ...choices });
+
+/** A reply box has one draft, which is taken up where it was left and answers the newest transfer. */
 async function findOrStartReply(replyTo: string): Promise<string> {
-  const begunFor = (refs: string[]) =>
-    status.getState().drafts.findLast((draft) => draft.stage === 'open' && refs.includes(draft.replyTo ?? ''));
-  const begun = begunFor([replyTo]) ?? begunFor((await call('wholeCards', { refs: [replyTo] })).refs);
+  const known = status.getState().drafts.find((draft) => draft.replyTo === replyTo && draft.conversation);
+  const place = known
+    ? { conversation: known.conversation, peerId: known.to[0] }
+    : await call('details', { id: replyTo });
+  const begun = boxDraftIn(status.getState().drafts, place);
   if (begun && begun.replyTo !== replyTo) drafts().change(begun.id, { replyTo });
-  return begun?.id ?? startReply(replyTo);
+  return begun?.id ?? startReply(replyTo, {});
 }
 
 /** One at a time, so that quick keystrokes make one draft and end with the last. */
@@ -126,14 +134,18 @@ export const withReply = (replyTo: string, work: (draft: string) => void | Promi
   inOrder(async () => work(await findOrStartReply(replyTo)));
 
 /** The files are fresh copies from the envelopes, so that what goes is what was verified. */
-async function draftCopies(transfers: Transfer[], peer: string | undefined): Promise<void> {
+async function draftCopies(
+  transfers: Transfer[],
+  address: Pick<Draft, 'to' | 'replyTo' | 'conversation' | 'isSeparate'>,
+): Promise<void> {
   const note = transfers.flatMap((transfer) => transfer.note ?? []).join('\n\n');
-  const draft = drafts().start({ stage: 'open', to: await peerOrDefault(peer), note, changes: false });
+  const draft = drafts().start({ stage: 'open', note, changes: false, ...address });
   await fill(draft, async () => {
     const dir = opened().files.dirOf(draft, 'forwarded');
     const copies: string[] = [];
     for (const { ref, rootCount } of transfers) {
-      if (rootCount > 0) copies.push(...(await asTask('save', [ref], () => call('save', { id: ref, dir }))).saved);
+      const save = () => call('save', { id: ref, dir, isInTransit: true });
+      if (rootCount > 0) copies.push(...(await asTask('save', [ref], save)).saved);
     }
     return copies;
   });
@@ -143,13 +155,17 @@ async function draftCopies(transfers: Transfer[], peer: string | undefined): Pro
 export async function draftForward(ids: string[]): Promise<void> {
   const transfers = await Promise.all(ids.map((id) => call('details', { id })));
   const other = status.getState().peers.find((peer) => !transfers.some(({ peerId }) => peerId === peer.id));
-  await draftCopies(transfers, other?.id);
+  await draftCopies(transfers, { to: await peerOrDefault(other?.id) });
 }
 
-/** What was sent, as it was then, for the same peer if that is still one. */
+/** What was sent, as it was then, for the same peer if that is still one. A reply answers the same transfer again. */
 export async function draftAgain({ id }: { id: string }): Promise<void> {
   const sent = await call('details', { id });
-  await draftCopies([sent], status.getState().peers.find((peer) => peer.id === sent.peerId)?.id);
+  const peer = status.getState().peers.find((each) => each.id === sent.peerId);
+  if (!peer || !sent.inReplyTo) return draftCopies([sent], { to: await peerOrDefault(peer?.id) });
+  const answered = await call('details', { id: sent.inReplyTo }).catch(() => sent);
+  const replyTo = answered.actions.includes('reply') ? answered.ref : sent.ref;
+  await draftCopies([sent], { ...answering(sent), replyTo, isSeparate: true });
 }
 
 /** Stops each of a draft's sends, whether it is still being packed or is already in the outbox. */

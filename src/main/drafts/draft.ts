@@ -18,7 +18,6 @@ export const Choices = Consents.extend({
   /** Peers' IDs, so that a rename or a new default can't redirect it. Each gets a transfer of its own. */
   to: z.array(z.string()),
   skipUnsendable: z.boolean(),
-  /** Until the person chooses, a project goes as changes and any other folder whole. */
   changes: z.boolean().optional(),
 });
 export type Choices = z.infer<typeof Choices>;
@@ -30,6 +29,12 @@ export const SavedDraft = z.object({
   /** A folder's name ends in `/`. The window names an item by its token, and never gives a path. */
   items: z.array(z.object({ token: z.uuid(), name: z.string(), path: z.string() })),
   replyTo: z.string().optional(),
+  /** The ID of a reply's conversation, which outlasts the transfer that it answers. */
+  conversation: z.string().optional(),
+  /** A reply that waits in a bar of its own, and leaves the reply box to what is being typed there. */
+  isSeparate: z.boolean().optional(),
+  /** The person has unticked the reply box's offer to send the working copy's changes along. */
+  withoutCopy: z.boolean().optional(),
   /** Saved before packing starts, so that after a crash the store can be asked whether it has them. */
   sends: z.array(z.object({ to: z.string(), transferId: z.string() })),
 });
@@ -63,8 +68,10 @@ export interface Contents {
   /** Git could not say what it tracks, so all that a rule ignores stays. */
   gitUnanswered: boolean;
   isProject: boolean;
-  /** How many files differ from what the peer has, if it has had this folder. */
+  /** How many files differ from what the peer has, if it has had this folder. With several peers, the most. */
   changed?: number;
+  /** One of several peers has not had this folder, and gets it whole in any case. */
+  isWholeForSome?: boolean;
 }
 
 /**
@@ -86,15 +93,8 @@ export interface Draft extends SavedDraft {
   contents?: Contents;
   /** Why it can't be sent as it is, or was not. */
   problem?: Problem;
+  /** It was on its way when `problem` stopped it, and the person has not opened it since. */
+  isRefused?: boolean;
   /** When the count ends, by `Date.now()`. */
   sendsAt?: number;
 }
-
-/** It will be sent unless the person stops it. */
-export const isPending = ({ stage }: Draft) => stage === 'previewing' || stage === 'ready' || stage === 'counting';
-
-export const isEmpty = ({ items, note }: Draft) => items.length === 0 && !note.trim();
-
-/** It is a folder that would go as changes, and has none. */
-export const isUnchanged = ({ changes, contents }: Draft) =>
-  (changes ?? contents?.isProject) && contents?.changed === 0;

@@ -4,6 +4,9 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { addPeer, pairedSides, type Side, startEngine } from '../../core/testing/sides';
+import { amountWords, barOf, glanceAt } from '../../locales/drafts';
+import { english } from '../../locales/testing/sample';
+import { boxDraftIn } from '../../shared/drafts';
 import type { Draft } from './draft';
 import { openDrafts } from './drafts';
 import { type DraftEngine, draftEngine } from './engine';
@@ -175,6 +178,61 @@ test('a project goes as changes unless the person says whole, and with none it w
   drafts.change(id, { changes: false });
   await drafts.send(id);
   expect((await hermes.receive()).received).toMatchObject([{ fileCount: 2 }]);
+});
+
+test('a project for two peers says that it goes as changes, and to whom it goes whole', async () => {
+  const { codex, hermes } = await pairedSides();
+  const dir = path.dirname(codex.write('site/a.md', 'a'));
+  codex.write('site/b.md', 'b');
+  await codex.call('send', { paths: [dir], changes: 'auto' });
+  await hermes.receive();
+  await addPeer(codex, await startEngine('claude', 'laptop'));
+  codex.write('site/b.md', 'edited');
+  const drafts = run(codex, NEVER);
+  const id = await drafts.drop([dir]);
+  await drafts.until([{ contents: { changed: 1, isWholeForSome: true } }]);
+  expect(drafts.all().map((draft) => amountWords(english, draft))).toEqual([
+    '2 files · 7 B to a peer that has not had it',
+  ]);
+  await drafts.send(id);
+  expect((await hermes.receive()).received).toMatchObject([{ changeCount: 1 }]);
+});
+
+test('only a send that was stopped is called a failure', async () => {
+  const { codex } = await pairedSides();
+  const dir = path.dirname(codex.write('site/a.md', 'a'));
+  await codex.call('send', { paths: [dir], changes: 'auto' });
+  const drafts = run(codex, NEVER);
+  await drafts.drop([dir]);
+  await drafts.until([{ stage: 'open' }]);
+  const floating = drafts.all().map((draft) => ({ ...draft, surface: 'floating' as const }));
+  expect(glanceAt(english, floating)).toEqual({ lead: 'Nothing new for', tone: 'plain' });
+
+  const id = await drafts.drop([codex.write('.env', 'TOKEN=1')]);
+  await drafts.until([{}, { stage: 'open' }]);
+  const { peers } = await codex.call('peers', {});
+  const lead = () => drafts.all().map((draft) => barOf(english, draft, { peers, work: [] }).lead)[1];
+  expect(lead()).toBe('Could not send .env to hermes');
+  drafts.open(id);
+  await drafts.dismiss(id);
+  expect(lead()).toBe('Draft to hermes: .env');
+});
+
+test('a reply that fails gives way to the next one, and otherwise returns to its box', async () => {
+  const { codex } = await pairedSides();
+  const { ref: replyTo, conversation, peerId = '' } = await codex.call('send', { note: 'First' });
+  const drafts = run(codex, NEVER, { send: () => Promise.reject(new Error('No')) });
+  const begin = (note: string) => drafts.start({ stage: 'open', to: [peerId], replyTo, conversation, note });
+  const inBox = () => boxDraftIn(drafts.all(), { conversation, peerId })?.note;
+  const first = begin('One');
+  await drafts.send(first);
+  expect(inBox()).toBe('One');
+  const sending = drafts.send(first);
+  const second = begin('Two');
+  await sending;
+  expect(inBox()).toBe('Two');
+  drafts.discard(second);
+  expect(inBox()).toBeUndefined();
 });
 
 test('whatever the person does, a drop leaves once at most, and only after a full count in sight or a Send', async () => {

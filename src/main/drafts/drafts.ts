@@ -1,16 +1,8 @@
 import { v7 as uuid } from 'uuid';
 import type { Transfer } from '../../core/store/transfer';
-import { problemOf } from '../../core/system/errors';
-import {
-  type Choices,
-  CONSENTS,
-  type Draft,
-  isEmpty,
-  isPending,
-  isUnchanged,
-  type Result,
-  type Surface,
-} from './draft';
+import { type Problem, problemOf } from '../../core/system/errors';
+import { boxDraftIn, isEmpty, isPending, isUnchanged } from '../../shared/drafts';
+import { type Choices, CONSENTS, type Draft, type Result, type Surface } from './draft';
 import type { DraftEngine, Ended } from './engine';
 import type { draftFiles, Given } from './files';
 
@@ -85,19 +77,29 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
   }
 
   /** Finds what the draft would pack. An answer about choices that have changed since is dropped. */
-  function preview(id: string) {
+  function preview(id: string, failure?: Problem) {
     const draft = drafts.get(id);
     if (!draft) return;
     const asked: Promise<void> = engine.preview(draft).then((found) => {
       const now = drafts.get(id);
       if (!now || previews.get(id) !== asked) return;
-      set(id, found);
+      set(id, { ...found, problem: failure ?? found.problem });
       if (now.stage !== 'previewing') return;
-      if (found.problem || isUnchanged({ ...now, ...found })) set(id, { stage: 'open' });
+      if (found.problem || isUnchanged({ ...now, ...found })) set(id, { stage: 'open', isRefused: !!found.problem });
       else if (undoSeconds() > 0) set(id, { stage: 'ready' });
       else void send(id);
     });
     previews.set(id, asked);
+  }
+
+  /** A reply that comes back goes into its reply box again, unless the next one has been begun there. */
+  function reopen(id: string, changes: Partial<Draft>) {
+    const { conversation, to, isSeparate } = drafts.get(id) ?? {};
+    const others = [...drafts.values()].filter((draft) => draft.id !== id);
+    const next = isSeparate ? undefined : boxDraftIn(others, { conversation, peerId: to?.[0] });
+    if (next && isEmpty(next)) void remove(next.id);
+    set(id, { ...changes, stage: 'open', ...(next && !isEmpty(next) && { isSeparate: true }) });
+    save(id);
   }
 
   async function add(id: string, given: Given[]) {
@@ -138,9 +140,10 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
     if (problem) set(id, { problem, surface: visible(drafts.get(id)?.surface ?? 'window') });
     if (unpacked.length > 0) {
       // What has a card is retried from there. The rest is a draft again, so that nobody gets it twice.
-      set(id, { stage: 'open', sends: [], to: unpacked.map(({ to }) => to) });
-      save(id);
+      reopen(id, { sends: [], to: unpacked.map(({ to }) => to), isRefused: true });
       if (problem?.code === 'stopped') discard(id);
+      // The switches that get it past its problem come from a preview.
+      else preview(id, problem);
       return;
     }
     set(id, { stage: 'done', sends: ended });
@@ -161,9 +164,7 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
     discard,
 
     /** A draft that is `previewing` sends itself; one that is `open` waits for the person. */
-    start(
-      draft: Pick<Draft, 'to' | 'surface' | 'replyTo' | 'changes'> & { stage: 'previewing' | 'open'; note?: string },
-    ): string {
+    start(draft: Partial<Draft> & Pick<Draft, 'to'> & { stage: 'previewing' | 'open' }): string {
       const id = uuid();
       drafts.set(id, { ...BLANK, id, items: [], sends: [], ...draft });
       publish();
@@ -183,8 +184,7 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
     open(id: string): boolean {
       const stage = drafts.get(id)?.stage;
       if (!stage || stage === 'sending' || stage === 'done') return false;
-      set(id, { stage: 'open', surface: 'window' });
-      save(id);
+      reopen(id, { surface: 'window', isRefused: false });
       preview(id);
       return true;
     },
@@ -197,13 +197,13 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
       await send(id);
     },
 
-    change(id: string, changes: Partial<Choices & Pick<Draft, 'replyTo'>>) {
+    change(id: string, changes: Partial<Choices & Pick<Draft, 'replyTo' | 'withoutCopy'>>) {
       if (!ifOpen(id)) return;
       // Letting more go can bring secrets along that were not on show.
       const widens = CONSENTS.some((consent) => consent !== 'includeSecrets' && changes[consent]);
-      set(id, { ...changes, ...(widens && { includeSecrets: false }) });
+      set(id, { ...changes, isRefused: false, ...(widens && { includeSecrets: false }) });
       after(id, SAVE_AFTER_MS, save);
-      if (Object.keys(changes).some((choice) => choice !== 'note' && choice !== 'replyTo')) preview(id);
+      if (Object.keys(changes).some((choice) => !['note', 'replyTo', 'withoutCopy'].includes(choice))) preview(id);
     },
 
     async leaveOut(id: string, token: string) {
@@ -226,7 +226,7 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
 
     async dropIfEmpty(id: string) {
       const draft = ifOpen(id);
-      if (draft && isEmpty(draft)) await remove(id);
+      if (draft && isEmpty(draft) && !draft.withoutCopy) await remove(id);
     },
 
     /** A count goes on only where it can be seen and stopped. */
@@ -250,12 +250,13 @@ export function openDrafts({ engine, files, undoSeconds, visible, onChange, log 
         const packed = await Promise.all(saved.sends.map(({ transferId }) => engine.find(transferId)));
         const to = saved.to.filter((_, index) => !packed[index]);
         const draft: Draft = { ...saved, to, sends: [], stage: 'open', surface: 'window' };
+        const holdsChoice = !!saved.withoutCopy && !!(await engine.toAnswer(draft).catch(() => true));
         if (closed) return;
         drafts.set(draft.id, draft);
-        if (isEmpty(draft) || (packed.length > 0 && to.length === 0)) await remove(draft.id);
+        if ((isEmpty(draft) && !holdsChoice) || (packed.length > 0 && to.length === 0)) await remove(draft.id);
         else {
-          publish();
-          preview(draft.id);
+          reopen(draft.id, {});
+          if (!isEmpty(draft)) preview(draft.id);
         }
       }
     },

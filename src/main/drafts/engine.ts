@@ -1,7 +1,8 @@
 import type { Input, OperationName, Output } from '../../core/api';
 import type { Transfer } from '../../core/store/transfer';
 import type { Call } from '../../core/system/call';
-import { hasCode, type Problem, problemOf } from '../../core/system/errors';
+import { type Problem, problemOf } from '../../core/system/errors';
+import { goesAsChanges, wantsChanges } from '../../shared/drafts';
 import { type Consent, CONSENTS, type Contents, type Draft, type Stayed } from './draft';
 
 type Invoke = <N extends OperationName>(
@@ -77,34 +78,41 @@ export interface Ended {
 
 /** A draft, in the terms of the engine's operations. */
 export function draftEngine(call: Invoke) {
-  /** Only one folder has changes, and they are counted for one peer. If they can't be found, it goes whole. */
-  async function historyOf(draft: Draft): Promise<Pick<Contents, 'isProject' | 'changed'>> {
+  /** Only one folder has changes. For a peer for whom they can't be found, it goes whole. */
+  async function historyOf(draft: Draft): Promise<Pick<Contents, 'isProject' | 'changed' | 'isWholeForSome'>> {
     const { paths, note, ...options } = parcelOf(draft);
     const [folder] = draft.items;
-    const [peer] = draft.to;
-    if (!folder?.name.endsWith('/') || !peer || paths.length > 1) return { isProject: false };
-    const found = await call('changes', { ...options, dir: folder.path, to: `id:${peer}` }).catch(() => undefined);
-    if (!found?.base || draft.to.length > 1) return { isProject: !!found?.isProject };
-    return { isProject: found.isProject, changed: found.added.length + found.changed.length + found.removed.length };
+    if (!folder?.name.endsWith('/') || paths.length > 1) return { isProject: false };
+    const found = await Promise.all(
+      draft.to.map((peer) =>
+        call('changes', { ...options, dir: folder.path, to: `id:${peer}` }).catch(() => undefined),
+      ),
+    );
+    const isProject = found.some((each) => each?.isProject);
+    const counts = found.flatMap((each) =>
+      each?.base ? each.added.length + each.changed.length + each.removed.length : [],
+    );
+    if (counts.length === 0) return { isProject };
+    return { isProject, changed: Math.max(...counts), isWholeForSome: counts.length < found.length };
   }
 
-  /** What a reply answers may have been deleted since it was begun. It then goes to that peer by itself. */
-  async function reply(parcel: Omit<Input<'send'>, 'to'>, id: string, { to, transferId }: Draft['sends'][number]) {
-    try {
-      return await call('reply', { ...parcel, id }, { transferId });
-    } catch (error) {
-      if (!hasCode(error, 'unknown-id')) throw error;
-      return call('send', { ...parcel, to: `id:${to}` }, { transferId });
-    }
+  /** What a reply answers may have been deleted or quarantined since. It then answers the newest that is left. */
+  async function toAnswer({ replyTo, conversation, to: [peerId] }: Draft): Promise<string | undefined> {
+    if (!replyTo) return undefined;
+    const inConversation = conversation && peerId ? { peerId, conversation } : undefined;
+    const { refs } = await call('wholeCards', { refs: [replyTo], inConversation });
+    return refs.includes(replyTo) ? replyTo : refs[0];
   }
 
   return {
+    toAnswer,
+
     async preview(draft: Draft): Promise<Pick<Draft, 'contents' | 'problem'>> {
       try {
         const to = draft.to[0] && `id:${draft.to[0]}`;
         const [found, history] = await Promise.all([call('preview', { ...parcelOf(draft), to }), historyOf(draft)]);
         // What stops the whole folder may not be among its changes.
-        const isChanges = history.changed !== undefined && (draft.changes ?? history.isProject);
+        const isChanges = goesAsChanges({ ...draft, contents: history }) && !history.isWholeForSome;
         const isExcused = isChanges && found.obstacles.length === 0;
         return {
           contents: { ...contentsOf(draft, found), ...history },
@@ -117,10 +125,12 @@ export function draftEngine(call: Invoke) {
 
     /** Gives how each of `draft.sends` ended, in their order. */
     async send(draft: Draft): Promise<Ended[]> {
-      const asChanges = draft.changes ?? (draft.contents ?? (await historyOf(draft))).isProject;
+      const asChanges = wantsChanges({ ...draft, contents: draft.contents ?? (await historyOf(draft)) });
       const parcel = { ...parcelOf(draft), changes: asChanges && ('auto' as const) };
       const [only] = draft.sends;
-      if (draft.replyTo && only) return [{ transfer: await reply(parcel, draft.replyTo, only) }];
+      // With nothing left of its conversation, a reply goes to that peer by itself.
+      const id = await toAnswer(draft);
+      if (id && only) return [{ transfer: await call('reply', { ...parcel, id }, { transferId: only.transferId }) }];
       const to = draft.sends.map((each) => `id:${each.to}`);
       const transferIds = draft.sends.map(({ transferId }) => transferId);
       const { results } = await call('sendToEach', { ...parcel, to }, { transferIds });

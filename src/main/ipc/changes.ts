@@ -21,9 +21,12 @@ const picked = new Map<string, string>();
 type Destination = Output<'destination'>;
 export const destinationOf = (id: string) => call('destination', { id, dir: picked.get(id) });
 
-async function requireCopy(id: string): Promise<string> {
+/** `folder` is the one that the page has shown. Another may have been picked since. */
+async function requireDestination({ id, folder }: { id: string; folder?: string }): Promise<string> {
   const { dir } = await destinationOf(id);
   if (dir === null) throw misuse('bad-input', 'Choose your copy of the folder first.');
+  if (folder !== undefined && folder !== fromHome(dir))
+    throw misuse('already-fixed', 'That has changed in the meantime.');
   return dir;
 }
 
@@ -32,6 +35,8 @@ export interface ChangesView extends Pick<Destination, 'canUndo' | 'canDecline' 
   /** `open` changes have been neither applied nor declined. A sent transfer has no fate. */
   fate?: 'open' | 'applied' | 'declined' | 'included';
   folder?: string;
+  /** The person chose `folder`, and may have chosen wrongly. */
+  isPicked: boolean;
   /** The working copies to choose from, if several share its history. */
   candidates: string[];
   /** What applying would do to each file, or did. Without a folder, what the sender changed. */
@@ -65,7 +70,7 @@ async function changesOf(which: Asked): Promise<ChangesView> {
   const { dir, outcome, canUndo, canDecline, branch, otherBranch } = found;
   const candidates = dir === null ? found.candidates.map(fromHome) : [];
   const view = { id: which.id, fate, folder: dir === null ? undefined : fromHome(dir), candidates, files: [] };
-  const facts = { ...view, canUndo, canDecline, branch, otherBranch };
+  const facts = { ...view, isPicked: picked.has(which.id), canUndo, canDecline, branch, otherBranch };
   if (fate === 'applied') return { ...facts, files: outcome ? fileChangesOf(outcome) : [] };
   // A whole folder is all new to whoever has no copy, which its list of files says better.
   if ('alone' in asked && !(await call('details', { id: which.id })).base) return facts;
@@ -102,6 +107,7 @@ async function makeCopy({ id }: { id: string }) {
 }
 
 const Settled = Asked.extend({
+  folder: z.string().optional(),
   theirs: z.array(z.string()),
   mine: z.array(z.string()),
   choices: z.record(z.string(), z.array(z.enum(['mine', 'theirs', 'both']))),
@@ -109,20 +115,20 @@ const Settled = Asked.extend({
   anyBranch: z.boolean().optional(),
 });
 
-async function applyChanges(settled: z.infer<typeof Settled>) {
-  const { written } = await call('apply', { ...settled, dir: await requireCopy(settled.id) });
+async function applyChanges({ folder, ...settled }: z.infer<typeof Settled>) {
+  const { written } = await call('apply', { ...settled, dir: await requireDestination({ id: settled.id, folder }) });
   return { written };
 }
 
 async function undoChanges({ id }: { id: string }) {
-  const dir = await requireCopy(id);
+  const dir = await requireDestination({ id });
   picked.set(id, dir);
   const { conflicts, held, keptIn } = await call('undo', { id, dir });
   return { left: conflicts.length + held.length, keptIn };
 }
 
-async function declineChanges({ id }: { id: string }): Promise<void> {
-  await call('decline', { id, dir: await requireCopy(id) });
+async function declineChanges({ id, folder }: { id: string; folder?: string }): Promise<void> {
+  await call('decline', { id, dir: await requireDestination({ id, folder }) });
 }
 
 export const changeRequests = {
@@ -131,6 +137,6 @@ export const changeRequests = {
   pickCopy: request(ById.extend({ candidate: z.int().optional() }), pickCopy),
   makeCopy: request(ById, makeCopy),
   applyChanges: request(Settled, (settled) => asTask('apply', [settled.id], () => applyChanges(settled))),
-  declineChanges: request(ById, declineChanges),
+  declineChanges: request(ById.extend({ folder: z.string().optional() }), declineChanges),
   undoChanges: request(ById, (which) => asTask('undo', [], () => undoChanges(which))),
 };

@@ -36,14 +36,23 @@ const sendReply = ({ id, note, withCopy }: z.infer<typeof Reply> & { withCopy: b
   withReply(id, async (draft) => {
     drafts().change(draft, { note });
     if (withCopy) await addCopy(draft, id);
+    const {
+      items,
+      withoutCopy,
+      replyTo,
+      conversation,
+      to = [],
+    } = status.getState().drafts.find((each) => each.id === draft) ?? {};
     void drafts().send(draft);
-    if (status.getState().drafts.find((each) => each.id === draft)?.items.length === 0) await drafts().dismiss(draft);
+    // Changes that were kept out of this reply are kept out of the next one too.
+    if (withoutCopy) drafts().start({ stage: 'open', surface: 'window', replyTo, conversation, to, withoutCopy });
+    if (items?.length === 0) await drafts().dismiss(draft);
   });
 
 /** Sends only the working copy's changes. A reply that is being written stays as it is. */
 async function sendCopy({ id }: { id: string }) {
   const { dir } = await requireCopy(id);
-  const draft = await startReply(id, { changes: true });
+  const draft = await startReply(id, { changes: true, isSeparate: true });
   await drafts().add(draft, [dir]);
   void drafts().send(draft);
 }
@@ -62,8 +71,13 @@ export const barRequests = {
 export const draftRequests = {
   ...barRequests,
   pickForDraft: request(Destination.extend({ what: z.enum(['files', 'folder']) }), pickForDraft),
-  draftNote: request(Destination.extend({ note: z.string().optional() }), (input) => compose([], input)),
-  writeReply: request(Reply, ({ id, note }) => withReply(id, (draft) => drafts().change(draft, { note }))),
+  draftNote: request(Destination.pick({ to: true }).extend({ note: z.string().optional() }), (input) =>
+    compose([], input),
+  ),
+  writeReply: request(
+    Reply.partial({ note: true }).extend({ withoutCopy: z.boolean().optional() }),
+    ({ id, ...made }) => withReply(id, (draft) => drafts().change(draft, made)),
+  ),
   sendReply: request(Reply.extend({ withCopy: z.boolean() }), sendReply),
   sendCopy: request(ById, sendCopy),
   dropEmptyDraft: request(z.uuid(), (id) => drafts().dropIfEmpty(id)),

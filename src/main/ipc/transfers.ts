@@ -30,7 +30,7 @@ export const transferRequests = {
   cancel: operation('cancel', 'id'),
   delete: request(Ids, (ids) => asTask('delete', [], () => call('deleteMany', { ids, undoable: true }))),
   undelete: operation('undelete', 'refs'),
-  reply: operation('reply', 'id', 'note', 'verdict'),
+  reply: operation('reply', 'id', 'verdict'),
 
   open: request(ByFile.partial({ path: true }), open),
   reveal: request(ByFile.partial({ path: true }), reveal),

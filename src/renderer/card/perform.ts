@@ -4,15 +4,15 @@ import type { TreeRow } from '../../core/history/views';
 import type { Transfer } from '../../core/store/transfer';
 import { problemWords, refusalWords } from '../../locales/phrases';
 import { makeWorkingCopy } from '../changes/apply';
-import { startReply } from '../compose/reply';
-import { tell } from '../state/notices';
+import { showReplyBox } from '../compose/reply';
+import { forgetUndo, tell } from '../state/notices';
 import { act } from '../state/requests';
 import { showTab, showTransfer, useSelection } from '../state/selection';
 import type { MenuItem } from '../ui/Menu';
 import type { Action } from './offers';
 import { markOpened, markRead, markUnread } from './reading';
 import { deleteTransfer } from './remove';
-import { outcomeOf } from './words';
+import { noticeOfBatch } from './words';
 
 const thenSay = (text: string) => (done: unknown) => {
   if (done) tell({ tone: 'good', text });
@@ -50,8 +50,10 @@ function keepShowing(ref: string, moved: Transfer) {
 
 async function release(t: TFunction, id: string) {
   const outcome = await window.waybill.request('release', { id });
-  if ('value' in outcome) keepShowing(id, outcome.value);
-  else tell({ tone: 'warn', text: t('done.stillRefused', { why: problemWords(t, outcome.problem).message }) });
+  if ('value' in outcome) {
+    forgetUndo(`quarantine ${id}`);
+    keepShowing(id, outcome.value);
+  } else tell({ tone: 'warn', text: t('done.stillRefused', { why: problemWords(t, outcome.problem).message }) });
 }
 
 async function postToTelegram(t: TFunction, id: string) {
@@ -73,7 +75,7 @@ export async function save(t: TFunction, refs: string[]): Promise<void> {
   const saved = hasReceived(t, refs) ? (await act('saveTo', refs))?.value : undefined;
   if (!saved) return;
   const { dir, done, failed, problem } = saved;
-  tell(problem && done === 0 ? { tone: 'bad', problem } : outcomeOf(t, t('done.saved', { dir }), failed, problem));
+  tell(problem && done === 0 ? { tone: 'bad', problem } : noticeOfBatch(t, t('done.saved', { dir }), failed, problem));
 }
 
 export async function forward(t: TFunction, refs: string[]): Promise<void> {
@@ -85,7 +87,12 @@ async function quarantine(t: TFunction, id: string) {
   const moved = (await act('quarantine', { id }))?.value;
   if (!moved) return;
   keepShowing(id, moved);
-  tell({ tone: 'good', text: t('done.quarantined'), undo: () => release(t, moved.ref) });
+  tell({
+    tone: 'good',
+    text: t('done.quarantined'),
+    action: `quarantine ${moved.ref}`,
+    undo: () => release(t, moved.ref),
+  });
 }
 
 /** Does what a button says, and tells the person whatever the card itself won't show. */
@@ -98,7 +105,7 @@ export function perform(t: TFunction, action: Action, transfer: Transfer): unkno
     markUnread: () => markUnread([id]),
     reveal: reading(() => act('reveal', { id })),
     hand: reading(() => showTab(id, 'codex')),
-    reply: reading(startReply),
+    reply: reading(showReplyBox),
     forward: () => forward(t, [id]),
     telegram: reading(() => postToTelegram(t, id)),
     save: () => save(t, [id]),
@@ -119,14 +126,14 @@ export function perform(t: TFunction, action: Action, transfer: Transfer): unkno
 }
 
 /** What can be done with one file. Unless it `isHere`, only the manifest's word for it is left. */
-export function fileActions(t: TFunction, id: string, { path, sha256 = '' }: TreeRow, isHere: boolean): MenuItem[] {
-  const copyHash = { label: t('action.copyHash'), run: () => copyText(t, sha256) };
-  if (!isHere) return [copyHash];
+export function fileActions(t: TFunction, id: string, { path, sha256 }: TreeRow, isHere: boolean): MenuItem[] {
+  const copyHash = sha256 ? [{ label: t('action.copyHash'), run: () => copyText(t, sha256) }] : [];
+  if (!isHere) return copyHash;
   return [
     { label: t('viewer.openOutside'), run: () => open(t, id, path) },
     { label: t('action.reveal'), run: () => act('reveal', { id, path }) },
     { label: t('action.copyPath'), run: () => copyPath(t, id, path) },
-    copyHash,
+    ...copyHash,
   ];
 }
 

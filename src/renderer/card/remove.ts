@@ -4,7 +4,7 @@ import { inTurn, tell } from '../state/notices';
 import { act } from '../state/requests';
 import { isReview, NOTHING_SELECTED, rowAt, select, showTransfer, useSelection } from '../state/selection';
 import { transfersOf } from './reading';
-import { outcomeOf } from './words';
+import { noticeOfBatch } from './words';
 
 /** `cards` are those of the refs that were selected, and are selected again. */
 async function undelete(refs: string[], cards: string[]) {
@@ -22,7 +22,7 @@ async function remove(t: TFunction, refs: string[], cards: string[]): Promise<bo
   const problem = failed[0]?.problem;
   const gone = deleted.map(({ ref }) => ref);
   if (gone.length > 0) {
-    const outcome = outcomeOf(t, t('done.deleted', { count: gone.length }), failed.length, problem);
+    const outcome = noticeOfBatch(t, t('done.deleted', { count: gone.length }), failed.length, problem);
     tell({ ...outcome, undo: () => undelete(gone, cards) });
   } else if (problem) tell({ tone: 'bad', problem });
   return gone.length > 0;

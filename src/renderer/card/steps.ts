@@ -62,7 +62,7 @@ export function stepsOf(t: TFunction, transfer: Transfer, work?: Work): Step[] {
 
   if (state === 'quarantined') {
     const byHand = transfer.refusal?.reason === 'manual';
-    return stoppedAt(1, t('state.quarantined'), t(byHand ? 'step.byHand' : 'step.nothingUnpacked'));
+    return stoppedAt(1, t('standing.quarantined'), t(byHand ? 'step.byHand' : 'step.nothingUnpacked'));
   }
   if (direction === 'in' && transfer.plain) {
     const takenIn: Step = { label: t('plain.takenIn'), mark: 'done', at: timeOf(transfer, 'unpacked') };
@@ -73,12 +73,12 @@ export function stepsOf(t: TFunction, transfer: Transfer, work?: Work): Step[] {
   if (state === 'verified' || state === 'read') return steps;
   if (work?.progress?.phase === 'handingOff') return steps.with(1, underWay(t, work));
   if (sending && problem)
-    return steps.with(1, { label: t('state.queued'), mark: 'active', detail: t('step.willRetry') });
+    return steps.with(1, { label: t('standing.queued'), mark: 'active', detail: t('step.willRetry') });
   if (sending) return steps.with(1, { label: t('step.handingOff'), mark: 'active' });
   if (state === 'rejected') return stoppedAt(2, t('step.rejectedThere'), t('step.nothingUnpacked'));
   if (state === 'cancelled') {
     const detail = t(transfer.mayArrive ? 'step.mayArrive' : 'step.nothingLeft');
-    return stoppedAt(transfer.handedOff ? 2 : 1, t('state.cancelled'), detail);
+    return stoppedAt(transfer.handedOff ? 2 : 1, t('standing.cancelled'), detail);
   }
   if (state === 'handedOff' && transfer.plain) return steps;
   if (state === 'handedOff') return steps.with(2, { ...notReached(t, 'verifiedThere'), detail: t('step.noAck') });

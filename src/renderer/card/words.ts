@@ -54,7 +54,7 @@ export function gistOf(t: TFunction, { latest, first = isTask(latest) ? latest :
 }
 
 /** What was done to several transfers, and what could not be. */
-export function outcomeOf(t: TFunction, done: string, failed: number, problem?: Problem): Notice {
+export function noticeOfBatch(t: TFunction, done: string, failed: number, problem?: Problem): Notice {
   if (!problem) return { tone: 'good', text: done };
   return {
     tone: 'warn',

@@ -1,7 +1,7 @@
 import './changes.css';
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
-import { closeContents, showTab } from '../state/selection';
+import { closeContents, showTab, unlessMovedOn } from '../state/selection';
 import { Button } from '../ui/Button';
 import { Menu } from '../ui/Menu';
 import { Name } from '../ui/Name';
@@ -19,7 +19,10 @@ export function ApplyButton({ changes }: Pick<Props, 'changes'>) {
   const { folder, branch, otherBranch, unsettled, problem } = changes;
   const label = t(otherBranch && branch ? 'changes.applyOnBranch' : 'changes.applyTo', { folder, branch });
   // What became of each file is told on the card, under whatever covers it.
-  const apply = async () => (await applyChanges(t, changes)) && document.querySelector('.cover') && closeContents();
+  const apply = async () => {
+    const ifStillHere = unlessMovedOn();
+    if ((await applyChanges(t, changes)) && document.querySelector('.cover')) ifStillHere(closeContents);
+  };
   return (
     <span className="apply">
       <Button look="primary" disabled={!!problem || unsettled.length > 0} onPress={apply}>
@@ -32,7 +35,9 @@ export function ApplyButton({ changes }: Pick<Props, 'changes'>) {
 /** The next step with a transfer's changes: find or make the copy, settle, apply or decline, and take that back. */
 export function ApplyActions({ changes, isInView }: Props & { isInView?: boolean }) {
   const { t } = useTranslation();
-  const { id, fate, offer, candidates, unsettled, canUndo, canDecline, again } = changes;
+  const { id, fate, offer, candidates, unsettled, canUndo, canDecline, again, isPicked, problem } = changes;
+  // A problem's callout has this button itself.
+  const repick = isPicked && !problem && <Button onPress={() => pickCopy(id)}>{t('changes.otherFolder')}</Button>;
   if (canUndo && (fate === 'applied' || fate === 'declined'))
     return <Button onPress={() => undoChanges(t, id)}>{t(`changes.undo.${fate}`)}</Button>;
   if (fate === 'declined')
@@ -68,10 +73,11 @@ export function ApplyActions({ changes, isInView }: Props & { isInView?: boolean
           ) : (
             <ApplyButton changes={changes} />
           )}
-          {canDecline && !again && <Button onPress={() => declineChanges(t, id)}>{t('changes.decline')}</Button>}
+          {canDecline && !again && <Button onPress={() => declineChanges(t, changes)}>{t('changes.decline')}</Button>}
+          {repick}
         </>
       );
     case undefined:
-      return null;
+      return fate === 'included' && repick;
   }
 }

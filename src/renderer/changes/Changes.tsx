@@ -89,6 +89,7 @@ function OneFile({ transfer, changes, file }: Props & { file: FileChange }) {
     const isCurrent = patch && patch.fingerprint === file.fingerprint;
     return isCurrent && <Conflict key={`${file.path} ${file.fingerprint ?? ''}`} {...{ changes, file, patch, peer }} />;
   }
-  const kind = !fate ? 'sent' : fate === 'applied' ? 'applied' : fate === 'open' && folder ? file.fate : 'alone';
+  const inCopy = fate === 'open' && folder && file.fate !== 'conflicts' ? file.fate : 'alone';
+  const kind = !fate ? 'sent' : fate === 'applied' ? 'applied' : inCopy;
   return <PatchView patch={patch} about={t(`changes.about.${kind}`, { peer })} />;
 }

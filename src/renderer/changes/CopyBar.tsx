@@ -6,7 +6,7 @@ import { problemWords } from '../../locales/phrases';
 import type { WorkingCopy } from '../../main/ipc/working-copy';
 import { isRunning } from '../card/standing';
 import { act, useAnswer } from '../state/requests';
-import { showNewest, showTab } from '../state/selection';
+import { showNewest, showTab, unlessMovedOn } from '../state/selection';
 import { Button } from '../ui/Button';
 import { Name } from '../ui/Name';
 import { useCopyRevision } from './use-changes';
@@ -27,7 +27,10 @@ export function CopyBar({ copy, transfer }: { copy: WorkingCopy; transfer: Trans
   const { ref, peer, actions } = transfer;
   const standing = count > 0 ? t('copy.changed', { count }) : t('copy.unchanged', { peer });
   const facts = [branch && t('copy.onBranch', { branch }), problem ? problemWords(t, problem).message : standing];
-  const send = () => act('sendCopy', { id: ref }).then(showNewest);
+  const send = async () => {
+    const ifStillHere = unlessMovedOn();
+    if (await act('sendCopy', { id: ref })) ifStillHere(showNewest);
+  };
   return (
     <div className="copy-bar row wrap" role="group" aria-label={t('copy.label')}>
       <div className="row wrap about">

@@ -1,13 +1,12 @@
-import { create } from 'zustand';
 import type { FileChange } from '../../main/ipc/file-changes';
+import { unsentWork } from '../state/unsent';
 
 export type Side = 'mine' | 'theirs' | 'both';
 
 /** The side chosen for each place in each file that conflicts, and the conflict that was on show then. */
 export type Settlement = Partial<Record<string, { fingerprint?: string; sides: (Side | undefined)[] }>>;
 
-/** By transfer. They outlast closing the changes, and choosing another card. */
-export const useSettlements = create<Partial<Record<string, Settlement>>>(() => ({}));
+export const settlements = unsentWork<Settlement>('settlements');
 
 /** One entry for each place, or one for the whole file. A choice is void once the file has been edited. */
 export function sidesOf(settlement: Settlement, { path, fingerprint, regionCount }: FileChange) {
@@ -22,17 +21,15 @@ export const openPlaces = (settlement: Settlement, files: FileChange[]) =>
 
 /** Chooses a side for one place in a file, or without `place` for every one that is still open. */
 export function settle(id: string, files: FileChange[], side: Side, place?: number): void {
-  const before = useSettlements.getState()[id] ?? {};
+  const before = settlements.get(id) ?? {};
   const chosen = files.map((file) => {
     const sides = sidesOf(before, file).map((was, index) =>
       index === place ? side : place === undefined ? (was ?? side) : was,
     );
     return [file.path, { fingerprint: file.fingerprint, sides }] as const;
   });
-  useSettlements.setState({ [id]: { ...before, ...Object.fromEntries(chosen) } });
+  settlements.set(id, { ...before, ...Object.fromEntries(chosen) });
 }
-
-export const forgetSettlement = (id: string) => useSettlements.setState({ [id]: undefined });
 
 /** The choices, as `apply` takes them. */
 export function choicesOf(settlement: Settlement, conflicts: FileChange[]) {

@@ -3,7 +3,7 @@ import type { Output } from '../../core/api';
 import type { FileChange } from '../../main/ipc/file-changes';
 import { isRunning } from '../card/standing';
 import { useAnswer } from '../state/requests';
-import { type Settlement, sidesOf, useSettlements } from './settle';
+import { type Settlement, settlements, sidesOf } from './settle';
 
 /** Goes up whenever a working copy may have changed: by an apply here, or while another program had the focus. */
 export const useCopyRevision = create(() => 0);
@@ -21,7 +21,7 @@ export function useChanges(transfer: Output<'details'>) {
   const { ref: id, project, base, state, identity, direction, inReplyTo, rootCount } = transfer;
   const copyRevision = useCopyRevision();
   const again = useReconsidered((all) => all[id]);
-  const settlement = useSettlements((all) => all[id] ?? NOTHING_SETTLED);
+  const settlement = settlements.useWork(id) ?? NOTHING_SETTLED;
   // A whole reply from 0.2 carries no version, but its apply can still be undone.
   const isOneFolder = !!project || !!base || (!!inReplyTo && rootCount === 1);
   // A task goes into a folder of its rule's, where the person has nothing to apply or undo.

@@ -1,13 +1,16 @@
 import './codex.css';
-import { useEffect, useRef, useState } from 'react';
+import { useEffect, useRef } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
 import { type Conversation, loadConversation, useCodexState, useConversations } from '../state/conversations';
 import { tell } from '../state/notices';
 import { act } from '../state/requests';
+import { unsentWork } from '../state/unsent';
 import { Button } from '../ui/Button';
 import { Form } from '../ui/fields';
 import { Item } from './Item';
+
+const prompts = unsentWork<string>('prompts');
 
 export function CodexPanel({ transfer: { transferId: id, peer } }: { transfer: Transfer }) {
   const { t } = useTranslation();
@@ -48,7 +51,7 @@ function Items({ conversation: { transferId, items, state } }: { conversation: C
 function Controls({ conversation, peer }: { conversation: Conversation; peer: string }) {
   const { t } = useTranslation();
   const { transferId: id, state, items, answer, sentAs } = conversation;
-  const [prompt, setPrompt] = useState('');
+  const prompt = prompts.useWork(id) ?? '';
   const field = useRef<HTMLInputElement>(null);
   const isFirst = items.length === 0;
   useEffect(() => {
@@ -56,8 +59,9 @@ function Controls({ conversation, peer }: { conversation: Conversation; peer: st
   }, [isFirst]);
 
   const hand = async () => {
-    setPrompt('');
+    prompts.set(id);
     const outcome = await window.waybill.request('hand', { id, prompt: prompt.trim() || t('codex.defaultPrompt') });
+    if ('problem' in outcome && outcome.problem.code !== 'stopped' && !prompts.get(id)) prompts.set(id, prompt);
     await loadConversation(id);
     // Most failures are the conversation's last item already.
     const shown = useConversations.getState().byId[id]?.items.at(-1)?.problem?.code;
@@ -79,7 +83,7 @@ function Controls({ conversation, peer }: { conversation: Conversation; peer: st
         aria-label={label}
         placeholder={label}
         value={prompt}
-        onChange={(event) => setPrompt(event.target.value)}
+        onChange={(event) => prompts.set(id, event.target.value)}
       />
       <Button type="submit" look={isFirst ? 'primary' : undefined} disabled={!!answer && !prompt.trim()}>
         {t(isFirst ? 'codex.start' : 'codex.ask')}

@@ -7,6 +7,7 @@ import type { Draft } from '../../main/drafts/draft';
 import { useClock } from '../state/clock';
 import { act } from '../state/requests';
 import { useStatus } from '../state/status';
+import { WithCommands } from '../ui/Callout';
 
 /** Its buttons change from stage to stage, so the second half of a double click is ignored. */
 export function DraftBar({ draft }: { draft: Draft }) {
@@ -62,7 +63,7 @@ export function DraftBar({ draft }: { draft: Draft }) {
       </div>
       {/* Progress changes too often to be read aloud. */}
       <p className="bar-detail" aria-live={share === undefined ? undefined : 'off'}>
-        {detail}
+        {tone === 'plain' ? detail : <WithCommands text={detail} />}
       </p>
       {(stage === 'ready' || stage === 'counting') &&
         !!contents?.changed &&

@@ -3,9 +3,10 @@ import { File, Folder, X } from 'lucide-react';
 import type { KeyboardEvent } from 'react';
 import { useTranslation } from 'react-i18next';
 import { printableLine } from '../../core/text/printable';
-import { sizeWords } from '../../locales/drafts';
+import { amountWords, stayingWords } from '../../locales/drafts';
 import { codeWords } from '../../locales/phrases';
 import type { Choices, Draft, Stayed } from '../../main/drafts/draft';
+import { goesAsChanges } from '../../shared/drafts';
 import { act } from '../state/requests';
 import { Button } from '../ui/Button';
 import { Callout, ProblemCallout } from '../ui/Callout';
@@ -23,13 +24,27 @@ export function submitOnCommandEnter(event: KeyboardEvent<HTMLFormElement>): voi
   if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) event.currentTarget.requestSubmit();
 }
 
-/** What a draft would send, and what stays: why, and the switch that sends it. */
-export function DraftContents({ draft }: { draft: Draft }) {
+/** What a draft would send, and what stays: why, and the switch that sends it. `isFolded` puts the latter behind one line. */
+export function DraftContents({ draft, isFolded }: { draft: Draft; isFolded?: boolean }) {
+  const { t } = useTranslation();
+  const { stayed = [], obstacles, gitUnanswered } = draft.contents ?? {};
+  const folds = isFolded && (stayed.length > 0 || !!obstacles?.count || gitUnanswered);
   return (
     <div className="draft-contents stack">
       {draft.items.length > 0 && <Items draft={draft} />}
       <Trouble draft={draft} />
-      <Options draft={draft} />
+      <div className="draft-options rows">
+        <ChangesSwitch draft={draft} />
+        {!folds && <Staying draft={draft} />}
+      </div>
+      {folds && (
+        <details open={needsChoice(draft) || undefined}>
+          <summary className="small">{stayingWords(t, draft) || t('draft.choices')}</summary>
+          <div className="draft-options rows">
+            <Staying draft={draft} />
+          </div>
+        </details>
+      )}
     </div>
   );
 }
@@ -74,24 +89,27 @@ function Items({ draft }: { draft: Draft }) {
           <li className="muted">{t('draft.more', { count: items.length - ITEMS_SHOWN })}</li>
         )}
       </ul>
-      <p className="muted small">{sizeWords(t, draft)}</p>
+      {(!goesAsChanges(draft) || draft.contents?.isWholeForSome) && (
+        <p className="muted small">{amountWords(t, draft)}</p>
+      )}
     </div>
   );
 }
 
-/** Each choice is offered only where it would make a difference, beside the files that it concerns. */
-function Options({ draft }: { draft: Draft }) {
+function ChangesSwitch({ draft }: { draft: Draft }) {
   const { t } = useTranslation();
-  const { stayed = [], obstacles, changed, isProject, gitUnanswered } = draft.contents ?? {};
+  const count = draft.contents?.changed;
+  if (count === undefined) return null;
+  const label = draft.to.length > 1 ? t('draft.option.changesForEach') : t('draft.option.changes', { count });
+  return <Switch label={label} on={goesAsChanges(draft)} onChange={(changes) => change(draft, { changes })} />;
+}
+
+/** Each choice is offered only where it would make a difference, beside the files that it concerns. */
+function Staying({ draft }: { draft: Draft }) {
+  const { t } = useTranslation();
+  const { stayed = [], obstacles, gitUnanswered } = draft.contents ?? {};
   return (
-    <div className="draft-options rows">
-      {changed !== undefined && (
-        <Switch
-          label={t('draft.option.changes', { count: changed })}
-          on={draft.changes ?? !!isProject}
-          onChange={(changes) => change(draft, { changes })}
-        />
-      )}
+    <>
       {stayed.map((group) => (
         <StayedGroup key={group.why} draft={draft} group={group} />
       ))}
@@ -112,7 +130,7 @@ function Options({ draft }: { draft: Draft }) {
           </ul>
         </div>
       )}
-    </div>
+    </>
   );
 }
 

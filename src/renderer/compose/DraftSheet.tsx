@@ -4,7 +4,7 @@ import type { Choices, Draft } from '../../main/drafts/draft';
 import { PresenceDot } from '../shell/Header';
 import { act } from '../state/requests';
 import { useStatus } from '../state/status';
-import { closeSheet } from '../state/view';
+import { closeSheet, closeSheetOf } from '../state/view';
 import { Button } from '../ui/Button';
 import { Form, TextArea } from '../ui/fields';
 import { Sheet } from '../ui/Sheet';
@@ -38,7 +38,7 @@ function Editor({ draft, change }: Part) {
     if (!canSend) return;
     if (chosen.length < draft.to.length) await change({ to: chosen.map((peer) => peer.id) });
     await act('sendDraft', id);
-    closeSheet();
+    closeSheetOf(id);
   };
   const toggle = (peer: string, on: boolean) =>
     change({ to: on ? [...draft.to, peer] : draft.to.filter((other) => other !== peer) });
@@ -80,7 +80,7 @@ function Editor({ draft, change }: Part) {
           <Button onPress={() => act('pickForDraft', { what: 'files', into: id })}>{t('send.addFiles')}</Button>
           <Button onPress={() => act('pickForDraft', { what: 'folder', into: id })}>{t('send.addFolder')}</Button>
           <div className="draft-end row end">
-            <Button look="quiet" onPress={() => act('discardDraft', id).then(closeSheet)}>
+            <Button look="quiet" onPress={() => act('discardDraft', id).then(() => closeSheetOf(id))}>
               {t('draft.discard')}
             </Button>
             <Button look="primary" type="submit" disabled={!canSend}>

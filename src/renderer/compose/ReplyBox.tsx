@@ -3,26 +3,25 @@ import { useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
 import type { Draft } from '../../main/drafts/draft';
+import { boxDraftIn } from '../../shared/drafts';
 import type { WorkingCopy } from '../../main/ipc/working-copy';
 import { markCardsRead } from '../card/reading';
 import { isWorkedIn } from '../changes/CopyBar';
-import { act, reported } from '../state/requests';
-import { showNewest } from '../state/selection';
+import { act } from '../state/requests';
+import { showNewest, unlessMovedOn, useSelection } from '../state/selection';
 import { useStatus } from '../state/status';
 import { useView } from '../state/view';
 import { Button } from '../ui/Button';
 import { Form } from '../ui/fields';
 import { Menu } from '../ui/Menu';
 import { DraftContents, needsChoice, submitOnCommandEnter } from './DraftContents';
+import { attachToReply } from './reply';
 
-/** The reply that has been begun to one of these transfers. While it is open in a sheet, that has it instead. */
-export function useReplyDraft(refs: string[]): Draft | undefined {
+/** The reply that has been begun in this transfer's conversation. While it is open in a sheet, that has it instead. */
+export function useReplyDraft(latest: Transfer): Draft | undefined {
   const inSheet = useView(({ sheet }) => (sheet?.kind === 'draft' ? sheet.id : undefined));
-  return useStatus(({ drafts }) =>
-    drafts.findLast(
-      ({ id, stage, replyTo }) => stage === 'open' && id !== inSheet && !!replyTo && refs.includes(replyTo),
-    ),
-  );
+  const draft = useStatus(({ drafts }) => boxDraftIn(drafts, latest));
+  return draft?.id === inSheet ? undefined : draft;
 }
 
 interface Props {
@@ -69,17 +68,23 @@ export function ReplyBox({ latest, draft, copy }: Props) {
   // One that has been emptied would otherwise be left behind as a bar.
   useEffect(() => () => void (draftId && act('dropEmptyDraft', draftId)), [draftId]);
 
-  const [wantsChanges, setWantsChanges] = useState(true);
+  // Like the note, the tick is ahead of main.
+  const [ticked, setTicked] = useState<boolean>();
+  const tick = (isOn: boolean) => {
+    setTicked(isOn);
+    void act('writeReply', { id: replyTo, withoutCopy: !isOn });
+  };
   const hasItems = !!draft?.items.length;
   const offersChanges = !!copy?.count && !hasItems && !isWorkedIn(latest);
-  const withCopy = offersChanges && wantsChanges;
+  const withCopy = offersChanges && (ticked ?? !draft?.withoutCopy);
   const canSend = (hasItems || withCopy || !!note.trim()) && !(draft && needsChoice(draft));
 
   const send = async () => {
     if (!canSend) return;
     field.current?.focus();
+    const ifStillHere = unlessMovedOn();
     if (!(await whileSending(act('sendReply', { id: replyTo, note, withCopy })))) return;
-    showNewest();
+    ifStillHere(showNewest);
     void markCardsRead([replyTo]);
   };
   const attach = (what: 'files' | 'folder') => () => act('pickForDraft', { what, replyTo });
@@ -91,15 +96,17 @@ export function ReplyBox({ latest, draft, copy }: Props) {
       data-reply-to={replyTo}
       onSubmit={send}
       onKeyDown={submitOnCommandEnter}
+      // Were a lone transfer to become a conversation now, the file that was being read would cover the box.
+      onFocus={() => useSelection.setState({ opened: undefined })}
       onPaste={(event) => {
         const files = [...event.clipboardData.files];
         if (files.length === 0) return;
         event.preventDefault();
         event.stopPropagation();
-        void window.waybill.addToDraft(files, { replyTo }).then(reported);
+        void attachToReply(files, replyTo);
       }}
     >
-      {draft && (hasItems || draft.problem) && <DraftContents draft={draft} />}
+      {draft && (hasItems || draft.problem) && <DraftContents draft={draft} isFolded />}
       <textarea
         ref={field}
         rows={1}
@@ -124,7 +131,7 @@ export function ReplyBox({ latest, draft, copy }: Props) {
         <div className="grow">
           {offersChanges && (
             <label className="row small">
-              <input type="checkbox" checked={withCopy} onChange={({ target }) => setWantsChanges(target.checked)} />
+              <input type="checkbox" checked={withCopy} onChange={({ target }) => tick(target.checked)} />
               {t('reply.withChanges', { count: copy.count, folder: copy.name })}
             </label>
           )}

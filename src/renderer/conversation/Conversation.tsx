@@ -1,21 +1,20 @@
 import './conversation.css';
-import { type ReactNode, useId, useMemo } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Output } from '../../core/api';
+import type { WorkingCopy } from '../../main/ipc/working-copy';
 import type { Means } from '../card/offers';
 import { isClaimed, subjectOf } from '../card/words';
-import { CopyBar, useWorkingCopy } from '../changes/CopyBar';
-import { ReplyBox, useReplyDraft } from '../compose/ReplyBox';
+import { CopyBar } from '../changes/CopyBar';
 import { Back } from '../details/Back';
-import { ReviewAction, useReview } from '../review/Review';
+import { type Head, useReviewHead } from '../review/Review';
 import { isReview, useSelection } from '../state/selection';
 import { Name } from '../ui/Name';
 import { Cover } from './Cover';
 import { Stack } from './Stack';
 
-type Props = Output<'card'> & { means: Means };
+type Props = Output<'card'> & { means: Means; copy?: WorkingCopy; headingId: string };
 
-/** A conversation: its subject and working copy, a card for each transfer, and the reply box. */
+/** A conversation: its subject and working copy, and a card for each transfer. */
 export function Conversation(props: Props) {
   const { t } = useTranslation();
   const { first, latest } = props;
@@ -25,31 +24,13 @@ export function Conversation(props: Props) {
 }
 
 function Review(props: Props) {
-  const { thread, heading, facts, standing } = useReview(props.first, props.latest);
-  return (
-    <Layout
-      {...props}
-      heading={heading}
-      facts={standing ? [...facts, standing.text] : facts}
-      action={thread && <ReviewAction latest={props.latest} thread={thread} />}
-    />
-  );
+  return <Layout {...props} {...useReviewHead(props.first, props.latest)} />;
 }
 
-interface LayoutProps extends Props {
-  heading: string;
-  facts: string[];
-  action?: ReactNode;
-}
-
-function Layout({ latest, members, means, heading, facts, action }: LayoutProps) {
-  const headingId = useId();
-  const refs = useMemo(() => members.map(({ ref }) => ref), [members]);
-  const opened = useSelection(({ opened }) => (opened && refs.includes(opened) ? opened : undefined));
-  const copy = useWorkingCopy(latest);
-  const draft = useReplyDraft(refs);
+function Layout({ latest, members, means, copy, headingId, heading, facts, action }: Props & Head) {
+  const opened = useSelection(({ opened }) => (members.some(({ ref }) => ref === opened) ? opened : undefined));
   return (
-    <article className="conversation" aria-labelledby={headingId}>
+    <>
       <div className="talk" inert={!!opened}>
         <div className="pane-head stack">
           <div className="subject row wrap">
@@ -63,9 +44,8 @@ function Layout({ latest, members, means, heading, facts, action }: LayoutProps)
           {copy && <CopyBar copy={copy} transfer={latest} />}
         </div>
         <Stack members={members} means={means} />
-        {latest.actions.includes('reply') && <ReplyBox {...{ latest, draft, copy }} />}
       </div>
       {opened && <Cover key={opened} id={opened} copy={copy} />}
-    </article>
+    </>
   );
 }

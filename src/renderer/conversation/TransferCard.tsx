@@ -77,7 +77,7 @@ function Drawn({ transfer, means, isAlone }: Props & { transfer: Details }) {
     isLoneNote ||
     start.length > 0 ||
     (showsTimeline && end.length > 0) ||
-    (!!changes?.fate && changes.fate !== 'included');
+    (!!changes?.fate && (changes.fate !== 'included' || changes.isPicked));
   const note = transfer.verdict ? '' : noteOf(transfer);
   return (
     <div
@@ -142,7 +142,7 @@ function Drawn({ transfer, means, isAlone }: Props & { transfer: Details }) {
         <div className="well stack tight small">
           <Receipt transfer={transfer} />
           <button type="button" className="link" onClick={() => showTab(ref, 'checks')}>
-            {t('pane.tab.checks')}
+            {t('pane.allChecks')}
           </button>
         </div>
       )}

@@ -5,12 +5,15 @@ import { useTranslation } from 'react-i18next';
 import type { Transfer } from '../../core/store/transfer';
 import { type Action, type Means, type Offers, offersFor } from '../card/offers';
 import { perform } from '../card/perform';
+import { isReview } from '../state/selection';
 import { Button } from '../ui/Button';
 import { Menu } from '../ui/Menu';
 
-/** Plain files were never verified, so they can't be verified again. */
-const labelOf = (t: TFunction, { plain }: Transfer, action: Action) =>
-  t(plain && action === 'verify' ? 'plain.check' : `action.${action}`);
+function labelOf(t: TFunction, transfer: Transfer, action: Action): string {
+  // Plain files were never verified, so they can't be verified again.
+  if (action === 'verify' && transfer.plain) return t('plain.check');
+  return t(action === 'delete' && isReview(transfer) ? 'action.deleteReview' : `action.${action}`);
+}
 
 export const menuItems = (t: TFunction, transfer: Transfer, actions: Action[]) =>
   actions.map((action) => ({ label: labelOf(t, transfer, action), run: () => perform(t, action, transfer) }));

@@ -89,7 +89,7 @@ export function Files({ tree, asGallery, onRead }: Props) {
     if (neighbour) setFile(neighbour);
   };
   return (
-    <div className="files" onKeyDown={step}>
+    <div className="files" data-ref={id} data-file={absent ? undefined : file?.path} onKeyDown={step}>
       {rows.length > 1 || !file ? (
         <FileTree {...{ id, rows }} isHere={!absent} chosen={file} onMove={setFile} onChoose={choose} />
       ) : null}

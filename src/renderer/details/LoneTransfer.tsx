@@ -1,7 +1,7 @@
-import { type ReactNode, useId } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Output } from '../../core/api';
 import { shortId } from '../../core/text/format';
+import type { WorkingCopy } from '../../main/ipc/working-copy';
 import type { Means } from '../card/offers';
 import { perform } from '../card/perform';
 import { stepsOf } from '../card/steps';
@@ -9,12 +9,11 @@ import { Progress, Timeline } from '../card/Timeline';
 import { headingOf, noteOf, sizeWords, whoWords } from '../card/words';
 import { ApplyActions } from '../changes/ApplyActions';
 import { ChangesTrouble } from '../changes/Changes';
-import { CopyBar, useWorkingCopy } from '../changes/CopyBar';
+import { CopyBar } from '../changes/CopyBar';
 import { useChanges } from '../changes/use-changes';
-import { ReplyBox, useReplyDraft } from '../compose/ReplyBox';
 import { RunLine } from '../conversation/RunLine';
 import { Earlier } from '../review/Earlier';
-import { ReviewAction, useReview } from '../review/Review';
+import { type Head, useReviewHead } from '../review/Review';
 import { Round } from '../review/Round';
 import { useClock } from '../state/clock';
 import { isReview, useSelection } from '../state/selection';
@@ -33,48 +32,34 @@ export type Details = Output<'details'>;
 interface Props {
   transfer: Details;
   means: Means;
+  copy?: WorkingCopy;
+  headingId: string;
 }
 
 /** A transfer that is in no conversation, with its files in view at once. */
-export function LoneTransfer({ transfer, means }: Props) {
+export function LoneTransfer(props: Props) {
   const { t } = useTranslation();
-  if (isReview(transfer)) return <LoneReview {...{ transfer, means }} />;
+  const { transfer } = props;
+  if (isReview(transfer)) return <LoneReview {...props} />;
   const isProven = transfer.direction === 'in' && transfer.identity === 'proven' && transfer.state !== 'quarantined';
   const facts = [whoWords(t, transfer), ...(isProven ? [t('card.proven')] : []), ...sizeWords(t, transfer)];
-  return <Layout {...{ transfer, means, facts }} heading={headingOf(t, transfer)} />;
+  return <Layout {...props} facts={facts} heading={headingOf(t, transfer)} />;
 }
 
-function LoneReview({ transfer, means }: Props) {
-  const { thread, heading, facts, standing } = useReview(transfer, transfer);
-  return (
-    <Layout
-      {...{ transfer, means, heading }}
-      facts={standing ? [...facts, standing.text] : facts}
-      action={thread && <ReviewAction latest={transfer} thread={thread} />}
-    />
-  );
+function LoneReview(props: Props) {
+  return <Layout {...props} {...useReviewHead(props.transfer, props.transfer)} />;
 }
 
-interface LayoutProps extends Props {
-  heading: string;
-  facts: string[];
-  action?: ReactNode;
-}
-
-function Layout({ transfer, means, heading, facts, action }: LayoutProps) {
+function Layout({ transfer, means, copy, headingId, heading, facts, action }: Props & Head) {
   const { t } = useTranslation();
-  const headingId = useId();
   const now = useClock(10_000);
   const work = useWork(transfer.transferId);
   const changes = useChanges(transfer);
-  const copy = useWorkingCopy(transfer);
-  const draft = useReplyDraft([transfer.ref]);
-  const isReplying = useSelection((selection) => selection.replying) || !!draft;
   const tab = useSelection((selection) => selection.tab);
   const note = transfer.verdict ? '' : noteOf(transfer);
   const applying = changes && <ApplyActions {...{ transfer, changes }} isInView={!tab || tab === 'changes'} />;
   return (
-    <article className="lone" aria-labelledby={headingId}>
+    <>
       <div className="pane-head stack">
         <div>
           <div className="row">
@@ -111,7 +96,6 @@ function Layout({ transfer, means, heading, facts, action }: LayoutProps) {
         {transfer.earlier && <Earlier earlier={transfer.earlier} />}
       </div>
       <Contents {...{ transfer, changes, copy }} />
-      {isReplying && transfer.actions.includes('reply') && <ReplyBox latest={transfer} {...{ draft, copy }} />}
-    </article>
+    </>
   );
 }

@@ -8,7 +8,7 @@ import type { Means } from '../card/offers';
 import { PlainCard } from '../card/PlainCard';
 import { useCopyRevision } from '../changes/use-changes';
 import { useLatestOnly } from '../state/requests';
-import { keyOf, useSelection } from '../state/selection';
+import { cardKeyOf, followSelected, useSelection } from '../state/selection';
 import { useStatus } from '../state/status';
 import { type Filter, useView } from '../state/view';
 import { Button } from '../ui/Button';
@@ -28,7 +28,7 @@ function followCursor(page: Card[], offset: number) {
   const { cursor, refs, anchor } = useSelection.getState();
   if (!cursor) return;
   const same = page.findIndex(({ latest }) => latest.ref === cursor.ref);
-  const found = same >= 0 ? same : page.findIndex(({ latest }) => keyOf(latest) === cursor.key);
+  const found = same >= 0 ? same : page.findIndex(({ latest }) => cardKeyOf(latest) === cursor.key);
   const ref = page[found]?.latest.ref;
   const index = offset + found;
   if (!ref || (ref === cursor.ref && index === cursor.index)) return;
@@ -70,6 +70,7 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
       if ('problem' in outcome) return;
       setRows({ ...outcome.value, offset, filter, search });
       followCursor(outcome.value.cards, offset);
+      await followSelected();
     });
   }, [ask, filter, search, offset, limit, revision, copyRevision]);
 
@@ -124,7 +125,7 @@ export function CardList({ filter, search, means }: { filter: Filter; search: st
                 <div key={index} ref={list.measureElement} data-index={index}>
                   {card ? (
                     <ListCard
-                      key={keyOf(card.latest)}
+                      key={cardKeyOf(card.latest)}
                       {...{ card, index, total }}
                       selected={refs.has(card.latest.ref)}
                       isCursor={isCursor(index)}

@@ -66,7 +66,7 @@ export function Inbox() {
         <Attention />
       </div>
       <div className="panes" data-side={only ? side : 'list'} data-enlarged={enlarged && !!only}>
-        <div className="list">
+        <div className="list" tabIndex={-1}>
           <Toolbar />
           <CardList filter={filter} search={search.trim()} means={means} />
         </div>

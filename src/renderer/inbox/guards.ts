@@ -19,13 +19,18 @@ function guardDoubleClicks(signal: AbortSignal) {
   window.addEventListener('click', onClick, { capture: true, signal });
 }
 
-/** When what had the focus is removed or hidden, the focus stays in its part of a conversation, or goes to the list. */
+/**
+ * When what had the focus is removed or hidden, the focus stays in its part of a conversation, or goes to the list.
+ * From a text field it never does: the keys that follow were meant for the text, and there Delete takes a conversation.
+ */
 function guardFocus(root: HTMLElement, signal: AbortSignal) {
   let focused: Element | undefined;
   let around: HTMLElement | null | undefined;
+  let isInPane = false;
   const note = () => {
     focused = document.activeElement ?? undefined;
     around = focused?.closest<HTMLElement>('.cover, .stacked');
+    isInPane = !!focused?.closest('.pane');
   };
   document.addEventListener('focusin', note, { signal });
   // A frame that takes the focus sends no event of its own.
@@ -37,7 +42,9 @@ function guardFocus(root: HTMLElement, signal: AbortSignal) {
       ![focused, document.body].includes(document.activeElement ?? document.body)
     )
       return;
-    const places = ['.cards', '[type=search]', '.pane'].map((selector) => root.querySelector<HTMLElement>(selector));
+    const wasTyping = focused.matches('textarea, input:not([type])') && isInPane;
+    const selectors = [...(wasTyping ? ['.pane'] : []), '.cards', '.list', '.pane'];
+    const places = selectors.map((selector) => root.querySelector<HTMLElement>(selector));
     [around, ...places].find((place) => place?.checkVisibility())?.focus({ preventScroll: true });
   });
   observer.observe(document.body, { childList: true, subtree: true, attributeFilter: ['data-side', 'data-enlarged'] });

@@ -1,4 +1,5 @@
 import './review.css';
+import type { ReactNode } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { Output } from '../../core/api';
 import type { Transfer } from '../../core/store/transfer';
@@ -41,13 +42,29 @@ export function useReview(first: Transfer, latest: Transfer) {
   };
 }
 
+/** What heads the pane. */
+export interface Head {
+  heading: string;
+  facts: string[];
+  action?: ReactNode;
+}
+
+export function useReviewHead(first: Transfer, latest: Transfer): Head {
+  const { thread, heading, facts, standing } = useReview(first, latest);
+  return {
+    heading,
+    facts: standing ? [...facts, standing.text] : facts,
+    action: thread && <ReviewAction latest={latest} thread={thread} />,
+  };
+}
+
 /** The one thing to do about the open round, if there is one. */
-export function ReviewAction({ latest, thread }: { latest: Transfer; thread: Thread }) {
+function ReviewAction({ latest, thread }: { latest: Transfer; thread: Thread }) {
   const { t } = useTranslation();
   const id = thread.rounds.at(-1)?.transferId ?? latest.transferId;
   const answer = async () => {
-    await markRead([`inbox/${id}`]);
     openSheet({ kind: 'verdict', id });
+    await markRead([`inbox/${id}`]);
   };
   if (thread.role === 'reviewer' && thread.turn === 'ours') {
     return (

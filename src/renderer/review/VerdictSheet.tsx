@@ -1,10 +1,10 @@
 import { X } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
-import { create } from 'zustand';
 import type { Finding } from '../../core/envelope/manifest';
 import { titleOf } from '../../locales/phrases';
 import { act, useAnswer } from '../state/requests';
-import { closeSheet } from '../state/view';
+import { unsentWork } from '../state/unsent';
+import { closeSheetOf } from '../state/view';
 import { Button } from '../ui/Button';
 import { Choice, Form, Setting, TextArea } from '../ui/fields';
 import { Sheet } from '../ui/Sheet';
@@ -20,20 +20,21 @@ interface Written {
 
 const BLANK: Written = { status: 'changes', summary: '', findings: [] };
 
-/** What has been written so far for each request, so that it outlives the sheet. */
-const useWritten = create<Partial<Record<string, Written>>>(() => ({}));
+const verdicts = unsentWork<Written>('verdicts');
 
 export function VerdictSheet({ id }: { id: string }) {
   const { t } = useTranslation();
   const request = useAnswer('details', [{ id }]).value;
-  const written = useWritten((all) => all[id] ?? BLANK);
+  const written = verdicts.useWork(id) ?? BLANK;
   const { status, summary, findings } = written;
-  const write = (change: Partial<Written>) => useWritten.setState({ [id]: { ...written, ...change } });
+  const write = (change: Partial<Written>) => verdicts.set(id, { ...written, ...change });
   const setFindings = (all: Finding[]) => write({ findings: all });
   const edit = (index: number, change: Partial<Finding>) =>
     setFindings(findings.map((finding, at) => (at === index ? { ...finding, ...change } : finding)));
   const send = async () => {
-    if (await act('reply', { id, verdict: { ...written, summary: summary.trim() } })) closeSheet();
+    if (!(await act('reply', { id, verdict: { ...written, summary: summary.trim() } }))) return;
+    closeSheetOf(id);
+    verdicts.set(id);
   };
   return (
     <Sheet

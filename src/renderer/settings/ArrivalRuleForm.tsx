@@ -4,7 +4,7 @@ import type { ArrivalRule } from '../../core/settings/schema';
 import { printableLine } from '../../core/text/printable';
 import { tell } from '../state/notices';
 import { act } from '../state/requests';
-import type { Peer } from '../state/status';
+import { type Peer, useStatus } from '../state/status';
 import { Button } from '../ui/Button';
 import { Callout } from '../ui/Callout';
 import { Caption, Choice, Form, Setting, Switch, TextArea } from '../ui/fields';
@@ -19,6 +19,7 @@ export function ArrivalRuleForm({ peer: { name, onArrival: saved } }: { peer: Pe
   const [work, setWork] = useState(saved?.work);
   const [network, setNetwork] = useState(!!saved?.network);
   const [timeoutSeconds, setTimeoutSeconds] = useState(saved?.timeoutSeconds);
+  const usualLimit = useStatus((status) => status.setup?.settings.codexTimeoutSeconds ?? 0);
   const hasSandbox = action === 'codex' || action === 'claude';
 
   const ruleOf = (field: (name: string) => string): ArrivalRule | null => {
@@ -83,7 +84,9 @@ export function ArrivalRuleForm({ peer: { name, onArrival: saved } }: { peer: Pe
           <Setting label={t('peers.rule.timeLimit')}>
             <Choice
               options={limits.map(String)}
-              labelOf={(each) => (each === '0' ? t('peers.rule.usualLimit') : limitWords(Number(each)))}
+              labelOf={(each) =>
+                each === '0' ? t('peers.rule.usualLimit', { time: limitWords(usualLimit) }) : limitWords(Number(each))
+              }
               value={timeoutSeconds ?? 0}
               onChange={(each) => setTimeoutSeconds(Number(each) || undefined)}
             />

@@ -20,7 +20,10 @@ export function Storage() {
   const [cleanings, setCleanings] = useState(0);
   const which = { olderThanSeconds: Number(days) * 86_400, includeUnread };
   const size = useAnswer('storeSize', [], cleanings);
-  const plan = useAnswer('prune', [{ ...which, dryRun: true }], cleanings).value;
+  const revision = useStatus((status) => status.revision);
+  const dryRun = useAnswer('prune', [{ ...which, dryRun: true }], `${cleanings} ${revision}`);
+  // Cleaning up can't be undone, so it is offered only beside its own count.
+  const plan = dryRun.isCurrent ? dryRun.value : undefined;
 
   const cleanUp = async () => {
     const done = (await act('prune', which))?.value;

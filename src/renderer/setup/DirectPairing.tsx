@@ -18,10 +18,12 @@ export function DirectPairing({ peer }: { peer: Peer }) {
   const words = { name, node: printableLine(peer.node) };
   const isChanged = peer.problem?.code === 'direct-wrong-key';
   const pin = (given: string) => act(fingerprint ? 'pairPeer' : 'addPeer', { name, fingerprint: given });
-  /** The other side's whole line will do too. It gives that side's real name, which until now was a guess. */
+  /** The other side's whole line will do too. It gives that side's name and port, which were a guess or may have changed. */
   function pinTyped(typed: string) {
     const line = readPairingLine(typed);
-    if (!line || fingerprint) return pin(line?.fingerprint ?? typed);
+    if (!line) return pin(typed);
+    if (fingerprint)
+      return act('pairPeer', { name, fingerprint: line.fingerprint, line: { name: line.name, port: line.port } });
     return act('addPeer', { ...line, node: peer.node, addedAs: name });
   }
   const lead = t(isChanged ? 'direct.changed' : 'direct.lead', words);

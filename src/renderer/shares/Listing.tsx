@@ -1,10 +1,11 @@
 import { File, Folder } from 'lucide-react';
-import { useEffect, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import type { SharedEntry, SharedListing } from '../../core/envelope/request';
 import type { Problem } from '../../core/system/errors';
 import { formatBytes } from '../../core/text/format';
 import { printableLine } from '../../core/text/printable';
+import { modifiedWords } from '../../locales/time';
 import { reported } from '../state/requests';
 import { type Peer, useStatus } from '../state/status';
 import { follow } from '../state/view';
@@ -48,7 +49,13 @@ export function Listing({ peer: { name: peer }, folder, onEnter }: Props) {
   const { pages, problem, isAsking, askForNext } = usePages(peer, folder.join('/'));
   const entries = pages.flatMap((page) => page.entries);
   const last = pages.at(-1);
-  const retry = <Button onPress={askForNext}>{t('get.retry')}</Button>;
+  const list = useRef<HTMLUListElement>(null);
+  const askForMore = () => {
+    // The button is about to go, so the focus waits where the new rows will start.
+    ((list.current?.lastElementChild as HTMLElement | null) ?? list.current)?.focus({ preventScroll: true });
+    askForNext();
+  };
+  const retry = <Button onPress={askForMore}>{t('get.retry')}</Button>;
   const explained = (words: 'silent' | 'none') => (
     <Callout
       tone={words === 'none' ? 'plain' : 'warn'}
@@ -60,7 +67,7 @@ export function Listing({ peer: { name: peer }, folder, onEnter }: Props) {
   );
   return (
     <>
-      <ul aria-busy={isAsking}>
+      <ul ref={list} tabIndex={-1} aria-busy={isAsking}>
         {entries.map((entry, index) => (
           <Entry key={index} from={peer} path={[...folder, entry.name].join('/')} {...{ entry, onEnter }} />
         ))}
@@ -71,7 +78,7 @@ export function Listing({ peer: { name: peer }, folder, onEnter }: Props) {
         {problem && problem.code !== 'timed-out' && <ProblemCallout problem={problem}>{retry}</ProblemCallout>}
         {last && !isAsking && !problem && (
           <>
-            {last.next !== undefined && <Button onPress={askForNext}>{t('get.more')}</Button>}
+            {last.next !== undefined && <Button onPress={askForMore}>{t('get.more')}</Button>}
             {entries.length === 0 &&
               (folder.length === 0 ? explained('none') : <p className="placeholder muted">{t('get.empty')}</p>)}
             {last.leftOut > 0 && <p className="muted small">{t('get.leftOut', { count: last.leftOut })}</p>}
@@ -80,15 +87,6 @@ export function Listing({ peer: { name: peer }, folder, onEnter }: Props) {
       </div>
     </>
   );
-}
-
-const dates = new Map<string, Intl.DateTimeFormat>();
-
-/** Making a formatter for each of a thousand rows would be a pause. */
-function dateWords(language: string, at: string) {
-  if (!dates.has(language))
-    dates.set(language, new Intl.DateTimeFormat(language, { dateStyle: 'medium', timeStyle: 'short' }));
-  return dates.get(language)?.format(new Date(at));
 }
 
 function Entry({
@@ -109,7 +107,7 @@ function Entry({
   };
   const shownName = <Name text={printableLine(name)} />;
   return (
-    <li className="row">
+    <li className="row" tabIndex={-1}>
       {type === 'folder' ? (
         <button type="button" className="entry row grow" onClick={() => onEnter(name)}>
           <Folder /> {shownName}
@@ -119,7 +117,7 @@ function Entry({
           <File /> {shownName}
         </span>
       )}
-      {modifiedAt && <span className="date muted small">{dateWords(i18n.language, modifiedAt)}</span>}
+      {modifiedAt && <span className="date muted small">{modifiedWords(i18n.language, modifiedAt)}</span>}
       <span className="size muted small">{type === 'file' && formatBytes(size)}</span>
       {typeof state === 'object' ? (
         <Button

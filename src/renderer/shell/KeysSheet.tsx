@@ -7,7 +7,14 @@ const command = <C extends Command>(name: C) => [name, withModifier(KEYS[name][0
 
 /** With the keys that the list and the viewer handle themselves. */
 const GROUPS = {
-  transfer: [command('reply'), command('save'), command('open'), command('markUnread'), command('undo')],
+  transfer: [
+    command('reply'),
+    ['send', withModifier('Enter')],
+    command('save'),
+    command('open'),
+    command('markUnread'),
+    command('undo'),
+  ],
   list: [
     ['move', ['↑', '↓']],
     ['read', ['Enter']],

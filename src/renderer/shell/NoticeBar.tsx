@@ -1,6 +1,7 @@
 import { X } from 'lucide-react';
 import { useTranslation } from 'react-i18next';
 import { problemWords, progressWords } from '../../locales/phrases';
+import { isEmpty } from '../../shared/drafts';
 import type { Task } from '../../main/status/work';
 import { DraftBar } from '../compose/DraftBar';
 import { dismissNotice, type Notice, undoAction, useNotice } from '../state/notices';
@@ -41,8 +42,10 @@ export function NoticeBar() {
   const sheet = useView((view) => view.sheet);
   const inReplyBox = useView((view) => view.inReplyBox);
   // A draft that waits belongs in the inbox, wherever it began, but not on top of a dialog or beside its own reply box.
-  const shown = drafts.filter(({ id, stage, surface }) =>
-    stage === 'open' ? surface && !sheet && id !== inReplyBox : surface === 'window',
+  const shown = drafts.filter((draft) =>
+    draft.stage === 'open'
+      ? draft.surface && !sheet && draft.id !== inReplyBox && !isEmpty(draft)
+      : draft.surface === 'window',
   );
   return (
     <div ref={watchBars} className="notice-bar" role="status" aria-atomic={false}>

@@ -20,7 +20,7 @@ export type Command = keyof typeof KEYS;
 export type Key = Pick<KeyboardEvent, 'key' | 'code' | 'ctrlKey' | 'metaKey' | 'shiftKey' | 'altKey'>;
 
 /** The parts of a key press that can be posted to another frame. */
-export const keyOf = ({ key, code, ctrlKey, metaKey, shiftKey, altKey }: Key): Key => ({
+export const postable = ({ key, code, ctrlKey, metaKey, shiftKey, altKey }: Key): Key => ({
   key,
   code,
   ctrlKey,

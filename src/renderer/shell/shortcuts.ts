@@ -1,8 +1,10 @@
+import { isPending } from '../../shared/drafts';
+import { appendToReply, attachToReply, replyIn } from '../compose/reply';
 import { commands } from '../inbox/commands';
 import { undoLastAction } from '../state/notices';
 import { act, reported } from '../state/requests';
 import { useStatus } from '../state/status';
-import { closeSheet, follow, openDraftId, openSheet, useView } from '../state/view';
+import { closeSheet, follow, isWrittenIn, openDraftId, openSheet, useView } from '../state/view';
 import { findIn } from '../viewer/Frame';
 import { type Command, commandOf } from './keys';
 import { resetZoom, restoreZoom, stepZoom } from './keys-zoom';
@@ -12,9 +14,7 @@ const isField = (target: unknown) => target instanceof HTMLInputElement || targe
 
 /** A send that is about to leave comes first: its Undo won't wait. */
 function undo() {
-  const pending = useStatus
-    .getState()
-    .drafts.findLast(({ stage }) => ['previewing', 'ready', 'counting'].includes(stage));
+  const pending = useStatus.getState().drafts.findLast(isPending);
   if (pending) return act('discardDraft', pending.id);
   return !isField(document.activeElement) && undoLastAction();
 }
@@ -25,11 +25,10 @@ function find() {
   if (!findIn(viewer)) document.querySelector<HTMLElement>('[type=search]')?.focus();
 }
 
-/** A half-written note or verdict is not thrown away for this. */
 function showKeys() {
   const { sheet } = useView.getState();
   if (sheet?.kind === 'keys') closeSheet();
-  else if (sheet?.kind !== 'draft' && sheet?.kind !== 'verdict') openSheet({ kind: 'keys' });
+  else if (!isWrittenIn(sheet)) openSheet({ kind: 'keys' });
 }
 
 /** The selection is out of reach behind a sheet. */
@@ -53,15 +52,18 @@ const SHORTCUTS: Partial<Record<Command, () => unknown>> = {
   quit: () => act('quit'),
 };
 
-/** Pasted files and screenshots join the draft. Text starts one, unless it is going into a field. */
+/** What is pasted joins the open draft, or the reply of the conversation in view, or else starts a draft. A field keeps text. */
 function paste(event: ClipboardEvent) {
   const { sheet } = useView.getState();
   if (!event.clipboardData || !canSend() || (sheet && sheet.kind !== 'draft')) return;
   const files = [...event.clipboardData.files];
   const note = event.clipboardData.getData('text/plain');
-  if (files.length > 0) void window.waybill.addToDraft(files, { into: openDraftId() }).then(reported);
-  else if (note && !sheet && !isField(event.target)) void act('draftNote', { note });
-  else return;
+  const replyTo = sheet ? undefined : replyIn(document.querySelector('.pane'));
+  if (files.length > 0 && replyTo) void attachToReply(files, replyTo);
+  else if (files.length > 0) void window.waybill.addToDraft(files, { into: openDraftId() }).then(reported);
+  else if (!note || sheet || isField(event.target)) return;
+  else if (replyTo) appendToReply(note);
+  else void act('draftNote', { note });
   event.preventDefault();
 }
 

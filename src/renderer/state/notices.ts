@@ -5,6 +5,8 @@ import type { Problem } from '../../core/system/errors';
 export type Notice = ({ tone: 'good' | 'warn'; text: string } | { tone: 'bad'; problem: Problem }) & {
   /** Takes the action back. */
   undo?: () => unknown;
+  /** Names the action, if a button elsewhere takes it back too. */
+  action?: string;
 };
 
 const GOOD_NEWS_MS = 4000;
@@ -44,6 +46,12 @@ async function takeBack(notice: Notice | undefined) {
   undoable.delete(notice);
   if (useNotice.getState().notice === notice) dismissNotice();
   await notice.undo?.();
+}
+
+/** It has been taken back another way, and Ctrl+Z must not do that again. */
+export function forgetUndo(action: string): void {
+  for (const notice of undoable) if (notice.action === action) undoable.delete(notice);
+  if (useNotice.getState().notice?.action === action) dismissNotice();
 }
 
 export const undoAction = (notice: Notice) => inTurn(() => takeBack(notice));

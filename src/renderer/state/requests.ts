@@ -37,13 +37,19 @@ export function useLatestOnly() {
 
 /** Asks main, and asks again when the input or `revision` changes. The last answer stays until the next one is in. */
 export function useAnswer<N extends RequestName>(name: N, input: Arguments<N>, revision?: unknown) {
-  const [outcome, setOutcome] = useState<IpcResult<Answer<N>>>();
+  const [last, setLast] = useState<{ outcome: IpcResult<Answer<N>>; question: string; revision: unknown }>();
   const question = JSON.stringify(input);
   const ask = useLatestOnly();
   useEffect(() => {
-    ask(() => window.waybill.request(name, ...(JSON.parse(question) as Arguments<N>)).then(setOutcome));
+    ask(async () => {
+      const outcome = await window.waybill.request(name, ...(JSON.parse(question) as Arguments<N>));
+      setLast({ outcome, question, revision });
+    });
   }, [ask, name, question, revision]);
+  const outcome = last?.outcome;
   return {
+    /** It answers the question as that is now. */
+    isCurrent: last?.question === question && last.revision === revision,
     value: outcome && 'value' in outcome ? outcome.value : undefined,
     problem: outcome && 'problem' in outcome ? outcome.problem : undefined,
   };

@@ -53,8 +53,33 @@ export const isReview = ({ thread, state, replyLabel = 'answer' }: Transfer) =>
   !!thread && state !== 'quarantined' && replyLabel === 'answer';
 
 /** A card keeps its key while its ref changes: as its conversation grows, and in and out of quarantine by hand. */
-export function keyOf({ conversation, peerId = '', ref, refusal }: Transfer): string {
+export function cardKeyOf({ conversation, peerId = '', ref, refusal }: Transfer): string {
   return refusal && refusal.reason !== 'manual' ? ref : `${peerId} ${conversation}`;
+}
+
+/** Call it as an action starts. What it gives runs a last step, unless the person has turned to something else since. */
+export function unlessMovedOn(): (step: () => unknown) => void {
+  const place = ({ cursor, refs, opened } = useSelection.getState()) => [cursor?.key, refs.size, opened].join();
+  const before = place();
+  return (step) => {
+    if (place() === before) step();
+  };
+}
+
+/** Keeps the selection on its cards as they get newer transfers, in view or not. A ref that has gone stays as it is. */
+export async function followSelected(): Promise<void> {
+  const { refs, cursor } = useSelection.getState();
+  const asked = [...refs];
+  if (asked.every((ref) => ref === cursor?.ref)) return;
+  const ofCards = async (newestOnly: boolean) => {
+    const outcome = await window.waybill.request('wholeCards', { refs: asked, newestOnly });
+    return new Set('value' in outcome ? outcome.value.refs : []);
+  };
+  const newest = await ofCards(true);
+  if ([...newest].every((ref) => refs.has(ref))) return;
+  const stored = await ofCards(false);
+  const gone = asked.filter((ref) => !stored.has(ref));
+  if (useSelection.getState().refs === refs) useSelection.setState({ refs: new Set([...newest, ...gone]) });
 }
 
 /** What the list is showing. */
@@ -68,7 +93,7 @@ export const EVERY_ROW = Number.MAX_SAFE_INTEGER;
 /** A card, as far as selecting it goes. */
 export type Selectable = Pick<Card, 'latest' | 'match'>;
 
-const cursorAt = ({ latest }: Selectable, index: number) => ({ key: keyOf(latest), ref: latest.ref, index });
+const cursorAt = ({ latest }: Selectable, index: number) => ({ key: cardKeyOf(latest), ref: latest.ref, index });
 
 function shownFor({ match }: Selectable): Shown {
   if (!match?.path) return { target: match && { ref: match.ref } };

@@ -31,14 +31,22 @@ export const useView = create<View>(() => ({ filter: 'all', search: '' }));
 export const openSheet = (sheet: Sheet) => useView.setState({ sheet });
 export const closeSheet = () => useView.setState({ sheet: undefined });
 
+/** For the end of a slow action, by when another sheet may be open. */
+export function closeSheetOf(id: string): void {
+  const { sheet } = useView.getState();
+  if (sheet && 'id' in sheet && sheet.id === id) closeSheet();
+}
+
 export function openDraftId(): string | undefined {
   const { sheet } = useView.getState();
   return sheet?.kind === 'draft' ? sheet.id : undefined;
 }
 
+/** A sheet that is being written in is not put away for a key, or for a click on a notification. */
+export const isWrittenIn = (sheet: Sheet | undefined) => sheet?.kind === 'verdict' || sheet?.kind === 'draft';
+
 function viewAt(route: Route, { sheet }: View): Partial<View> {
-  // A half-written note or verdict is not thrown away for a click on a notification.
-  const kept = sheet?.kind === 'verdict' || sheet?.kind === 'draft' ? sheet : undefined;
+  const kept = isWrittenIn(sheet) ? sheet : undefined;
   switch (route.to) {
     case 'inbox':
       return { filter: 'all', search: '', sheet: kept };

@@ -60,6 +60,7 @@ const useContextMenu = create<{ menu?: { items: MenuItem[]; left: number; top: n
 export function openContextMenu(event: MouseEvent, items: MenuItem[]): void {
   event.preventDefault();
   event.stopPropagation();
+  if (items.length === 0) return;
   useContextMenu.setState({ menu: { items, left: event.clientX, top: event.clientY, from: document.activeElement } });
 }
 

@@ -2,7 +2,7 @@ import './viewer.css';
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
 import { useTranslation } from 'react-i18next';
 import { useView } from '../state/view';
-import { keyOf } from '../shell/keys';
+import { postable } from '../shell/keys';
 import { isSearchable } from './kinds';
 import { LinkBar } from './LinkBar';
 import { type Content, type FrameMessage, leavesFrame, type Showing, type WindowMessage } from './messages';
@@ -96,7 +96,7 @@ export function Frame({ content, find, read, onChoose }: Props) {
         break;
       case 'key':
         if (leavesFrame(message.key))
-          frame.current.dispatchEvent(new KeyboardEvent('keydown', { ...keyOf(message.key), bubbles: true }));
+          frame.current.dispatchEvent(new KeyboardEvent('keydown', { ...postable(message.key), bubbles: true }));
         break;
       case 'dragging':
         // A drop belongs to the window, which hears of one only while the frame is out of the way.

@@ -15,6 +15,10 @@ export const storeOperations = {
       id: Id,
       dir: z.string().min(1),
       paths: z.array(z.string().min(1)).optional().describe('Only these files and folders, each under its last name'),
+      isInTransit: z
+        .boolean()
+        .optional()
+        .describe('The copies are only to be sent on: a folder keeps its version, and is no place to apply changes'),
     }),
     output: z.object({
       transferId: z.string(),

@@ -4,7 +4,7 @@ import './frame.css';
 import { Component, type ReactNode } from 'react';
 import { flushSync } from 'react-dom';
 import { createRoot } from 'react-dom/client';
-import { commandOf, keyOf } from '../../shell/keys';
+import { commandOf, postable } from '../../shell/keys';
 import { isSearchable } from '../kinds';
 import { leavesFrame, type Showing, type WindowMessage } from '../messages';
 import { startFinding, summonFindBar, useFinding } from './find';
@@ -86,7 +86,7 @@ window.addEventListener('keydown', (event) => {
   if (commandOf(event) === 'find' && canFind) summonFindBar();
   else if (event.key === 'Escape' && useFinding.getState().words !== undefined) startFinding(undefined);
   else if (event.key.startsWith('Arrow') && (event.shiftKey || takesArrows(event.target))) return;
-  else if (leavesFrame(event)) ask({ type: 'key', key: keyOf(event) });
+  else if (leavesFrame(event)) ask({ type: 'key', key: postable(event) });
 });
 window.addEventListener('dragenter', ({ dataTransfer }) => {
   if (dataTransfer?.types.includes('Files')) ask({ type: 'dragging' });
