@@ -139,21 +139,31 @@ for (const removal of ['Delete', 'Quarantine']) {
 test('an action that ends late leaves alone what the person has turned to', async ({ sides, launch }) => {
   const { codex, hermes } = sides;
   await editedClient(codex);
-  await must(hermes, 'send', hermes.write('a.txt', 'A'));
   const app = await launch(codex);
   const page = await app.page();
-  await expect(cardsOf(page)).toHaveCount(2);
   const send = button(await choose(page, 'client/'), 'Send changes');
   await send.waitFor();
   await whilePaused(app, async () => {
     await send.click();
-    await choose(page, 'a.txt');
-    await page.keyboard.press('ControlOrMeta+r');
-    await page.evaluate(() => new Promise(requestAnimationFrame));
+    await button(page, 'Show changes').click();
   });
-  await button(page, 'Checks').click();
   await expect.poll(() => inboxOf(hermes)).toHaveLength(2);
-  await expect(button(page, 'Checks')).toHaveAttribute('aria-pressed', 'true');
+  await expect(page.getByRole('img', { name: '2 transfers' })).toBeVisible();
+  await expect(page.locator('.cover')).toBeVisible();
+});
+
+test('when the field that is typed in goes, the focus stays off the list, where Delete takes a row', async ({
+  sides: { codex, hermes },
+  launch,
+}) => {
+  await must(hermes, 'send', '-m', 'Keep me');
+  const { transferId } = await hermes.json('send', '-m', 'Any news?');
+  const page = await (await launch(codex)).page();
+  await choose(page, 'Any news?');
+  await replyBox(page).fill('Tomorrow');
+  await must(codex, 'delete', transferId);
+  await expect(replyBox(page)).toBeHidden();
+  await expect(page.locator('.pane')).toBeFocused();
 });
 
 test('the keys save and open the sent file that is on screen, and mark nothing read', async ({ sides, launch }) => {

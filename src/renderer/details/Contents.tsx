@@ -38,7 +38,8 @@ export function Contents({ transfer, changes, copy, children }: Props) {
   }, [isWorking]);
 
   const has: Record<Tab, unknown> = {
-    changes: changes?.hasFiles || (changes && chosen === 'changes'),
+    // Asked for, it is the tab even while they are being compared.
+    changes: changes?.hasFiles || chosen === 'changes',
     files: base ? fileCount > 0 : rootCount > 0,
     gallery: tree && tree.pictures.length > 1 && !tree.absent,
     copy: copy && (copy.count > 0 || chosen === 'copy'),

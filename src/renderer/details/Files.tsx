@@ -89,7 +89,12 @@ export function Files({ tree, asGallery, onRead }: Props) {
     if (neighbour) setFile(neighbour);
   };
   return (
-    <div className="files" data-ref={id} data-file={absent ? undefined : file?.path} onKeyDown={step}>
+    <div
+      className="files"
+      data-ref={id}
+      data-file={file && !absent ? encodeURIComponent(file.path) : undefined}
+      onKeyDown={step}
+    >
       {rows.length > 1 || !file ? (
         <FileTree {...{ id, rows }} isHere={!absent} chosen={file} onMove={setFile} onChoose={choose} />
       ) : null}

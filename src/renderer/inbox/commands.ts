@@ -8,7 +8,8 @@ import { translator } from '../state/status';
 /** The transfer that the person is in: the one with a file on screen or its tabs open, or whose card has the focus. */
 function inUse(): { ref?: string; path?: string } {
   const onScreen = document.querySelector<HTMLElement>('[data-file]');
-  if (onScreen?.checkVisibility()) return { ref: onScreen.dataset.ref, path: onScreen.dataset.file };
+  if (onScreen?.checkVisibility())
+    return { ref: onScreen.dataset.ref, path: decodeURIComponent(onScreen.dataset.file ?? '') };
   const focused = document.activeElement?.closest<HTMLElement>('[data-ref]');
   return { ref: useSelection.getState().opened ?? focused?.dataset.ref };
 }

@@ -47,13 +47,15 @@ export function NoticeBar() {
       ? draft.surface && !sheet && draft.id !== inReplyBox && !isEmpty(draft)
       : draft.surface === 'window',
   );
+  // A card and the tabs over it each compare, and two bars that say the same say no more than one.
+  const distinct = tasks.filter((task) => task.work ?? task === tasks.find(({ kind }) => kind === task.kind));
   return (
     <div ref={watchBars} className="notice-bar" role="status" aria-atomic={false}>
       <div className="bars">
         {shown.map((draft) => (
           <DraftBar key={draft.id} draft={draft} />
         ))}
-        {tasks.map((task) => (
+        {distinct.map((task) => (
           <TaskBar key={task.id} task={task} />
         ))}
         {wait && <Told notice={{ tone: 'bad', problem: wait }} lasts />}
