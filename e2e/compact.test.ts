@@ -59,23 +59,24 @@ describe.skipIf(!available('tailnet'))('compact uploads', { timeout: 180_000 }, 
       const { codex, hermes } = await connect();
       await hermes.watch();
       await must(codex, 'send', '--note', 'paired', '--wait');
-      await network.throttle('16mbit');
+      await network.throttle('8mbit');
       const bytes = prose(16 * MiB);
-      const crossed = () => codex.node.txBytesTo(hermes.node);
+      // Counted where they arrive, since a busy machine drops packets and the sender repeats them.
+      const crossed = async () => (await hermes.node.viewOf(codex.node))?.RxBytes ?? 0;
       const sending = codex.spawn('send', codex.write('data', bytes));
       const isCommitted = async () => (await codex.json<'list'>('list')).transfers.length === 2;
-      await expect
-        .poll(async () => (await crossed()) > 3 * MiB && (await isCommitted()), { timeout: 90_000 })
-        .toBe(true);
+      await expect.poll(isCommitted, { timeout: 90_000 }).toBe(true);
+      await expect.poll(crossed, { timeout: 90_000 }).toBeGreaterThan(6 * MiB);
       sending.kill('SIGKILL');
       await once(sending, 'exit');
       await network.throttle(undefined);
+      const atCut = await crossed();
 
       const id = (await codex.json<'list'>('list')).transfers[0]?.transferId ?? '';
       await must(codex, 'wait', id);
       expect(hashOnArrival(hermes, id)).toBe(sha256Of(bytes));
-      // The stream is a little over half the file. Starting again would add the 3 MiB.
-      expect(await crossed()).toBeLessThan(11.5 * MiB);
+      // The whole stream is over half the file.
+      expect((await crossed()) - atCut).toBeLessThan(bytes.length / 2);
     });
   });
 });

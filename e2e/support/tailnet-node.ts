@@ -12,6 +12,7 @@ const Peer = z.object({
   ID: z.string(),
   DNSName: z.string(),
   Online: z.boolean(),
+  RxBytes: z.number(),
   TxBytes: z.number(),
   PeerAPIURL: z.array(z.string()).nullable(),
   Relay: z.string(),
