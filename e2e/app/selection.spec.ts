@@ -146,8 +146,8 @@ test('several cards are read, saved, forwarded and deleted at once', async ({ si
   await expect(page.getByText('5 selected')).toBeVisible();
   await button(page, 'Delete').click();
   await expect(page.getByText('No transfers yet')).toBeVisible();
-  await expect(page.getByRole('searchbox')).toBeFocused();
-  await button(page, 'Undo').click();
+  await expect(page.locator('.list')).toBeFocused();
+  await page.keyboard.press('ControlOrMeta+z');
   await expect(selectedOf(page)).toHaveCount(5);
 });
 
