@@ -2,12 +2,13 @@ import { spawn } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JSHandle, Locator } from 'playwright';
+import type { Locator } from 'playwright';
 import { cardOf, cardsOf, choose, startApp, viewerOf } from '../e2e/support/app';
 import { type Desktop, startDesktop } from '../e2e/support/desktop';
 import { must, type Side } from '../e2e/support/waybill';
 import { ensureElectron } from '../scripts/setup/electron';
-import { type Benchmark, GiB, type Later, race, timesThatOf, waybill } from './measure';
+import { longestTasks } from './long-tasks';
+import { type Benchmark, GiB, type Later, race, time, timesThatOf, waybill } from './measure';
 import { crowd, noise, pairedSides } from './samples';
 
 const PROJECT = path.join(import.meta.dirname, '..');
@@ -110,33 +111,6 @@ export const firstCards: Benchmark = async (report, later) => {
   report(timesThatOf('Launch to first cards, among 10,000 transfers', times.full, ['one transfer', times.few], 1.5));
 };
 
-/** The longest gap between ticks of a 5 ms timer, which no task can have outlasted. It runs in the app. */
-export function watchGaps() {
-  const seen = { longest: 0, last: performance.now() };
-  setInterval(() => {
-    seen.longest = Math.max(seen.longest, performance.now() - seen.last);
-    seen.last = performance.now();
-  }, 5);
-  return seen;
-}
-
-export async function reportGaps(
-  report: Parameters<Benchmark>[0],
-  watched: Record<string, JSHandle<{ longest: number }>>,
-  when: string,
-  mostMs = 100,
-) {
-  for (const [name, gaps] of Object.entries(watched)) {
-    const longest = await gaps.evaluate((seen) => seen.longest);
-    report({
-      work: `Longest ${name} task ${when}`,
-      waybill: `${longest.toFixed(0)} ms`,
-      target: `at most ${mostMs} ms`,
-      met: longest <= mostMs,
-    });
-  }
-}
-
 export const responsiveness: Benchmark = async (report, later) => {
   const desktop = await openDesktop(later);
   const { codex, hermes } = await pairedSides(later);
@@ -144,12 +118,13 @@ export const responsiveness: Benchmark = async (report, later) => {
   later(app.close);
   const page = await app.page();
   await sleep(3000);
-  const main = await app.electron.evaluateHandle(watchGaps);
-  const renderer = await page.evaluateHandle(watchGaps);
-  await waybill(codex, 'send', noise(codex, GiB), '--wait');
-  await cardOf(page, 'noise.bin').waitFor();
-  await sleep(1000);
-  await reportGaps(report, { main, renderer }, 'during a 1 GiB receive');
+  const file = noise(codex, GiB);
+  async function receive() {
+    await waybill(codex, 'send', file, '--wait');
+    await cardOf(page, 'noise.bin').waitFor();
+    await sleep(1000);
+  }
+  report(await longestTasks(app, 'during a 1 GiB receive', 100, receive));
 };
 
 /** Turns the wheel over a list, and then jumps through its whole length as a drag of the scrollbar does. */
@@ -183,23 +158,21 @@ export const scrolling: Benchmark = async (report, later) => {
   await must(codex, 'send', 'many');
   await must(hermes, 'receive');
   const { app, page } = await openSettled(hermes, desktop, later);
-  const watch = async () => ({
-    main: await app.electron.evaluateHandle(watchGaps),
-    renderer: await page.evaluateHandle(watchGaps),
-  });
 
-  let gaps = await watch();
-  await scrollThrough(page.getByRole('listbox'));
-  await page.locator('[aria-posinset="10001"]').waitFor();
-  await reportGaps(report, gaps, 'scrolling 10,000 transfers');
+  async function scrollList() {
+    await scrollThrough(page.getByRole('listbox'));
+    await page.locator('[aria-posinset="10001"]').waitFor();
+  }
+  report(await longestTasks(app, 'scrolling 10,000 transfers', 100, scrollList));
 
   await page.getByRole('listbox').evaluate((list) => list.scrollTo(0, 0));
-  gaps = await watch();
-  await choose(page, 'many/');
-  await scrollThrough(page.getByRole('tree'));
-  await page.getByRole('treeitem', { name: '4999.txt' }).click();
-  await viewerOf(page).getByText('File 4999').waitFor();
-  await reportGaps(report, gaps, 'opening and scrolling 5,000 files');
+  async function scrollFiles() {
+    await choose(page, 'many/');
+    await scrollThrough(page.getByRole('tree'));
+    await page.getByRole('treeitem', { name: '4999.txt' }).click();
+    await viewerOf(page).getByText('File 4999').waitFor();
+  }
+  report(await longestTasks(app, 'opening and scrolling 5,000 files', 100, scrollFiles));
 };
 
 export const table: Benchmark = async (report, later) => {
@@ -215,14 +188,13 @@ export const table: Benchmark = async (report, later) => {
   );
   await must(hermes, 'receive');
   const { app, page } = await openSettled(hermes, desktop, later);
-  const gaps = { main: await app.electron.evaluateHandle(watchGaps), renderer: await page.evaluateHandle(watchGaps) };
 
-  const start = performance.now();
-  await choose(page, 'sales.csv');
-  const viewer = viewerOf(page);
-  const frame = await viewer.evaluateHandle(watchGaps);
-  await viewer.locator('[role=gridcell]').first().waitFor();
-  report({ work: 'First rows of a 50 MB table', waybill: `${((performance.now() - start) / 1000).toFixed(1)} s` });
-  await scrollThrough(viewer.locator('.grid'));
-  await reportGaps(report, { ...gaps, viewer: frame }, 'opening and scrolling a 50 MB table', 50);
+  async function read() {
+    const start = performance.now();
+    await choose(page, 'sales.csv');
+    await viewerOf(page).locator('[role=gridcell]').first().waitFor();
+    report({ work: 'First rows of a 50 MB table', waybill: time(performance.now() - start) });
+    await scrollThrough(viewerOf(page).locator('.grid'));
+  }
+  report(await longestTasks(app, 'opening and scrolling a 50 MB table', 50, read));
 };

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { cardsOf, startApp, transferOf } from '../e2e/support/app';
 import { longConversation } from '../e2e/support/scene';
 import { must } from '../e2e/support/waybill';
-import { openDesktop, reportGaps, scrollThrough, watchGaps } from './app';
+import { openDesktop, scrollThrough } from './app';
+import { longestTasks } from './long-tasks';
 import type { Benchmark } from './measure';
 import { pairedSides } from './samples';
 
@@ -21,10 +22,8 @@ export const conversation: Benchmark = async (report, later) => {
   await sleep(3000);
 
   async function measure(doing: string, work: () => Promise<void>) {
-    const gaps = { main: await app.electron.evaluateHandle(watchGaps), renderer: await page.evaluateHandle(watchGaps) };
-    await work();
-    await sleep(1000);
-    await reportGaps(report, gaps, `${doing} a conversation of ${TRANSFERS} transfers`, MOST_MS);
+    const when = `${doing} a conversation of ${TRANSFERS} transfers`;
+    report(await longestTasks(app, when, MOST_MS, () => work().then(() => sleep(1000))));
   }
   await measure('opening', async () => {
     await cardsOf(page).first().click();

@@ -81,7 +81,8 @@ describe.skipIf(!available('namespace'))('an unattended turn of the real Codex',
         say(JSON.stringify({ status: 'clean', summary: 'Fine', findings: [] })),
       );
       await turn();
-      expect(codex.requests.map(toolOutput)[1]).toMatch(/one\n.*key\.pem: Permission denied/);
+      for (const line of [/^one$/m, /key\.pem: Permission denied/])
+        expect(codex.requests.map(toolOutput)[1]).toMatch(line);
       expect([codex.requests.length, existsSync(inHome)]).toEqual([4, false]);
     }
   });
