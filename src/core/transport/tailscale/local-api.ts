@@ -63,6 +63,8 @@ export function localApi(endpoint: Endpoint): Daemon {
       // Without keep-alive, a daemon that refuses early hangs up before we can read why.
       const headers = { ...(size !== undefined && { 'content-length': size }), connection: 'keep-alive' };
       const { call, response } = openCall(endpoint, path, { method: 'PUT', headers, signal: upload.signal });
+      // The daemon can ask the peer what it has while the first bytes are still to come.
+      call.flushHeaders();
       const answered = response.then(async (answer) => {
         if (!succeeded(answer)) throw uploadFault(peer.node, await failureOf(answer), SYSTEM);
       });
