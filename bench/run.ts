@@ -10,14 +10,12 @@ import { history } from './history';
 import { link, linkParts } from './link';
 import type { Benchmark, Row } from './measure';
 import { projectRounds, projectSize, projectSpace } from './projects';
-import { tasks } from './tasks';
 import { windowFeatures } from './window-features';
 
 const BENCHMARKS: Record<string, [Benchmark, Need]> = {
   link: [link, 'tailnet'],
   gigabit: [gigabit, 'tailnet'],
   direct: [direct, 'tailnet'],
-  tasks: [tasks, 'tailnet'],
   receive: [receive, 'posix'],
   pack: [pack, 'posix'],
   features: [features, 'posix'],
