@@ -26,7 +26,7 @@ if (available('wine')) await ensureWindows();
 if (available('actionlint')) await ensureActionlint();
 
 /** These start the command hundreds of times, and would take `npm test` past five minutes. */
-const SLOW_FILES = ['ask', 'codex-arrival', 'shell', 'stored-data', 'telegram', 'working-copies'];
+const SLOW_FILES = ['ask', 'codex-arrival', 'mcp', 'shell', 'stored-data', 'telegram', 'working-copies'];
 const WITHOUT_SLOW_FILES = SLOW_FILES.map((name) => `--exclude e2e/${name}.test.ts`).join(' ');
 
 const reports = mkdtempSync(join(tmpdir(), 'waybill-reports-'));
@@ -35,7 +35,7 @@ const read = (file: string): unknown => (existsSync(file) ? JSON.parse(readFileS
 async function engineAndCommand(): Promise<Tally[]> {
   const report = join(reports, 'vitest.json');
   // The quick checks beside it end early, and the core that Vitest keeps spare would then sit idle.
-  const options = all ? '' : `--project unit --project e2e --maxWorkers=100% ${WITHOUT_SLOW_FILES}`;
+  const options = all ? '' : `--project unit --project mocking --project e2e --maxWorkers=100% ${WITHOUT_SLOW_FILES}`;
   const ok = await start(`vitest run ${options} --reporter=default --reporter=json --outputFile.json="${report}"`);
   return [runnerTally(ok, VitestReport.safeParse(read(report)).data)];
 }

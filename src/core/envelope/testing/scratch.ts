@@ -1,18 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative, sep } from 'node:path';
-import { afterAll } from 'vitest';
 import { parseEnvelopeName } from '../name';
 import { verifyEnvelope, type VerifyOptions } from '../verify';
 import { sha256Of } from './build';
 
 export type Files = Record<string, string | Buffer>;
 
-const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'waybill-envelope-')));
-afterAll(() => rmSync(root, { recursive: true, force: true }));
+const root = process.env.WAYBILL_TEST_SCRATCH ?? tmpdir();
 
-/** A new folder holding these files, removed when the test file ends. */
+/** A new folder holding these files, removed when the test run ends. */
 export function folderWith(files: Files = {}): string {
   const folder = join(root, randomUUID().slice(0, 13));
   mkdirSync(folder);
