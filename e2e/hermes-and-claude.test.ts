@@ -122,6 +122,7 @@ describe.skipIf(!available('tailnet'))('the real agents, across a real tailnet',
 
     const secret = laptop.write('diary.txt', 'DEAR-DIARY');
     const made = path.join(laptop.root, 'made');
+    laptop.write('.claude/settings.json', JSON.stringify({ permissions: { allow: ['Bash'] } }));
     claude.script(
       withId('verify'),
       withId('read', { path: 'minutes.md' }),

@@ -13,8 +13,12 @@ import { endedWith, failuresOf, runProgram, type Setting } from './process';
 
 const CLAUDE = failuresOf('claude');
 
-/** The only tools that Waybill approves in the user's place. None of them puts a file anywhere. */
-const READING = ['--allowedTools', ['read', 'list', 'verify'].map((tool) => `mcp__waybill__${tool}`).join(',')];
+const READING = [
+  // It has no sandbox, so it gets none of its own tools that run, write or fetch, even if the user's settings allow them.
+  ...['--tools', 'Read,Glob,Grep,Skill,ToolSearch'],
+  // The only tools that Waybill approves in the user's place. None of them puts a file anywhere.
+  ...['--allowedTools', ['read', 'list', 'verify'].map((tool) => `mcp__waybill__${tool}`).join(',')],
+];
 
 /** Without `failIfUnavailable`, Claude Code would only warn, and run commands with no sandbox. */
 const SANDBOX = {
