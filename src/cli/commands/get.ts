@@ -9,7 +9,7 @@ import { withTimeout } from '../arguments';
 import { withGetProgress } from '../get-progress';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
-import { growingText, localTime, renamedText } from '../render/transfer';
+import { growingText, localTime, savedAsText } from '../render/transfer';
 import type { Session } from '../session';
 
 interface GetOptions {
@@ -41,8 +41,7 @@ function listingText({ entries, next, leftOut }: SharedListing, whenEmpty: strin
 }
 
 function remarksOn(got: Got): string {
-  const renamed = got.renamed?.map(({ path, savedAs }) => ({ path, storedAs: savedAs })) ?? [];
-  return lines(renamedText(renamed), growingText(got), leftOutText(got.answer?.leftOut));
+  return lines(savedAsText(got.renamed), growingText(got), leftOutText(got.answer?.leftOut));
 }
 
 function sharesText({ peer, shares }: Shares, self: string): string {

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { Goal } from '../../core/daemon/wait';
 import type { Verdict } from '../../core/envelope/manifest';
 import type { Sent } from '../../core/outbox/send';
 import { stayedLines } from '../../core/selection/stayed';
@@ -13,9 +14,6 @@ import type { Session } from '../session';
 import { forSeveral, reportEach, type Result } from '../several';
 import { verdictOf, type VerdictOptions, withVerdict } from '../verdict';
 import { dryRun } from './dry-run';
-
-const GOALS = ['verified', 'read', 'reply'] as const;
-type Goal = (typeof GOALS)[number];
 
 interface WaitOptions {
   wait?: string | true;
@@ -32,7 +30,7 @@ const withWait = (command: Command) =>
 
 /** `--wait` takes an optional word, so in `send --wait plan.md` it has swallowed a path. */
 function goalOf({ wait }: WaitOptions): { goal?: Goal; paths: string[] } {
-  const named = GOALS.find((goal) => goal === wait);
+  const named = Goal.options.find((goal) => goal === wait);
   return {
     goal: wait === undefined ? undefined : (named ?? 'verified'),
     paths: typeof wait === 'string' && !named ? [wait] : [],
@@ -158,7 +156,7 @@ export function addSendCommands(program: Command, session: Session): void {
     .description('block until the peer has verified, read or answered a transfer, or until the next one arrives')
     .addOption(new Option('--next', 'wait for the next arrival, and print it').conflicts('for'))
     .option('--from <peer>', 'with --next, only from this peer')
-    .addOption(new Option('--for <state>', 'what to wait for').choices(GOALS).default('verified'))
+    .addOption(new Option('--for <state>', 'what to wait for').choices(Goal.options).default('verified'))
     .action(async (id: string | undefined, options: { for: Goal; timeout?: number; next?: boolean; from?: string }) => {
       const { next = false, from, timeout: timeoutSeconds } = options;
       if (next === (id !== undefined)) throw misuse('bad-usage', 'Give either an ID or `--next`.');

@@ -5,7 +5,7 @@ import { wholeNumber } from '../arguments';
 import { age, type FilterOptions, queryOf, withHistoryFilters } from '../filters';
 import { lines, table } from '../render/layout';
 import { problemText } from '../render/problem';
-import { renamedText } from '../render/transfer';
+import { savedAsText } from '../render/transfer';
 import type { Session } from '../session';
 
 const WHY_KEPT: Record<Pruned['kept'][number]['why'], string> = {
@@ -69,7 +69,7 @@ export function addStoreCommands(program: Command, session: Session): void {
     .argument('[paths...]', 'only these files and folders of the transfer')
     .action(async (id: string, dir: string, paths: string[]) => {
       const result = await session.call('save', { id, dir, paths });
-      const renamed = renamedText(result.renamed.map(({ path, savedAs }) => ({ path, storedAs: savedAs })));
+      const renamed = savedAsText(result.renamed);
       session.print(result, lines(table(result.saved.map((file) => [file])) || 'That transfer has no files.', renamed));
       const isPart = !session.json && paths.length === 0 && (await session.call('show', { id })).base;
       if (isPart) process.stderr.write('These are only the files that changed. `waybill apply` updates your copy.\n');

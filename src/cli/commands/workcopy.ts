@@ -67,7 +67,7 @@ function addApply(program: Command, session: Session): void {
 }
 
 const projectRow = ({ dir, exists, peers, bytes, waiting }: ProjectRow) => [
-  printableLine(dir) + (exists ? '' : ' (gone)'),
+  dir + (exists ? '' : ' (gone)'),
   peers.join(', '),
   formatBytes(bytes),
   waiting.length > 0

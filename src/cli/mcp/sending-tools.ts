@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Goal } from '../../core/daemon/wait';
 import { Verdict } from '../../core/envelope/manifest';
 import type { Sent } from '../../core/outbox/send';
 import type { ReviewOutcome } from '../../core/review/rounds';
@@ -121,7 +122,7 @@ export const sendingTools = {
   wait: tool({
     description:
       'Waits until the peer has verified or read a sent transfer, or replied to it. With `reached: false`, call again or report the state.',
-    input: z.strictObject({ id: Id, for: z.enum(['verified', 'read', 'reply']), timeoutSeconds: Timeout }),
+    input: z.strictObject({ id: Id, for: Goal, timeoutSeconds: Timeout }),
     annotations: KEEPS_BOOKS,
     resumable: true,
     async run(input, { call }) {

@@ -153,10 +153,13 @@ export function growingText({ files }: Pick<Transfer, 'files'>) {
 }
 
 /** For the names that this disk refused. */
-export const renamedText = (files: { path: string; storedAs?: string }[]) => {
+const renamedText = (files: { path: string; storedAs?: string }[]) => {
   const rows = files.flatMap(({ path, storedAs }) => (storedAs ? [[storedAs, `sent as ${path}`]] : []));
   return rows.length > 0 && lines('Under another name, since this disk can’t store its own:', capped(rows));
 };
+
+export const savedAsText = (files: { path: string; savedAs: string }[] = []) =>
+  renamedText(files.map(({ path, savedAs }) => ({ path, storedAs: savedAs })));
 
 /** A row per change, for a transfer that is only changes. */
 export function changesText({ base, files, project, removed = [] }: Transfer): string | undefined {
@@ -213,10 +216,7 @@ export function transferText(transfer: Transfer & Partial<TransferDetails>): str
     ],
     transfer.unfinished && ['Unfinished', 'Its run failed or was stopped, and this is the work so far'],
     ...workedIn(transfer),
-    ...(transfer.takenInto ?? []).map(({ dir, how }) => [
-      how === 'applied' ? 'Applied to' : 'Declined in',
-      printableLine(dir),
-    ]),
+    ...(transfer.takenInto ?? []).map(({ dir, how }) => [how === 'applied' ? 'Applied to' : 'Declined in', dir]),
     answeredBy && ['Answer', shortId(answeredBy)],
     transfer.rootCount > 0 && [payloadDir ? 'Files in' : 'Kept in', payloadDir ?? transfer.dir],
     transfer.editedDir && ['Your edits', transfer.editedDir],
@@ -280,6 +280,6 @@ export const waitingText = (files: PlainFile[]) =>
   files.length > 0 &&
   lines(
     `${counted(files.length, 'plain file')} came by Taildrop, from a sender unknown:`,
-    capped(files.map(({ size, location }) => [formatBytes(size).padStart(6), printableLine(location)])),
+    capped(files.map(({ size, location }) => [formatBytes(size).padStart(6), location])),
     `\`waybill receive --plain\` takes ${files.length === 1 ? 'it' : 'them'} in.`,
   );

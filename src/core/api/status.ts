@@ -9,7 +9,7 @@ import { describeSelf } from '../peers/overview';
 import { learnSelf } from '../peers/reach';
 import { describeRequests, RequestView } from '../peers/requests';
 import { type Peer, Via } from '../settings/schema';
-import { pairingWith } from '../settings/trust';
+import { isPaired, pairingWith } from '../settings/trust';
 import { type CatalogRow, readCatalog } from '../store/catalog';
 import { dueRecords } from '../store/due';
 import { loadRecord, type TransferRecord } from '../store/record';
@@ -78,7 +78,7 @@ async function peersOf(engine: Engine) {
   const statuses = peers.map((peer) => {
     const { name, node, via } = peer;
     const pairing = pairingWith(engine.trust.read(), peer.id);
-    return { name, node, via, online: isOnline(peer), paired: !!pairing?.key && !pairing.hello };
+    return { name, node, via, online: isOnline(peer), paired: isPaired(pairing) };
   });
   return { peers: statuses, problems: [...problems, ...moveProblems(engine), ...unattendedPeers(engine)] };
 }

@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import type { Engine } from '../engine';
 import { permanentFailure, replyFailure } from '../outbox/control';
 import { plainPeer } from '../peers/choose';
@@ -11,12 +12,15 @@ import { notYet } from '../system/errors';
 import { shortId } from '../text/format';
 import { collectUntil } from './collect-until';
 
+export const Goal = z.enum(['verified', 'read', 'reply']);
+export type Goal = z.infer<typeof Goal>;
+
 /** The states that end a wait for each goal. */
 const REACHED = { verified: ['verified', 'read'], read: ['read'], reply: [] as string[] };
 
 export async function waitFor(
   engine: Engine,
-  input: { id: string; for: keyof typeof REACHED; timeoutSeconds?: number },
+  input: { id: string; for: Goal; timeoutSeconds?: number },
   call: Call,
 ): Promise<Transfer> {
   const store = engine.store();

@@ -15,7 +15,7 @@ import { describeTransfer, type Transfer } from '../store/transfer';
 import { isWatched } from '../store/watchers';
 import { addEvents } from '../store/write';
 import { pauseAfter } from '../system/back-off';
-import { hasCode, type Problem, problemOf } from '../system/errors';
+import { type Problem, problemOf } from '../system/errors';
 import { unlessMissing } from '../system/files';
 import { withLock } from '../system/lock';
 
@@ -63,12 +63,8 @@ async function sendOwed(engine: Engine, peer: Peer, reached: Reached): Promise<v
         kind: 'ack',
         ack: { transferId: record.transferId, envelopeSha256, ...ack, ...(reason && { reason }) },
       });
-      try {
-        addEvents(store, record, { event: 'acked', state: ack.state, sequence: ack.sequence });
-      } catch (error) {
-        // It was moved or deleted meanwhile, and owes an ack from its new place.
-        if (!hasCode(error, 'ENOENT')) throw error;
-      }
+      // If it was moved or deleted meanwhile, it owes an ack from its new place.
+      unlessMissing(() => addEvents(store, record, { event: 'acked', state: ack.state, sequence: ack.sequence }));
     }
   });
 }

@@ -8,7 +8,7 @@ import { requeueIfStreamDeclined } from '../outbox/stream';
 import { peerAt, peerNamed } from '../peers/choose';
 import { recordAnnouncement } from '../peers/features';
 import { hearAnswer, hearHello, peerAnsweredBy } from '../peers/handshake';
-import { pairingWith } from '../settings/trust';
+import { isPaired, pairingWith } from '../settings/trust';
 import { envelopeFile, loadRecord } from '../store/record';
 import { withStaging } from '../store/store';
 import type { FixableProblem } from '../system/errors';
@@ -86,7 +86,7 @@ async function readMessage(engine: Engine, arrival: Arrival): Promise<Manifest |
 function isForThirdSide({ settings, trust }: Engine, { location }: Arrival, sender: string): boolean {
   const peer = peerNamed(settings.read(), sender);
   const pairing = peer && pairingWith(trust.read(), peer.id);
-  return !!peer?.folder && isWithin(fullPath(peer.folder), location) && !!pairing?.key && !pairing.hello;
+  return !!peer?.folder && isWithin(fullPath(peer.folder), location) && isPaired(pairing);
 }
 
 /**

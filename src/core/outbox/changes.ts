@@ -8,6 +8,7 @@ import type { Contents } from '../envelope/pack';
 import { peerHas } from '../peers/features';
 import { WHY } from '../selection/decide';
 import { gather, gatherPaths, nothingLeft, type Parcel } from '../selection/gather';
+import { omittedWith } from '../selection/obstacles';
 import { describeStayed, isLitter, type Remarks, stayedLines } from '../selection/stayed';
 import { type Survey, survey } from '../selection/survey';
 import type { Peer } from '../settings/schema';
@@ -110,7 +111,7 @@ type Start = NonNullable<Outgoing['start']>;
 export async function changesIn(outgoing: Outgoing, all: Survey, from: Start, signal?: AbortSignal) {
   const { scan, top } = outgoing;
   const found = await scan.listOf(all, signal);
-  const omitted = [...all.omitted, ...all.obstacles.map(({ path: named, why = '' }) => ({ path: named, why }))];
+  const omitted = omittedWith(all, all.obstacles);
   const version = outgoing.versionOf(found, omitted);
   const carrier = outgoing.knowledge.carrierOf(version.id);
   const start = carrier ? { exchange: carrier, files: version.files } : from;

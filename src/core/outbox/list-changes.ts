@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Engine } from '../engine';
-import { choosePeer } from '../peers/choose';
+import { choosePeer, Recipient } from '../peers/choose';
 import { Selection, survey } from '../selection/survey';
 import { withStaging } from '../store/store';
 import type { Call } from '../system/call';
@@ -12,7 +12,7 @@ import { changesIn, hasHistory, openOutgoing } from './changes';
 
 export const ChangesRequest = Selection.omit({ paths: true, relativeTo: true }).extend({
   dir: z.string().min(1),
-  to: z.string().optional().describe('A peer’s name or alias; the default peer if absent'),
+  to: Recipient,
   patches: WhichPatches,
 });
 

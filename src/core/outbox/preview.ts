@@ -2,7 +2,7 @@ import { lstatSync } from 'node:fs';
 import * as z from 'zod';
 import type { Engine } from '../engine';
 import { Omitted, totalSize } from '../envelope/manifest';
-import { choosePeer } from '../peers/choose';
+import { choosePeer, Recipient } from '../peers/choose';
 import { checkLimits, Parcel, sendable, withoutObstacles } from '../selection/gather';
 import { describeStayed, Stayed } from '../selection/stayed';
 import type { Survey } from '../selection/survey';
@@ -13,7 +13,7 @@ import { pacer } from '../system/pace';
 import { previewParcel, VersionReport } from './changes';
 
 export const PreviewRequest = Parcel.extend({
-  to: z.string().optional().describe('A peer’s name or alias; the default peer if absent'),
+  to: Recipient,
   list: z.boolean().optional().describe('Also give `listing`. That reads the sizes in every folder that stays'),
 });
 

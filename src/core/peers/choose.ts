@@ -1,9 +1,12 @@
+import * as z from 'zod';
 import { type Party, sameParty } from '../envelope/manifest';
 import type { Identity } from '../envelope/refusal';
 import { type Peer, peerWithId, type Settings } from '../settings/schema';
 import { pairingWith, type Trust } from '../settings/trust';
 import { misuse } from '../system/errors';
 import { withoutParticle } from '../text/particles';
+
+export const Recipient = z.string().optional().describe('A peer’s name or alias; the default peer if absent');
 
 /* Which peer is meant: by what a person typed, by a stored transfer, or by an envelope. */
 

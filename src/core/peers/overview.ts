@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Engine } from '../engine';
 import { Identity } from '../envelope/refusal';
 import { Peer } from '../settings/schema';
-import { pairingWith } from '../settings/trust';
+import { isPaired, pairingWith } from '../settings/trust';
 import { queuedFor } from '../store/due';
 import { Problem, problemOf } from '../system/errors';
 import { directFlags, fingerprintOf, ownFingerprint } from './direct';
@@ -49,7 +49,7 @@ export async function describePeer(engine: Engine, peer: Peer): Promise<PeerView
     (error: unknown) => ({ online: false, problem: problemOf(error) }),
   );
   const pairing = pairingWith(engine.trust.read(), peer.id);
-  const isDone = Boolean(pairing?.key && !pairing.hello);
+  const isDone = isPaired(pairing);
   const isRefused = 'problem' in reached && reached.problem.code === 'direct-refused';
   const hasOurLine = pairing?.linesExchanged && !isRefused;
   // A direct peer's key is pinned before it has heard of us.

@@ -4,7 +4,7 @@ import type { Engine } from '../engine';
 import { hashFile } from '../envelope/hash';
 import { markRead } from '../inbox/acknowledge';
 import { dispatch } from '../outbox/send';
-import { choosePeer, requirePeerOf } from '../peers/choose';
+import { choosePeer, Recipient, requirePeerOf } from '../peers/choose';
 import { Parcel } from '../selection/gather';
 import { describeStayed, Stayed } from '../selection/stayed';
 import { survey } from '../selection/survey';
@@ -26,7 +26,7 @@ import { findThread, outcomeOf, ReviewOutcome, verdictOn } from './rounds';
 const DEFAULT_MAX_ROUNDS = 5;
 
 export const ReviewRequest = Parcel.omit({ stdinName: true, changes: true }).extend({
-  to: z.string().optional().describe('A peer’s name or alias; the default peer if absent'),
+  to: Recipient,
   thread: z
     .string()
     .optional()

@@ -25,7 +25,7 @@ export function repositoryOf(folder: string): string | undefined {
 }
 
 /** Runs Git in a folder. The status is null if Git is not installed or did not finish. */
-export function runGit(folder: string, env: NodeJS.ProcessEnv, args: string[]) {
+function runGit(folder: string, env: NodeJS.ProcessEnv, args: string[]) {
   const { GIT_DIR, GIT_COMMON_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, ...kept } = env;
   // Loaded on use, since most commands never start a program.
   const { spawnSync } = process.getBuiltinModule('node:child_process');

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import type { Engine } from '../engine';
@@ -7,7 +7,7 @@ import { AgentName, placesOf } from '../settings/agents';
 import { type Call, isByPerson } from '../system/call';
 import { refused } from '../system/errors';
 import { isWithin, nearestExisting } from '../system/files';
-import { dotfileNames, linksIn, realPath } from '../system/links';
+import { dotfileNames, linksIn, listingOf, realPath } from '../system/links';
 import { isHidden, isObeyed, placeRisk } from './destination';
 import { isRepository, repositoryOf } from './git';
 import { pathsInGitConfig } from './git-config';
@@ -135,14 +135,9 @@ function pointedAtByPrograms(real: string, env: NodeJS.ProcessEnv): (name: strin
   };
 }
 
+/** What can't be listed holds no link that a program of this user's could find. */
 function subfoldersOf(folder: string): string[] {
-  try {
-    const entries = readdirSync(folder, { withFileTypes: true });
-    return entries.filter((entry) => entry.isDirectory()).map(({ name }) => path.join(folder, name));
-  } catch {
-    // What can't be listed holds no link that a program of this user's could find.
-    return [];
-  }
+  return (listingOf(folder) ?? []).filter((entry) => entry.isDirectory()).map(({ name }) => path.join(folder, name));
 }
 
 /** Asks for a folder on the way by another spelling. Where no name has letters, it is taken to ignore case. */

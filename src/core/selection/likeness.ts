@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto';
-import { closeSync, type Dirent, fstatSync, readdirSync } from 'node:fs';
+import { closeSync, fstatSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { readFully } from '../envelope/zip/read';
 import type { Store } from '../store/store';
 import { makeFolder, namesIn, openToRead, syncFolder } from '../system/files';
 import { readJsonIfValid } from '../system/json';
+import { listingOf } from '../system/links';
 import { replaceFile } from '../system/replace';
 import { foldersDir, type Place } from './folders';
 
@@ -42,7 +43,7 @@ function sampleOf(dir: string, stays: (folder: string) => boolean): z.infer<type
   const sample: z.infer<typeof Sample> = [];
   const folders = [''];
   for (const folder of folders) {
-    for (const entry of entriesIn(path.join(dir, folder)).filter(({ name }) => !name.startsWith('.'))) {
+    for (const entry of (listingOf(path.join(dir, folder)) ?? []).filter(({ name }) => !name.startsWith('.'))) {
       const inside = path.posix.join(folder, entry.name);
       if (entry.isDirectory() && !stays(inside.normalize())) folders.push(inside);
       const print = entry.isFile() && printOf(path.join(dir, inside));
@@ -50,15 +51,6 @@ function sampleOf(dir: string, stays: (folder: string) => boolean): z.infer<type
     }
   }
   return sample;
-}
-
-function entriesIn(dir: string): Dirent[] {
-  try {
-    return readdirSync(dir, { withFileTypes: true });
-  } catch {
-    // The send reports a folder that can't be read.
-    return [];
-  }
 }
 
 export function recordSample(store: Store, { key, dir }: Place, stays: (folder: string) => boolean): void {

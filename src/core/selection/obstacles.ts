@@ -28,12 +28,16 @@ export function obstacleOf(path: string, thrown: unknown): Obstacle {
   return { path: printableLine(path), why: WHY_OBSTRUCTED[error.code], error };
 }
 
+export const omittedWith = ({ omitted }: Contents, obstacles: Obstacle[]) => [
+  ...omitted,
+  ...obstacles.map(({ path, why = '' }) => ({ path, why })),
+];
+
 /** Lists the obstacles as omitted if they may be skipped, and otherwise refuses. */
 export function pastObstacles<C extends Contents>(contents: C, obstacles: Obstacle[]): C {
   const blocking = contents.skipUnsendable ? obstacles.filter(({ why }) => !why) : obstacles;
   const [first] = blocking;
-  if (!first)
-    return { ...contents, omitted: [...contents.omitted, ...obstacles.map(({ path, why = '' }) => ({ path, why }))] };
+  if (!first) return { ...contents, omitted: omittedWith(contents, obstacles) };
 
   const maySkip = blocking.every(({ why }) => why) && contents.files.length > 0;
   const skip = maySkip && '`--skip-unsendable` sends the rest.';

@@ -1,4 +1,5 @@
-import { type Dirent, readdirSync } from 'node:fs';
+import type { Dirent } from 'node:fs';
+import { listingOf } from '../system/links';
 import { isGitName } from './decide';
 import type { Guard } from './guard';
 import type { IgnoreRules } from './ignore-rules';
@@ -17,7 +18,8 @@ export type Listings = Map<string, Dirent[]>;
 export function noteNearestLinks(top: Item, rules: IgnoreRules, guard: Guard, listings: Listings): void {
   const folders = [top];
   for (const folder of folders) {
-    const entries = entriesIn(folder);
+    // The walk reports a folder that can't be listed, if it was to be sent.
+    const entries = listingOf(folder.source);
     if (entries) listings.set(folder.source, entries);
     for (const entry of entries ?? []) {
       if (entry.isSymbolicLink()) guard.noteLink(childOf(folder, entry.name));
@@ -25,14 +27,5 @@ export function noteNearestLinks(top: Item, rules: IgnoreRules, guard: Guard, li
       const inner = childOf(folder, entry.name);
       if (!rules.ignores(inner.source, true)) folders.push(inner);
     }
-  }
-}
-
-function entriesIn({ source }: Item): Dirent[] | undefined {
-  try {
-    return readdirSync(source, { withFileTypes: true });
-  } catch {
-    // The walk reports a folder that can't be listed, if it was to be sent.
-    return undefined;
   }
 }

@@ -94,6 +94,9 @@ export const THIS_VERSION = [ANNOUNCEMENT.version, ...ANNOUNCEMENT.features].joi
 /** This side has been upgraded since it last said hello to this paired peer. */
 export const owesUpgradeHello = ({ key, greetedAs }: Pairing) => key !== undefined && greetedAs !== THIS_VERSION;
 
+/** A key is pinned, and no hello of ours is open. */
+export const isPaired = (pairing: Pairing | undefined) => !!pairing?.key && !pairing.hello;
+
 export const owesPairing = (pairing: Pairing) =>
   pairing.hello?.due === true || pairing.owed.length > 0 || !!pairing.declined?.length || owesUpgradeHello(pairing);
 

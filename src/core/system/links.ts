@@ -24,9 +24,12 @@ export function realPath(file: string, linksLeft = MOST_LINKS): string {
   return target ? realPath(path.resolve(parent, target), linksLeft - 1) : path.join(parent, path.basename(file));
 }
 
+/** Undefined for a folder that can't be listed. */
+export const listingOf = (folder: string) => unlessFailing(() => readdirSync(folder, { withFileTypes: true }));
+
 /** The links directly in a folder, each with where it really leads. */
 export function linksIn(folder: string): { link: string; target: string }[] {
-  return (unlessFailing(() => readdirSync(folder, { withFileTypes: true })) ?? [])
+  return (listingOf(folder) ?? [])
     .filter((entry) => entry.isSymbolicLink())
     .map(({ name }) => ({ link: path.join(folder, name), target: realPath(path.join(folder, name)) }));
 }

@@ -1,12 +1,13 @@
 import * as z from 'zod';
 import { cancel, Cancelled, resend } from '../../daemon/cancel';
-import { waitFor } from '../../daemon/wait';
+import { Goal, waitFor } from '../../daemon/wait';
 import { Omitted, Verdict } from '../../envelope/manifest';
 import { retryOutbox } from '../../outbox/deliver';
 import { Preview, preview, PreviewRequest } from '../../outbox/preview';
 import { reply } from '../../outbox/reply';
 import { packOnly, send, Sent } from '../../outbox/send';
 import { sendToEach, SentToEach } from '../../outbox/send-to-each';
+import { Recipient } from '../../peers/choose';
 import { Parcel } from '../../selection/gather';
 import { Stayed } from '../../selection/stayed';
 import { dueRecords } from '../../store/due';
@@ -14,12 +15,10 @@ import { isSending } from '../../store/state';
 import { describeTransfer, Transfer } from '../../store/transfer';
 import { ById, Id, Nothing, operation, Seconds } from '../operation';
 
-const to = z.string().optional().describe('A peer’s name or alias; the default peer if absent');
-
 export const sendingOperations = {
   send: operation({
     summary: 'Packs one envelope, checks it, and hands it off. If the peer is away it is queued.',
-    input: Parcel.extend({ to }),
+    input: Parcel.extend({ to: Recipient }),
     output: Sent,
     run: send,
   }),
@@ -37,7 +36,7 @@ export const sendingOperations = {
   }),
   pack: operation({
     summary: 'Only writes the envelope, into a folder.',
-    input: Parcel.omit({ changes: true }).extend({ to, out: z.string().min(1) }),
+    input: Parcel.omit({ changes: true }).extend({ to: Recipient, out: z.string().min(1) }),
     output: z.object({ transferId: z.string(), envelope: z.string(), omitted: z.array(Omitted), stayed: Stayed }),
     run: packOnly,
   }),
@@ -74,7 +73,7 @@ export const sendingOperations = {
   }),
   wait: operation({
     summary: 'Collects arrivals until the peer says that it has verified or read a transfer, or replies to it.',
-    input: z.strictObject({ id: Id, for: z.enum(['verified', 'read', 'reply']), timeoutSeconds: Seconds.optional() }),
+    input: z.strictObject({ id: Id, for: Goal, timeoutSeconds: Seconds.optional() }),
     output: Transfer,
     run: waitFor,
   }),

@@ -72,7 +72,7 @@ export const wrongKey = (peer: DirectPeer) =>
     params: about(peer),
   });
 
-export const notAccepted = (peer: DirectPeer) =>
+const notAccepted = (peer: DirectPeer) =>
   notYet('direct-refused', `${peer.name} does not accept this side's key from this node.`, {
     fix: 'Add this side there with its fingerprint, which `waybill peer list` shows here.',
     params: about(peer),

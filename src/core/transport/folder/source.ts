@@ -19,18 +19,18 @@ export function folderSource(folder: string): Source {
     watch: (hint) => watchFolder(folder, hint),
     async list() {
       const [names] = await Promise.all([envelopeNamesIn(folder), requireFolder(folder)]);
-      const found = names.map(async (name) => {
-        const stats = await regularFile(path.join(folder, name));
-        return stats ? [arrival(path.join(folder, name), stats)] : [];
-      });
-      return (await Promise.all(found)).flat();
+      return arrivalsIn(folder, names);
     },
   };
 }
 
 /** The files in a folder that have these names, each with when it last changed or moved. */
 export async function filesNamed(folder: string, isWanted: (name: string) => boolean) {
-  const found = ((await unlessGone(readdir(folder))) ?? []).filter(isWanted).map(async (name) => {
+  return arrivalsIn(folder, ((await unlessGone(readdir(folder))) ?? []).filter(isWanted));
+}
+
+async function arrivalsIn(folder: string, names: string[]) {
+  const found = names.map(async (name) => {
     const stats = await regularFile(path.join(folder, name));
     return stats ? [{ ...arrival(path.join(folder, name), stats), changedAt: stats.ctimeMs }] : [];
   });

@@ -89,7 +89,7 @@ export const peerSilent = (node: string) =>
     params: { node, detail: '' },
   });
 
-export function peerUnreachable(node: string, answer: string): WaybillError {
+function peerUnreachable(node: string, answer: string): WaybillError {
   const detail = printableLine(answer.trim().slice(0, 200));
   return notYet('peer-unreachable', `${node} did not take the file${detail && ` (${detail})`}.`, {
     fix: /no space left|not enough space|disk quota/i.test(answer) ? 'Free some space there.' : whySilent(node),
