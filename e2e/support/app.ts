@@ -134,7 +134,10 @@ export async function whilePaused(app: App, meanwhile: () => Promise<void>): Pro
 export async function reopenWindow(app: App): Promise<Page> {
   const page = await app.page();
   const closed = page.waitForEvent('close');
-  await (await app.electron.browserWindow(page)).evaluate((window: Electron.BrowserWindow) => window.close());
+  const inbox = await app.electron.browserWindow(page);
+  await inbox.evaluate(
+    (window: Electron.BrowserWindow) => new Promise<void>((resolve) => window.once('closed', resolve).close()),
+  );
   await closed;
   await app.electron.evaluate(({ app }) => app.emit('activate'));
   return app.page();

@@ -176,8 +176,10 @@ export async function cancelDraft(id: string): Promise<void> {
 
 /** What is packed goes out after the next start. What is not comes back as a draft, which the person should know. */
 export async function quitUnlessPacking(): Promise<void> {
-  const { drafts: all, work } = status.getState();
+  const { drafts: all, work, recent } = status.getState();
   const isPacking = ({ transferId }: { transferId: string }) =>
+    // News of work comes at its own pace, and may be older than the list of what is stored.
+    !recent.some((stored) => stored.transferId === transferId) &&
     work.some((each) => each.transferId === transferId && each.progress?.phase !== 'handingOff');
   if (all.some(({ sends }) => sends.some(isPacking))) {
     const t = wording();

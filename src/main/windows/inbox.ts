@@ -79,8 +79,11 @@ function open() {
   opened.webContents.on('did-navigate', () => (loading ??= {}));
   opened.on('focus', refreshSetup);
   opened.on('minimize', () => hidden?.());
+  // A window that has begun to close must no longer be shown or drawn on, and another may open before it is gone.
+  opened.on('close', () => (window = undefined));
   opened.on('closed', () => {
     clearInterval(refresh);
+    if (window && window !== opened) return;
     window = undefined;
     hidden?.();
     app.dock?.hide();
