@@ -124,8 +124,7 @@ export const reportFile = ({ dir }: Folder) => path.join(dir, 'report.json');
 
 /** Parsing a manifest of 25,000 files takes 0.1 s, and a `save` or an `apply` asks for it several times. */
 const SHARE_FROM_FILES = 1000;
-let lastLarge: { file: string; manifest: WeakRef<Manifest> } | undefined;
-const stamps = new WeakMap<Manifest, string>();
+let lastLarge: { file: string; stamp: string; manifest: WeakRef<Manifest> } | undefined;
 
 function stampOf(file: string): string {
   const stats = statSync(file, { throwIfNoEntry: false });
@@ -135,8 +134,8 @@ function stampOf(file: string): string {
 /** Callers must not change it: a large one is shared for as long as any of them holds it and its file is unchanged. */
 export function readManifest(folder: Folder): Manifest | undefined {
   const file = manifestFile(folder);
-  const shared = lastLarge?.file === file ? lastLarge.manifest.deref() : undefined;
-  if (shared && stamps.get(shared) === stampOf(file)) return shared;
+  const shared = lastLarge?.file === file && lastLarge.stamp === stampOf(file) && lastLarge.manifest.deref();
+  if (shared) return shared;
   const manifest = readJsonIfValid(file, StoredManifest);
   if (manifest) shareManifest(folder, manifest);
   return manifest;
@@ -145,8 +144,8 @@ export function readManifest(folder: Folder): Manifest | undefined {
 /** Spares the next {@link readManifest} of this folder its parsing. It must be what the folder's file says. */
 export function shareManifest(folder: Folder, manifest: Manifest): void {
   if (manifest.files.length < SHARE_FROM_FILES) return;
-  lastLarge = { file: manifestFile(folder), manifest: new WeakRef(manifest) };
-  stamps.set(manifest, stampOf(lastLarge.file));
+  const file = manifestFile(folder);
+  lastLarge = { file, stamp: stampOf(file), manifest: new WeakRef(manifest) };
 }
 
 export const readReceipt = (folder: Folder) => readJsonIfValid(receiptFile(folder), Receipt);
