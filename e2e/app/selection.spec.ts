@@ -2,6 +2,8 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, type Page } from '@playwright/test';
 import { answerPicker, cardOf, cardsOf, choose, paneOf, viewerOf, whilePaused } from '../support/app';
+import { connectClient } from '../support/json-rpc';
+import { writeClient } from '../support/scene';
 import { must, pair, type Side, startSide, treeOf } from '../support/waybill';
 import { button, fromMenu, inboxOf, step, test } from './fixtures';
 
@@ -108,6 +110,32 @@ test('every quick press of Delete counts, and each Ctrl+Z brings one back', asyn
   await pressThrice('ControlOrMeta+z');
   await expect(headingsOf(page)).toHaveText(['a.txt', 'b.txt', 'c.txt', 'd.txt', 'e.txt']);
   await expect(selectedOf(page)).toHaveText(['b.txt']);
+});
+
+test('a long conversation is deleted as one row, and comes back with its working copy', async ({ sides, launch }) => {
+  const { codex, hermes } = sides;
+  await receiveEach(sides, 'older.txt');
+  const { transferId: id } = await codex.json('send', writeClient(codex), '-m', 'The project.');
+  await must(hermes, 'receive');
+  const peer = connectClient(hermes);
+  await peer.call('initialize');
+  // So many that the list is drawn again while some have gone and some have not.
+  for (let n = 0; n < 80; n++) await peer.call('reply', { id, note: `Reply ${n}` });
+  await must(codex, 'receive');
+  codex.write('client/new.md', 'New\n');
+  const page = await (await launch(codex)).page();
+  const changes = page.getByRole('checkbox', { name: 'Send my change to client/' });
+  await choose(page, 'The project.');
+  await expect(changes).toBeChecked();
+  await expect(button(page, 'Unread 1')).toBeVisible();
+
+  await page.keyboard.press('Delete');
+  await expect(selectedOf(page)).toHaveText(['older.txt']);
+  await page.keyboard.press('ControlOrMeta+z');
+  await expect(selectedOf(page)).toHaveText(['The project.']);
+  await expect(changes).toBeChecked();
+  await must(codex, 'delete', id);
+  await expect(changes).toBeHidden();
 });
 
 test('several cards are read, saved, forwarded and deleted at once', async ({ sides, keep, launch }) => {

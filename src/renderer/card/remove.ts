@@ -31,9 +31,11 @@ async function remove(t: TFunction, refs: string[], cards: string[]): Promise<bo
 /** Deletes whole cards, and selects what takes their place unless the person has moved on. That one stays unread. */
 async function removeCards(t: TFunction, cards: string[]): Promise<string[]> {
   const { anchor, cursor } = useSelection.getState();
-  if (!(await remove(t, await transfersOf(cards, 'all'), cards))) return [];
+  // A card goes by the ref of its newest transfer, so it stays the same card if that one goes last.
+  const oldestFirst = (await transfersOf(cards, 'all')).toReversed();
+  if (!(await remove(t, oldestFirst, cards))) return [];
   const next = await rowAt(Math.min(anchor, cursor?.index ?? 0));
-  if (!cards.some((ref) => useSelection.getState().refs.has(ref))) return [];
+  if (!oldestFirst.some((ref) => useSelection.getState().refs.has(ref))) return [];
   useSelection.setState(NOTHING_SELECTED);
   if (next) select(...next);
   return [...useSelection.getState().refs];

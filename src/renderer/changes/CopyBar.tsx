@@ -1,5 +1,6 @@
 import './changes.css';
 import { useTranslation } from 'react-i18next';
+import type { Output } from '../../core/api';
 import type { Transfer } from '../../core/store/transfer';
 import { printableLine } from '../../core/text/printable';
 import { problemWords } from '../../locales/phrases';
@@ -11,9 +12,10 @@ import { Button } from '../ui/Button';
 import { Name } from '../ui/Name';
 import { useCopyRevision } from './use-changes';
 
-/** The folder that a conversation is about, if there is one here. It is given the newest transfer. */
-export function useWorkingCopy({ ref: id, state, run }: Transfer): WorkingCopy | undefined {
-  const revision = `${useCopyRevision()} ${state} ${String(run?.state)}`;
+/** The folder that a conversation is about, if there is one here. Any of its transfers may be the one that names it. */
+export function useWorkingCopy({ latest, members }: Output<'card'>): WorkingCopy | undefined {
+  const { ref: id, state, run } = latest;
+  const revision = `${useCopyRevision()} ${members.length} ${state} ${String(run?.state)}`;
   return useAnswer('workingCopyOf', [{ id }], revision).value;
 }
 

@@ -42,7 +42,7 @@ export function Pane({ id, means }: { id: string; means: Means }) {
 function OpenCard({ card, means }: { card: Output<'card'>; means: Means }) {
   const { latest, members } = card;
   const headingId = useId();
-  const copy = useWorkingCopy(latest);
+  const copy = useWorkingCopy(card);
   const draft = useReplyDraft(latest);
   const isLone = members.length <= 1 && !startsConversation(latest);
   const isReplying = useSelection((selection) => selection.replying) || !!draft;
