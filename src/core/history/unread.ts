@@ -4,7 +4,7 @@ import { addToCatalog, catalogRow } from '../store/catalog';
 import { findRecord } from '../store/find';
 import { isUnread } from '../store/state';
 import { type Store, withIncoming } from '../store/store';
-import { appendTimeline } from '../store/timeline';
+import { addEvents } from '../store/write';
 
 /* Marking transfers read or unread on this side alone. Their senders are told nothing. */
 
@@ -15,7 +15,7 @@ async function setUnread(store: Store, ids: string[], unread: boolean): Promise<
   const found = ids.map((id) => findRecord(store, id, 'inbox'));
   const transferIds: string[] = [];
   for (const before of found) {
-    const { transferId, ref, peer } = before;
+    const { transferId } = before;
     if (isUnread(before.events) === unread) continue;
     await withIncoming(store, transferId, () => {
       const record = findRecord(store, transferId, 'inbox');
@@ -23,10 +23,8 @@ async function setUnread(store: Store, ids: string[], unread: boolean): Promise<
       const row = { ...catalogRow(store, record), read: !unread };
       // After a crash the catalog may call a read transfer unread, which a listing corrects, but never the reverse.
       if (unread) addToCatalog(store, [row]);
-      // Neither event makes work due, so the mark that `addEvents` would make, flush and remove is spared: half the time.
-      const events = appendTimeline(record.dir, [{ event: unread ? 'markedUnread' : 'seen' }]);
+      addEvents(store, record, { event: unread ? 'markedUnread' : 'seen' });
       if (!unread) addToCatalog(store, [row]);
-      store.publish({ type: 'transfer', ref, transferId, direction: 'in', peer, events });
       transferIds.push(transferId);
     });
   }

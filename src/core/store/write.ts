@@ -6,7 +6,7 @@ import { addToCatalog, catalogRow } from './catalog';
 import { markDue, updateMark } from './due';
 import { parseRef, recordAt, shareManifest, type TransferRecord } from './record';
 import { keepReserve, openedDir, type Store, withStaging } from './store';
-import { appendTimeline, type NewEvent, type TimelineEvent } from './timeline';
+import { appendTimeline, type EventName, type NewEvent, type TimelineEvent } from './timeline';
 
 /** For a file in a staged folder, which nobody reads until the folder is committed. */
 export const writeDurably = (file: string, data: string | Buffer) => writeFileSync(file, data, { flush: true });
@@ -37,13 +37,17 @@ export async function commit(
   return record;
 }
 
+/** These never make work due, so the mark that would be made, flushed and removed is spared: half their time. */
+const LOCAL_EVENTS: EventName[] = ['seen', 'markedUnread'];
+
 /** Adds to a stored transfer's timeline, and returns the record as it now stands. */
 export function addEvents(store: Store, record: TransferRecord, ...events: NewEvent[]): TransferRecord {
   store.requirePresent();
-  markDue(store, record.ref);
+  const isLocal = events.every(({ event }) => LOCAL_EVENTS.includes(event));
+  if (!isLocal) markDue(store, record.ref);
   const added = appendTimeline(record.dir, events);
   const updated = recordAt(store, record);
-  updateMark(store, record.ref);
+  if (!isLocal) updateMark(store, record.ref);
   announce(store, updated, added);
   return updated;
 }
