@@ -5,6 +5,7 @@ import { orAbort } from '../system/abort';
 import { hasCode, misuse, refused } from '../system/errors';
 import { openToRead } from '../system/files';
 import { meter, pacer, type Pause, type Progress } from '../system/pace';
+import { stampOf } from '../system/stamp';
 import { printableLine } from '../text/printable';
 import { checkContent, checkTotalSize } from './admission';
 import { type FileEnd, hasOnlyGrown } from './growing';
@@ -31,8 +32,8 @@ import { type NewEntry, writeZip } from './zip/write';
 export interface SourceFile extends Omit<FileEntry, 'sha256'> {
   /** Where it is on disk, as an absolute path. */
   source: string;
-  /** The {@link versionOf} the file that was chosen. Packing fails if it has another by then. */
-  version?: string;
+  /** The {@link stampOf} the file that was chosen. Packing fails if it has another by then. */
+  stamp?: string;
   /** Lets a log that is added to meanwhile go as far as `size`. */
   end?: FileEnd;
 }
@@ -47,9 +48,6 @@ export interface Contents {
   /** Whether a file that changes before it is packed may be left out too. */
   skipUnsendable?: boolean;
 }
-
-/** Changes when a file is edited or replaced. Not its ctime, which a cloud drive moves on a mere read. */
-export const versionOf = ({ ino, size, mtimeMs }: Stats) => `${ino}:${size}:${mtimeMs}`;
 
 /** Runs a read of something to be sent, and words the usual failures so that they name it. */
 export function reading<T>(path: string, read: () => T): T {
@@ -214,8 +212,8 @@ async function* entryFor(
   let hashing: Hashing | undefined;
   try {
     const before = fstatSync(fd);
-    const version = file.version ?? versionOf(before);
-    const isAsChosen = before.size === size && versionOf(before) === version;
+    const stamp = file.stamp ?? stampOf(before);
+    const isAsChosen = before.size === size && stampOf(before) === stamp;
     if (!before.isFile() || !(isAsChosen || (await hasOnlyGrown(file, fd)))) throw fileChanged(file);
     let isLonger = false;
 
@@ -245,7 +243,7 @@ async function* entryFor(
     const options = { compressionLevel, mtime: before.mtime, mode };
     yield { name: PAYLOAD_PREFIX + path, data: whole ?? chunks(), options };
     if (hashing) await orAbort(Promise.allSettled([hashing.sha256]), signal);
-    const growing = versionOf(fstatSync(fd)) !== version || isLonger;
+    const growing = stampOf(fstatSync(fd)) !== stamp || isLonger;
     if (growing && !(await hasOnlyGrown(file, fd))) throw fileChanged(file);
     return { sha256: await (hashing?.sha256 ?? hash.digest('hex')), growing };
   } finally {

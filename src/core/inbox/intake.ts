@@ -207,9 +207,9 @@ async function recordDuplicate(
  * A source that can't be removed, as from a read-only folder, is seen again at every scan. A mark says that this very
  * file is stored already, so that it isn't copied, recorded and acknowledged each time.
  */
-function markOf(store: Store, { location, version }: Arrival): string | undefined {
+function markOf(store: Store, { location, stamp }: Arrival): string | undefined {
   const name = (text: string) => createHash('sha256').update(text).digest('hex');
-  return version && path.join(store.indexDir, 'unremovable', name(`${location}\n${version}`));
+  return stamp && path.join(store.indexDir, 'unremovable', name(`${location}\n${stamp}`));
 }
 
 const isStoredAlready = (store: Store, arrival: Arrival) => existsSync(markOf(store, arrival) ?? '');

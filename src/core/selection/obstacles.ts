@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
-import { asSendError, type Contents, fileChanged, type SourceFile, versionOf } from '../envelope/pack';
+import { asSendError, type Contents, fileChanged, type SourceFile } from '../envelope/pack';
 import { explain, hasCode, refused, WaybillError } from '../system/errors';
+import { stampOf } from '../system/stamp';
 import { printableLine } from '../text/printable';
 
 /** Something that stops a send. With a `why` it can be skipped, and is then listed under that reason. */
@@ -79,9 +80,9 @@ export function withoutChanged(contents: Contents, thrown: unknown): Contents {
 }
 
 /** A log that has grown may still go, which only packing it can tell. */
-function hasChanged({ source, version, size, end }: SourceFile): boolean {
-  if (version === undefined) return false;
+function hasChanged({ source, stamp, size, end }: SourceFile): boolean {
+  if (stamp === undefined) return false;
   if (!existsSync(source)) return true;
   const now = statSync(source);
-  return versionOf(now) !== version && !(end?.ino === now.ino && now.size > size);
+  return stampOf(now) !== stamp && !(end?.ino === now.ino && now.size > size);
 }

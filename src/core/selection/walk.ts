@@ -1,13 +1,14 @@
 import { constants, readdirSync, type Stats, statSync } from 'node:fs';
 import { basename, relative, sep } from 'node:path';
 import { endOf } from '../envelope/growing';
-import { type Contents, reading, type SourceFile, versionOf } from '../envelope/pack';
+import { type Contents, reading, type SourceFile } from '../envelope/pack';
 import { checkPath, PathTree } from '../envelope/paths';
 import { hasCode, misuse } from '../system/errors';
 import { isWithin } from '../system/files';
 import { keepsModes } from '../system/host';
 import { realPath } from '../system/links';
 import { pacer, type Pause } from '../system/pace';
+import { stampOf } from '../system/stamp';
 import { printableLine } from '../text/printable';
 import { isGitName, WHY } from './decide';
 import { globsOf } from './globs';
@@ -297,6 +298,6 @@ function describeFile({ path, source }: Item, stats: Stats, hasModes: boolean): 
     ...(year >= 0 && year <= 9999 && { modifiedAt: stats.mtime.toISOString() }),
     ...(hasModes && stats.mode & constants.S_IXUSR && { executable: true }),
     ...(hasModes && !(stats.mode & 0o044) && { private: true }),
-    version: versionOf(stats),
+    stamp: stampOf(stats),
   };
 }

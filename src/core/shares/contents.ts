@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import type { Engine } from '../engine';
-import { type Contents, fileChanged, reading, type SourceFile, versionOf } from '../envelope/pack';
+import { type Contents, fileChanged, reading, type SourceFile } from '../envelope/pack';
 import { ENTRIES_A_PAGE, type FileRequest, type SharedEntry, type SharedListing } from '../envelope/request';
 import { Selection, type Survey, survey } from '../selection/survey';
 import type { Peer, Share } from '../settings/schema';
@@ -9,6 +9,7 @@ import { refused, WaybillError } from '../system/errors';
 import { fullPath, isWithin, unlessMissing } from '../system/files';
 import { realPath } from '../system/links';
 import { pacer } from '../system/pace';
+import { stampOf } from '../system/stamp';
 import { printableLine } from '../text/printable';
 import { isInPlace, statInPlace } from './confine';
 import { Denial } from './denials';
@@ -128,10 +129,10 @@ async function surveyShared(engine: Engine, place: Place, shallow: boolean, sign
   return found;
 }
 
-/** Packing then insists on this same file, by its version or its end. */
+/** Packing then insists on this same file, by its stamp or its end. */
 function requireSurveyed(file: SourceFile): void {
   const stats = reading(file.source, () => statInPlace(file.source));
-  if (versionOf(stats) !== file.version && stats.ino !== file.end?.ino) throw fileChanged(file);
+  if (stampOf(stats) !== file.stamp && stats.ino !== file.end?.ino) throw fileChanged(file);
 }
 
 /** The files at a requested path, named from its last part. An answer carries no links, so those inside are left out. */

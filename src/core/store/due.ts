@@ -1,6 +1,7 @@
 import { existsSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { makeFolder, namesIn, removeSync, syncFolder } from '../system/files';
+import { stampOf } from '../system/stamp';
 import {
   type Area,
   envelopeFacts,
@@ -88,7 +89,7 @@ function dueIn(store: Store, area: Area, marks: string[]): TransferRecord[] {
     const place = mark.startsWith(area) && parseRef(ref);
     if (!place) return [];
     const stats = statSync(timelineFile(path.join(store.root, ref)), { throwIfNoEntry: false });
-    const stamp = `${stats?.size ?? ''} ${stats?.mtimeMs ?? ''}`;
+    const stamp = stampOf(stats);
     const known = before?.get(ref);
     const record =
       stats && known?.stamp === stamp ? recordAt(store, { ref, ...place }, known.events) : loadRecord(store, ref);

@@ -8,6 +8,7 @@ import { peerWithId } from '../settings/schema';
 import { refused } from '../system/errors';
 import { namesIn } from '../system/files';
 import { readJsonIfValid } from '../system/json';
+import { strictStampOf } from '../system/stamp';
 import type { Store } from './store';
 import { lastEvent, readTimeline, type TimelineEvent } from './timeline';
 
@@ -126,15 +127,12 @@ export const reportFile = ({ dir }: Folder) => path.join(dir, 'report.json');
 const SHARE_FROM_FILES = 1000;
 let lastLarge: { file: string; stamp: string; manifest: WeakRef<Manifest> } | undefined;
 
-function stampOf(file: string): string {
-  const stats = statSync(file, { throwIfNoEntry: false });
-  return [stats?.ino, stats?.size, stats?.mtimeMs, stats?.ctimeMs].join();
-}
+const stampAt = (file: string) => strictStampOf(statSync(file, { throwIfNoEntry: false }));
 
 /** Callers must not change it: a large one is shared for as long as any of them holds it and its file is unchanged. */
 export function readManifest(folder: Folder): Manifest | undefined {
   const file = manifestFile(folder);
-  const shared = lastLarge?.file === file && lastLarge.stamp === stampOf(file) && lastLarge.manifest.deref();
+  const shared = lastLarge?.file === file && lastLarge.stamp === stampAt(file) && lastLarge.manifest.deref();
   if (shared) return shared;
   const manifest = readJsonIfValid(file, StoredManifest);
   if (manifest) shareManifest(folder, manifest);
@@ -145,7 +143,7 @@ export function readManifest(folder: Folder): Manifest | undefined {
 export function shareManifest(folder: Folder, manifest: Manifest): void {
   if (manifest.files.length < SHARE_FROM_FILES) return;
   const file = manifestFile(folder);
-  lastLarge = { file, stamp: stampOf(file), manifest: new WeakRef(manifest) };
+  lastLarge = { file, stamp: stampAt(file), manifest: new WeakRef(manifest) };
 }
 
 export const readReceipt = (folder: Folder) => readJsonIfValid(receiptFile(folder), Receipt);

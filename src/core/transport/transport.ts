@@ -49,7 +49,7 @@ export interface Arrival {
   /** Where it is, for people and receipts: a path, `taildrop:NAME` or `direct:NAME`. */
   location: string;
   /** Changes whenever the file does. Only a folder can tell. */
-  version?: string;
+  stamp?: string;
   /** Whether it may still be being written: it has no ZIP end record and changed in the last minute. */
   isGrowing(): Promise<boolean>;
   /** Makes a private copy, not yet synced. False if the file vanished or changed meanwhile. Progress counts bytes in place. */

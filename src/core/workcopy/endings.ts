@@ -100,7 +100,7 @@ export async function stageWithLf({ scan }: Outgoing, found: Survey, staging: st
     const source = path.join(staging, `with-lf-${at}`);
     const bytes = readWithLf(file.source);
     writeFileSync(source, bytes, { mode: 0o600 });
-    files[at] = { ...file, source, size: bytes.length, version: undefined, end: undefined };
+    files[at] = { ...file, source, size: bytes.length, stamp: undefined, end: undefined };
     await pause();
   }
   return { ...found, files };

@@ -2,14 +2,12 @@ import { appendFileSync, readFileSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { ifWritable, makeFolder, unlessMissing } from '../system/files';
 import { replaceFile } from '../system/replace';
+import { strictStampOf } from '../system/stamp';
 
 /*
  * The hashes of a folder's files, each with the stat that the file had, so that an unchanged file is not read again.
  * A line is `HASH STAMP<tab>PATH`, and a later one for the same path wins. Losing any of it costs only time.
  */
-
-/** No program can set a file's ctime back, as `cp -p` and `touch -r` do its mtime. */
-const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats) => `${ino}:${size}:${mtimeMs}:${ctimeMs}`;
 
 /** A second edit within one tick of the disk's clock leaves the stamp as it was. FAT's tick is two seconds. */
 const tickOf = ({ ctimeMs }: Stats) => (ctimeMs % 1000 === 0 ? 3000 : 50);
@@ -34,7 +32,7 @@ export class StatCache {
 
   /** Notes a file's stat, which must be from before it is read, and gives its hash if it can't have changed. */
   see(inside: string, stats: Stats, lookedAt: number): string | undefined {
-    const stamp = stampOf(stats);
+    const stamp = strictStampOf(stats);
     if (stats.ctimeMs < lookedAt - tickOf(stats)) this.settled.set(inside, stamp);
     const row = this.rows.get(inside);
     return row?.slice(HASH_LENGTH + 1) === stamp ? row.slice(0, HASH_LENGTH) : undefined;

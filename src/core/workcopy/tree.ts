@@ -4,11 +4,11 @@ import path from 'node:path';
 import { linkHash } from '../envelope/file-list';
 import { hashFile } from '../envelope/hash';
 import { resolveLink } from '../envelope/links';
-import { versionOf } from '../envelope/pack';
 import { foldName, parentOf } from '../envelope/paths';
 import { readFully } from '../envelope/zip/read';
 import { hasCode } from '../system/errors';
 import { openToRead, unlessMissing } from '../system/files';
+import { stampOf } from '../system/stamp';
 
 /** A short name for a file that stands for some text. */
 export const keyOf = (...parts: string[]) => hash('sha256', parts.join('\0')).slice(0, 20);
@@ -58,7 +58,7 @@ export interface FileState {
   size: number;
   mode: number;
   /** Its inode, size and time, which must still be the same when it is replaced. */
-  version: string;
+  stamp: string;
   link?: string;
 }
 
@@ -92,7 +92,7 @@ export class Tree {
     if (known) return known;
     const link = stats.isSymbolicLink() ? this.readLink(file) : undefined;
     const sha256 = link === undefined ? await hashOf(path.join(this.dir, file), stats.size, signal) : linkHash(link);
-    const state = { sha256, size: stats.size, mode: stats.mode & PERMISSIONS, version: versionOf(stats), link };
+    const state = { sha256, size: stats.size, mode: stats.mode & PERMISSIONS, stamp: stampOf(stats), link };
     this.states.set(file, state);
     return state;
   }

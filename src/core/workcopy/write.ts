@@ -15,10 +15,10 @@ import {
 import { open } from 'node:fs/promises';
 import path from 'node:path';
 import pLimit from 'p-limit';
-import { versionOf } from '../envelope/pack';
 import { parentOf } from '../envelope/paths';
 import { hasCode, refused } from '../system/errors';
 import { ifSupported, makeFolder, move, removeSync, syncFolder, whileBusy } from '../system/files';
+import { stampOf } from '../system/stamp';
 import { printableLine } from '../text/printable';
 import type { Edit, Work } from './plan';
 import { keyOf, parentsOf, READ_WHOLE_UP_TO, statIfThere, Tree } from './tree';
@@ -91,7 +91,7 @@ export function changedMeanwhile(file: string) {
 /** What is there must still be what the plan saw. */
 function checkUnchanged(dir: string, { file, before }: Edit) {
   const stats = statIfThere(path.join(dir, file));
-  if ((stats && versionOf(stats)) !== before?.version) throw changedMeanwhile(path.join(dir, file));
+  if (stampOf(stats) !== (before?.stamp ?? '')) throw changedMeanwhile(path.join(dir, file));
   return stats;
 }
 

@@ -33,6 +33,3 @@ export async function regularFile(file: string): Promise<Stats | undefined> {
   const stats = await unlessGone(lstat(file));
   return stats?.isFile() ? stats : undefined;
 }
-
-/** Differs once a file or folder has been written to or replaced. */
-export const versionOf = (stats: Stats | undefined) => stats && `${stats.ino}:${stats.size}:${stats.mtimeMs}`;

@@ -6,9 +6,10 @@ import { parseEnvelopeName } from '../../envelope/name';
 import { hasEndRecord } from '../../envelope/zip/end-record';
 import { hasCode } from '../../system/errors';
 import { isLarge } from '../../system/scheduler';
+import { stampOf } from '../../system/stamp';
 import type { Arrival, Source } from '../transport';
 import { pump } from '../upload';
-import { envelopeNamesIn, regularFile, requireFolder, unlessGone, versionOf } from './entries';
+import { envelopeNamesIn, regularFile, requireFolder, unlessGone } from './entries';
 import { watchFolder } from './watch';
 
 /** How long a file with no end may rest before it counts as cut short. */
@@ -38,12 +39,12 @@ async function arrivalsIn(folder: string, names: string[]) {
 }
 
 function arrival(location: string, listed: Stats): Arrival {
-  const isUnchanged = async () => versionOf(await regularFile(location)) === versionOf(listed);
+  const isUnchanged = async () => stampOf(await regularFile(location)) === stampOf(listed);
   return {
     name: path.basename(location),
     size: listed.size,
     location,
-    version: versionOf(listed),
+    stamp: stampOf(listed),
     async isGrowing() {
       const stats = await regularFile(location);
       if (!stats || Date.now() - stats.mtimeMs >= PATIENCE_MS) return false;

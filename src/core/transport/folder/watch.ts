@@ -3,7 +3,8 @@ import { readdir, realpath, stat, statfs } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseEnvelopeName } from '../../envelope/name';
-import { envelopeNamesIn, regularFile, versionOf } from './entries';
+import { stampOf } from '../../system/stamp';
+import { envelopeNamesIn, regularFile } from './entries';
 
 const CHECK_EVERY_MS = 1000;
 
@@ -54,9 +55,7 @@ function createPoll(folder: string, hint: () => void) {
     if (modifiedAt !== readAt) rereads = 3;
     readAt = modifiedAt;
     if (rereads-- > 0) names = await envelopeNamesIn(folder);
-    const versions = names.map(
-      async (name) => `${name}:${versionOf(await regularFile(path.join(folder, name))) ?? ''}`,
-    );
+    const versions = names.map(async (name) => `${name}:${stampOf(await regularFile(path.join(folder, name)))}`);
     const now = (await Promise.all(versions)).join('/');
     if (now !== seen) hint();
     seen = now;
