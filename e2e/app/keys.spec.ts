@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { expect, type Page } from '@playwright/test';
@@ -70,9 +71,10 @@ test('the window’s menu has About and Quit, from the first run on', async ({ k
   await Promise.all([app.electron.waitForEvent('close'), fromWindowMenu(page, 'Quit Waybill').catch(() => undefined)]);
 });
 
+/** In a window of the X server, since without a keyboard or a pointer any Electron app crashes as it ends. */
 const WESTON = `
   cd "$XDG_RUNTIME_DIR" || exit
-  weston --backend=headless-backend.so --use-pixman --width=1440 --height=960 --socket=wayland-test --no-config >weston.log 2>&1 &
+  weston --backend=x11-backend.so --use-pixman --width=1440 --height=960 --socket=wayland-test --no-config >weston.log 2>&1 &
   while [ ! -S wayland-test ]; do kill -0 $! || exit; sleep 0.1; done
   echo wayland-test
   cat
@@ -80,19 +82,21 @@ const WESTON = `
   kill 0
   wait`;
 
-test('under Wayland the drop target stays off, and Settings say why', async ({
+test('under Wayland the drop target stays off, Settings say why, and Quit ends cleanly', async ({
   sides: { codex },
   desktop,
   keep,
   launch,
 }) => {
   needs('wayland');
-  const { XDG_RUNTIME_DIR } = desktop.env;
-  const weston = await keep(startKeeper(['sh', '-c', WESTON], { PATH: process.env.PATH, XDG_RUNTIME_DIR }));
+  const weston = await keep(startKeeper(['sh', '-c', WESTON], { PATH: process.env.PATH, ...desktop.env }));
   const app = await launch(codex, { env: { XDG_SESSION_TYPE: 'wayland', WAYLAND_DISPLAY: weston.line, DISPLAY: '' } });
   const page = await app.page();
   await fromWindowMenu(page, 'Settings');
   await expect(page.getByText('There is no drop target under Wayland')).toBeVisible();
   await expect(page.getByRole('switch', { name: 'Show the drop target' })).toBeHidden();
   expect(app.electron.windows()).toHaveLength(1);
+  const ended = once(app.electron.process(), 'exit');
+  await app.close();
+  expect(await ended).toEqual([0, null]);
 });
