@@ -112,6 +112,24 @@ test('every quick press of Delete counts, and each Ctrl+Z brings one back', asyn
   await expect(selectedOf(page)).toHaveText(['b.txt']);
 });
 
+test('an undo that ends late leaves the selection where the person has put it', async ({ sides, launch }) => {
+  await receiveEach(sides, 'a.txt', 'b.txt', 'c.txt');
+  const app = await launch(sides.codex);
+  const page = await app.page();
+  await choose(page, 'a.txt');
+  await page.keyboard.press('Delete');
+  await expect(selectedOf(page)).toHaveText(['b.txt']);
+  await whilePaused(app, async () => {
+    await page.keyboard.press('ControlOrMeta+z');
+    await choose(page, 'c.txt');
+    // It takes its turn after the undo, and so shows when that is over.
+    await button(page, 'Mark all read').click();
+  });
+  await expect(button(page, 'Undo')).toBeVisible();
+  await expect(headingsOf(page)).toHaveText(['a.txt', 'b.txt', 'c.txt']);
+  await expect(selectedOf(page)).toHaveText(['c.txt']);
+});
+
 test('a long conversation is deleted as one row, and comes back with its working copy', async ({ sides, launch }) => {
   const { codex, hermes } = sides;
   await receiveEach(sides, 'older.txt');

@@ -6,10 +6,12 @@ import { isReview, NOTHING_SELECTED, rowAt, select, showTransfer, useSelection }
 import { transfersOf } from './reading';
 import { noticeOfBatch } from './words';
 
-/** `cards` are those of the refs that were selected, and are selected again. */
+/** `cards` are those of the refs that were selected, and are selected again unless the person has moved on. */
 async function undelete(refs: string[], cards: string[]) {
+  const before = useSelection.getState().cursor?.key;
   const { restored = [], failed = [] } = (await act('undelete', { refs }))?.value ?? {};
   if (failed[0]) tell({ tone: 'bad', problem: failed[0].problem });
+  if (useSelection.getState().cursor?.key !== before) return;
   const back = new Set(restored.map(({ ref }) => ref));
   const selected = cards.filter((ref) => back.has(ref));
   if (selected[0]) await showTransfer(selected[0]);
