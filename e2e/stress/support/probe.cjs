@@ -84,10 +84,17 @@ function observe(owner, names, isStep = () => true) {
 }
 
 function journalSyncs() {
-  const { fsyncSync } = fs;
+  const { fsync, fsyncSync } = fs;
   fs.fsyncSync = (fd) => {
     fsyncSync(fd);
     unobserved(() => note(durableIn(fd)));
+  };
+  fs.fsync = (fd, done) => {
+    const durable = durableIn(fd);
+    fsync(fd, (error) => {
+      if (!error) unobserved(() => note(durable));
+      done(error);
+    });
   };
   const { open } = fs.promises;
   fs.promises.open = async (...args) => {
@@ -110,7 +117,16 @@ if (isMainThread) {
   const { uptime } = os;
   os.uptime = () => uptime() - boots * 10;
   journalSyncs();
-  observe(fs, ['mkdirSync', 'writeSync', 'writeFileSync', 'fsyncSync', 'renameSync', 'unlinkSync', 'rmdirSync']);
+  observe(fs, [
+    'mkdirSync',
+    'writeSync',
+    'writeFileSync',
+    'fsync',
+    'fsyncSync',
+    'renameSync',
+    'unlinkSync',
+    'rmdirSync',
+  ]);
   observe(fs, ['openSync'], (_, flags = 'r') => flags !== 'r');
   observe(fs.promises, ['rename', 'rm', 'copyFile']);
   observe(net.Socket.prototype, ['write']);

@@ -28,6 +28,7 @@ vi.mock('node:fs', async (original) =>
     'writeFileSync',
     'appendFileSync',
     'mkdirSync',
+    'renameSync',
     'unlinkSync',
     'rmdirSync',
     'symlinkSync',

@@ -1,30 +1,34 @@
 import { createHash } from 'node:crypto';
 import {
+  closeSync,
   createReadStream,
   fchmodSync,
   fchownSync,
+  fsync,
   futimesSync,
   lstatSync,
+  openSync,
   readFileSync,
+  renameSync,
   rmdirSync,
   statSync,
   symlinkSync,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { open } from 'node:fs/promises';
 import path from 'node:path';
-import pLimit from 'p-limit';
+import { promisify } from 'node:util';
 import { parentOf } from '../envelope/paths';
 import { hasCode, refused } from '../system/errors';
-import { ifSupported, makeFolder, move, removeSync, syncFolder, whileBusy } from '../system/files';
+import { ifSupported, makeFolder, removeSync, syncFolder, whileBusy } from '../system/files';
+import { pacer } from '../system/pace';
 import { stampOf } from '../system/stamp';
 import { printableLine } from '../text/printable';
 import type { Edit, Work } from './plan';
 import { keyOf, parentsOf, READ_WHOLE_UP_TO, statIfThere, Tree } from './tree';
 
 /** The disk makes many files durable in one go if they are synced side by side. */
-const AT_ONCE = 32;
+const AT_ONCE = 128;
 
 /** Where the bytes of a file that is to be written are. */
 export interface Source {
@@ -41,42 +45,52 @@ interface Copying {
   advance?: (bytes: number) => void;
 }
 
-/** Waits for every task even after one has failed, so that nothing writes behind the back of a rollback. */
-async function forEach<T>(items: T[], task: (item: T) => Promise<void>): Promise<void> {
-  const failures: unknown[] = [];
-  await pLimit(AT_ONCE).map(items, async (item) => {
-    if (failures.length === 0) await task(item).catch((error: unknown) => failures.push(error));
-  });
-  if (failures.length > 0) throw failures[0];
+interface Like {
+  mode?: number;
+  executable?: boolean;
+  uid?: number;
+  gid?: number;
 }
 
-/** Gives the hash of what it copied. Not `copyFile`, which fails on a disk without modes and can't sync. */
-async function copyDurably(
-  { file: from, isPrivate, time }: Source,
-  to: string,
-  like: { mode?: number; executable?: boolean; uid?: number; gid?: number },
-  { signal, advance }: Copying,
-) {
-  const { mode, executable, uid, gid = -1 } = like;
-  const source = statSync(from);
-  const hash = createHash('sha256');
-  const handle = await open(to, 'wx', mode ?? (executable ? 0o777 : 0o666) & (isPrivate ? 0o700 : 0o777));
-  try {
+/** Gives the hash of what it copied. */
+type Copy = (source: Source, to: string, like: Like) => Promise<string>;
+
+/**
+ * Lends `work` a way to copy files, and ends once all are durable. Not `copyFile`, which fails on a disk without modes
+ * and can't sync.
+ */
+async function copyDurably({ signal, advance }: Copying, work: (copy: Copy) => Promise<void>): Promise<void> {
+  const unsynced: number[] = [];
+  const pause = pacer(signal);
+  async function syncAll() {
+    const results = await Promise.allSettled(unsynced.map((fd) => promisify(fsync)(fd)));
+    for (const fd of unsynced.splice(0)) closeSync(fd);
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+  const copy: Copy = async ({ file: from, isPrivate, time }, to, { mode, executable, uid, gid = -1 }) => {
+    if (unsynced.length === AT_ONCE) await syncAll();
+    const { size } = statSync(from);
+    const hash = createHash('sha256');
+    const fd = openSync(to, 'wx', mode ?? (executable ? 0o777 : 0o666) & (isPrivate ? 0o700 : 0o777));
+    unsynced.push(fd);
     const chunks: AsyncIterable<Buffer> | Buffer[] =
-      source.size > READ_WHOLE_UP_TO ? createReadStream(from) : [readFileSync(from)];
+      size > READ_WHOLE_UP_TO ? createReadStream(from) : [readFileSync(from)];
     for await (const chunk of chunks) {
-      signal?.throwIfAborted();
-      await handle.writeFile(chunk);
+      await pause();
+      writeFileSync(fd, chunk);
       hash.update(chunk);
       advance?.(chunk.length);
     }
-    if (uid !== undefined) ifSupported(() => fchownSync(handle.fd, uid, gid));
-    if (mode !== undefined) ifSupported(() => fchmodSync(handle.fd, mode));
-    if (time !== undefined) ifSupported(() => futimesSync(handle.fd, time / 1000, time / 1000));
-    await handle.sync();
+    if (uid !== undefined) ifSupported(() => fchownSync(fd, uid, gid));
+    if (mode !== undefined) ifSupported(() => fchmodSync(fd, mode));
+    if (time !== undefined) ifSupported(() => futimesSync(fd, time / 1000, time / 1000));
     return hash.digest('hex');
+  };
+  try {
+    await work(copy);
+    await syncAll();
   } finally {
-    await handle.close();
+    for (const fd of unsynced) closeSync(fd);
   }
 }
 
@@ -109,16 +123,14 @@ export const savedAt = (replaced: string, { file }: Pick<Edit, 'file'>) => path.
 /** Puts a durable, checked copy of everything that the edits replace or remove under `replaced`. A link is kept as its target. */
 export async function saveReplaced(dir: string, edits: Edit[], replaced: string, copying: Copying): Promise<void> {
   const replacing = edits.filter(({ before }) => before);
-  await forEach(replacing, async (edit) => {
-    const saved = savedAt(replaced, edit);
-    checkUnchanged(dir, edit);
-    makeFolder(path.dirname(saved));
-    if (edit.before?.link !== undefined) {
-      writeFileSync(saved, edit.before.link, { flush: true });
-      return;
+  await copyDurably(copying, async (copy) => {
+    for (const edit of replacing) {
+      const [file, saved] = [path.join(dir, edit.file), savedAt(replaced, edit)];
+      checkUnchanged(dir, edit);
+      makeFolder(path.dirname(saved));
+      if (edit.before?.link !== undefined) writeFileSync(saved, edit.before.link, { flush: true });
+      else if ((await copy({ file }, saved, { mode: 0o600 })) !== edit.before?.sha256) throw changedMeanwhile(file);
     }
-    const sha256 = await copyDurably({ file: path.join(dir, edit.file) }, saved, { mode: 0o600 }, copying);
-    if (sha256 !== edit.before?.sha256) throw changedMeanwhile(path.join(dir, edit.file));
   });
   syncFolders(
     replaced,
@@ -162,8 +174,8 @@ function dropIfEmpty(dir: string, folders: Work['drop']): void {
 }
 
 /**
- * Carries a plan out. Each file is replaced by one rename, so at any moment it is whole, either old or new.
- * Links come last, so that nothing is written through one.
+ * Carries a plan out. All files are written and synced first, and each is then replaced by one rename, so at any moment
+ * it is whole, either old or new. * Links come last, so that nothing is written through one.
  */
 export async function carryOut(dir: string, work: Work, sourceOf: (edit: Edit) => Source, copying: Copying = {}) {
   const { edits, drop, make } = work;
@@ -175,29 +187,31 @@ export async function carryOut(dir: string, work: Work, sourceOf: (edit: Edit) =
   const ensure = folderMaker(dir);
   for (const { file, mode } of make.toSorted((a, b) => a.file.length - b.file.length)) ensure(file, mode);
 
-  async function write(edit: Edit): Promise<void> {
-    const target = path.join(dir, edit.file);
-    const part = path.join(dir, partOf(edit.file));
-    if (!ensure(parentOf(edit.file))) throw changedMeanwhile(target);
-    const { uid, gid } = checkUnchanged(dir, edit) ?? {};
-    try {
-      if (edit.after?.link !== undefined) symlinkSync(edit.after.link, part);
-      else if ((await copyDurably(sourceOf(edit), part, { ...edit.after, uid, gid }, copying)) !== edit.after?.sha256)
-        throw changedMeanwhile(sourceOf(edit).file);
-      checkUnchanged(dir, edit);
-      await move(part, target);
-    } catch (error) {
-      removeSync(part);
-      throw error;
-    }
-  }
-
   const isLink = ({ after }: Edit) => after?.link !== undefined;
-  await forEach(
-    edits.filter((edit) => edit.after && !isLink(edit)),
-    write,
-  );
-  await forEach(edits.filter(isLink), write);
+  const writes = [...edits.filter((edit) => edit.after && !isLink(edit)), ...edits.filter(isLink)];
+  const parts = new Map<Edit, string>();
+  try {
+    await copyDurably(copying, async (copy) => {
+      for (const edit of writes) {
+        if (!ensure(parentOf(edit.file))) throw changedMeanwhile(path.join(dir, edit.file));
+        const { uid, gid } = (edit.before && checkUnchanged(dir, edit)) ?? {};
+        const part = path.join(dir, partOf(edit.file));
+        parts.set(edit, part);
+        if (edit.after?.link !== undefined) symlinkSync(edit.after.link, part);
+        else if ((await copy(sourceOf(edit), part, { ...edit.after, uid, gid })) !== edit.after?.sha256)
+          throw changedMeanwhile(sourceOf(edit).file);
+      }
+    });
+    const pause = pacer();
+    for (const [edit, part] of parts) {
+      await pause();
+      checkUnchanged(dir, edit);
+      await whileBusy(() => renameSync(part, path.join(dir, edit.file)));
+      parts.delete(edit);
+    }
+  } finally {
+    for (const part of parts.values()) removeSync(part);
+  }
   syncFolders(
     dir,
     [...edits, ...make].map(({ file }) => file),
