@@ -81,6 +81,12 @@ export const features: Benchmark = async (report, later) => {
         prepare: () => remove(dir),
         baseline: ['`cp -r`', ['cp', '-r', source, dir]],
       },
+      'Making a working copy': {
+        command: ['apply', id, dir],
+        operation: ['apply', { id, dir }],
+        hasTool: true,
+        prepare: () => remove(dir),
+      },
       '`verify`': { command: ['verify', id], operation: ['verify', { id }], hasTool: true },
       '`diff` after one file in a hundred changed': {
         command: ['diff', changes, copy],

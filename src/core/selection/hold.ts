@@ -44,11 +44,17 @@ export async function holdFor(engine: Engine, dir: string, id: string, call: Cal
     isIgnored(name) ||
     isSecret(path.join(real, name));
 
+  // An apply asks about each path as it merges, and again as it plans.
+  const answers = new Map<string, boolean>();
   /** A path counts as itself, and as where the links that are already here lead it. */
   function isHeldByAnyName(name: string): boolean {
+    let answer = answers.get(name);
+    if (answer !== undefined) return answer;
     const resolved = realPath(path.join(real, name));
     const other = isWithin(real, resolved) ? path.relative(real, resolved).replaceAll(path.sep, '/') : name;
-    return isHeld(name) || (other !== name && other !== '' && isHeld(other));
+    answer = isHeld(name) || (other !== name && other !== '' && isHeld(other));
+    answers.set(name, answer);
+    return answer;
   }
 
   return (name, linkTarget) =>
