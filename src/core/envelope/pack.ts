@@ -1,5 +1,5 @@
 import { createHash, type KeyObject } from 'node:crypto';
-import { closeSync, createWriteStream, fstatSync, openSync, type Stats } from 'node:fs';
+import { closeSync, createWriteStream, fstatSync, openSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { orAbort } from '../system/abort';
 import { hasCode, misuse, refused } from '../system/errors';

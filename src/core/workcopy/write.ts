@@ -175,7 +175,7 @@ function dropIfEmpty(dir: string, folders: Work['drop']): void {
 
 /**
  * Carries a plan out. All files are written and synced first, and each is then replaced by one rename, so at any moment
- * it is whole, either old or new. * Links come last, so that nothing is written through one.
+ * it is whole, either old or new. Links come last, so that nothing is written through one.
  */
 export async function carryOut(dir: string, work: Work, sourceOf: (edit: Edit) => Source, copying: Copying = {}) {
   const { edits, drop, make } = work;

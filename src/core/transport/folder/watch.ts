@@ -55,8 +55,8 @@ function createPoll(folder: string, hint: () => void) {
     if (modifiedAt !== readAt) rereads = 3;
     readAt = modifiedAt;
     if (rereads-- > 0) names = await envelopeNamesIn(folder);
-    const versions = names.map(async (name) => `${name}:${stampOf(await regularFile(path.join(folder, name)))}`);
-    const now = (await Promise.all(versions)).join('/');
+    const stamps = names.map(async (name) => `${name}:${stampOf(await regularFile(path.join(folder, name)))}`);
+    const now = (await Promise.all(stamps)).join('/');
     if (now !== seen) hint();
     seen = now;
   };
