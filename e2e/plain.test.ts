@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { dice } from './stress/support/plan';
-import { attachProbe, createStriker } from './stress/support/probe';
+import { attachProbe, createStriker, readJournal } from './stress/support/probe';
 import { connectAgent } from './support/mcp';
 import { available } from './support/needs';
 import { useTailnet } from './support/network';
@@ -57,7 +57,11 @@ describe.skipIf(!available('tailnet'))('plain files on a real tailnet', { timeou
     expect(await phone.fetch(), 'no hello and no ack').toEqual({});
 
     expect(await notPruned()).toEqual([{ transferId: id, why: 'unsaved' }]);
+    attachProbe(desk);
     await must(desk, 'save', id, 'Pictures');
+    const synced = readJournal(desk).filter((entry) => entry.synced);
+    for (const kept of [{ size: 5 }, { size: 4 }, { names: expect.arrayContaining(['scan.pdf', '사진.jpg']) }])
+      expect(synced, 'the saved files outlast a power cut').toContainEqual(expect.objectContaining(kept));
     expect(await notPruned()).toEqual([]);
   });
 

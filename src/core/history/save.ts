@@ -2,6 +2,7 @@ import path from 'node:path';
 import type { Engine } from '../engine';
 import { type Manifest, totalSize } from '../envelope/manifest';
 import { parentOf } from '../envelope/paths';
+import { syncTree } from '../inbox/durability';
 import { holdFor } from '../selection/hold';
 import { withOwnActivity } from '../store/events';
 import { findReceivedOrSent } from '../store/find';
@@ -10,7 +11,16 @@ import { readManifest, type TransferRecord } from '../store/record';
 import { isPlain, isTrusted } from '../store/state';
 import { addEvents } from '../store/write';
 import type { Call } from '../system/call';
-import { freeName, fullPath, makeDestination, move, namesIn, removeTree, requireSpace } from '../system/files';
+import {
+  freeName,
+  fullPath,
+  makeDestination,
+  move,
+  namesIn,
+  removeTree,
+  requireSpace,
+  syncFolder,
+} from '../system/files';
 import { realPath } from '../system/links';
 import { newOwnerName, sweepAbandoned } from '../system/owner';
 import { topOf } from '../workcopy/incoming';
@@ -58,6 +68,9 @@ export async function save(
       unpackAfresh(record, target, signal, onProgress),
     );
     await markDownloaded(staging, engine.log);
+    // A plain file has no sender to ask again, so `prune` waits until a copy of it is on the disk.
+    const isOnlyCopy = isPlain(record.events) && manifest?.files.every((file) => only(file.path));
+    if (isOnlyCopy) await syncTree(staging);
     const tops = selected
       ? new Set(
           [...selected]
@@ -76,9 +89,10 @@ export async function save(
       await move(path.join(staging, top), place);
       places.set(top, place);
     }
-    // A plain file has no sender to ask again, so `prune` waits for this.
-    if (isPlain(record.events) && manifest?.files.every((file) => only(file.path)))
+    if (isOnlyCopy) {
+      syncFolder(dir);
       addEvents(engine.store(), record, { event: 'saved' });
+    }
     const copy = manifest && !manifest.base && !manifest.answer && places.get(topOf(manifest) ?? '');
     const { isInTransit } = input;
     if (copy && (record.area === 'inbox' || isInTransit)) {

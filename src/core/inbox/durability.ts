@@ -46,7 +46,7 @@ async function syncEntry({ file, isFolder }: { file: string; isFolder: boolean }
 }
 
 /** With `only`, just those files and their folders: a user's `node_modules` is not ours to sync. */
-async function syncTree(dir: string, only?: Set<string>): Promise<void> {
+export async function syncTree(dir: string, only?: Set<string>): Promise<void> {
   if (!linkStats(dir)?.isDirectory()) return;
   const entries = [...entriesUnder(dir)].filter(({ file, isFile, isFolder }) =>
     only ? (isFile || isFolder) && only.has(file) : isFile || isFolder,
