@@ -60,8 +60,8 @@ describe.skipIf(!available('tailnet'))('plain files on a real tailnet', { timeou
     attachProbe(desk);
     await must(desk, 'save', id, 'Pictures');
     const synced = readJournal(desk).filter((entry) => entry.synced);
-    for (const kept of [{ size: 5 }, { size: 4 }, { names: expect.arrayContaining(['scan.pdf', '사진.jpg']) }])
-      expect(synced, 'the saved files outlast a power cut').toContainEqual(expect.objectContaining(kept));
+    const kept = synced.flatMap(({ size, names }) => (names?.length ? names : size));
+    expect(kept, 'the saved files outlast a power cut').toEqual(expect.arrayContaining([5, 4, 'scan.pdf', '사진.jpg']));
     expect(await notPruned()).toEqual([]);
   });
 
