@@ -94,6 +94,8 @@ export async function tourTask(app: App, sides: Record<'codex' | 'hermes', Side>
   await drop(page, [client], page.getByRole('textbox'));
   await show('reply-attached', page.getByRole('switch'), page.locator('.reply-box summary'));
   await button(t('send.leaveOut', { name: 'client/' })).click();
+  // A card far below the view is not drawn.
+  await page.locator('.slot').last().scrollIntoViewIfNeeded();
   await button(t('run.stop')).click();
   await show('task-stopped', text(t('run.short.stopped')));
   await watcher.stop();
