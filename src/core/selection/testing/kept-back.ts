@@ -5,6 +5,7 @@ import { expect } from 'vitest';
 import { hasCode } from '../../system/errors';
 import { entriesUnder, unlessMissing } from '../../system/files';
 import { gatherPaths } from '../gather';
+import { WHY_SKIPPED } from '../stayed';
 import { Selection } from '../survey';
 import { projectWith } from './project';
 
@@ -63,6 +64,7 @@ async function play(start: { rules: string; inGit: boolean }, actions: Action[])
   let dir = mine.dir;
   let count = 0;
   const at = (inside: string) => path.join(dir, inside);
+  const wasIncluded = (named: string) => named.split('/').some((name) => includes.has(name));
 
   const entries = () =>
     [...entriesUnder(dir)]
@@ -98,7 +100,7 @@ async function play(start: { rules: string; inGit: boolean }, actions: Action[])
     });
     if (!sent) return;
     for (const leaving of sent.files) {
-      const isIncluded = includeIgnored ?? leaving.path.split('/').some((name) => includes.has(name));
+      const isIncluded = includeIgnored ?? wasIncluded(leaving.path);
       // From here on it is the peer's too, until it is kept back again.
       if (keptBack.delete(readFileSync(at(insideOf(leaving)), 'utf8')))
         expect(isIncluded, `${leaving.path} left`).toBe(true);
@@ -116,9 +118,25 @@ async function play(start: { rules: string; inGit: boolean }, actions: Action[])
     if (!step.removes) write(theirs.at(step.file), `theirs ${count++}`);
     else if (existsSync(theirs.at(step.file))) theirs.edit({ [step.file]: null });
     const id = await theirs.send({ includeIgnored: true, includeSecrets: true });
-    const staying = noteOmitted((await codex.call('preview', { paths: [dir] })).omitted);
-    await codex.call('apply', { id, dir, conflicts: 'theirs' });
-    for (const { inside, text } of staying) expect(readFileSync(at(inside), 'utf8'), inside).toBe(text);
+    const { omitted } = await codex.call('preview', { paths: [dir] });
+    const staying = noteOmitted(omitted);
+    const { added, conflicts } = await codex.call('apply', { id, dir, conflicts: 'theirs' });
+    const replaced = staying.filter(
+      ({ inside, text }) => unlessMissing(() => readFileSync(at(inside), 'utf8')) !== text,
+    );
+    // A held file that the user has since included stays only until an apply settles it, as a conflict.
+    for (const { inside } of replaced) {
+      const reasons = omitted.filter((one) => isUnder(inside, insideOf(one))).map(({ why }) => why);
+      expect(reasons, `${inside} was replaced`).toEqual([WHY_SKIPPED]);
+      expect(wasIncluded(inside), `${inside} was included`).toBe(true);
+      expect(conflicts).toContain(inside);
+    }
+    // The peer can return its copy of a file that has moved here, and that copy needs a text of its own.
+    for (const inside of added) {
+      const text = readFileSync(at(inside), 'utf8');
+      expect(text, `${inside} is the peer's`).toBe(readFileSync(theirs.at(inside), 'utf8'));
+      if (text.startsWith('mine')) write(at(inside), `theirs ${count++}`);
+    }
   }
 
   function move(which: number, into: string): void {
@@ -144,13 +162,22 @@ async function play(start: { rules: string; inGit: boolean }, actions: Action[])
   }
 }
 
+const HELD_THEN_INCLUDED: Parameters<typeof play> = [
+  { rules: '', inGit: false },
+  [
+    { do: 'take changes', mine: 'out/\n', theirs: '', file: 'out/b', removes: false },
+    { do: 'choose files', caller: 'person', exclude: undefined, include: 'out', includeIgnored: undefined },
+    { do: 'take changes', mine: '', theirs: '', file: 'b', removes: false },
+  ],
+];
+
 /** Plays random ignore files, moves, sends and incoming changes, and fails if a file that was kept back gets out. */
-export const checkKeptBack = (parameters: { seed: number; numRuns: number }) =>
+export const checkKeptBack = ({ seed, numRuns }: { seed: number; numRuns: number }) =>
   fc.assert(
     fc.asyncProperty(
       fc.record({ rules: rules(1), inGit: fc.boolean() }),
       fc.array(action, { maxLength: 30, size: 'max' }),
       play,
     ),
-    parameters,
+    { seed, numRuns: numRuns + 1, examples: [HELD_THEN_INCLUDED] },
   );
